@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The protocol of htmtap.ko.
+ *
+ * A capture belongs to a file descriptor of /dev/htmtap:
+ *
+ *	CLAIM, then for each window: START, STOP, DUMP
+ *
+ * Closing the descriptor stops and deconfigures its targets, whatever state they are in.
+ *
+ * Data does not come back through the descriptor. DUMP offers it, as events, to the raw
+ * tracepoints htmtap_map, htmtap_page, htmtap_records, htmtap_raw and htmtap_note, which all have
+ * the arguments
+ *
+ *	(struct htmtap_answer *answer, const struct htmtap_event *event, const void *payload)
+ *
+ * and of which the first is writable. For each window the order is
+ *
+ *	READING_BEFORE... READING_AFTER... MAP...	if the map is not the last window's
+ *	BEGIN (PAGE | RECORDS | RAW | NOTICE)... END	for each target in turn
+ *
+ * Every struct is free of implicit padding. Reserved members and unknown flags must be 0.
+ */
+#ifndef HTMTAP_ABI_H
+#define HTMTAP_ABI_H
+
+#include <linux/ioctl.h>
+
+#include "range.h"
+#include "record.h"
+
+/* Changes only if a program written for the old number would misbehave. */
+#define HTMTAP_ABI_VERSION 1
+
+#define HTMTAP_MAX_TARGETS 16
+#define HTMTAP_MAX_PAYLOAD (HTMTAP_BATCH * sizeof(struct htmtap_record))
+
+enum htmtap_trace_type {
+	HTMTAP_NEST = 1,
+	HTMTAP_CORE = 2,
+};
+
+struct htmtap_target {
+	__u16 node;
+	__u16 chip;
+	__u16 core;
+	__u16 type;
+};
+
+/* Events */
+
+enum htmtap_event_kind {
+	HTMTAP_EVENT_MAP = 1,	     /* a slice of a sorted, disjoint array of htmtap_range */
+	HTMTAP_EVENT_READING_BEFORE, /* a slice of the hypervisor's map blocks; raw captures only */
+	HTMTAP_EVENT_READING_AFTER,
+	HTMTAP_EVENT_BEGIN,   /* htmtap_window, without what the dump will tell */
+	HTMTAP_EVENT_PAGE,    /* htmtap_page, before the first records that touch the page */
+	HTMTAP_EVENT_RECORDS, /* an array of htmtap_record */
+	HTMTAP_EVENT_RAW,     /* the dump's bytes from `offset` on; what is skipped is zeros */
+	HTMTAP_EVENT_NOTICE,  /* htmtap_notice */
+	HTMTAP_EVENT_END,     /* htmtap_window */
+};
+
+struct htmtap_event {
+	__u32 capture; /* every attached program sees every capture */
+	__u32 kind;
+	__u32 window;
+	__u32 size; /* of the payload, at most HTMTAP_MAX_PAYLOAD */
+	struct htmtap_target target;
+	__u64 offset; /* of a slice in the whole, in bytes */
+	__u64 total;  /* of the whole; for RECORDS, the size before any filter */
+};
+
+enum htmtap_verdict {
+	HTMTAP_UNANSWERED, /* DUMP fails with ENOLINK */
+	HTMTAP_ACCEPTED,
+	HTMTAP_AGAIN,  /* no room: the module sleeps and offers the same event again */
+	HTMTAP_FAILED, /* DUMP fails with EPROTO */
+};
+
+/* Only the capture's own program answers. An observer leaves this alone. */
+struct htmtap_answer {
+	__u32 verdict;
+	__u32 repeat; /* how often this event was offered before */
+};
+
+/* How a dump ended */
+enum htmtap_end {
+	HTMTAP_END_NONE,
+	HTMTAP_END_COMPLETE,	  /* a complete stamp */
+	HTMTAP_END_ZEROS,	  /* a whole chunk of zeros */
+	HTMTAP_END_BUFFER,	  /* the size of the hardware's buffer */
+	HTMTAP_END_NOT_AVAILABLE, /* the hypervisor had no more */
+	HTMTAP_END_FILE,	  /* the end of a file; never from the module */
+	HTMTAP_END_STOPPED,	  /* cancelled, or failed */
+};
+
+struct htmtap_window {
+	__u64 start_ns; /* CLOCK_MONOTONIC */
+	__u64 stop_ns;
+	__u64 buffer_size;
+	__u64 bytes;	  /* read from the buffer */
+	__u64 markers;	  /* hardware marker stamps */
+	__u64 side_drops; /* stamps that say a marker, response or trigger was dropped */
+	__u32 generation; /* of the map: 1, and one more for each change */
+	__u32 end;
+};
+
+enum htmtap_owner {
+	HTMTAP_OWNER_UNKNOWN, /* a hole, offline memory, or a page that changed hands meanwhile */
+	HTMTAP_OWNER_OTHER,
+	HTMTAP_OWNER_KERNEL_TEXT,
+	HTMTAP_OWNER_KERNEL_DATA,
+	HTMTAP_OWNER_SLAB, /* name: the cache, or empty */
+	HTMTAP_OWNER_PAGETABLE,
+	HTMTAP_OWNER_ANON,
+	HTMTAP_OWNER_FILE, /* name: the path within its file system, or empty */
+	HTMTAP_OWNER_FREE,
+};
+
+#define HTMTAP_PAGE_NAME 4096
+
+/* As an event's payload it ends after the name's NUL. */
+struct htmtap_page {
+	__u64 logical;
+	__u64 inode;
+	__u64 file_offset;
+	__u32 dev_major; /* of the superblock, as in mountinfo */
+	__u32 dev_minor;
+	__u32 size;
+	__u32 owner;
+	__s32 node; /* -1 if unknown */
+	__u32 reserved;
+	char name[HTMTAP_PAGE_NAME];
+};
+
+/* Requests */
+
+/* Operations of the H_HTM call */
+enum htmtap_operation {
+	HTMTAP_HTM_CAPABILITIES = 1,
+	HTMTAP_HTM_STATUS = 2,
+	HTMTAP_HTM_SETUP = 3,
+	HTMTAP_HTM_CONFIGURE = 4,
+	HTMTAP_HTM_START = 5,
+	HTMTAP_HTM_STOP = 6,
+	HTMTAP_HTM_DECONFIGURE = 7,
+	HTMTAP_HTM_DUMP = 9,
+	HTMTAP_HTM_MAP = 10,
+	HTMTAP_HTM_PROCESSORS = 11,
+};
+
+enum htmtap_cause {
+	HTMTAP_CAUSE_NONE,	  /* errno says it all */
+	HTMTAP_CAUSE_REFUSED,	  /* value: the hypervisor's return code */
+	HTMTAP_CAUSE_STILL_BUSY,  /* value: its last busy code */
+	HTMTAP_CAUSE_CLAIMED,	  /* another capture has the target */
+	HTMTAP_CAUSE_BUFFER_SIZE, /* value: the log2 size that status gave */
+	HTMTAP_CAUSE_MAP_COUNT,	  /* value: a block's count, which its buffer cannot hold */
+	HTMTAP_CAUSE_MAP_LOOP,	  /* value: a cursor that came back, or leads nowhere */
+	HTMTAP_CAUSE_MAP_RANGE,	  /* value: the offset of a range that wraps around */
+	HTMTAP_CAUSE_MAP_LIMIT,	  /* more than HTMTAP_MAX_RANGES */
+};
+
+struct htmtap_failure {
+	__u32 cause;
+	__u32 operation;
+	struct htmtap_target target;
+	__s64 value;
+};
+
+#define HTMTAP_FEATURE_PAGES (1U << 0)
+#define HTMTAP_FEATURE_SLAB_NAMES (1U << 1)
+
+struct htmtap_info {
+	__u32 abi_version;
+	__u32 features;
+	__u32 partition; /* the caller's, or HTMTAP_NO_LP */
+	__u32 page_size;
+	__u64 reserved[6];
+};
+
+#define HTMTAP_CLAIM_RAW (1U << 0)   /* RAW events in place of RECORDS; needed for nest targets */
+#define HTMTAP_CLAIM_PAGES (1U << 1) /* PAGE events */
+
+struct htmtap_claim {
+	__u32 abi_version;
+	__u32 flags;
+	__u32 lp; /* the partition that wins where ranges overlap, or HTMTAP_NO_LP */
+	__u32 target_count;
+	struct htmtap_target targets[HTMTAP_MAX_TARGETS];
+	__u64 text_start; /* _stext and _etext, which a module cannot see; or 0 */
+	__u64 text_end;
+	__u32 capture; /* out */
+	__u32 reserved[7];
+};
+
+/* Of this descriptor */
+struct htmtap_state {
+	__u64 decoded;		       /* records, over all windows */
+	__u64 abandoned;	       /* of those, not accepted because a DUMP ended early */
+	struct htmtap_failure failure; /* why the last request failed */
+	__u64 reserved[3];
+};
+
+/*
+ * One reply of the hypervisor to CAPABILITIES, STATUS or PROCESSORS; or, for MAP, every block
+ * of the map, one after another. If that does not fit, the request fails with ENOSPC.
+ */
+struct htmtap_query {
+	__u32 operation;
+	__u32 size; /* in: of the buffer; out: of the reply */
+	struct htmtap_target target;
+	__u64 cursor;
+	__u64 buffer;
+};
+
+struct htmtap_setup {
+	struct htmtap_target target;
+	__u32 log2_size;
+	__u32 reserved;
+};
+
+#define HTMTAP_IOC_MAGIC 0xbf
+
+#define HTMTAP_IOC_INFO _IOR(HTMTAP_IOC_MAGIC, 0, struct htmtap_info)
+#define HTMTAP_IOC_STATE _IOR(HTMTAP_IOC_MAGIC, 1, struct htmtap_state)
+/* Reserves the targets among this module's captures. Once for a descriptor. */
+#define HTMTAP_IOC_CLAIM _IOWR(HTMTAP_IOC_MAGIC, 2, struct htmtap_claim)
+/* Reads the map, configures all targets, and starts them. */
+#define HTMTAP_IOC_START _IO(HTMTAP_IOC_MAGIC, 3)
+/* Stops all targets, and reads the map again. */
+#define HTMTAP_IOC_STOP _IO(HTMTAP_IOC_MAGIC, 4)
+/* Offers the window's events and deconfigures. It waits for room, so drain in another thread. */
+#define HTMTAP_IOC_DUMP _IO(HTMTAP_IOC_MAGIC, 5)
+/* From any thread: the request under way, and every later wait, fails with ECANCELED. */
+#define HTMTAP_IOC_CANCEL _IO(HTMTAP_IOC_MAGIC, 6)
+#define HTMTAP_IOC_QUERY _IOWR(HTMTAP_IOC_MAGIC, 7, struct htmtap_query)
+/* Sets the trace buffer's size, from the machine's next start on. */
+#define HTMTAP_IOC_SETUP _IOW(HTMTAP_IOC_MAGIC, 8, struct htmtap_setup)
+/* Stops and deconfigures a target that no capture has claimed. EALREADY if it was idle. */
+#define HTMTAP_IOC_RESET _IOW(HTMTAP_IOC_MAGIC, 9, struct htmtap_target)
+/* Who owns the page at `logical` now. From any thread. */
+#define HTMTAP_IOC_PAGE _IOWR(HTMTAP_IOC_MAGIC, 10, struct htmtap_page)
+
+#endif
