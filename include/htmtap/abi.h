@@ -99,11 +99,13 @@ struct htmtap_window {
 	__u64 start_ns; /* CLOCK_MONOTONIC */
 	__u64 stop_ns;
 	__u64 buffer_size;
-	__u64 bytes;	  /* read from the buffer */
+	__u64 bytes;	  /* of trace, without the zeros behind it */
 	__u64 markers;	  /* hardware marker stamps */
 	__u64 side_drops; /* stamps that say a marker, response or trigger was dropped */
 	__u32 generation; /* of the map: 1, and one more for each change */
 	__u32 end;
+	__u32 skipped; /* bytes of records whose beginning the dump does not hold */
+	__u32 cut;     /* 1 if it ends inside a record */
 };
 
 enum htmtap_owner {

@@ -10,6 +10,7 @@
 #ifndef HTMTAP_DECODE_H
 #define HTMTAP_DECODE_H
 
+#include "abi.h"
 #include "decode_records.h"
 
 /* So many zero words inside a record are no part of it: the hardware stopped writing there. */
@@ -37,6 +38,8 @@ struct htmtap_decoder {
 	__u64 offset; /* of the next word */
 	__u64 markers;
 	__u64 side_drops;
+	__u32 skipped; /* bytes of records whose beginning the dump does not hold */
+	bool cut;      /* the dump ended inside a record */
 	bool started;  /* a start stamp came before any record, so the buffer did not wrap */
 	bool complete; /* feeding stopped behind a complete stamp */
 	bool framed;   /* some record has opened */
@@ -44,6 +47,7 @@ struct htmtap_decoder {
 	/* The open record */
 	enum htmtap_expect expect;
 	__u64 head;
+	__u64 head_offset;
 	__u64 state;
 	__u64 ea;
 	__u32 parts; /* accesses or walk words so far */
@@ -133,6 +137,20 @@ static inline void htmtap_decode_distrust(struct htmtap_decoder *dec, struct htm
 	rec->addr2.known = 0;
 }
 
+/* Garbage follows the last instruction. If all about it is wrong, it was garbage too. */
+static inline void htmtap_decode_retract(struct htmtap_decoder *dec)
+{
+	struct htmtap_builder *b = &dec->builder;
+	struct htmtap_record *rec = &b->out[b->count - 1];
+
+	htmtap_decode_distrust(dec, rec);
+	if (!rec->mode && !rec->ip.known) {
+		b->count--;
+		b->seq--;
+		dec->garbage.offset = dec->head_offset;
+	}
+}
+
 static inline void htmtap_decode_garbage(struct htmtap_decoder *dec, __u64 word)
 {
 	struct htmtap_builder *b = &dec->builder;
@@ -142,8 +160,8 @@ static inline void htmtap_decode_garbage(struct htmtap_decoder *dec, __u64 word)
 		htmtap_decode_notice(dec, HTMTAP_DAMAGE_POWER8);
 	if (!dec->garbage.count) {
 		dec->garbage.offset = dec->offset;
-		if (b->count)
-			htmtap_decode_distrust(dec, &b->out[b->count - 1]);
+		if (b->count && htmtap_word_opens(dec->head, HTMTAP_WORD_INSN))
+			htmtap_decode_retract(dec);
 	}
 	dec->garbage.count = dec->offset + 8 - dec->garbage.offset;
 	if (dec->excused)
@@ -154,6 +172,8 @@ static inline void htmtap_decode_garbage(struct htmtap_decoder *dec, __u64 word)
 
 static inline void htmtap_decode_garbage_end(struct htmtap_decoder *dec)
 {
+	if (!dec->garbage.kind)
+		dec->skipped += dec->garbage.count;
 	htmtap_decode_report(dec, &dec->garbage);
 	dec->garbage.count = 0;
 }
@@ -164,6 +184,7 @@ static inline void htmtap_decode_head(struct htmtap_decoder *dec, __u64 head)
 	dec->framed = true;
 	dec->excused = 0;
 	dec->head = head;
+	dec->head_offset = dec->offset;
 	dec->state = 0;
 	dec->parts = 0;
 	dec->odd = false;
@@ -462,12 +483,24 @@ static inline int htmtap_decoder_finish(struct htmtap_decoder *dec)
 		*(dec->parts ? &rec->addr2 : &rec->addr) =
 			(struct htmtap_address){ .ea = dec->ea, .known = HTMTAP_HAS_EA };
 	}
+	dec->cut = dec->expect != HTMTAP_EXPECT_HEAD || dec->partial_size;
 	htmtap_decode_close(dec);
 	if (!dec->framed && dec->garbage.count)
 		dec->garbage.kind = HTMTAP_DAMAGE_WORDS;
 	htmtap_decode_garbage_end(dec);
 	htmtap_builder_break(&dec->builder);
 	return dec->builder.status;
+}
+
+/* After htmtap_decoder_finish(): what the decoder has to say about the dump as a whole. */
+static inline void htmtap_decoder_describe(const struct htmtap_decoder *dec,
+					   struct htmtap_window *window)
+{
+	window->bytes = dec->offset + dec->partial_size - (dec->complete ? 0 : 8 * dec->zeros);
+	window->markers = dec->markers;
+	window->side_drops = dec->side_drops;
+	window->skipped = dec->skipped;
+	window->cut = dec->cut;
 }
 
 /* After htmtap_decoder_finish(): goes on behind a complete stamp, with what came before it. */

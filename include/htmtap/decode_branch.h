@@ -201,8 +201,8 @@ HTMTAP_INLINE bool htmtap_branch_settle(struct htmtap_record *branch, enum htmta
 	case HTMTAP_FLOW_DIRECT:
 		return ip == branch->target;
 	case HTMTAP_FLOW_DIRECT_IF:
-		return ip == branch->target ? htmtap_branch_went(branch, ip) :
-					      htmtap_branch_fell(branch, ip);
+		return ip == branch->target ? htmtap_branch_went(branch, ip)
+					    : htmtap_branch_fell(branch, ip);
 	case HTMTAP_FLOW_INDIRECT_IF:
 		if (htmtap_branch_fell(branch, ip))
 			return true;

@@ -51,8 +51,8 @@ HTMTAP_INLINE __u32 htmtap_word_tag(__u64 word)
 /* The kind of record that @word opens. */
 HTMTAP_INLINE enum htmtap_word_kind htmtap_word_kind(__u64 word)
 {
-	return htmtap_word_tag(word) == HTMTAP_TAG_POWER10 ? htmtap_bits(word, 34, 35) :
-							     HTMTAP_WORD_NONE;
+	return htmtap_word_tag(word) == HTMTAP_TAG_POWER10 ? htmtap_bits(word, 34, 35)
+							   : HTMTAP_WORD_NONE;
 }
 
 HTMTAP_INLINE bool htmtap_word_opens(__u64 word, enum htmtap_word_kind kind)

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+.PHONY: deps test units programs
+
+deps:
+	@tests/deps
+
+UNITS := $(patsubst %.c,$(O)/%,$(wildcard tests/unit/test_*.c))
+TOOLS := $(patsubst %.c,$(O)/%,$(wildcard tests/tools/*.c))
+
+$(O)/tests/%.o: CPPFLAGS += -Itests
+$(UNITS) $(TOOLS): %: %.o $(O)/libhtmtap.a
+	$(call say,LD,$@)
+	$(Q)$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+-include $(UNITS:=.d) $(TOOLS:=.d)
+
+units: $(UNITS) $(TOOLS)
+
+# What the guest traces: dynamically linked PIEs with DWARF
+PROGRAMS := $(patsubst tests/%.c,$(O)/%,$(wildcard tests/programs/*.c))
+
+$(O)/programs/%: tests/programs/%.c include/htmtap/mark.h
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(SYSROOT_FLAGS) -D_GNU_SOURCE -Iinclude $(WARNINGS) -O2 -g -fPIE -pie -pthread -o $@ $<
+
+programs: $(PROGRAMS)
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+JOBS := -j$(shell nproc)
+
+# T= selects suites or files: make test T='unit tests/cli/test_tail.py'
+test: deps
+	@$(MAKE) $(JOBS) $(O)/htmtap units
+	@$(MAKE) $(JOBS) O=$(O)/asan CFLAGS='$(SANITIZE)' $(O)/asan/htmtap units
+	@HTMTAP_BUILD=$(O) python3 tests/run.py $(T)
+
+include tests/lint.mk $(wildcard tests/*/build.mk)

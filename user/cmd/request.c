@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/request.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "core/field.h"
+#include "core/interrupt.h"
+
+enum {
+	OPTION_TYPE = 0x100,
+	OPTION_WINDOW,
+	OPTION_WINDOWS,
+	OPTION_DURATION,
+	OPTION_DELAY,
+	OPTION_MAP,
+	OPTION_INPUT_FORMAT,
+	OPTION_LP,
+	OPTION_ALL_PARTITIONS,
+	OPTION_OP,
+	OPTION_MODE,
+	OPTION_IP,
+	OPTION_ADDR,
+	OPTION_LOGICAL,
+	OPTION_LABEL,
+	OPTION_VMLINUX,
+	OPTION_KALLSYMS,
+	OPTION_SYMFS,
+	OPTION_SYMBOLS_LP,
+};
+
+static const struct argp_option options[] = {
+	{ .doc = "Live source:", .group = 10 },
+	{ "target", 't', "nX.pX.cX", 0, "Trace this node, chip and core; up to 16 times" },
+	{ "type", OPTION_TYPE, "core|nest", 0, "Instructions (default), or bus traffic" },
+	{ "window", OPTION_WINDOW, "TIME", 0,
+	  "Length of a window (default 10ms; with a COMMAND, all of its run)" },
+	{ "windows", OPTION_WINDOWS, "N", 0, "Stop after N windows" },
+	{ "duration", OPTION_DURATION, "TIME", 0, "Stop after TIME" },
+	{ "delay", OPTION_DELAY, "TIME", 0, "Wait before the first window" },
+	{ "cpu", 'C', "CPU", 0, "Run COMMAND on this CPU, and htmtap on the others" },
+	{ .doc = "File source:", .group = 11 },
+	{ "input", 'i', "FILE", 0, "A recording, dump, decoded text or perf.data; - is stdin" },
+	{ "map", OPTION_MAP, "FILE", 0, "The memory map that belongs to it" },
+	{ "input-format", OPTION_INPUT_FORMAT, "htm|spe|pt", 0, "What a raw stream is" },
+	{ .doc = "Filter (a range includes both ends):", .group = 12 },
+	{ "lp", OPTION_LP, "N", 0, "Only this partition" },
+	{ "all-partitions", OPTION_ALL_PARTITIONS, 0, 0, "Every partition" },
+	{ "op", OPTION_OP, "LIST", 0, "Of load, store, branch, cache, other" },
+	{ "mode", OPTION_MODE, "LIST", 0, "Of user, kernel, hypervisor" },
+	{ "ip", OPTION_IP, "A-B", 0, "The instruction's effective address" },
+	{ "addr", OPTION_ADDR, "A-B", 0, "The data's effective address" },
+	{ "logical", OPTION_LOGICAL, "A-B", 0, "The logical address of either" },
+	{ "label", OPTION_LABEL, "NAME", 0, "Bus records with this label; may be repeated" },
+	{ .doc = "Symbols:", .group = 13 },
+	{ "vmlinux", OPTION_VMLINUX, "FILE", 0, "The traced kernel's ELF file" },
+	{ "kallsyms", OPTION_KALLSYMS, "FILE", 0, "A copy of its /proc/kallsyms" },
+	{ "symfs", OPTION_SYMFS, "DIR", 0, "Look for programs and libraries under DIR" },
+	{ "symbols-lp", OPTION_SYMBOLS_LP, "N", 0, "The partition that these belong to" },
+	{},
+};
+
+struct parsing {
+	struct request *request;
+	void *own;
+	const char *live_option; /* one that was given */
+};
+
+static void add_target(struct live_options *live, const char *text)
+{
+	struct htmtap_target target = parse_target(text);
+
+	for (unsigned int i = 0; i < live->target_count; i++)
+		if (!memcmp(&live->targets[i], &target, sizeof(target)))
+			usage_error("-t: %s is given twice", text);
+	if (live->target_count == HTMTAP_MAX_TARGETS)
+		usage_error("-t: the limit is %d targets", HTMTAP_MAX_TARGETS);
+	live->targets[live->target_count++] = target;
+}
+
+/* Returns the option's name, or NULL if it is not one of the live source. */
+static const char *parse_live(struct live_options *live, int key, const char *arg)
+{
+	switch (key) {
+	case 't':
+		add_target(live, arg);
+		return "-t";
+	case 'C':
+		live->cpu = (int)parse_number("-C", arg, 0, LIVE_MAX_CPUS - 1);
+		return "-C";
+	case OPTION_TYPE:
+		live->type = parse_trace_type(arg);
+		return "--type";
+	case OPTION_WINDOW:
+		live->window_ns = parse_duration("--window", arg);
+		return "--window";
+	case OPTION_WINDOWS:
+		live->windows = parse_number("--windows", arg, 1, UINT32_MAX);
+		return "--windows";
+	case OPTION_DURATION:
+		live->duration_ns = parse_duration("--duration", arg);
+		return "--duration";
+	case OPTION_DELAY:
+		live->delay_ns = strcmp(arg, "0") ? parse_duration("--delay", arg) : 0;
+		return "--delay";
+	}
+	return NULL;
+}
+
+static uint32_t parse_set(const char *option, const char *text, const char *const *words,
+			  unsigned int count)
+{
+	g_auto(GStrv) parts = g_strsplit(*text ? text : " ", ",", -1);
+	uint32_t set = 0;
+
+	for (char **part = parts; *part; part++)
+		set |= 1U << parse_word(option, g_strstrip(*part), words, count);
+	return set;
+}
+
+static struct htmtap_span parse_span(const char *option, const char *text)
+{
+	g_auto(GStrv) ends = g_strsplit(*text ? text : " ", "-", 2);
+	struct htmtap_span span;
+
+	span.first = parse_address(option, g_strstrip(ends[0]));
+	span.last = ends[1] ? parse_address(option, g_strstrip(ends[1])) : span.first;
+	if (span.last < span.first)
+		usage_error("%s: the range %s ends before it begins", option, text);
+	return span;
+}
+
+static void add_label(struct pipeline_options *pipeline, const char *label)
+{
+	static GPtrArray *labels;
+
+	if (!labels) {
+		labels = g_ptr_array_new();
+		g_ptr_array_add(labels, NULL);
+	}
+	g_ptr_array_insert(labels, 0, (void *)g_intern_string(label));
+	pipeline->labels = (const char **)labels->pdata;
+}
+
+/* Returns the test that the option asks for, or 0 if it is not one of the filter. */
+static uint32_t parse_filter(struct pipeline_options *pipeline, int key, const char *arg)
+{
+	struct htmtap_filter *filter = &pipeline->filter;
+
+	switch (key) {
+	case OPTION_LP:
+		filter->lp = parse_number("--lp", arg, 0, HTMTAP_NO_LP - 1);
+		pipeline->symbols.selected_lp = filter->lp;
+		return HTMTAP_TEST_LP;
+	case OPTION_OP:
+		filter->ops |= parse_set("--op", arg, op_names, HTMTAP_OPS);
+		return HTMTAP_TEST_OP;
+	case OPTION_MODE:
+		filter->modes |= parse_set("--mode", arg, mode_names, HTMTAP_MODES);
+		return HTMTAP_TEST_MODE;
+	case OPTION_IP:
+		filter->ip = parse_span("--ip", arg);
+		return HTMTAP_TEST_IP;
+	case OPTION_ADDR:
+		filter->addr = parse_span("--addr", arg);
+		return HTMTAP_TEST_ADDR;
+	case OPTION_LOGICAL:
+		filter->logical = parse_span("--logical", arg);
+		return HTMTAP_TEST_LOGICAL;
+	case OPTION_LABEL:
+		add_label(pipeline, arg);
+		return HTMTAP_TEST_LABEL;
+	}
+	return 0;
+}
+
+static error_t parse_rest(struct request *request, int key, const char *arg)
+{
+	struct symbol_options *symbols = &request->pipeline.symbols;
+
+	switch (key) {
+	case 'i':
+		if (request->input)
+			usage_error("-i is given twice");
+		request->input = arg;
+		break;
+	case OPTION_MAP:
+		request->map = arg;
+		break;
+	case OPTION_INPUT_FORMAT:
+		request->format = input_format_find(arg);
+		if (!request->format)
+			exit(EXIT_USAGE);
+		break;
+	case OPTION_ALL_PARTITIONS:
+		request->all_partitions = true;
+		break;
+	case OPTION_VMLINUX:
+		symbols->vmlinux = arg;
+		break;
+	case OPTION_KALLSYMS:
+		symbols->kallsyms = arg;
+		break;
+	case OPTION_SYMFS:
+		symbols->symfs = arg;
+		break;
+	case OPTION_SYMBOLS_LP:
+		symbols->lp = parse_number("--symbols-lp", arg, 0, HTMTAP_NO_LP - 1);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	/* A second value of these would silently replace the first. */
+	const uint32_t once =
+		HTMTAP_TEST_LP | HTMTAP_TEST_IP | HTMTAP_TEST_ADDR | HTMTAP_TEST_LOGICAL;
+	struct parsing *parsing = state->input;
+	struct request *request = parsing->request;
+	const char *live_option = parse_live(&request->live, key, arg);
+	uint32_t test = parse_filter(&request->pipeline, key, arg);
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = parsing->own;
+	if (request->pipeline.filter.tests & test & once)
+		usage_error("--lp, --ip, --addr and --logical may each be given once");
+	request->pipeline.filter.tests |= test;
+	parsing->live_option = live_option ?: parsing->live_option;
+	return live_option || test ? 0 : parse_rest(request, key, arg);
+}
+
+static void request_check(const struct request *request, const char *live_option)
+{
+	const struct live_options *live = &request->live;
+
+	if (request->all_partitions && (request->pipeline.filter.tests & HTMTAP_TEST_LP))
+		usage_error("--lp and --all-partitions exclude each other");
+	if (request->input) {
+		if (live_option || live->command)
+			usage_error("%s is for live captures, and -i reads a file",
+				    live_option ?: "a COMMAND");
+		if (request->map && !strcmp(request->input, "-") && !strcmp(request->map, "-"))
+			usage_error("-i and --map cannot both be standard input");
+		return;
+	}
+	if (!live->target_count)
+		usage_error(
+			"give a target with -t ('htmtap targets' lists them), or a file with -i");
+	if (request->map || request->format)
+		usage_error(
+			"--map and --input-format go with -i; a live capture reads the hypervisor's map");
+	if (live->command && !live->command[0])
+		usage_error("no COMMAND follows --");
+}
+
+void request_parse(struct request *request, const struct argp *argp, void *own, int argc,
+		   char **argv)
+{
+	const struct argp_child children[] = { { argp }, {} };
+	const struct argp common = { options, parse_option, .children = children };
+	struct parsing parsing = { request, own };
+	int count = 0;
+
+	*request = (struct request){
+		.live = { .type = HTMTAP_CORE, .cpu = NO_CPU },
+		.pipeline.symbols = { .lp = HTMTAP_NO_LP, .selected_lp = HTMTAP_NO_LP },
+	};
+	while (count < argc && strcmp(argv[count], "--") != 0)
+		count++;
+	if (count < argc)
+		request->live.command = argv + count + 1;
+	cmd_parse(&common, &parsing, count, argv);
+	request_check(request, parsing.live_option);
+
+	for (unsigned int i = 0; i < request->live.target_count; i++)
+		request->live.targets[i].type = request->live.type;
+}
+
+int request_run(struct request *request, struct sink *sink)
+{
+	struct pipeline *pipeline;
+
+	interrupt_catch();
+	if (!request->input) {
+		request->live.own_partition &= !request->all_partitions;
+		return live_run(&request->live, &request->pipeline, sink);
+	}
+	pipeline = pipeline_new(&request->pipeline, sink);
+	if (!pipeline)
+		return EXIT_FAILED;
+	return pipeline_finish(pipeline,
+			       input_run(request->input, request->map, request->format, pipeline));
+}

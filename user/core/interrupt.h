@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Ctrl-C: the first asks to stop, and the second kills. */
+#ifndef CORE_INTERRUPT_H
+#define CORE_INTERRUPT_H
+
+#include <stdbool.h>
+
+/* From here on SIGINT and SIGTERM make system calls fail with EINTR, and SIGPIPE is ignored. */
+void interrupt_catch(void);
+bool interrupted(void);
+
+#endif

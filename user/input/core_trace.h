@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One window's POWER10 core dump, from wherever its bytes come, into the pipeline. */
+#ifndef INPUT_CORE_TRACE_H
+#define INPUT_CORE_TRACE_H
+
+#include "core/pipeline.h"
+
+struct core_trace;
+
+/* @name is for messages. The caller sends the window's BEGIN and END. */
+struct core_trace *core_trace_new(struct pipeline *pipeline, const char *name);
+int core_trace_feed(struct core_trace *trace, const uint8_t *data, size_t size);
+/* Whether the trace has ended, so that more bytes would be ignored. */
+bool core_trace_ended(const struct core_trace *trace);
+/* Hands on the last records, sets what @facts has to say of the dump, and frees @trace. */
+int core_trace_finish(struct core_trace *trace, struct htmtap_window *facts);
+
+/* Sends a decoder's notice on as a GAP or DAMAGE event. */
+int core_trace_notice(struct pipeline *pipeline, const char *name,
+		      const struct htmtap_notice *notice);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The kinds of file that -i takes. Each is one struct input_format. */
+#ifndef INPUT_INPUT_H
+#define INPUT_INPUT_H
+
+#include <glib.h>
+
+#include "input/reader.h"
+
+#define INPUT_PROBE_SIZE 4096
+
+struct input_format {
+	const char *name; /* for --input-format */
+	/* Whether a file that begins so is of this kind. NULL where that cannot be told. */
+	bool (*probe)(const uint8_t *head, size_t size);
+	/* Feeds all of it to the pipeline. Returns 0, STOP or -1. */
+	int (*read)(struct reader *reader, struct pipeline *pipeline);
+};
+
+extern const struct input_format input_core_trace;
+
+/* NULL after a message. */
+const struct input_format *input_format_find(const char *name);
+
+/* @map_path and @format may be NULL. */
+int input_run(const char *path, const char *map_path, const struct input_format *format,
+	      struct pipeline *pipeline);
+
+/* The blocks in a map file. NULL after a message. */
+GByteArray *input_map_blocks(const char *path);
+
+/* The n0.p2.c0 in a file name as perf makes them, or NULL. */
+const char *input_source_name(const char *path);
+
+#endif

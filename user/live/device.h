@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* /dev/htmtap, and what its failures mean. */
+#ifndef LIVE_DEVICE_H
+#define LIVE_DEVICE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include <htmtap/abi.h>
+#include <htmtap/map.h>
+
+#define DEVICE_PATH "/dev/htmtap"
+
+struct device {
+	int fd;
+	struct htmtap_info info;
+};
+
+/* Why a request failed */
+struct trouble {
+	int error;
+	struct htmtap_failure failure;
+};
+
+/* Checks the ABI version too. Returns NULL, or cause and remedy, to be freed. */
+char *device_try_open(struct device *device);
+int device_open(struct device *device);
+void device_close(struct device *device);
+
+/* Says nothing. False, with @trouble set, if the request failed. */
+bool device_try(struct device *device, unsigned long request, void *argument,
+		struct trouble *trouble);
+int device_request(struct device *device, unsigned long request, void *argument);
+
+/* The reply to one of the queries in abi.h, or NULL with @trouble set. */
+GByteArray *device_query(struct device *device, enum htmtap_operation operation,
+			 struct htmtap_target target, uint64_t cursor, struct trouble *trouble);
+/* The live map. Partition @lp wins where ranges overlap. */
+int device_map(struct device *device, uint32_t lp, struct htmtap_map *map);
+
+/* n0.p2.c0, interned */
+const char *target_name(struct htmtap_target target);
+
+/* The thing, the cause and the way out. Free it with g_free(). */
+char *trouble_words(const struct trouble *trouble);
+int trouble_report(const struct trouble *trouble);
+/* Whether the hypervisor refused a parameter, as it does for a target that does not exist. */
+bool trouble_is_bad_parameter(const struct trouble *trouble);
+
+#endif

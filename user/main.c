@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+#include <string.h>
+
+#include "cmd/cmd.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *help;
+} commands[] = {
+	{ "tail", cmd_tail, "Print a trace, a line for each record" },
+	{ "map", cmd_map, "Show the partition memory map, or look up physical addresses" },
+};
+
+static void usage(FILE *to)
+{
+	fputs("Usage: htmtap COMMAND [OPTION...]\n"
+	      "POWER hardware traces, with the addresses and names of your own partition.\n\n",
+	      to);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].help);
+	fputs("\nExamples:\n"
+	      "  htmtap doctor\n"
+	      "  htmtap tail -t n0.p2.c0 -C 8 -- ./program\n"
+	      "  htmtap report -i htm.bin.n0.p2.c0 --map translation.n0.p2.c0\n\n"
+	      "'htmtap COMMAND --help' lists a command's options.\n",
+	      to);
+}
+
+static int run(const char *name, int argc, char **argv)
+{
+	static char title[32];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (strcmp(name, commands[i].name) != 0)
+			continue;
+		snprintf(title, sizeof(title), "htmtap %s", name);
+		argv[0] = title;
+		return commands[i].run(argc, argv);
+	}
+	note("%s: no such command; see 'htmtap --help'", name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	const char *name = argv[1];
+
+	if (argc < 2) {
+		usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(name, "help") && argc > 2)
+		return run(argv[2], 2, (char *[]){ NULL, "--help", NULL });
+	if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h")) {
+		usage(stdout);
+		return EXIT_DONE;
+	}
+	if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
+		printf("htmtap %s (module ABI %d)\n", HTMTAP_VERSION, HTMTAP_ABI_VERSION);
+		return EXIT_DONE;
+	}
+	return run(name, argc - 1, argv + 1);
+}

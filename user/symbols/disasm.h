@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Instructions as objdump spells them. */
+#ifndef SYMBOLS_DISASM_H
+#define SYMBOLS_DISASM_H
+
+#include <htmtap/record.h>
+
+/* Of a record that has HTMTAP_HAS_INSN. NULL if unknown. It lasts until the next call. */
+static inline const char *disasm(const struct htmtap_record *rec)
+{
+	return NULL;
+}
+
+#endif
