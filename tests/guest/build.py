@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Builds what the guest runs, from the checkout, under build/guest/."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cache import CROSS_COMPILE, JOBS, TREE, locked, tool
+from .kernels import KERNELS, Kernel
+from .sysroot import sysroot
+
+BUILD = TREE / "build/guest"
+
+
+@dataclass(frozen=True)
+class Parts:
+    kernel: Kernel
+    programs: list[Path]
+    modules: list[Path]
+
+
+def _make(directory: str, output: Path, *arguments: str | Path) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    tool("make", JOBS, "-C", TREE / directory, f"O={output}", f"CROSS_COMPILE={CROSS_COMPILE}",
+         *arguments)
+
+
+def _programs() -> list[Path]:
+    _make("tests/guest", BUILD)
+    _make(".", BUILD, f"SYSROOT={sysroot()}", BUILD / "htmtap", "programs")
+    return [BUILD / "agent", BUILD / "htmtap",
+            *(BUILD / "programs" / source.stem for source in TREE.glob("tests/programs/*.c"))]
+
+
+def _modules(kernel: Kernel) -> list[Path]:
+    output = BUILD / kernel.release
+    if not (TREE / "kmod/build.mk").exists():
+        return []
+    _make(".", output, f"KDIR={kernel.build}", "module")
+    return [output / "kmod/htmtap.ko"]
+
+
+@functools.cache
+def build(kernel_name: str) -> Parts:
+    with locked(BUILD):
+        tool("make", "-C", TREE, "deps")
+        kernel = KERNELS[kernel_name]()
+        return Parts(kernel, _programs(), _modules(kernel))

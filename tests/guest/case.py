@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The base class of tests that share one booted guest."""
+
+import atexit
+import unittest
+
+from .guest import Guest
+
+# Whatever an earlier test left: processes, modules and files.
+RESET = """
+for process in /proc/[0-9]*; do
+    pid=${process#/proc/}
+    case $pid in 1|$$|$PPID) ;; *) [ -e $process/exe ] && kill -KILL $pid || true;; esac
+done
+for module in htmtap hvmodel; do
+    while [ -e /sys/module/$module ]; do rmmod $module || sleep 0.1; done
+done
+find /tmp /in -mindepth 1 -delete
+"""
+
+
+class GuestTestCase(unittest.TestCase):
+    """Each test starts with self.guest as if newly booted: no module loaded, /tmp empty."""
+
+    guest: Guest
+    _shared: Guest | None = None
+
+    @staticmethod
+    def shared_guest() -> Guest:
+        """The guest, booted anew if a test has crashed or closed it."""
+        if not (GuestTestCase._shared and GuestTestCase._shared.alive):
+            GuestTestCase._shared = Guest(nodes=2)
+            atexit.register(GuestTestCase._shared.close)
+        return GuestTestCase._shared
+
+    def setUp(self) -> None:
+        self.guest = self.shared_guest()
+        self.addCleanup(self._reset, self.guest)
+
+    @staticmethod
+    def _reset(guest: Guest) -> None:
+        if guest.alive:
+            guest.check(RESET)
