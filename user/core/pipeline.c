@@ -264,7 +264,10 @@ int pipeline_map(struct pipeline *pipeline, const char *name, const void *blocks
 {
 	struct event event = { EVENT_MAP };
 	int status = map_from_blocks(&event.map, name, blocks, size, pipeline_lp(pipeline));
+	struct event readings = { EVENT_READINGS, .readings = { { blocks, size }, { blocks, size } } };
 
+	if (!status && (pipeline->sink->needs & NEED_RAW))
+		status = pipeline_event(pipeline, &readings);
 	if (!status)
 		status = pipeline_event(pipeline, &event);
 	map_free(&event.map);

@@ -116,6 +116,35 @@ int core_trace_feed(struct core_trace *trace, const uint8_t *data, size_t size)
 	return dec->builder.status;
 }
 
+int core_trace_skip(struct core_trace *trace, uint64_t size)
+{
+	static const uint8_t zeros[16];
+	struct htmtap_decoder *dec = &trace->decoder;
+	size_t fed = size < sizeof(zeros) ? size : 8 + size % 8;
+	int status = core_trace_feed(trace, zeros, fed);
+
+	if (dec->complete) {
+		trace->zeros += size - fed;
+	} else {
+		dec->zeros += (size - fed) / 8;
+		dec->offset += size - fed;
+	}
+	return status;
+}
+
+int core_trace_break(struct core_trace *trace)
+{
+	struct htmtap_decoder *dec = &trace->decoder;
+	int status = htmtap_decoder_finish(dec);
+
+	htmtap_builder_forget(&dec->builder);
+	memset(dec->partial, 0, sizeof(dec->partial));
+	dec->builder.cycles_flag = 0;
+	dec->cycles_lost = true;
+	dec->excused = HTMTAP_WALK_WORDS;
+	return status;
+}
+
 bool core_trace_ended(const struct core_trace *trace)
 {
 	return trace->ended;
@@ -137,7 +166,26 @@ int core_trace_finish(struct core_trace *trace, struct htmtap_window *facts)
 	return status;
 }
 
-static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
+static int core_trace_copy(struct reader *reader, struct pipeline *pipeline)
+{
+	struct event window = { EVENT_BEGIN, input_source_name(reader_name(reader)),
+				.span = { .type = HTMTAP_CORE, .raw = true } };
+	struct event piece = { EVENT_RAW, window.source };
+	int status = pipeline_event(pipeline, &window);
+	const uint8_t *data;
+	ssize_t size = 0;
+
+	while (!status && (size = reader_next(reader, &data)) > 0) {
+		piece.raw = (struct bytes){ data, size, reader_offset(reader) - size };
+		status = pipeline_event(pipeline, &piece);
+	}
+	window.kind = EVENT_END;
+	window.span.facts.bytes = reader_offset(reader);
+	window.span.facts.end = size || interrupted() ? HTMTAP_END_STOPPED : HTMTAP_END_FILE;
+	return pipeline_event(pipeline, &window) < 0 || size < 0 ? -1 : status;
+}
+
+static int core_trace_decode(struct reader *reader, struct pipeline *pipeline)
 {
 	const char *name = reader_name(reader);
 	struct event event = { EVENT_BEGIN, input_source_name(name), .span.type = HTMTAP_CORE };
@@ -160,6 +208,12 @@ static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
 	else if (!summary->decoded && !interrupted())
 		note("%s: the trace is empty: it holds no instruction", name);
 	return 0;
+}
+
+static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
+{
+	return pipeline_needs(pipeline) & NEED_RAW ? core_trace_copy(reader, pipeline) :
+						     core_trace_decode(reader, pipeline);
 }
 
 const struct input_format input_core_trace = { .name = "htm", .read = core_trace_read };

@@ -12,6 +12,10 @@ struct core_trace *core_trace_new(struct pipeline *pipeline, const char *name);
 int core_trace_feed(struct core_trace *trace, const uint8_t *data, size_t size);
 /* Whether the trace has ended, so that more bytes would be ignored. */
 bool core_trace_ended(const struct core_trace *trace);
+/* Like feeding @size zeros, but at once. */
+int core_trace_skip(struct core_trace *trace, uint64_t size);
+/* Bytes are missing here, so nothing from before holds. Skip to the next whole word then. */
+int core_trace_break(struct core_trace *trace);
 /* Hands on the last records, sets what @facts has to say of the dump, and frees @trace. */
 int core_trace_finish(struct core_trace *trace, struct htmtap_window *facts);
 
