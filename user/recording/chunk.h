@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The outer layer of a recording: checksummed chunks, each of which can be found on its own. */
+#ifndef RECORDING_CHUNK_H
+#define RECORDING_CHUNK_H
+
+#include <zstd.h>
+
+#include "input/reader.h"
+
+#define RECORDING_VERSION 1
+#define CHUNK_HEADER_SIZE 24
+#define CHUNK_MAX_CONTENT ((size_t)16 << 20)
+#define CHUNK_BOUND(content_size) (CHUNK_HEADER_SIZE + ZSTD_COMPRESSBOUND(content_size))
+
+ZSTD_CCtx *chunk_packer_new(void);
+/* @chunk has room for CHUNK_BOUND(@size). Returns how much of it is used, or -1. */
+ssize_t chunk_pack(ZSTD_CCtx *packer, uint8_t *chunk, const uint8_t *content, size_t size);
+
+/* Whether a file that begins so is made of chunks. */
+bool chunk_probe(const uint8_t *head, size_t size);
+
+struct chunk {
+	uint8_t *content; /* the caller's, with room for CHUNK_MAX_CONTENT */
+	size_t size;	  /* 0 at the end of the input */
+	uint64_t offset;  /* of its header, or of that end */
+};
+
+/* Reads the next whole chunk, past anything that is none. */
+int chunk_read(struct reader *reader, ZSTD_DCtx *unpacker, struct chunk *chunk);
+
+#endif
