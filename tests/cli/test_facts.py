@@ -6,13 +6,11 @@ import random
 import re
 import struct
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from lib import objdump
+from lib.reader import BUILD
 
-ROOT = Path(__file__).resolve().parents[2]
 OPS = [None, "other", "load", "store", "branch", "cache"]
 BRANCHES = [None, "jump", "call", "return", "syscall", "sysret"]
 WIDTHS = {"b": 1, "h": 2, "w": 4, "d": 8, "q": 16}
@@ -123,16 +121,9 @@ def sweep():
 
 
 class Facts(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.program = Path(folder.name, "facts")
-        subprocess.run(["gcc", "-O1", "-fsanitize=undefined", "-fno-sanitize-recover", "-Iinclude",
-                        "tests/programs/facts.c", "-o", cls.program], cwd=ROOT, check=True)
-
     def facts(self, insns):
-        out = subprocess.check_output(self.program, input=struct.pack(f"{len(insns)}Q", *insns))
+        out = subprocess.check_output(BUILD / "asan/tests/tools/facts",
+                                      input=struct.pack(f"{len(insns)}Q", *insns))
         return [unpack(*fields) for fields in struct.iter_unpack("qH6B", out)]
 
     def agree(self, lines):

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/disasm.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* bfd.h insists on being included from an autoconf package. */
+#define PACKAGE "htmtap"
+#include <dis-asm.h>
+
+#include "core/message.h"
+
+#define DISASM_CACHE_BITS 14
+
+struct spelling {
+	uint64_t insn;
+	uint64_t place; /* ip + 1 for a relative branch, else 1; an empty slot has 0 */
+	char text[48];	/* empty if unknown */
+};
+
+static struct spelling cache[1U << DISASM_CACHE_BITS];
+
+static int G_GNUC_PRINTF(2, 3) disasm_print(void *stream, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_string_append_vprintf(stream, format, args);
+	va_end(args);
+	return 0;
+}
+
+#ifndef LIBOPCODES_HAS_NO_STYLES
+static int G_GNUC_PRINTF(3, 4)
+	disasm_print_styled(void *stream, enum disassembler_style style, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_string_append_vprintf(stream, format, args);
+	va_end(args);
+	return 0;
+}
+#endif
+
+static void disasm_print_address(bfd_vma address, struct disassemble_info *info)
+{
+	g_string_append_printf(info->stream, "0x%" PRIx64, (uint64_t)address);
+}
+
+static disassembler_ftype disasm_start(struct disassemble_info *info)
+{
+	disassembler_ftype print = disassembler(bfd_arch_powerpc, true, bfd_mach_ppc64, NULL);
+
+	if (!print) {
+		note("asm: the libopcodes that htmtap was built with does not know PowerPC; build it with one that does (Debian: binutils-multiarch-dev)");
+		return NULL;
+	}
+#ifdef LIBOPCODES_HAS_NO_STYLES
+	init_disassemble_info(info, g_string_new(NULL), disasm_print);
+#else
+	init_disassemble_info(info, g_string_new(NULL), disasm_print, disasm_print_styled);
+#endif
+	info->arch = bfd_arch_powerpc;
+	info->mach = bfd_mach_ppc64;
+	info->endian = BFD_ENDIAN_BIG;
+	info->disassembler_options = "power10";
+	info->print_address_func = disasm_print_address;
+	disassemble_init_for_target(info);
+	return print;
+}
+
+/* Without the padding after the mnemonic, and the comment after a PC-relative operand. */
+static void disasm_tidy(struct spelling *slot, char *text)
+{
+	char *operands;
+
+	text[strcspn(text, "#")] = '\0';
+	operands = g_strchomp(text) + strcspn(text, " \t");
+	if (*operands) {
+		*operands++ = ' ';
+		g_strchug(operands);
+	}
+	g_strlcpy(slot->text, text, sizeof(slot->text));
+}
+
+static G_GNUC_NO_INLINE void disasm_fill(struct spelling *slot, uint64_t insn, uint64_t ip)
+{
+	static struct disassemble_info info;
+	static disassembler_ftype print;
+	static bool started;
+	uint64_t bytes = GUINT64_TO_BE(insn >> 32 ? insn : insn << 32);
+	int size = insn >> 32 ? 8 : 4;
+
+	*slot = (struct spelling){ insn, ip + 1 };
+	if (!started)
+		print = disasm_start(&info);
+	started = true;
+	if (!print)
+		return;
+	info.buffer = (bfd_byte *)&bytes;
+	info.buffer_length = size;
+	info.buffer_vma = ip;
+	g_string_truncate(info.stream, 0);
+	if (print(ip, &info) == size)
+		disasm_tidy(slot, ((GString *)info.stream)->str);
+	info.buffer = NULL;
+}
+
+const char *disasm(const struct htmtap_record *rec)
+{
+	/* b and bc, which are opcodes 18 and 16, without AA */
+	bool relative = (rec->insn & ~0x0bfffffdULL) == 0x40000000;
+	uint64_t ip = relative ? rec->ip.ea : 0;
+	uint64_t hash = (rec->insn ^ ip << 30) * 0x9e3779b97f4a7c15ULL;
+	struct spelling *slot = &cache[hash >> (64 - DISASM_CACHE_BITS)];
+
+	if (relative && !(rec->ip.known & HTMTAP_HAS_EA))
+		return NULL;
+	if (htmtap_unlikely(slot->insn != rec->insn || slot->place != ip + 1))
+		disasm_fill(slot, rec->insn, ip);
+	return slot->text[0] ? slot->text : NULL;
+}
