@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The executable segments of an ELF file. */
+#ifndef SYMBOLS_CODE_H
+#define SYMBOLS_CODE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include "symbols/elf_file.h"
+
+struct segment {
+	uint64_t address;
+	uint64_t offset; /* in the file */
+	uint64_t size;
+	const uint32_t *words; /* in this machine's byte order */
+};
+
+/* A GArray of struct segment, whose words are @file's. */
+GArray *code_read(const struct elf_file *file);
+
+/*
+ * The address of what is at @offset in the file. False unless that is code, and @insn; which has
+ * a prefix in its high half, and is 0 where any instruction will do.
+ */
+bool code_locate(const GArray *code, uint64_t offset, uint64_t insn, uint64_t *address);
+
+#endif

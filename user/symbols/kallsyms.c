@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/kallsyms.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/message.h"
+#include "symbols/running.h"
+
+/* Far above the kernel's own limits for a symbol and a module */
+#define KALLSYMS_MAX_LINE 4096
+#define BOM "\xef\xbb\xbf"
+#define BLANKS " \t\r\n"
+
+/* Until the ends are settled, a symbol's rank is its line, and this says what it is. */
+enum kind {
+	KIND_CODE,
+	KIND_DATA,
+	KIND_MARKER, /* the border of a section, which names nothing */
+};
+
+#define RANK_KIND_SHIFT 30
+
+static enum kind kallsyms_kind(const struct symbol *symbol)
+{
+	return symbol->rank >> RANK_KIND_SHIFT;
+}
+
+static enum kind kallsyms_classify(char type, const char *name)
+{
+	static const char *const code_ends[] = { "_etext", "_einittext", "__init_end", NULL };
+	static const char *const borders[] = { "_sdata", "_edata", "_end", "__bss_stop", NULL };
+
+	if (*name == '_' && g_strv_contains(code_ends, name))
+		return KIND_MARKER;
+	if (strchr("TtWw", type))
+		return KIND_CODE;
+	if (*name != '_')
+		return KIND_DATA;
+	if (g_strv_contains(borders, name) || g_str_has_prefix(name, "__start_") ||
+	    g_str_has_prefix(name, "__stop_") || g_str_has_prefix(name, "__end_") ||
+	    g_str_has_suffix(name, "_start") || g_str_has_suffix(name, "_begin") ||
+	    g_str_has_suffix(name, "_end"))
+		return KIND_MARKER;
+	return KIND_DATA;
+}
+
+/* A kernel without CONFIG_KALLSYMS_ALL shows only the code of its init section. */
+static void kallsyms_note_layout(struct kernel_layout *layout, const char *name, uint64_t address)
+{
+	if (g_str_equal(name, "_stext"))
+		layout->text.start = address;
+	else if (g_str_equal(name, "_etext"))
+		layout->text.end = address;
+	else if (g_str_equal(name, "__init_begin") || g_str_equal(name, "_sinittext"))
+		layout->init.start = MIN(layout->init.start, address);
+	else if (g_str_equal(name, "__init_end") || g_str_equal(name, "_einittext"))
+		layout->init.end = MAX(layout->init.end, address);
+}
+
+/* As in perf, a BPF program is a dso of its own. */
+static const char *kallsyms_dso(const char *name, const char *module, const char *kernel)
+{
+	if (!module)
+		return kernel;
+	return g_intern_string(g_str_equal(module, "[bpf]") ? name : module);
+}
+
+/* ADDRESS TYPE NAME, and perhaps [MODULE]. False if @line is something else. */
+static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kernel)
+{
+	char *rest, *end, *address = strtok_r(line, BLANKS, &rest);
+	const char *type = strtok_r(NULL, BLANKS, &rest), *name = strtok_r(NULL, BLANKS, &rest);
+	const char *module = strtok_r(NULL, BLANKS, &rest);
+	struct symbol symbol = { .unsized = true };
+
+	/* nm gives an undefined symbol no address. */
+	if (!address || (type && !name && !address[1] && strchr("Uvw", *address)))
+		return true;
+	symbol.extent.start = strtoull(address, &end, 16);
+	if (*end || !name || type[1] || (module && *module != '['))
+		return false;
+	if (!symbol.extent.start || strchr("AaNnU", *type))
+		return true;
+	if (!module && *name == '_')
+		kallsyms_note_layout(&kallsyms->layout, name, symbol.extent.start);
+	symbol.name = g_string_chunk_insert(kallsyms->names, name);
+	symbol.data = (void *)kallsyms_dso(name, module, kernel);
+	symbol.rank =
+		(uint32_t)kallsyms_classify(*type, name) << RANK_KIND_SHIFT | kallsyms->symtab->len;
+	g_array_append_val(kallsyms->symtab, symbol);
+	return true;
+}
+
+static int kallsyms_parse(struct kallsyms *kallsyms, FILE *file, const char *path)
+{
+	const char *kernel = g_intern_static_string(KERNEL_DSO);
+	char line[KALLSYMS_MAX_LINE];
+
+	for (unsigned long number = 1; fgets(line, sizeof(line), file); number++) {
+		bool whole = strchr(line, '\n') || feof(file);
+		char *text = g_str_has_prefix(line, BOM) ? line + strlen(BOM) : line;
+
+		if (!whole || !kallsyms_add(kallsyms, text, kernel))
+			return fail(
+				"%s: line %lu is not ADDRESS TYPE NAME; give a copy of /proc/kallsyms, or System.map",
+				path, number);
+	}
+	if (ferror(file))
+		return fail("%s: %s", path, g_strerror(errno));
+	if (!kallsyms->symtab->len)
+		return fail(
+			"%s: no symbol has an address; /proc/kallsyms shows them only to root, and only while kernel.kptr_restrict is below 2",
+			path);
+	return 0;
+}
+
+/*
+ * There are no sizes. Within one stretch of code or of variables, a symbol reaches to the next.
+ * The last of a stretch is followed by what has no name, so it gets only the rest of its page.
+ */
+static uint64_t kallsyms_end(const struct symbol *symbol, const struct symbol *next)
+{
+	enum kind kind = kallsyms_kind(symbol);
+
+	if (kind == KIND_MARKER)
+		return symbol->extent.start;
+	if (next && next->data == symbol->data &&
+	    (kallsyms_kind(next) == kind ||
+	     (kind == KIND_CODE && kallsyms_kind(next) == KIND_MARKER)))
+		return next->extent.start;
+	return MIN((symbol->extent.start | (SMALLEST_PAGE - 1)) + 1,
+		   next ? next->extent.start : UINT64_MAX);
+}
+
+static void kallsyms_settle(GArray *symtab, GHashTable *lengths)
+{
+	const struct symbol *next = NULL;
+
+	symtab_sort(symtab);
+	for (unsigned int i = symtab->len; i--;) {
+		struct symbol *symbol = symtab_at(symtab, i);
+		size_t length = 0;
+
+		if (i + 1 < symtab->len && symbol[1].extent.start != symbol->extent.start)
+			next = &symbol[1];
+		if (lengths)
+			length = GPOINTER_TO_SIZE(g_hash_table_lookup(
+				lengths, GSIZE_TO_POINTER(symbol->extent.start)));
+		symbol->extent.end =
+			length ? symbol->extent.start + length : kallsyms_end(symbol, next);
+	}
+	symtab_settle(symtab);
+}
+
+struct kallsyms *kallsyms_read(const char *path, bool running)
+{
+	g_autoptr(GHashTable) lengths = NULL;
+	FILE *file = fopen(path, "re");
+	struct kallsyms *kallsyms;
+	int status;
+
+	if (!file) {
+		note("%s: %s", path, g_strerror(errno));
+		return NULL;
+	}
+	kallsyms = g_new(struct kallsyms, 1);
+	*kallsyms = (struct kallsyms){ symtab_new(), g_string_chunk_new(65536),
+				       .layout.init.start = UINT64_MAX };
+	status = kallsyms_parse(kallsyms, file, path);
+	fclose(file);
+	if (status) {
+		kallsyms_free(kallsyms);
+		return NULL;
+	}
+	lengths = running ? running_bpf_lengths() : NULL;
+	kallsyms_settle(kallsyms->symtab, lengths);
+	return kallsyms;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	g_string_chunk_free(kallsyms->names);
+	g_array_unref(kallsyms->symtab);
+	g_free(kallsyms);
+}

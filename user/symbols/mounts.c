@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/mounts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct mount {
+	unsigned int id;
+	unsigned int major;
+	unsigned int minor;
+	char *root; /* the part of the file system that it shows */
+	char *point;
+};
+
+static void mount_clear(void *data)
+{
+	struct mount *mount = data;
+
+	g_free(mount->root);
+	g_free(mount->point);
+}
+
+static void mounts_add(GArray *mounts, const char *line)
+{
+	g_auto(GStrv) words = g_strsplit(line, " ", 6);
+	struct mount mount;
+
+	if (g_strv_length(words) < 6 ||
+	    sscanf(line, "%u %*u %u:%u", &mount.id, &mount.major, &mount.minor) != 3)
+		return;
+	mount.root = g_strcompress(words[3]);
+	mount.point = g_strcompress(words[4]);
+	g_array_append_val(mounts, mount);
+}
+
+GArray *mounts_read(const char *mountinfo)
+{
+	GArray *mounts = g_array_new(false, false, sizeof(struct mount));
+	g_autofree char *text = NULL;
+	char *rest;
+
+	g_array_set_clear_func(mounts, mount_clear);
+	g_file_get_contents(mountinfo, &text, NULL, NULL);
+	for (rest = text; rest;)
+		mounts_add(mounts, strsep(&rest, "\n"));
+	return mounts;
+}
+
+/* Where @mount would show the file, or NULL. */
+static char *mount_path(const struct mount *mount, const struct htmtap_page *page)
+{
+	size_t length = g_str_equal(mount->root, "/") ? 0 : strlen(mount->root);
+
+	if (mount->major != page->dev_major || mount->minor != page->dev_minor ||
+	    strncmp(page->name, mount->root, length) ||
+	    (page->name[length] && page->name[length] != '/'))
+		return NULL;
+	return g_build_filename(mount->point, page->name + length, NULL);
+}
+
+enum sighting {
+	SIGHTING_HIDDEN, /* by another mount, or by permissions */
+	SIGHTING_GONE,
+	SIGHTING_FOUND,
+};
+
+static enum sighting mount_look(const struct mount *mount, const char *path, __u64 inode)
+{
+	struct statx file;
+
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_INO | STATX_MNT_ID,
+		  &file))
+		return errno == ENOENT ? SIGHTING_GONE : SIGHTING_HIDDEN;
+	/* btrfs gives each subvolume a device of its own, so the mount's id counts too. */
+	if ((file.stx_dev_major != mount->major || file.stx_dev_minor != mount->minor) &&
+	    !(file.stx_mask & STATX_MNT_ID && file.stx_mnt_id == mount->id))
+		return SIGHTING_HIDDEN;
+	return file.stx_ino == inode ? SIGHTING_FOUND : SIGHTING_GONE;
+}
+
+const char *mounts_complete(const GArray *mounts, const struct htmtap_page *page, bool *found)
+{
+	g_autofree char *deleted = NULL;
+
+	for (unsigned int i = 0; i < mounts->len; i++) {
+		const struct mount *mount = &g_array_index(mounts, struct mount, i);
+		g_autofree char *path = mount_path(mount, page);
+		enum sighting sighting =
+			path ? mount_look(mount, path, page->inode) : SIGHTING_HIDDEN;
+
+		*found = sighting == SIGHTING_FOUND;
+		if (*found)
+			return g_intern_string(path);
+		if (sighting == SIGHTING_GONE && !deleted)
+			deleted = g_strconcat(path, " (deleted)", NULL);
+	}
+	*found = false;
+	return g_intern_string(deleted ?: page->name);
+}

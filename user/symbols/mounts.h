@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a path within a file system to one that this process can open. */
+#ifndef SYMBOLS_MOUNTS_H
+#define SYMBOLS_MOUNTS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include <htmtap/abi.h>
+
+/* The mounts in the file @mountinfo; none if it cannot be read. */
+GArray *mounts_read(const char *mountinfo);
+
+/*
+ * The path of @page's file, interned. @found says that device and inode were checked there.
+ * Otherwise it is the path that the file had, with " (deleted)"; or, where no mount leads to it,
+ * the path within its file system.
+ */
+const char *mounts_complete(const GArray *mounts, const struct htmtap_page *page, bool *found);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One program, library or vmlinux, with the names of its addresses as it was linked. */
+#ifndef SYMBOLS_OBJECT_H
+#define SYMBOLS_OBJECT_H
+
+#include "core/stream.h"
+#include "symbols/elf_file.h"
+#include "symbols/symtab.h"
+
+#define NEED_DWARF (NEED_SRCLINE | NEED_ADDR_TYPE)
+
+struct object;
+
+/* What is known of an instruction wherever it runs. Strings are interned, or NULL. */
+struct place {
+	const char *sym;
+	const char *dso;
+	const char *srcline;
+	const char *addr_type; /* by the pointer in its base register */
+	uint64_t symoff;
+};
+
+/* A global variable; or, without a name, the space between two. */
+struct variable {
+	struct extent extent;
+	const char *name;
+	struct type *type;
+};
+
+/* Takes @file over, and reads all that @needs will ask for. No descriptor stays open. */
+struct object *object_new(struct elf_file *file, const char *path, const char *symfs,
+			  unsigned int needs);
+void object_free(struct object *object);
+
+const char *object_build_id(const struct object *object);
+/* From its first symbol to the end of its last; empty if it has none. */
+struct extent object_extent(const struct object *object);
+/* The value of a symbol, also of one that only marks a place; or 0. */
+uint64_t object_marker(const struct object *object, const char *name);
+
+/* code_locate() */
+bool object_locate(const struct object *object, uint64_t offset, uint64_t insn, uint64_t *address);
+
+/* All but the dso of @rec's instruction, which is at @address. */
+struct place object_place(struct object *object, uint64_t address, const struct htmtap_record *rec);
+struct variable object_variable(struct object *object, uint64_t address);
+
+static inline uint64_t record_insn(const struct htmtap_record *rec)
+{
+	return rec->type == HTMTAP_INSN && rec->flags & HTMTAP_HAS_INSN ? rec->insn : 0;
+}
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/owners.h"
+
+#include "symbols/mounts.h"
+#include "symbols/vdso.h"
+
+static const char *const owner_names[] = {
+	[HTMTAP_OWNER_OTHER] = "other",
+	[HTMTAP_OWNER_KERNEL_TEXT] = "kernel-text",
+	[HTMTAP_OWNER_KERNEL_DATA] = "kernel-data",
+	[HTMTAP_OWNER_SLAB] = "slab",
+	[HTMTAP_OWNER_PAGETABLE] = "pagetable",
+	[HTMTAP_OWNER_ANON] = "anon",
+	[HTMTAP_OWNER_FILE] = "file",
+	[HTMTAP_OWNER_FREE] = "free",
+};
+
+static const char *owner_string(uint32_t owner, const char *name)
+{
+	g_autofree char *text = NULL;
+
+	if (owner >= G_N_ELEMENTS(owner_names) || !owner_names[owner])
+		return NULL;
+	if (!*name)
+		return g_intern_static_string(owner_names[owner]);
+	text = g_strconcat(owner_names[owner], ":", name, NULL);
+	return g_intern_string(text);
+}
+
+/* Owner, path and build id. There is a path only where the very file was found. */
+static struct page *owners_find_file(struct owners *owners, struct programs *programs,
+				     const struct htmtap_page *page)
+{
+	struct page *file = g_new0(struct page, 1);
+	struct elf_file elf;
+	bool found;
+	const char *path = mounts_complete(owners->mounts, page, &found);
+
+	file->owner = owner_string(HTMTAP_OWNER_FILE, path);
+	file->path = found ? path : NULL;
+	if (!found || !elf_file_open(&elf, path))
+		return file;
+	if (elf.stat.st_ino != page->inode)
+		file->path = NULL;
+	else if (elf.build_id)
+		file->build_id = elf.build_id;
+	else
+		programs_vouch(programs, path, &elf.stat);
+	elf_file_close(&elf);
+	return file;
+}
+
+static struct page owners_file(struct owners *owners, struct programs *programs,
+			       const struct htmtap_page *page)
+{
+	g_autofree char *key = g_strdup_printf("%u:%u %llu %s", page->dev_major, page->dev_minor,
+					       (unsigned long long)page->inode, page->name);
+	struct page *file;
+
+	if (!owners->files) {
+		owners->mounts = mounts_read("/proc/self/mountinfo");
+		owners->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	}
+	file = g_hash_table_lookup(owners->files, key);
+	if (!file) {
+		file = owners_find_file(owners, programs, page);
+		g_hash_table_insert(owners->files, g_steal_pointer(&key), file);
+	}
+	return *file;
+}
+
+static void owners_add_vdso(struct page *page)
+{
+	struct elf_file vdso;
+
+	if (!vdso_page(page->logical, &page->file_offset) || !elf_file_open_vdso(&vdso))
+		return;
+	page->path = g_intern_static_string(VDSO_PATH);
+	page->build_id = vdso.build_id;
+	elf_file_close(&vdso);
+}
+
+struct page owners_describe(struct owners *owners, struct programs *programs,
+			    const struct htmtap_page *page)
+{
+	struct page described = {};
+
+	if (page->owner == HTMTAP_OWNER_FILE && page->name[0]) {
+		described = owners_file(owners, programs, page);
+		described.file_offset = page->file_offset;
+	} else {
+		described.owner = owner_string(page->owner, page->name);
+	}
+	described.logical = page->logical;
+	described.size = page->size;
+	described.node = page->node;
+	owners_add_vdso(&described);
+	return described;
+}
+
+void owners_forget(struct owners *owners)
+{
+	g_clear_pointer(&owners->mounts, g_array_unref);
+	g_clear_pointer(&owners->files, g_hash_table_unref);
+}

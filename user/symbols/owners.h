@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Live only: turns what the module says of a page into what the stream says. */
+#ifndef SYMBOLS_OWNERS_H
+#define SYMBOLS_OWNERS_H
+
+#include "symbols/programs.h"
+
+#define OWNER_FILE_PREFIX "file:"
+
+/* All zeros is empty. */
+struct owners {
+	GArray *mounts;
+	GHashTable *files;
+};
+
+struct page owners_describe(struct owners *owners, struct programs *programs,
+			    const struct htmtap_page *page);
+
+/* Mounts and files change, so what was found holds for one window. */
+void owners_forget(struct owners *owners);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The stubs through which a stripped ELFv2 program calls a library. */
+#ifndef SYMBOLS_PLT_H
+#define SYMBOLS_PLT_H
+
+#include "symbols/code.h"
+
+/* Appends NAME@plt for each stub in @code, which is @file's. The names go into @names. */
+void plt_read(GArray *symtab, GStringChunk *names, const struct elf_file *file, const GArray *code);
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/programs.h"
+
+#include "core/message.h"
+#include "symbols/vdso.h"
+
+struct program {
+	const char *path;
+	const char *build_id;
+	struct stat stat; /* if vouched for */
+	bool vouched;
+	bool tried;
+	struct object *object;
+};
+
+struct programs {
+	const char *symfs;
+	unsigned int needs;
+	GHashTable *current; /* by path and build id */
+	GPtrArray *all;	     /* with those since replaced, which pages may still refer to */
+};
+
+static guint program_hash(const void *key)
+{
+	const struct program *program = key;
+
+	return g_direct_hash(program->path) ^ g_direct_hash(program->build_id);
+}
+
+static gboolean program_equal(const void *left, const void *right)
+{
+	const struct program *a = left, *b = right;
+
+	return a->path == b->path && a->build_id == b->build_id;
+}
+
+static void program_free(void *data)
+{
+	struct program *program = data;
+
+	object_free(program->object);
+	g_free(program);
+}
+
+struct programs *programs_new(const char *symfs, unsigned int needs)
+{
+	struct programs *programs = g_new(struct programs, 1);
+
+	*programs = (struct programs){ symfs, needs, g_hash_table_new(program_hash, program_equal),
+				       g_ptr_array_new_with_free_func(program_free) };
+	return programs;
+}
+
+void programs_free(struct programs *programs)
+{
+	g_hash_table_unref(programs->current);
+	g_ptr_array_unref(programs->all);
+	g_free(programs);
+}
+
+static struct program *programs_add(struct programs *programs, const struct program *model)
+{
+	struct program *program = g_new(struct program, 1);
+
+	*program = *model;
+	g_ptr_array_add(programs->all, program);
+	g_hash_table_add(programs->current, program);
+	return program;
+}
+
+struct program *programs_find(struct programs *programs, const char *path, const char *build_id)
+{
+	struct program key = { path, build_id };
+
+	return g_hash_table_lookup(programs->current, &key) ?: programs_add(programs, &key);
+}
+
+static bool program_unchanged(const struct program *program, const struct stat *now)
+{
+	const struct stat *then = &program->stat;
+
+	return program->vouched && then->st_dev == now->st_dev && then->st_ino == now->st_ino &&
+	       then->st_ctim.tv_sec == now->st_ctim.tv_sec &&
+	       then->st_ctim.tv_nsec == now->st_ctim.tv_nsec;
+}
+
+void programs_vouch(struct programs *programs, const char *path, const struct stat *stat)
+{
+	struct program key = { path, NULL, *stat, true };
+	const struct program *known = g_hash_table_lookup(programs->current, &key);
+
+	if (!known || !program_unchanged(known, stat))
+		programs_add(programs, &key);
+}
+
+/* Keeps @file open if it is the program's. Otherwise it is another, and sets @other. */
+static bool program_accept(const struct program *program, struct elf_file *file, bool *other)
+{
+	if (program->build_id ? file->build_id == program->build_id
+			      : program_unchanged(program, &file->stat))
+		return true;
+	elf_file_close(file);
+	*other = true;
+	return false;
+}
+
+static bool program_open(const struct program *program, const char *symfs, struct elf_file *file)
+{
+	g_autofree char *copy = symfs ? g_build_filename(symfs, program->path, NULL) : NULL;
+	bool other = false;
+
+	if (g_str_equal(program->path, VDSO_PATH))
+		return elf_file_open_vdso(file) && program_accept(program, file, &other);
+	if (!program->build_id && !program->vouched)
+		return false;
+	if (copy && elf_file_open(file, copy) && program_accept(program, file, &other))
+		return true;
+	if (elf_file_open(file, program->path) && program_accept(program, file, &other))
+		return true;
+	if (other)
+		note("%s: the file here is not the one that was traced (build id %s), so no names are taken from it; put that one under --symfs",
+		     program->path, program->build_id ?: "none");
+	return false;
+}
+
+struct object *programs_open(struct programs *programs, struct program *program)
+{
+	struct elf_file file;
+
+	if (!program->tried && program_open(program, programs->symfs, &file))
+		program->object =
+			object_new(&file, program->path, programs->symfs, programs->needs);
+	program->tried = true;
+	return program->object;
+}

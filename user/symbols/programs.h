@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The files behind traced pages, each opened only if it is the very one that ran. */
+#ifndef SYMBOLS_PROGRAMS_H
+#define SYMBOLS_PROGRAMS_H
+
+#include "symbols/object.h"
+
+struct programs;
+struct program;
+
+struct programs *programs_new(const char *symfs, unsigned int needs);
+void programs_free(struct programs *programs);
+
+/* Both strings are interned, and @build_id may be NULL. Nothing is opened yet. */
+struct program *programs_find(struct programs *programs, const char *path, const char *build_id);
+
+/* Live only: the file at @path has no build id, but while it is as in @stat it is the one. */
+void programs_vouch(struct programs *programs, const char *path, const struct stat *stat);
+
+/* NULL if the file cannot be had. */
+struct object *programs_open(struct programs *programs, struct program *program);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Named ranges of addresses, sorted for look-up. */
+#ifndef SYMBOLS_SYMTAB_H
+#define SYMBOLS_SYMTAB_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From start up to, but without, end */
+struct extent {
+	uint64_t start;
+	uint64_t end;
+};
+
+static inline bool extent_holds(const struct extent *extent, uint64_t address)
+{
+	return address >= extent->start && address < extent->end;
+}
+
+struct symbol {
+	struct extent extent;
+	const char *name; /* the table's owner keeps it; few are ever asked for, and interned */
+	void *data;
+	uint32_t rank; /* of several at one address, the lowest stays */
+	bool unsized;  /* it ends where the next begins, and at extent.end at the latest */
+};
+
+/* A GArray of struct symbol. Append to it, and then call symtab_settle(). */
+GArray *symtab_new(void);
+void symtab_sort(GArray *symtab);
+/* Sorts, and leaves no two symbols that overlap. */
+void symtab_settle(GArray *symtab);
+
+/* NULL if @address is in no symbol. @around, if given, gets all that has the same answer. */
+const struct symbol *symtab_find(const GArray *symtab, uint64_t address, struct extent *around);
+
+static inline struct symbol *symtab_at(const GArray *symtab, unsigned int index)
+{
+	return &g_array_index(symtab, struct symbol, index);
+}
+
+#endif
