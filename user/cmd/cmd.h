@@ -12,6 +12,9 @@
 #define OPTION_OWN 0x1000
 
 int cmd_tail(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_top(int argc, char **argv);
+int cmd_export(int argc, char **argv);
 int cmd_map(int argc, char **argv);
 
 /* argp_parse(), with -h. Exits on wrong usage. */

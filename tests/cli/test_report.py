@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""report --sort, and the overview."""
+import random
+from collections import Counter
+
+from lib.reader import ReaderTest
+from lib.trace import LWZ, NOP, STW, Trace, branch, dropped, map_blocks
+
+MAP = map_blocks([(0x100000, 0, 1, 0x100000), (0x400000, 0, 2, 0x100000)])
+
+
+def busy_trace(count=4000):
+    """Accesses to two partitions, and to memory that is in no range."""
+    pick = random.Random(1)
+    trace = Trace().at(0x10000000, phys=0x100000)
+    for _ in range(count):
+        phys = pick.choice((0x100000, 0x400000, 0x900000)) + int(pick.expovariate(1e-4)) % 0x40000
+        trace.insn(pick.choice((LWZ, LWZ, STW)), (0x20000000 + phys, phys))
+        if pick.random() < 0.1:
+            trace.insn(NOP).insn(branch(0x10000000 - trace.ip)).at(0x10000000)
+    return trace.mark(0x6f6c6c6548)
+
+
+class Report(ReaderTest):
+    def source(self, trace):
+        return "-i", self.write("trace", trace.bytes()), "--map", self.write("map", MAP)
+
+    def rows(self, trace, *args):
+        *rows, summary = self.json("report", *self.source(trace), *args)
+        self.assertEqual(summary["type"], "summary")
+        return rows
+
+    def text(self, trace, *args, status=0):
+        return self.htmtap("report", *self.source(trace), *args, status=status).stdout.decode()
+
+    def test_counts_are_those_of_tail(self):
+        source = self.source(busy_trace())
+        records = [r for r in self.json("tail", *source) if r["type"] in ("insn", "mark")]
+        for keys in (["op"], ["addr_lp", "op"], ["addr"], ["taken", "target", "text"],
+                     ["ip", "insn", "size", "offset", "mode", "addr_phys", "payload"]):
+            with self.subTest(keys):
+                *rows, summary = self.json("report", *source, "--sort", ",".join(keys))
+                self.assertEqual({tuple(map(row.get, keys)): row["count"] for row in rows},
+                                 Counter(tuple(map(record.get, keys)) for record in records))
+                counts = [row["count"] for row in rows]
+                self.assertEqual(counts, sorted(counts, reverse=True))
+                self.assertEqual(sum(counts), summary["delivered"])
+
+    def test_logical_keys_count_per_partition(self):
+        trace = Trace().at(0x1000, phys=0x100000)
+        for phys in (0x100010, 0x100020, 0x100070, 0x400010, 0x400040, 0x910090):
+            trace.insn(LWZ, (phys, phys))
+        for key, untranslated in (("line", "0x910080"), ("page", "0x910000")):
+            self.assertEqual(self.rows(trace, "--sort", key), [
+                {"type": "row", "addr_lp": 1, key: "0x0", "count": 3},
+                {"type": "row", "addr_lp": 2, key: "0x0", "count": 2},
+                {"type": "row", "phys_" + key: untranslated, "count": 1}])
+        rows = self.rows(trace, "--sort", "addr_logical")
+        self.assertEqual([row["addr_lp"] for row in rows if row.get("addr_logical") == "0x10"],
+                         [1, 2])
+
+    def test_ties_go_by_value_with_unknown_last(self):
+        trace = Trace().at(0x1000, phys=0x100000).insn(NOP)
+        for address in (0x30, 0x100, 0x20):
+            trace.insn(LWZ, (address, 0x100000))
+        self.assertEqual([row.get("addr") for row in self.rows(trace, "--sort", "addr")],
+                         ["0x20", "0x30", "0x100", None])
+
+    def test_type_as_a_key_leaves_rows_rows(self):
+        rows = self.rows(Trace().at(0x1000).mark(1), "--sort", "type")
+        self.assertEqual(rows, [{"type": "row", "record": "insn", "count": 14},
+                                {"type": "row", "record": "mark", "count": 1}])
+
+    def test_rows_past_the_limit_are_accounted_for(self):
+        every = self.rows(busy_trace(), "--sort", "line")
+        *first, rest = self.rows(busy_trace(), "--sort", "line", "--rows", "7")
+        self.assertEqual(first, every[:7])
+        self.assertEqual(rest, {"type": "rest", "rows": len(every) - 7,
+                                "count": sum(row["count"] for row in every[7:])})
+
+    def test_text(self):
+        trace = Trace().at(0x1000, phys=0x100000).insn(NOP)
+        trace.insn(STW, (0, 0x400000)).insn(LWZ, (0, 0x100000)).insn(LWZ, (4, 0x100004))
+        self.assertEqual(self.text(trace, "--sort", "line").splitlines()[3:], [
+            "Records by line",
+            "share  count  addr_lp  line",
+            "50.0%      2        1   0x0",
+            "25.0%      1        2   0x0",
+            "and 1 record (25.0%) with no such key"])
+
+    def test_unknown_types_are_a_share_of_accesses(self):
+        trace = Trace().at(0x1000).insn(NOP).insn(LWZ, (8, 0x5000)).insn(LWZ, (8, 0x5000))
+        self.assertIn("addr_type is unknown for 100.0% of 2 data accesses",
+                      self.text(trace, "--sort", "addr_type"))
+
+    def test_overview_fits_one_screen(self):
+        text = self.text(busy_trace().raw(dropped(3)), status=3)
+        self.assertLess(len(text.splitlines()), 24)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        for words in ("1 gap, 1 hardware drop", "100.0% user", "% load", "1 x Hello",
+                      "Hottest functions", "Hottest cache lines", "by partition and NUMA node"):
+            self.assertIn(words, text)
+
+    def test_overview_in_json(self):
+        rows = self.rows(busy_trace())
+
+        def total(table):
+            return sum(row["count"] for row in rows if row["table"] == table)
+
+        self.assertEqual(total("lines"), 4007)
+        self.assertEqual(total("traffic"), 4007)
+        self.assertEqual(total("marks"), 1)
+        self.assertEqual(total("functions"), total("op"))
+        hottest = next(row for row in rows if row["table"] == "functions")
+        self.assertEqual(hottest["ip_line"], "0x10000000")
+
+    def test_one_core_cannot_share(self):
+        self.assertIn("this trace has 1", self.text(busy_trace(10), "--sharing"))
+
+    def test_wrong_usage(self):
+        for args, words in ((["--sort", "colour"], "'colour' is no field"),
+                            (["--sort", ""], "empty"), (["--sort=-op"], "names no key"),
+                            (["--json", "--html", "x"], "exclude"), (["--rows", "0"], "--rows"),
+                            (["--sharing", "--sort", "op"], "exclude")):
+            with self.subTest(args):
+                done = self.htmtap("report", "-i", "trace", *args, status=2)
+                self.assertIn(words, done.stderr.decode())

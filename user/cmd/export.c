@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/export.h"
+
+#include "cmd/answer.h"
+
+enum {
+	OPTION_FORMAT = OPTION_OWN,
+	OPTION_AXIS,
+};
+
+enum format {
+	FORMAT_NONE,
+	FORMAT_PERFETTO,
+	FORMAT_FOLDED,
+	FORMAT_CSV,
+	FORMATS,
+};
+
+static const char *const format_names[FORMATS] = { NULL, "perfetto", "folded", "csv" };
+
+struct export_options {
+	enum format format;
+	const char *path;
+	struct field_list fields;
+	bool has_fields;
+	enum axis axis;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct export_options *options = state->input;
+
+	switch (key) {
+	case OPTION_FORMAT:
+		options->format = parse_word("--format", arg, format_names, FORMATS);
+		break;
+	case 'o':
+		options->path = arg;
+		break;
+	case 'F':
+		if (field_list_parse(&options->fields, arg))
+			exit(EXIT_USAGE);
+		options->has_fields = true;
+		break;
+	case OPTION_AXIS:
+		options->axis = parse_word("--axis", arg, axis_names, AXES);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp_option export_options[] = {
+	{ "format", OPTION_FORMAT, "FORMAT", 0,
+	  "perfetto (calls as slices), folded (stacks for flame graphs) or csv (records)" },
+	{ "output", 'o', "PATH", 0, "Where to write; - is standard output" },
+	{ "fields", 'F', "FIELDS", 0, "The columns of csv; +name and -name change the default" },
+	{ "axis", OPTION_AXIS, "seq|cycles", 0,
+	  "The time of perfetto (default: cycles, if stamped)" },
+	{},
+};
+
+static const struct argp export_argp = {
+	export_options,
+	parse_option,
+	"-t TARGET --format FORMAT -o PATH [-- COMMAND]\n-i FILE --format FORMAT -o PATH",
+	"Write a trace in another tool's format.\v"
+	"Examples:\n"
+	"  htmtap export -i run.htmtap --format perfetto -o run.json\n"
+	"  htmtap export -i run.htmtap --format folded -o - | flamegraph.pl >run.svg\n"
+	"  htmtap export -i run.htmtap --format csv -F seq,sym,op,addr -o run.csv",
+};
+
+static void export_check(const struct export_options *options)
+{
+	if (!options->format)
+		usage_error("choose a format with --format");
+	if (!options->path)
+		usage_error("say where to write with -o; '-o -' is standard output");
+	if (options->has_fields && options->format != FORMAT_CSV)
+		usage_error("-F goes with --format csv");
+	if (options->axis && options->format != FORMAT_PERFETTO)
+		usage_error("--axis goes with --format perfetto");
+}
+
+static struct exporter *exporter_new(const struct export_options *options, struct out *out)
+{
+	if (options->format == FORMAT_PERFETTO)
+		return perfetto_new(out, options->axis);
+	return options->format == FORMAT_FOLDED ? folded_new(out) : csv_new(out, &options->fields);
+}
+
+int cmd_export(int argc, char **argv)
+{
+	struct export_options options = { .fields = field_list_all() };
+	struct request request;
+	struct outfile *file;
+	struct exporter *exporter;
+	int status;
+
+	request_parse(&request, &export_argp, &options, argc, argv);
+	export_check(&options);
+	file = request_open(&request, options.path);
+	if (!file)
+		return EXIT_FAILED;
+	exporter = exporter_new(&options, file->out);
+	status = request_write(&request, &exporter->sink, file);
+	exporter->free(exporter);
+	return status;
+}

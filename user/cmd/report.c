@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/report.h"
+
+#include <unistd.h>
+
+#include "cmd/answer.h"
+#include "report/html.h"
+
+enum {
+	OPTION_SORT = OPTION_OWN,
+	OPTION_SHARING,
+	OPTION_ROWS,
+	OPTION_JSON,
+	OPTION_HTML,
+	OPTION_AXIS,
+};
+
+struct report_options {
+	struct field_list keys;
+	bool sharing;
+	bool json;
+	const char *html;
+	size_t rows;
+	enum axis axis;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct report_options *options = state->input;
+
+	switch (key) {
+	case OPTION_SORT:
+		parse_keys(&options->keys, arg);
+		break;
+	case OPTION_SHARING:
+		options->sharing = true;
+		break;
+	case OPTION_ROWS:
+		options->rows = parse_number("--rows", arg, 1, INT32_MAX);
+		break;
+	case OPTION_JSON:
+		options->json = true;
+		break;
+	case OPTION_HTML:
+		options->html = arg;
+		break;
+	case OPTION_AXIS:
+		options->axis = parse_word("--axis", arg, axis_names, AXES);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp_option report_options[] = {
+	{ "sort", OPTION_SORT, "KEYS", 0, "Count records by these fields, or by line or page" },
+	{ "sharing", OPTION_SHARING, 0, 0, "Find the cache lines that traced cores fight over" },
+	{ "rows", OPTION_ROWS, "N", 0, "Show at most N rows of each table" },
+	{ "json", OPTION_JSON, 0, 0, "One JSON object a row" },
+	{ "html", OPTION_HTML, "FILE", 0, "Write a web page with heat maps" },
+	{ "axis", OPTION_AXIS, "seq|cycles", 0, "Its time axis (default: cycles, if stamped)" },
+	{},
+};
+
+static const struct argp report_argp = {
+	report_options,
+	parse_option,
+	"-t TARGET [-- COMMAND]\n-i FILE",
+	"Say which code is hot, which memory is hot, and who fights over it.\v"
+	"Examples:\n"
+	"  htmtap report -t n0.p2.c0 -C 8 -- ./program\n"
+	"  htmtap report -i run.htmtap --op load,store --sort sym,addr_type\n"
+	"  htmtap report -t n0.p2.c0 -t n0.p2.c1 --duration 2s --sharing\n"
+	"  htmtap report -i run.htmtap --html report.html",
+};
+
+static void report_check(const struct report_options *options)
+{
+	if (options->json && options->html)
+		usage_error("--json and --html exclude each other");
+	if (options->sharing && options->keys.count)
+		usage_error("--sharing and --sort exclude each other");
+	if (options->axis && !options->html)
+		usage_error("--axis goes with --html");
+}
+
+static int report_print(struct request *request, const struct report_options *options,
+			struct view *view)
+{
+	g_autofree struct out *out = out_new(STDOUT_FILENO, "standard output");
+	struct report report;
+
+	report_init(&report, view, out, options->rows);
+	report.sink.reports = true;
+	report.sink.finish = options->json ? report_finish_json : report_finish_text;
+	return request_run(request, &report.sink);
+}
+
+static char *report_title(const struct request *request)
+{
+	if (request->input)
+		return g_path_get_basename(request->input);
+	return request->live.command ? g_strjoinv(" ", request->live.command) : g_strdup("live");
+}
+
+static int report_page(struct request *request, const struct report_options *options,
+		       struct view *extra)
+{
+	struct outfile *file = request_open(request, options->html);
+	g_autofree char *title = report_title(request);
+	struct html html;
+	int status;
+
+	if (!file)
+		return EXIT_FAILED;
+	html_init(&html, extra, file->out, options->rows, options->axis, title);
+	status = request_write(request, &html.report.sink, file);
+	html_release(&html);
+	return status;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	struct report_options options = {};
+	struct view *view = NULL;
+	struct request request;
+	int status;
+
+	request_parse(&request, &report_argp, &options, argc, argv);
+	report_check(&options);
+	if (options.sharing)
+		view = sharing_view_new();
+	else if (options.keys.count)
+		view = sorted_view_new(&options.keys);
+	else if (!options.html)
+		view = overview_new();
+
+	status = options.html ? report_page(&request, &options, view)
+			      : report_print(&request, &options, view);
+	if (view)
+		view->free(view);
+	return status;
+}
