@@ -12,6 +12,10 @@ c000000000001000 T first
 c000000000001000 T _stext
 c000000000001100 t second
 c000000000004000 T _etext
+c000000000004000 D __start_rodata
+c000000000004100 d before_strings
+c000000000008000 d after_strings
+c000000000010000 T __end_rodata
 c000000000010000 T __init_begin
 c000000000010100 d boot_option
 c000000000010200 d boot_table
@@ -68,10 +72,11 @@ class Kallsyms(KernelTest):
                           (program, "0x10", program), None])
 
     def test_variables(self):
-        offsets = 0x20004, 0x10100, 0x20008, 0x30000, 0x80000, 0x20000
+        offsets = 0x20004, 0x10100, 0x20008, 0x30000, 0x80000, 0x20000, 0x4108, 0x6000
         records = self.ours(loads(BASE + 0x1000, *(BASE + offset for offset in offsets)))
         self.assertEqual(column(records, "addr_sym"),
-                         ["jiffies", None, "last_variable", None, None, "jiffies"])
+                         ["jiffies", None, "last_variable", None, None, "jiffies",
+                          "before_strings", None])
 
     def test_real_mode(self):
         record, = self.ours(loads(0x1100, 0x20000))
@@ -112,7 +117,7 @@ class Kallsyms(KernelTest):
 
     def test_unusable_files(self):
         for text, words in [("0000000000000000 T first\n", "kptr_restrict"),
-                            (KALLSYMS + "what is this\n", "line 15"), ("c" * 10**6, "line 1 "),
+                            (KALLSYMS + "what is this\n", "line 19"), ("c" * 10**6, "line 1 "),
                             (b"\x7fELF\0\0\n", "line 1 ")]:
             self.assertEqual(self.ours(at(BASE), text=text, status=1), [])
             self.assertIn(words, self.messages)

@@ -13,7 +13,7 @@
 #define BOM "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 
-/* Until the ends are settled, a symbol's rank is its line, and this says what it is. */
+/* A symbol's rank is its kind, and then its line: of aliases, the kernel lists the best first. */
 enum kind {
 	KIND_CODE,
 	KIND_DATA,
@@ -37,7 +37,7 @@ static enum kind kallsyms_classify(char type, const char *name)
 	if (strchr("TtWw", type))
 		return KIND_CODE;
 	if (*name != '_')
-		return KIND_DATA;
+		return g_str_equal(name, ".TOC.") ? KIND_MARKER : KIND_DATA;
 	if (g_strv_contains(borders, name) || g_str_has_prefix(name, "__start_") ||
 	    g_str_has_prefix(name, "__stop_") || g_str_has_prefix(name, "__end_") ||
 	    g_str_has_suffix(name, "_start") || g_str_has_suffix(name, "_begin") ||
@@ -53,6 +53,10 @@ static void kallsyms_note_layout(struct kernel_layout *layout, const char *name,
 		layout->text.start = address;
 	else if (g_str_equal(name, "_etext"))
 		layout->text.end = address;
+	else if (g_str_equal(name, "__start_rodata"))
+		layout->constants.start = address;
+	else if (g_str_equal(name, "__end_rodata"))
+		layout->constants.end = address;
 	else if (g_str_equal(name, "__init_begin") || g_str_equal(name, "_sinittext"))
 		layout->init.start = MIN(layout->init.start, address);
 	else if (g_str_equal(name, "__init_end") || g_str_equal(name, "_einittext"))
@@ -116,26 +120,36 @@ static int kallsyms_parse(struct kallsyms *kallsyms, FILE *file, const char *pat
 	return 0;
 }
 
+static bool kallsyms_reaches(const struct kernel_layout *layout, const struct symbol *symbol, const struct symbol *next)
+{
+	if (!next || next->data != symbol->data)
+		return false;
+	if (kallsyms_kind(symbol) == KIND_CODE)
+		return kallsyms_kind(next) != KIND_DATA;
+	if (kallsyms_kind(next) != KIND_DATA)
+		return false;
+	/* Strings lie between constants, and others' memory between a module's allocations. */
+	return next->extent.start - symbol->extent.start <= SMALLEST_PAGE ||
+	       (g_str_equal(symbol->data, KERNEL_DSO) && !extent_holds(&layout->constants, symbol->extent.start));
+}
+
 /*
  * There are no sizes. Within one stretch of code or of variables, a symbol reaches to the next.
  * The last of a stretch is followed by what has no name, so it gets only the rest of its page.
  */
-static uint64_t kallsyms_end(const struct symbol *symbol, const struct symbol *next)
+static uint64_t kallsyms_end(const struct kernel_layout *layout, const struct symbol *symbol, const struct symbol *next)
 {
-	enum kind kind = kallsyms_kind(symbol);
-
-	if (kind == KIND_MARKER)
+	if (kallsyms_kind(symbol) == KIND_MARKER)
 		return symbol->extent.start;
-	if (next && next->data == symbol->data &&
-	    (kallsyms_kind(next) == kind ||
-	     (kind == KIND_CODE && kallsyms_kind(next) == KIND_MARKER)))
+	if (kallsyms_reaches(layout, symbol, next))
 		return next->extent.start;
 	return MIN((symbol->extent.start | (SMALLEST_PAGE - 1)) + 1,
 		   next ? next->extent.start : UINT64_MAX);
 }
 
-static void kallsyms_settle(GArray *symtab, GHashTable *lengths)
+static void kallsyms_settle(struct kallsyms *kallsyms, GHashTable *lengths)
 {
+	GArray *symtab = kallsyms->symtab;
 	const struct symbol *next = NULL;
 
 	symtab_sort(symtab);
@@ -149,7 +163,7 @@ static void kallsyms_settle(GArray *symtab, GHashTable *lengths)
 			length = GPOINTER_TO_SIZE(g_hash_table_lookup(
 				lengths, GSIZE_TO_POINTER(symbol->extent.start)));
 		symbol->extent.end =
-			length ? symbol->extent.start + length : kallsyms_end(symbol, next);
+			length ? symbol->extent.start + length : kallsyms_end(&kallsyms->layout, symbol, next);
 	}
 	symtab_settle(symtab);
 }
@@ -175,7 +189,7 @@ struct kallsyms *kallsyms_read(const char *path, bool running)
 		return NULL;
 	}
 	lengths = running ? running_bpf_lengths() : NULL;
-	kallsyms_settle(kallsyms->symtab, lengths);
+	kallsyms_settle(kallsyms, lengths);
 	return kallsyms;
 }
 

@@ -11,6 +11,7 @@
 /* Where the kernel's parts lie; empty where that is unknown. */
 struct kernel_layout {
 	struct extent text;
+	struct extent constants;
 	struct extent init; /* freed after the start, and then anybody's memory */
 };
 

@@ -109,7 +109,7 @@ static struct extent kernel_image(const struct kernel *kernel)
 struct place kernel_place(struct kernel *kernel, uint64_t address, const struct htmtap_record *rec)
 {
 	struct extent image = kernel_image(kernel);
-	const struct symbol *symbol;
+	struct symbol *symbol;
 	struct place place = {};
 
 	if (extent_holds(&image, address)) {
@@ -119,7 +119,7 @@ struct place kernel_place(struct kernel *kernel, uint64_t address, const struct 
 	}
 	symbol = kernel->kallsyms ? symtab_find(kernel->kallsyms->symtab, address, NULL) : NULL;
 	if (symbol) {
-		place.sym = g_intern_string(symbol->name);
+		place.sym = symbol_name(symbol);
 		place.symoff = address - symbol->extent.start;
 		place.dso = symbol->data;
 	}
@@ -140,13 +140,13 @@ static void extent_avoid(struct extent *extent, const struct extent *hole, uint6
 static struct variable kernel_listed_variable(struct kernel *kernel, uint64_t address)
 {
 	struct variable variable = { { 0, UINT64_MAX } };
-	const struct symbol *symbol;
+	struct symbol *symbol;
 
 	if (!kernel->kallsyms)
 		return variable;
 	symbol = symtab_find(kernel->kallsyms->symtab, address, &variable.extent);
 	if (symbol)
-		variable.name = g_intern_string(symbol->name);
+		variable.name = symbol_name(symbol);
 	return variable;
 }
 

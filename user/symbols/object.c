@@ -11,12 +11,11 @@ struct object {
 	const struct elf_file *named; /* the one with the symbols */
 	unsigned int needs;
 	GArray *code;
-	GArray *symtab;
+	GArray *symtab; /* a variable's data is its type, once asked for */
 	GStringChunk *names;
 	struct debug_info *info;
-	/* Asking DWARF is slow. These grow with the code and data, not with the trace. */
+	/* Asking DWARF is slow. This grows with the code, not with the trace. */
 	GHashTable *places;    /* address to struct known_place */
-	GHashTable *variables; /* struct symbol to struct variable */
 };
 
 struct known_place {
@@ -52,7 +51,6 @@ struct object *object_new(struct elf_file *file, const char *path, const char *s
 	object->symtab = symtab_new();
 	object->names = g_string_chunk_new(4096);
 	object->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	object->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	object_read(object, path, symfs);
 	elf_file_detach(&object->file);
 	elf_file_detach(&object->debug);
@@ -63,7 +61,6 @@ void object_free(struct object *object)
 {
 	if (!object)
 		return;
-	g_hash_table_unref(object->variables);
 	g_hash_table_unref(object->places);
 	debug_info_free(object->info);
 	g_string_chunk_free(object->names);
@@ -102,11 +99,11 @@ bool object_locate(const struct object *object, uint64_t offset, uint64_t insn, 
 static struct place object_find_place(struct object *object, uint64_t address,
 				      const struct htmtap_record *rec)
 {
-	const struct symbol *symbol = symtab_find(object->symtab, address, NULL);
+	struct symbol *symbol = symtab_find(object->symtab, address, NULL);
 	struct place place = {};
 
 	if (symbol) {
-		place.sym = g_intern_string(symbol->name);
+		place.sym = symbol_name(symbol);
 		place.symoff = address - symbol->extent.start;
 	}
 	if (object->info && object->needs & NEED_SRCLINE)
@@ -130,20 +127,18 @@ struct place object_place(struct object *object, uint64_t address, const struct 
 
 struct variable object_variable(struct object *object, uint64_t address)
 {
-	struct variable found = {}, *known;
-	const struct symbol *symbol = symtab_find(object->symtab, address, &found.extent);
+	static char untyped;
+	struct variable variable = {};
+	struct symbol *symbol = symtab_find(object->symtab, address, &variable.extent);
 
 	/* Tables of constants follow some unsized code. */
 	if (!symbol || symbol->unsized)
-		return found;
-	known = g_hash_table_lookup(object->variables, symbol);
-	if (known)
-		return *known;
-	found.name = g_intern_string(symbol->name);
-	if (object->info && object->needs & NEED_ADDR_TYPE)
-		found.type = debug_info_global(object->info, symbol->extent.start);
-	known = g_new(struct variable, 1);
-	*known = found;
-	g_hash_table_insert(object->variables, (void *)symbol, known);
-	return found;
+		return variable;
+	variable.name = symbol_name(symbol);
+	if (!object->info || !(object->needs & NEED_ADDR_TYPE))
+		return variable;
+	if (!symbol->data)
+		symbol->data = (void *)debug_info_global(object->info, symbol->extent.start) ?: &untyped;
+	variable.type = symbol->data == &untyped ? NULL : symbol->data;
+	return variable;
 }

@@ -121,8 +121,7 @@ static G_GNUC_NO_INLINE void site_fill(struct site *site, struct sites *sites,
 	struct known_page *page;
 
 	sites->used = true;
-	/* On Arm, the kernel itself mostly runs at the hypervisor's level. */
-	if (rec->mode == HTMTAP_MODE_HYPERVISOR && rec->type != HTMTAP_SAMPLE)
+	if (rec->mode == HTMTAP_MODE_HYPERVISOR)
 		return;
 	if (rec->mode != HTMTAP_MODE_USER) {
 		site_fill_kernel(site, sites, rec);

@@ -15,6 +15,7 @@ struct symbols {
 	uint32_t origin_lp;
 	uint32_t only_lp; /* of the map, if it has just one partition */
 	bool live;
+	bool ambiguous; /* there are symbols, of no known partition */
 	bool warned;
 	struct owners owners;
 	struct sites sites;
@@ -63,12 +64,10 @@ static void symbols_add_realm(struct symbols *symbols, struct kernel *kernel, ui
 
 	if (!kernel_has_names(kernel) || !(sites->needs & NEED_SYMBOLS))
 		return;
-	if (lp != HTMTAP_NO_LP || !sites->mapped) {
+	if (lp != HTMTAP_NO_LP || !sites->mapped)
 		sites->realms[sites->realm_count++] = (struct realm){ kernel, lp };
-	} else if (!symbols->warned) {
-		note("the map does not tell which partition the kernel's symbols belong to, so they are not used; say which with --symbols-lp N");
-		symbols->warned = true;
-	}
+	else
+		symbols->ambiguous = true;
 }
 
 /* Settles whose addresses get which names. */
@@ -77,6 +76,7 @@ static void symbols_assign(struct symbols *symbols)
 	struct sites *sites = &symbols->sites;
 
 	sites->realm_count = 0;
+	symbols->ambiguous = false;
 	symbols_add_realm(symbols, &symbols->given, symbols_given_lp(symbols));
 	if (symbols->live)
 		symbols_add_realm(symbols, &symbols->running, symbols_own_lp(symbols));
@@ -137,6 +137,17 @@ static void symbols_origin(struct symbols *symbols, const struct origin *origin)
 	symbols_assign(symbols);
 }
 
+static void symbols_begin(struct symbols *symbols)
+{
+	owners_forget(&symbols->owners);
+	if (symbols_follow_running(symbols))
+		symbols_assign(symbols);
+	if (symbols->ambiguous && !symbols->warned) {
+		note("the map does not tell which partition the kernel's symbols belong to, so they are not used; say which with --symbols-lp N");
+		symbols->warned = true;
+	}
+}
+
 static uint32_t map_only_lp(const struct htmtap_map *map)
 {
 	uint32_t lp = HTMTAP_NO_LP;
@@ -175,9 +186,7 @@ int symbols_event(struct symbols *symbols, const struct event *event)
 		symbols_assign(symbols);
 		break;
 	case EVENT_BEGIN:
-		owners_forget(&symbols->owners);
-		if (symbols_follow_running(symbols))
-			symbols_assign(symbols);
+		symbols_begin(symbols);
 		break;
 	case EVENT_PAGE:
 		symbols_keep_page(symbols, &event->page);

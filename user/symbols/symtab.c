@@ -52,10 +52,10 @@ void symtab_settle(GArray *symtab)
 	g_array_set_size(symtab, kept);
 }
 
-const struct symbol *symtab_find(const GArray *symtab, uint64_t address, struct extent *around)
+struct symbol *symtab_find(const GArray *symtab, uint64_t address, struct extent *around)
 {
 	unsigned int above = 0, limit = symtab->len;
-	const struct symbol *below;
+	struct symbol *below;
 
 	while (above < limit) {
 		unsigned int middle = above + (limit - above) / 2;

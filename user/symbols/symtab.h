@@ -20,11 +20,21 @@ static inline bool extent_holds(const struct extent *extent, uint64_t address)
 
 struct symbol {
 	struct extent extent;
-	const char *name; /* the table's owner keeps it; few are ever asked for, and interned */
+	const char *name; /* the table's owner keeps it */
 	void *data;
 	uint32_t rank; /* of several at one address, the lowest stays */
 	bool unsized;  /* it ends where the next begins, and at extent.end at the latest */
+	bool interned;
 };
+
+/* Few of a table's names are ever asked for, so only those are interned. */
+static inline const char *symbol_name(struct symbol *symbol)
+{
+	if (!symbol->interned)
+		symbol->name = g_intern_string(symbol->name);
+	symbol->interned = true;
+	return symbol->name;
+}
 
 /* A GArray of struct symbol. Append to it, and then call symtab_settle(). */
 GArray *symtab_new(void);
@@ -33,7 +43,7 @@ void symtab_sort(GArray *symtab);
 void symtab_settle(GArray *symtab);
 
 /* NULL if @address is in no symbol. @around, if given, gets all that has the same answer. */
-const struct symbol *symtab_find(const GArray *symtab, uint64_t address, struct extent *around);
+struct symbol *symtab_find(const GArray *symtab, uint64_t address, struct extent *around);
 
 static inline struct symbol *symtab_at(const GArray *symtab, unsigned int index)
 {
