@@ -37,11 +37,13 @@ static void assert_completes(const char *name, int inode_error, const char *expe
 	text = g_strdup_printf("1 1 4000:1 / %s rw - ext4 /dev/other rw\n"
 			       "2 1 %u:%u / /dev/null rw - ext4 /dev/it rw\n"
 			       "3 1 %u:%u /sub\\040dir %s rw - ext4 /dev/it rw\n",
-			       folder, page.dev_major, page.dev_minor, page.dev_major, page.dev_minor, folder);
+			       folder, page.dev_major, page.dev_minor, page.dev_major,
+			       page.dev_minor, folder);
 	mountinfo = write_file("mountinfo", text);
 	mounts = mounts_read(mountinfo);
 	path = mounts_complete(mounts, &page, &found);
-	g_assert_cmpstr(g_str_has_prefix(path, folder) ? path + strlen(folder) : path, ==, expected);
+	g_assert_cmpstr(g_str_has_prefix(path, folder) ? path + strlen(folder) : path, ==,
+			expected);
 	g_assert_cmpint(found, ==, exists);
 	g_remove(mountinfo);
 	g_remove(file);
@@ -70,7 +72,8 @@ static void name(const struct htmtap_record *rec, struct names *names)
 
 static const char *bus_name(uint32_t lp, uint32_t known)
 {
-	struct htmtap_record rec = { HTMTAP_BUS, .addr = { .logical = 0x2010, .lp = lp, .known = known } };
+	struct htmtap_record rec = { HTMTAP_BUS,
+				     .addr = { .logical = 0x2010, .lp = lp, .known = known } };
 	struct names names = {};
 
 	name(&rec, &names);

@@ -120,7 +120,8 @@ static int kallsyms_parse(struct kallsyms *kallsyms, FILE *file, const char *pat
 	return 0;
 }
 
-static bool kallsyms_reaches(const struct kernel_layout *layout, const struct symbol *symbol, const struct symbol *next)
+static bool kallsyms_reaches(const struct kernel_layout *layout, const struct symbol *symbol,
+			     const struct symbol *next)
 {
 	if (!next || next->data != symbol->data)
 		return false;
@@ -130,14 +131,16 @@ static bool kallsyms_reaches(const struct kernel_layout *layout, const struct sy
 		return false;
 	/* Strings lie between constants, and others' memory between a module's allocations. */
 	return next->extent.start - symbol->extent.start <= SMALLEST_PAGE ||
-	       (g_str_equal(symbol->data, KERNEL_DSO) && !extent_holds(&layout->constants, symbol->extent.start));
+	       (g_str_equal(symbol->data, KERNEL_DSO) &&
+		!extent_holds(&layout->constants, symbol->extent.start));
 }
 
 /*
  * There are no sizes. Within one stretch of code or of variables, a symbol reaches to the next.
  * The last of a stretch is followed by what has no name, so it gets only the rest of its page.
  */
-static uint64_t kallsyms_end(const struct kernel_layout *layout, const struct symbol *symbol, const struct symbol *next)
+static uint64_t kallsyms_end(const struct kernel_layout *layout, const struct symbol *symbol,
+			     const struct symbol *next)
 {
 	if (kallsyms_kind(symbol) == KIND_MARKER)
 		return symbol->extent.start;
@@ -162,8 +165,8 @@ static void kallsyms_settle(struct kallsyms *kallsyms, GHashTable *lengths)
 		if (lengths)
 			length = GPOINTER_TO_SIZE(g_hash_table_lookup(
 				lengths, GSIZE_TO_POINTER(symbol->extent.start)));
-		symbol->extent.end =
-			length ? symbol->extent.start + length : kallsyms_end(&kallsyms->layout, symbol, next);
+		symbol->extent.end = length ? symbol->extent.start + length
+					    : kallsyms_end(&kallsyms->layout, symbol, next);
 	}
 	symtab_settle(symtab);
 }

@@ -15,7 +15,7 @@ struct object {
 	GStringChunk *names;
 	struct debug_info *info;
 	/* Asking DWARF is slow. This grows with the code, not with the trace. */
-	GHashTable *places;    /* address to struct known_place */
+	GHashTable *places; /* address to struct known_place */
 };
 
 struct known_place {
@@ -138,7 +138,8 @@ struct variable object_variable(struct object *object, uint64_t address)
 	if (!object->info || !(object->needs & NEED_ADDR_TYPE))
 		return variable;
 	if (!symbol->data)
-		symbol->data = (void *)debug_info_global(object->info, symbol->extent.start) ?: &untyped;
+		symbol->data =
+			(void *)debug_info_global(object->info, symbol->extent.start) ?: &untyped;
 	variable.type = symbol->data == &untyped ? NULL : symbol->data;
 	return variable;
 }
