@@ -27,6 +27,7 @@ lint-scripts:
 	$(call say,CHECK,'scripts')
 	$(Q)shellcheck -x $(SHELL_FILES)
 	$(Q)flake8 $(PYTHON_FILES)
+	$(Q)NODE_PATH=/usr/share/nodejs eslint --format unix user/report/page
 
 # The objects bring the generated headers, and the dependencies on all others.
 $(O)/%.c.tidy: %.c .clang-tidy $(O)/libhtmtap.a

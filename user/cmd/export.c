@@ -2,6 +2,7 @@
 #include "export/export.h"
 
 #include "cmd/answer.h"
+#include "recording/perf_files.h"
 
 enum {
 	OPTION_FORMAT = OPTION_OWN,
@@ -13,10 +14,12 @@ enum format {
 	FORMAT_PERFETTO,
 	FORMAT_FOLDED,
 	FORMAT_CSV,
+	FORMAT_PERF_FILES,
 	FORMATS,
 };
 
-static const char *const format_names[FORMATS] = { NULL, "perfetto", "folded", "csv" };
+static const char *const format_names[FORMATS] = { NULL, "perfetto", "folded", "csv",
+						   "perf-files" };
 
 struct export_options {
 	enum format format;
@@ -53,7 +56,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option export_options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0,
-	  "perfetto (calls as slices), folded (stacks for flame graphs) or csv (records)" },
+	  "perfetto (calls as slices), folded (stacks for flame graphs), csv (records) or perf-files (raw dumps, into the folder PATH)" },
 	{ "output", 'o', "PATH", 0, "Where to write; - is standard output" },
 	{ "fields", 'F', "FIELDS", 0, "The columns of csv; +name and -name change the default" },
 	{ "axis", OPTION_AXIS, "seq|cycles", 0,
@@ -91,6 +94,24 @@ static struct exporter *exporter_new(const struct export_options *options, struc
 	return options->format == FORMAT_FOLDED ? folded_new(out) : csv_new(out, &options->fields);
 }
 
+static int export_perf_files(struct request *request, const char *folder)
+{
+	struct sink *sink;
+	int status;
+
+	if (request->pipeline.filter.tests)
+		usage_error(
+			"--format perf-files holds the hardware's bytes, which cannot be filtered");
+	sink = perf_files_sink_new(folder);
+	if (!sink)
+		return EXIT_FAILED;
+	request->live.raw = true;
+	request->live.stdout_is_free = true;
+	status = request_run(request, sink);
+	perf_files_sink_free(sink);
+	return status;
+}
+
 int cmd_export(int argc, char **argv)
 {
 	struct export_options options = { .fields = field_list_all() };
@@ -101,6 +122,8 @@ int cmd_export(int argc, char **argv)
 
 	request_parse(&request, &export_argp, &options, argc, argv);
 	export_check(&options);
+	if (options.format == FORMAT_PERF_FILES)
+		return export_perf_files(&request, options.path);
 	file = request_open(&request, options.path);
 	if (!file)
 		return EXIT_FAILED;
