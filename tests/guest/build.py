@@ -27,17 +27,19 @@ def _make(directory: str, output: Path, *arguments: str | Path) -> None:
 
 def _programs() -> list[Path]:
     _make("tests/guest", BUILD)
+    _make("tests/hvmodel", BUILD)
     _make(".", BUILD, f"SYSROOT={sysroot()}", BUILD / "htmtap", "programs")
-    return [BUILD / "agent", BUILD / "htmtap",
+    return [*(BUILD / name for name in ("agent", "htmtap", "hvcall", "hvmodel")),
             *(BUILD / "programs" / source.stem for source in TREE.glob("tests/programs/*.c"))]
 
 
 def _modules(kernel: Kernel) -> list[Path]:
     output = BUILD / kernel.release
+    _make("tests/hvmodel", output, f"KDIR={kernel.build}", "module")
     if not (TREE / "kmod/build.mk").exists():
-        return []
+        return [output / "hvmodel/hvmodel.ko"]
     _make(".", output, f"KDIR={kernel.build}", "module")
-    return [output / "kmod/htmtap.ko"]
+    return [output / "kmod/htmtap.ko", output / "hvmodel/hvmodel.ko"]
 
 
 @functools.cache

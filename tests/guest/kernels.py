@@ -2,12 +2,16 @@
 """The kernels that the guest can boot, each with what it takes to build modules for it."""
 
 import functools
+import shutil
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import cached, tool
+from .cache import CROSS_COMPILE, JOBS, TREE, GuestError, cached, tool
 from .debian import archive, host_architecture
+
+DEBUG_CONFIG = Path(__file__).with_name("debug.config")
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,33 @@ def _packaged(flavour: str) -> Kernel:
     return Kernel(cached(f"linux-{flavour}", functools.partial(_unpack_packaged, flavour)))
 
 
+def _build_debug(root: Path) -> None:
+    tool(TREE / "tests/deps", "bc", "bison", "flex")
+    with archive(host_architecture()) as packages:
+        packages.unpack(["linux-source-6.12"], root)
+    tool("tar", "-xf", root / "usr/src/linux-source-6.12.tar.xz", cwd=root)
+    shutil.rmtree(root / "usr")
+    source = root / "linux-source-6.12"
+    make = ["make", JOBS, "-C", str(source), "ARCH=powerpc", f"CROSS_COMPILE={CROSS_COMPILE}",
+            "LOCALVERSION=-debug"]
+    tool(*make, f"KCONFIG_ALLCONFIG={DEBUG_CONFIG}", "allnoconfig")
+    wanted = {line for line in DEBUG_CONFIG.read_text().split() if line.startswith("CONFIG_")}
+    if dropped := wanted - set((source / ".config").read_text().split()):
+        raise GuestError(f"{DEBUG_CONFIG}: unmet dependencies for {', '.join(sorted(dropped))}")
+    tool(*make, "vmlinux", "modules")
+    tool(*make, f"INSTALL_MOD_PATH={root}", "modules_install")
+    (root / "boot").mkdir()
+    Kernel(root).image.symlink_to(source / "vmlinux")
+
+
+def _debug() -> Kernel:
+    return Kernel(cached(f"linux-debug-{zlib.crc32(DEBUG_CONFIG.read_bytes()):08x}", _build_debug))
+
+
 KERNELS: dict[str, Callable[[], Kernel]] = {
     "6.1": lambda: _packaged("powerpc64le"),
     "6.12": lambda: _packaged("6.12-powerpc64le-64k"),
     "6.12-4k": lambda: _packaged("6.12-powerpc64le"),
+    "debug": _debug,
 }
 DEFAULT_KERNEL = "6.12"

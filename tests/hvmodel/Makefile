@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The hypervisor model. tests/guest/build.py passes O, CROSS_COMPILE and, for the module, KDIR.
+
+FLAGS := -O2 -Wall -Wextra -Werror -D_GNU_SOURCE
+CLIENT := cli/client.c cli/save.c cli/scatter.c
+MODULE := control.h mailbox.h $(wildcard module/*)
+
+.PHONY: all module
+all: $(O)/hvcall $(O)/hvmodel
+module: $(O)/hvmodel/hvmodel.ko
+
+$(O)/hvcall $(O)/hvmodel: $(O)/%: cli/%.c $(CLIENT) cli/client.h control.h
+	$(CROSS_COMPILE)gcc $(FLAGS) -o $@ $< $(CLIENT)
+
+# kbuild writes beside the sources, so it gets links to them.
+$(O)/hvmodel/hvmodel.ko: $(MODULE)
+	mkdir -p $(@D)
+	ln -sf $(abspath $(MODULE)) $(@D)
+	$(MAKE) -C $(KDIR) M=$(@D) O= ARCH=powerpc modules
+	touch $@
