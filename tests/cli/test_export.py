@@ -133,6 +133,25 @@ class Stacks(Export):
         self.assertEqual((stacks["main"], sum(stacks.values())), (2, 4002))
 
 
+class NamedStacks(Export):
+    A, B, C, SWITCH = (KERNEL + offset for offset in (0x100, 0x200, 0x300, 0x400))
+
+    def named(self, run):
+        symbols = {KERNEL: "start", self.A: "a", self.B: "b", self.C: "c;d", self.SWITCH: "_switch",
+                   KERNEL + 0x500: "_etext"}
+        text = "".join(f"{address:x} T {name}\n" for address, name in symbols.items())
+        return self.folded(run, "--kallsyms", self.write("kallsyms", text))
+
+    def test_a_tail_call_takes_its_callers_place(self):
+        run = Run(KERNEL, "kernel").call(self.A).jump(self.B).call(self.C).ret().ret().nops()
+        self.assertEqual(self.named(run),
+                         {"start": 2, "start;a": 1, "start;b": 2, r"start;b;c\x3bd": 1})
+
+    def test_a_context_switch_ends_the_stack(self):
+        run = Run(KERNEL, "kernel").call(self.A).call(self.SWITCH).ret().nops(5)
+        self.assertEqual(self.named(run), {"start": 1, "start;a": 1, "start;a;_switch": 1, "a": 5})
+
+
 class Perfetto(Export):
     def events(self, trace, *args, status=0):
         """The slices as (name, start, end, depth), the instants, and the process's name."""

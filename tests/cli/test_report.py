@@ -114,6 +114,13 @@ class Report(ReaderTest):
         hottest = next(row for row in rows if row["table"] == "functions")
         self.assertEqual(hottest["ip_line"], "0x10000000")
 
+    def test_names_cannot_drive_the_terminal(self):
+        start = 0xc000000000100000
+        path = self.write("kallsyms", f"{start:x} T a\033[2Jb\n{start + 64:x} T _etext\n")
+        trace = Trace().at(start, phys=0x100000, mode="kernel").insn(NOP)
+        for args in ([], ["--sort", "sym"]):
+            self.assertIn(r"a\x1b[2Jb", self.text(trace, "--kallsyms", path, "--lp", "1", *args))
+
     def test_one_core_cannot_share(self):
         self.assertIn("this trace has 1", self.text(busy_trace(10), "--sharing"))
 

@@ -139,7 +139,7 @@ function drawScale(plot, most) {
     plot.pen.fillStyle = colour(i / 63);
     plot.pen.fillRect(Math.round(right) - 64 + i, y - 4, 1, 8);
   }
-  write(plot.pen, "1", right - 69, y, "right");
+  write(plot.pen, "log 1", right - 69, y, "right");
   write(plot.pen, grouped(most), plot.right, y, "right");
 }
 
