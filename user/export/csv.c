@@ -35,9 +35,9 @@ static void csv_text(struct out *out, const char *text)
 	if (strchr(text, '"')) {
 		g_auto(GStrv) parts = g_strsplit(text, "\"", -1);
 
-		text = safe = g_strjoinv("\"\"", parts);
+		safe = g_strjoinv("\"\"", parts);
 	}
-	out_string(out, text);
+	out_string(out, safe ?: text);
 	out_bytes(out, "\"", 1);
 }
 

@@ -11,7 +11,7 @@
 /* The path is from the top of the source tree; option.mk names these as prerequisites. */
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, "user/report/page/page.html");
 EMBED(page_css, "user/report/page/page.css");
@@ -55,9 +55,9 @@ static void html_string(struct out *out, const char *before, const char *text)
 	}
 	if (g_utf8_strlen(text, -1) > MAX_CELL_CHARACTERS) {
 		start = g_utf8_substring(text, 0, MAX_CELL_CHARACTERS);
-		text = cut = g_strconcat(start, "...", NULL);
+		cut = g_strconcat(start, "...", NULL);
 	}
-	out_json_string(out, text);
+	out_json_string(out, cut ?: text);
 }
 
 static void html_column(const struct grid *grid, unsigned int column, struct out *out)

@@ -66,7 +66,8 @@ struct table *table_for_keys(const struct field_list *keys)
 		if (key_imply(&present, lp))
 			columns[width++] = (struct column){ lp, .optional = true };
 		/* In JSON, "type" says that the object is a row. */
-		columns[width++] = (struct column){ field, field == FIELD_TYPE ? "record" : NULL };
+		columns[width++] =
+			(struct column){ field, .name = field == FIELD_TYPE ? "record" : NULL };
 		if (key_imply(&present, phys))
 			columns[width++] =
 				(struct column){ phys, .fallback = true, .optional = true };
@@ -134,7 +135,7 @@ static void table_load_column(struct table *table, unsigned int index, const str
 	if (column->fallback) {
 		for (unsigned int i = 0; i < HTMTAP_BATCH; i++) {
 			known.bytes[i] &= ~(masks[i] >> (index - 1));
-			values[i] &= -(uint64_t)known.bytes[i] & ~column->rounding;
+			values[i] &= -(uint64_t)known.bytes[i] & ~(uint64_t)column->rounding;
 		}
 	}
 	for (unsigned int i = 0; i < HTMTAP_BATCH; i++)

@@ -19,10 +19,10 @@ enum scope {
 
 struct column {
 	enum field field;
-	const char *name;  /* if not the field's */
-	uint64_t rounding; /* the low bits to clear */
-	bool fallback;	   /* it has a value only where the column before it has none */
 	bool optional;	   /* text leaves it out if no row has a value */
+	bool fallback;	   /* it has a value only where the column before it has none */
+	uint16_t rounding; /* the low bits that a fallback clears */
+	const char *name;  /* if not the field's */
 };
 
 struct table {
