@@ -128,7 +128,7 @@ static const struct htmtap_layout htmtap_layouts[HTMTAP_LAYOUTS] = {
 #define T_CACHE(layout, size)	{ HTMTAP_OP_CACHE, HTMTAP_##layout, size }
 #define T_31(xo)		[HTMTAP_ACCESS_X + (xo)]
 #define T_DQ(opcode, xo)	[HTMTAP_ACCESS_D + 8 * (opcode) + (xo)]
-#define T_DS(opcode, xo, row)	T_DQ(opcode, xo) = row, T_DQ(opcode, (xo) + 4) = row
+#define T_DS(opcode, xo, ...)	T_DQ(opcode, xo) = __VA_ARGS__, T_DQ(opcode, (xo) + 4) = __VA_ARGS__
 #define T_ALL(opcode)		[HTMTAP_ACCESS_D + 8 * (opcode) ... HTMTAP_ACCESS_D + 8 * (opcode) + 7]
 #define T_8LS(opcode)		[HTMTAP_ACCESS_PREFIXED + (opcode)]
 #define T_MLS(opcode)		[HTMTAP_ACCESS_PREFIXED + 2 * 64 + (opcode)]

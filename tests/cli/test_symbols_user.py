@@ -188,7 +188,8 @@ class Owners(StagedTest):
 
 class Types(StagedTest):
     def load(self, *flags):
-        self.program = Loaded(compile_to(self.folder / "types", "samples/types.c", *flags))
+        path = compile_to(self.folder / "types", "samples/types.c", "-fno-ipa-icf", *flags)
+        self.program = Loaded(path)
         self.lines = [line for line in objdump.file(self.program.path)
                       if line.text.split()[0] in ("ld", "lwa", "lwz", "ldx", "ldarx")]
 

@@ -14,7 +14,7 @@ struct counters {
 /* Volatile, so that every increment reaches memory. */
 volatile struct counters counters;
 
-static __attribute__((noipa)) void count(volatile long *history, int rounds)
+static __attribute__((noinline, used)) void count(volatile long *history, int rounds)
 {
 	for (int i = 0; i < rounds; i++)
 		history[i] = ++counters.hits;

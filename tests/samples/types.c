@@ -2,7 +2,7 @@
 /* Data of many types. Each get_ function loads once through its first argument. */
 #include <stdint.h>
 
-#define GETTER __attribute__((noipa)) long
+#define GETTER static __attribute__((used)) long
 
 struct point {
 	int x;
@@ -35,15 +35,6 @@ handle_t handle;
 uint64_t total;
 const char *title;
 
-GETTER get_nested(const shape_t *from);
-GETTER get_element(shape_t *from);
-GETTER get_union(shape_t *from);
-GETTER get_past_the_end(struct point *from);
-GETTER get_indexed(long *from, long index);
-GETTER get_untyped(void *from);
-GETTER get_disputed(shape_t *from);
-GETTER get_atomic(handle_t *from);
-GETTER get_inlined(void *from);
 
 GETTER get_nested(const shape_t *from)
 {

@@ -83,7 +83,7 @@ static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kern
 	if (!address || (type && !name && !address[1] && strchr("Uvw", *address)))
 		return true;
 	symbol.extent.start = strtoull(address, &end, 16);
-	if (*end || !name || type[1] || (module && *module != '['))
+	if (*end || !type || !name || type[1] || (module && *module != '['))
 		return false;
 	if (!symbol.extent.start || strchr("AaNnU", *type))
 		return true;

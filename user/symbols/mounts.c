@@ -55,7 +55,7 @@ static char *mount_path(const struct mount *mount, const struct htmtap_page *pag
 	size_t length = g_str_equal(mount->root, "/") ? 0 : strlen(mount->root);
 
 	if (mount->major != page->dev_major || mount->minor != page->dev_minor ||
-	    strncmp(page->name, mount->root, length) ||
+	    strncmp(page->name, mount->root, length) != 0 ||
 	    (page->name[length] && page->name[length] != '/'))
 		return NULL;
 	return g_build_filename(mount->point, page->name + length, NULL);
