@@ -35,7 +35,6 @@ handle_t handle;
 uint64_t total;
 const char *title;
 
-
 GETTER get_nested(const shape_t *from)
 {
 	return from->origin.y;

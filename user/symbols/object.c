@@ -117,7 +117,7 @@ struct place object_place(struct object *object, uint64_t address, const struct 
 {
 	struct known_place *known = g_hash_table_lookup(object->places, GSIZE_TO_POINTER(address));
 
-	if (known && known->insn == record_insn(rec))
+	if (known && (known->insn == record_insn(rec) || rec->type == HTMTAP_MARK))
 		return known->place;
 	known = g_new(struct known_place, 1);
 	*known = (struct known_place){ record_insn(rec), object_find_place(object, address, rec) };

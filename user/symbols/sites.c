@@ -8,7 +8,6 @@
 #include "symbols/owners.h"
 #include "symbols/type.h"
 
-#define NEED_CODE (NEED_SYM | NEED_SRCLINE)
 #define NEED_DATA (NEED_ADDR_SYM | NEED_ADDR_TYPE)
 
 void sites_forget(struct sites *sites)
@@ -105,7 +104,7 @@ static bool site_fill_user(struct site *site, struct sites *sites, const struct 
 	uint64_t in_page = rec->ip.logical & ((1ULL << sites->pages.shift) - 1), address;
 
 	if (object) {
-		if (!object_locate(object, page->file_offset + in_page, site->insn, &address))
+		if (!object_locate(object, page->file_offset + in_page, record_insn(rec), &address))
 			return false;
 		site->place = object_place(object, address, rec);
 		site->object = object;
@@ -115,11 +114,17 @@ static bool site_fill_user(struct site *site, struct sites *sites, const struct 
 	return true;
 }
 
+static inline uint64_t site_context(const struct htmtap_record *rec)
+{
+	return (uint64_t)rec->ip.lp << 32 | rec->ip.known << 16 | rec->mode << 8 | rec->type;
+}
+
 static G_GNUC_NO_INLINE void site_fill(struct site *site, struct sites *sites,
 				       const struct htmtap_record *rec)
 {
 	struct known_page *page;
 
+	*site = (struct site){ rec->ip.ea, rec->ip.logical, rec->insn, site_context(rec) };
 	sites->used = true;
 	if (rec->mode == HTMTAP_MODE_HYPERVISOR)
 		return;
@@ -137,37 +142,33 @@ static G_GNUC_NO_INLINE void site_fill(struct site *site, struct sites *sites,
 	 * What else matches in this page may do so by chance. A branch proves nothing: the core
 	 * does not trace all its bits.
 	 */
-	if (!htmtap_may_branch(site->insn)) {
+	if (!htmtap_may_branch(rec->insn)) {
 		page->disputed = true;
 		sites_forget(sites);
 	}
 }
 
+/* Members that are unknown are compared as well: that is quicker, and at worst costs a miss. */
 static inline struct site *sites_find(struct sites *sites, const struct htmtap_record *rec)
 {
 	const struct htmtap_address *ip = &rec->ip;
 	/* Neighbouring instructions get neighbouring slots, which the CPU prefetches. */
-	struct site *site = &sites->cache[((ip->ea >> 2) + (ip->ea >> 16) * 0x9e37) % SITES];
-	bool translated = ip->known & HTMTAP_HAS_LOGICAL;
-	uint64_t logical = translated ? ip->logical : 0, insn = record_insn(rec);
-	uint64_t context = (uint64_t)(translated ? ip->lp : 0) << 32 | ip->known << 16 |
-			   rec->mode << 8 | rec->type;
+	struct site *site = &sites->cache[ip->ea / 4 % SITES];
 
-	if (htmtap_unlikely(site->ea != ip->ea || site->logical != logical || site->insn != insn ||
-			    site->context != context)) {
-		*site = (struct site){ ip->ea, logical, insn, context };
+	if (htmtap_unlikely(site->ea != ip->ea || site->logical != ip->logical ||
+			    site->insn != rec->insn || site->context != site_context(rec)))
 		site_fill(site, sites, rec);
-	}
 	return site;
 }
 
-static inline void place_name(const struct place *place, struct names *names, unsigned int needs)
+static inline void place_name(const struct place *place, struct names *names)
 {
-	if (needs & NEED_SYM && !names->sym) {
+	if (!names->sym) {
 		names->sym = place->sym;
 		names->symoff = place->symoff;
-		names->dso = names->dso ?: place->dso;
 	}
+	if (!names->dso)
+		names->dso = place->dso;
 	if (!names->srcline)
 		names->srcline = place->srcline;
 }
@@ -229,30 +230,38 @@ static void sites_name_bus(struct sites *sites, const struct htmtap_address *at,
 static inline void page_name(const struct known_page *page, struct names *names)
 {
 	names->addr_owner = names->addr_owner ?: page->owner;
-	if (!names->has_node) {
-		names->has_node = page->node >= 0;
+	if (!names->has_node && page->node >= 0) {
+		names->has_node = true;
 		names->addr_node = page->node;
 	}
+}
+
+static inline void sites_name_data(struct sites *sites, struct site *site,
+				   const struct htmtap_record *rec, struct names *names)
+{
+	if (sites->needs & NEED_DATA) {
+		if (site && rec->addr.known & HTMTAP_HAS_EA)
+			site_name_data(site, sites, rec, names);
+		else if (rec->type == HTMTAP_BUS)
+			sites_name_bus(sites, &rec->addr, names);
+	}
+	if (sites->needs & NEED_OWNER && sites_has_page(sites, &rec->addr))
+		page_name(pages_find(&sites->pages, rec->addr.logical), names);
 }
 
 void sites_name(struct sites *sites, const struct htmtap_record *records, struct names *names,
 		unsigned int count)
 {
-	unsigned int needs = sites->needs;
+	uint32_t has_site = sites->needs & NEED_SYMBOLS ? HTMTAP_HAS_EA : 0;
 
-	for (const struct htmtap_record *rec = records; count--; rec++, names++) {
-		bool data = needs & NEED_DATA && rec->addr.known & HTMTAP_HAS_EA;
+	for (const struct htmtap_record *rec = records; rec < records + count; rec++, names++) {
+		struct site *site = NULL;
 
-		if (rec->ip.known & HTMTAP_HAS_EA && (data || needs & NEED_CODE)) {
-			struct site *site = sites_find(sites, rec);
-
-			place_name(&site->place, names, needs);
-			if (data)
-				site_name_data(site, sites, rec, names);
-		} else if (rec->type == HTMTAP_BUS && needs & NEED_ADDR_SYM) {
-			sites_name_bus(sites, &rec->addr, names);
+		if (rec->ip.known & has_site) {
+			site = sites_find(sites, rec);
+			place_name(&site->place, names);
 		}
-		if (needs & NEED_OWNER && sites_has_page(sites, &rec->addr))
-			page_name(pages_find(&sites->pages, rec->addr.logical), names);
+		if (rec->addr.known)
+			sites_name_data(sites, site, rec, names);
 	}
 }

@@ -7,6 +7,7 @@
 #include "symbols/pages.h"
 #include "symbols/programs.h"
 
+#define NEED_SYMBOLS (NEED_NAMES & ~NEED_OWNER)
 #define SITES 16384
 
 /* Names of data, as last found */

@@ -6,8 +6,6 @@
 #include "symbols/running.h"
 #include "symbols/sites.h"
 
-#define NEED_SYMBOLS (NEED_NAMES & ~NEED_OWNER)
-
 struct symbols {
 	struct symbol_options options;
 	struct kernel given;   /* by the options */
