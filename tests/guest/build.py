@@ -5,11 +5,13 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import CROSS_COMPILE, JOBS, TREE, locked, tool
+from .cache import CROSS_COMPILE, JOBS, TREE, GuestError, locked, tool
 from .kernels import KERNELS, Kernel
 from .sysroot import sysroot
 
 BUILD = TREE / "build/guest"
+PLUGIN = BUILD / "hvmodel.so"
+QEMU_VERSION = "7.2"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Parts:
 
 def _make(directory: str, output: Path, *arguments: str | Path) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    tool("make", JOBS, "-C", TREE / directory, f"O={output}", f"CROSS_COMPILE={CROSS_COMPILE}",
+    tool("make", "-s", JOBS, "-C", TREE / directory, f"O={output}", f"CROSS_COMPILE={CROSS_COMPILE}",
          *arguments)
 
 
@@ -46,5 +48,7 @@ def _modules(kernel: Kernel) -> list[Path]:
 def build(kernel_name: str) -> Parts:
     with locked(BUILD):
         tool("make", "-C", TREE, "deps")
+        if f"version {QEMU_VERSION}." not in tool("qemu-system-ppc64", "--version"):
+            raise GuestError(f"the model's plugin needs QEMU {QEMU_VERSION}, which Debian 12 has")
         kernel = KERNELS[kernel_name]()
         return Parts(kernel, _programs(), _modules(kernel))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from .build import build
+from .build import PLUGIN, build
 from .cache import GuestError
 from .initrd import make_initrd
 from .kernels import DEFAULT_KERNEL, KERNELS
@@ -38,7 +38,8 @@ class Guest:
         with tempfile.TemporaryDirectory(prefix="htmtap-guest-") as work:
             initrd = make_initrd(Path(work), parts, modules)
             self._qemu = Qemu(["-kernel", str(self.kernel.image), "-initrd", str(initrd),
-                               "-append", f"{KERNEL_OPTIONS} {MMUS[mmu]} {append}"], cpus, nodes)
+                               "-append", f"{KERNEL_OPTIONS} {MMUS[mmu]} {append}",
+                               "-plugin", str(PLUGIN)], cpus, nodes)
             self._agent = Agent(self._qemu.port, self._wait)
             self.alive = True
             self.check(["true"])

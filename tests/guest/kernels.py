@@ -58,8 +58,8 @@ def _build_debug(root: Path) -> None:
     tool("tar", "-xf", root / "usr/src/linux-source-6.12.tar.xz", cwd=root)
     shutil.rmtree(root / "usr")
     source = root / "linux-source-6.12"
-    make = ["make", JOBS, "-C", str(source), "ARCH=powerpc", f"CROSS_COMPILE={CROSS_COMPILE}",
-            "LOCALVERSION=-debug"]
+    make = ["make", "-s", JOBS, "-C", str(source), "ARCH=powerpc",
+            f"CROSS_COMPILE={CROSS_COMPILE}", "LOCALVERSION=-debug"]
     tool(*make, f"KCONFIG_ALLCONFIG={DEBUG_CONFIG}", "allnoconfig")
     wanted = {line for line in DEBUG_CONFIG.read_text().split() if line.startswith("CONFIG_")}
     if dropped := wanted - set((source / ".config").read_text().split()):

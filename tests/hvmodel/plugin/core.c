@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One CPU's trace buffer. QEMU reports an instruction before it runs, and its accesses as they
+ * succeed, so each is held back until the next one shows whether it completed.
+ */
+#include <err.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "../../lib/encode.h"
+#include "../mailbox.h"
+#include "plugin.h"
+
+#define CLOSING_STAMPS 2
+#define RELOCATED_VECTORS 0x4000
+
+static struct core {
+	pthread_mutex_t lock; /* against the CPU that stops or dumps this one */
+	atomic_bool recording;
+	bool holding;
+	struct encode_insn held;
+	struct encoder encoder;
+	uint64_t *buffer, size, instructions;
+} __attribute__((aligned(128))) cores[MAILBOX_CPUS];
+
+void core_discard(unsigned int cpu)
+{
+	struct core *core = &cores[cpu];
+
+	pthread_mutex_lock(&core->lock);
+	core->recording = false;
+	if (core->buffer)
+		munmap(core->buffer, core->size);
+	core->buffer = core->encoder.next = NULL;
+	pthread_mutex_unlock(&core->lock);
+}
+
+void core_start(unsigned int cpu, uint64_t buffer_size)
+{
+	struct core *core = &cores[cpu];
+
+	core_discard(cpu);
+	pthread_mutex_lock(&core->lock);
+	core->buffer = mmap(NULL, buffer_size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (core->buffer == MAP_FAILED)
+		err(1, "hvmodel: trace buffer");
+	core->size = buffer_size;
+	core->encoder = (struct encoder){ .next = core->buffer };
+	core->instructions = 0;
+	core->holding = false;
+	encode_word(&core->encoder, encode_stamp(ENCODE_START));
+	core->recording = true;
+	pthread_mutex_unlock(&core->lock);
+}
+
+/* The instruction in hand may be half done, so the trace ends before it. */
+void core_stop(unsigned int cpu)
+{
+	struct core *core = &cores[cpu];
+
+	pthread_mutex_lock(&core->lock);
+	core->recording = false;
+	encode_word(&core->encoder, encode_stamp_cycles(ENCODE_COMPLETE, core->instructions));
+	pthread_mutex_unlock(&core->lock);
+}
+
+void core_dump(unsigned int cpu, uint64_t logical, uint64_t size, uint64_t offset)
+{
+	const struct core *core = &cores[cpu];
+	uint64_t written = (core->encoder.next - core->buffer) * sizeof(*core->buffer);
+
+	for (uint64_t done = 0, part; done < size; done += part) {
+		char *to = memory_host(logical + done, &part);
+		uint64_t from = MIN(offset + done, written), data;
+
+		part = MIN(part, size - done);
+		data = MIN(part, written - from);
+		memcpy(to, (const char *)core->buffer + from, data);
+		memset(to + data, 0, part - data);
+	}
+}
+
+bool core_is_recording(unsigned int cpu)
+{
+	return cores[cpu].recording;
+}
+
+/* The vectors of interrupts that the instruction before them caused in place of completing */
+static bool site_is_fault_vector(const struct site *site)
+{
+	switch (site->logical & ~RELOCATED_VECTORS) {
+	case 0x300: /* data storage */
+	case 0x380: /* data segment */
+	case 0x600: /* alignment */
+	case 0x700: /* program */
+	case 0x800: /* floating point, vector, VSX or another facility is unavailable */
+	case 0xf20:
+	case 0xf40:
+	case 0xf60:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool core_held_completed(const struct core *core, const struct site *next)
+{
+	uint32_t word = core->held.word;
+
+	/* QEMU itself starts some instructions again. Only a branch can lead to itself. */
+	if (next->ip == core->held.ip)
+		return !core->held.prefix && encode_recode(&word, next->ip);
+	return !site_is_fault_vector(next);
+}
+
+static void core_write_held(struct core *core)
+{
+	struct encode_access *access = core->held.access, first = access[0];
+	uint64_t room = core->size / sizeof(*core->buffer) - (core->encoder.next - core->buffer);
+
+	if (room < ENCODE_MAX_WORDS + CLOSING_STAMPS) {
+		encode_word(&core->encoder, encode_stamp(ENCODE_BUFFER_FULL));
+		core->recording = false;
+		return;
+	}
+	if (core->held.accesses == 2 && access[1].addr < first.addr) {
+		access[0] = access[1];
+		access[1] = first;
+	}
+	encode_insn(&core->encoder, &core->held);
+	core->instructions++;
+}
+
+/* A plugin cannot read the MSR, so the address has to tell. */
+static uint64_t site_state(const struct site *site)
+{
+	if (site->ip == site->logical)
+		return ENCODE_KERNEL & ~(ENCODE_IR | ENCODE_DR);
+	return site->ip >> 63 ? ENCODE_KERNEL : ENCODE_USER;
+}
+
+void core_begin(unsigned int cpu, const struct site *site)
+{
+	struct core *core = &cores[cpu];
+
+	pthread_mutex_lock(&core->lock);
+	if (core->recording && core->holding && core_held_completed(core, site))
+		core_write_held(core);
+	core->held = (struct encode_insn){ .ip = site->ip,
+					   .ip_phys = memory_physical(site->logical),
+					   .state = site_state(site),
+					   .word = site->word,
+					   .prefix = site->prefix };
+	core->holding = true;
+	pthread_mutex_unlock(&core->lock);
+}
+
+/* QEMU splits wide accesses. The trace has one for each page, with the lowest address in it. */
+static void held_add_access(struct encode_insn *held, uint32_t info, uint64_t address)
+{
+	const struct qemu_hwaddr *place;
+	uint64_t logical;
+
+	for (unsigned int i = 0; i < held->accesses; i++) {
+		if (held->access[i].addr / PAGE_BYTES == address / PAGE_BYTES) {
+			held->access[i].addr = MIN(held->access[i].addr, address);
+			return;
+		}
+	}
+	place = qemu_plugin_get_hwaddr(info, address);
+	if (!place || held->accesses == 2)
+		return;
+	logical = place->is_io ? qemu_plugin_hwaddr_phys_addr(place) : memory_logical(place->host);
+	held->access[held->accesses++] =
+		(struct encode_access){ address, memory_physical(logical) };
+}
+
+/* Only this CPU ever touches what it holds, so no lock is needed. */
+void core_access(unsigned int cpu, uint32_t info, uint64_t address, void *data)
+{
+	struct core *core = &cores[cpu];
+	uint64_t last_page;
+
+	if (!core->recording)
+		return;
+	held_add_access(&core->held, info, address);
+	last_page = (address + (1 << qemu_plugin_mem_size_shift(info)) - 1) & ~(PAGE_BYTES - 1);
+	if (last_page > address)
+		held_add_access(&core->held, info, last_page);
+}

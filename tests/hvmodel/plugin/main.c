@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The QEMU plugin behind `hvmodel --live`. While nothing is traced it only looks for the doorbell
+ * in code that QEMU translates. To trace, it has QEMU translate everything anew, with callbacks.
+ */
+#include <err.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "../mailbox.h"
+#include "plugin.h"
+
+/* Translating anew costs about as much as this many idle callbacks, so short gaps keep them. */
+#define IDLE_LIMIT (1 << 23)
+
+QEMU_EXPORT int qemu_plugin_version = 1;
+
+/* The sites of one translated block */
+struct sites {
+	struct sites *next;
+	struct site site[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t plugin_id;
+static bool instrumented, wanted, switching;
+static struct sites *all_sites;
+
+static void plugin_attach(uint64_t id);
+
+/* Returns whether the code is as wanted already. */
+static bool plugin_instrument(bool on)
+{
+	wanted = on;
+	if (!switching && instrumented != wanted) {
+		switching = true;
+		qemu_plugin_reset(plugin_id, plugin_attach);
+	}
+	return !switching;
+}
+
+static void plugin_rest(void)
+{
+	bool recording = false;
+
+	pthread_mutex_lock(&lock);
+	for (unsigned int cpu = 0; cpu < MAILBOX_CPUS; cpu++)
+		recording |= core_is_recording(cpu);
+	if (!recording)
+		plugin_instrument(false);
+	pthread_mutex_unlock(&lock);
+}
+
+static void insn_begins(unsigned int cpu, void *site)
+{
+	static struct {
+		unsigned int count;
+	} __attribute__((aligned(128))) idle[MAILBOX_CPUS];
+
+	if (core_is_recording(cpu))
+		core_begin(cpu, site);
+	else if (++idle[cpu].count % IDLE_LIMIT == 0)
+		plugin_rest();
+}
+
+static enum mailbox_answer mailbox_answer(const struct mailbox *mailbox)
+{
+	const __u64 *argument = mailbox->argument;
+	unsigned int cpu = argument[0] % MAILBOX_CPUS;
+
+	switch (mailbox->request) {
+	case MAIL_START:
+		if (!plugin_instrument(true))
+			return MAIL_AGAIN;
+		core_start(cpu, argument[1]);
+		break;
+	case MAIL_STOP:
+		core_stop(cpu);
+		break;
+	case MAIL_DUMP:
+		core_dump(cpu, argument[1], argument[2], argument[3]);
+		break;
+	case MAIL_DISCARD:
+		core_discard(cpu);
+		break;
+	case MAIL_MAP_RANGE:
+		memory_map_add(argument[0], argument[1], argument[2]);
+		break;
+	case MAIL_MAP_COMMIT:
+		memory_map_commit();
+		break;
+	default:
+		return MAIL_UNHEARD;
+	}
+	return MAIL_DONE;
+}
+
+static void doorbell_rung(unsigned int cpu, uint32_t info, uint64_t address, void *data)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const struct qemu_hwaddr *place = qemu_plugin_get_hwaddr(info, address);
+	struct mailbox *mailbox = place && !place->is_io ? place->host : NULL;
+
+	if (!mailbox || address % sizeof(*mailbox) || mailbox->magic != MAILBOX_MAGIC)
+		return;
+	pthread_once(&once, memory_find_banks);
+	pthread_mutex_lock(&lock);
+	mailbox->answer = mailbox_answer(mailbox);
+	pthread_mutex_unlock(&lock);
+}
+
+static struct site *sites_alloc(size_t count)
+{
+	struct sites *sites = malloc(sizeof(*sites) + count * sizeof(*sites->site));
+
+	if (!sites)
+		err(1, "hvmodel");
+	pthread_mutex_lock(&lock);
+	sites->next = all_sites;
+	all_sites = sites;
+	pthread_mutex_unlock(&lock);
+	return sites->site;
+}
+
+static void insn_instrument(struct qemu_insn *insn, struct site *site)
+{
+	const uint32_t *words = qemu_plugin_insn_data(insn);
+	bool prefixed = qemu_plugin_insn_size(insn) == 8;
+
+	*site = (struct site){ .ip = qemu_plugin_insn_vaddr(insn),
+			       .logical = memory_logical(qemu_plugin_insn_haddr(insn)),
+			       .word = words[prefixed],
+			       .prefix = prefixed ? words[0] : 0 };
+	qemu_plugin_register_vcpu_insn_exec_cb(insn, insn_begins, QEMU_NO_REGISTERS, site);
+	qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
+					 QEMU_LOADS_AND_STORES, NULL);
+}
+
+static void block_translated(uint64_t id, struct qemu_block *block)
+{
+	size_t count = qemu_plugin_tb_n_insns(block);
+	struct site *sites = instrumented ? sites_alloc(count) : NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		struct qemu_insn *insn = qemu_plugin_tb_get_insn(block, i);
+
+		if (sites)
+			insn_instrument(insn, &sites[i]);
+		if (*(const uint32_t *)qemu_plugin_insn_data(insn) == DOORBELL_WORD)
+			qemu_plugin_register_vcpu_mem_cb(insn, doorbell_rung, QEMU_NO_REGISTERS,
+							 QEMU_LOADS_AND_STORES, NULL);
+	}
+}
+
+/* QEMU calls this and plugin_attach() with every CPU stopped. */
+static void blocks_flushed(uint64_t id)
+{
+	for (struct sites *next; all_sites; all_sites = next) {
+		next = all_sites->next;
+		free(all_sites);
+	}
+}
+
+static void plugin_attach(uint64_t id)
+{
+	instrumented = wanted;
+	switching = false;
+	qemu_plugin_register_vcpu_tb_trans_cb(id, block_translated);
+	qemu_plugin_register_flush_cb(id, blocks_flushed);
+}
+
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+{
+	plugin_id = id;
+	plugin_attach(id);
+	return 0;
+}

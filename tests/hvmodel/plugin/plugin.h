@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HVMODEL_PLUGIN_H
+#define HVMODEL_PLUGIN_H
+
+#include "qemu.h"
+
+#define PAGE_BYTES 4096ULL
+
+/* An instruction as QEMU translated it */
+struct site {
+	uint64_t ip, logical;
+	uint32_t word, prefix;
+};
+
+void memory_find_banks(void);
+uint64_t memory_logical(const void *host);
+void *memory_host(uint64_t logical, uint64_t *contiguous);
+uint64_t memory_physical(uint64_t logical);
+void memory_map_add(uint64_t logical, uint64_t physical, uint64_t size);
+void memory_map_commit(void);
+
+void core_start(unsigned int cpu, uint64_t buffer_size);
+void core_stop(unsigned int cpu);
+void core_discard(unsigned int cpu);
+void core_dump(unsigned int cpu, uint64_t logical, uint64_t size, uint64_t offset);
+bool core_is_recording(unsigned int cpu);
+void core_begin(unsigned int cpu, const struct site *site);
+qemu_access_fn core_access;
+
+#endif
