@@ -36,7 +36,8 @@ class Report(ReaderTest):
     def test_counts_are_those_of_tail(self):
         source = self.source(busy_trace())
         records = [r for r in self.json("tail", *source) if r["type"] in ("insn", "mark")]
-        for keys in (["op"], ["addr_lp", "op"], ["addr"], ["taken", "target", "text"],
+        for keys in (["op"], ["addr_lp", "op"], ["addr"], ["mode", "branch", "addr_lp"],
+                     ["taken", "target", "text"],
                      ["ip", "insn", "size", "offset", "mode", "addr_phys", "payload"]):
             with self.subTest(keys):
                 *rows, summary = self.json("report", *source, "--sort", ",".join(keys))

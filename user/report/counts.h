@@ -8,6 +8,8 @@
 
 #include <htmtap/types.h>
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15 /* 2^64 over the golden ratio */
+
 struct counts {
 	uint64_t *entries; /* in the order of their arrival; they move as it grows */
 	uint32_t *slots;   /* an entry's index plus 1, or 0 */
@@ -41,7 +43,7 @@ HTMTAP_INLINE size_t counts_first_slot(const struct counts *counts, const uint64
 
 #pragma GCC unroll 4
 	for (unsigned int i = 0; i < key_words; i++)
-		hash = ((hash << 29 | hash >> 35) ^ key[i]) * 0x9e3779b97f4a7c15;
+		hash = ((hash << 29 | hash >> 35) ^ key[i]) * HASH_FACTOR;
 	return hash >> (64 - counts->bits);
 }
 

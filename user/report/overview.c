@@ -147,7 +147,7 @@ static void overview_json(struct view *view, struct out *out, size_t rows)
 static void overview_clear(struct view *view)
 {
 	for (unsigned int i = 0; i < SECTIONS; i++)
-		counts_clear(&overview_tables(view)[i]->counts);
+		table_clear(overview_tables(view)[i]);
 }
 
 static void overview_free(struct view *view)

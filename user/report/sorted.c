@@ -103,7 +103,7 @@ static void sorted_clear(struct view *view)
 {
 	struct sorted *sorted = sorted_of(view);
 
-	counts_clear(&sorted->table->counts);
+	table_clear(sorted->table);
 	sorted->accesses = 0;
 	sorted->untyped = 0;
 }

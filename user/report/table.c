@@ -5,6 +5,48 @@
 
 G_STATIC_ASSERT(FIELD_COUNT <= 64);
 
+/*
+ * The commonest keys depend on a few small members of the record, which fit one word: its digest.
+ * A table of such keys alone remembers which counter a digest led to, and so builds no key.
+ */
+#define DIGEST_VALID (1U << 31)
+#define SHORTCUT_BITS 11
+
+struct shortcut {
+	uint64_t digest;
+	size_t counter; /* its index among the words of the entries */
+};
+
+HTMTAP_INLINE uint64_t record_digest(const struct htmtap_record *rec)
+{
+	return rec->type | rec->mode << 8 | rec->facts.op << 12 | rec->facts.branch << 20 |
+	       (rec->addr.known & HTMTAP_HAS_LOGICAL) << 26 | (uint64_t)rec->addr.lp << 32;
+}
+
+/* The bits of a digest that decide @field, or 0 if none do. */
+static uint64_t field_digest(enum field field)
+{
+	const struct htmtap_record masks[] = {
+		[FIELD_TYPE] = { .type = 0xff },
+		[FIELD_MODE] = { .mode = 0xf },
+		[FIELD_OP] = { .facts.op = 0xff },
+		[FIELD_BRANCH] = { .facts.branch = 0xff },
+		[FIELD_ADDR_LP] = { .addr = { .lp = ~0U, .known = ~0U } },
+	};
+
+	return field < G_N_ELEMENTS(masks) ? record_digest(&masks[field]) : 0;
+}
+
+static void table_plan_shortcuts(struct table *table)
+{
+	for (unsigned int i = 0; i < table->width; i++) {
+		if (!field_digest(table->columns[i].field) || table->columns[i].fallback)
+			return;
+		table->digest_mask |= field_digest(table->columns[i].field);
+	}
+	table->shortcuts = g_new0(struct shortcut, 1 << SHORTCUT_BITS);
+}
+
 struct table *table_new(const struct column *columns, unsigned int width, unsigned int details,
 			enum scope scope)
 {
@@ -16,6 +58,7 @@ struct table *table_new(const struct column *columns, unsigned int width, unsign
 	table->scope = scope;
 	table->keys = g_malloc0_n(1 + width, sizeof(*table->keys));
 	counts_init(&table->counts, 1 + width, 1);
+	table_plan_shortcuts(table);
 	return table;
 }
 
@@ -79,7 +122,15 @@ void table_free(struct table *table)
 {
 	counts_release(&table->counts);
 	g_free(table->keys);
+	g_free(table->shortcuts);
 	g_free(table);
+}
+
+void table_clear(struct table *table)
+{
+	counts_clear(&table->counts);
+	if (table->shortcuts)
+		memset(table->shortcuts, 0, sizeof(struct shortcut) << SHORTCUT_BITS);
 }
 
 unsigned int table_needs(const struct table *table)
@@ -156,6 +207,36 @@ HTMTAP_INLINE void table_add(struct table *table, const uint8_t *chosen, unsigne
 	}
 }
 
+static __attribute__((noinline)) size_t
+table_find_counter(struct table *table, const struct batch *batch, unsigned int index)
+{
+	uint64_t key[1 + FIELD_COUNT] = {}, *counter;
+
+	for (unsigned int i = 0; i < table->width; i++)
+		key[0] |= (uint64_t)field_get(table->columns[i].field, batch, index, &key[1 + i])
+			  << i;
+	counter = counts_at(&table->counts, key, 1 + table->width);
+	return counter - table->counts.entries;
+}
+
+HTMTAP_INLINE void table_add_digests(struct table *table, const struct batch *batch,
+				     const uint8_t *chosen, unsigned int count)
+{
+	const struct htmtap_record *records = batch->records;
+	struct shortcut *shortcuts = table->shortcuts;
+	uint64_t mask = table->digest_mask;
+
+	for (unsigned int i = 0; i < count; i++) {
+		unsigned int index = chosen ? chosen[i] : i;
+		uint64_t digest = (record_digest(&records[index]) & mask) | DIGEST_VALID;
+		struct shortcut *to = &shortcuts[digest * HASH_FACTOR >> (64 - SHORTCUT_BITS)];
+
+		if (htmtap_unlikely(to->digest != digest))
+			*to = (struct shortcut){ digest, table_find_counter(table, batch, index) };
+		table->counts.entries[to->counter]++;
+	}
+}
+
 void table_count(struct table *table, const struct batch *batch)
 {
 	uint8_t list[HTMTAP_BATCH], *chosen = table->scope == SCOPE_ALL ? NULL : list;
@@ -163,6 +244,10 @@ void table_count(struct table *table, const struct batch *batch)
 
 	if (!count)
 		return;
+	if (table->shortcuts) {
+		table_add_digests(table, batch, chosen, count);
+		return;
+	}
 	memset(table->keys[0], 0, sizeof(table->keys[0]));
 	for (unsigned int i = 0; i < table->width; i++)
 		table_load_column(table, i, batch);
@@ -175,110 +260,4 @@ void table_count(struct table *table, const struct batch *batch)
 		table_add(table, chosen, count, 4);
 	else
 		table_add(table, chosen, count, 1 + table->width);
-}
-
-static int value_compare(enum field field, uint64_t a, uint64_t b)
-{
-	if (field_info[field].kind == KIND_STRING)
-		return g_strcmp0(field_string(a), field_string(b));
-	if (field_info[field].kind == KIND_SIGNED)
-		return COMPARE((int64_t)a, (int64_t)b);
-	return COMPARE(a, b);
-}
-
-/* Ties go by the columns, with unknown values last. */
-static int row_compare(const void *first, const void *second, void *data)
-{
-	const struct row *a = first, *b = second;
-	const struct table *table = data;
-	int order = COMPARE(b->count, a->count);
-
-	for (unsigned int i = 0; !order && i < table->width; i++)
-		order = COMPARE(row_knows(b, i), row_knows(a, i))
-				?: value_compare(table->columns[i].field, row_value(a, i),
-						 row_value(b, i));
-	return order;
-}
-
-static void ranking_trim(struct ranking *ranking, const struct table *table, size_t limit)
-{
-	GArray *rows = ranking->rows;
-
-	g_array_sort_with_data(rows, row_compare, (void *)table);
-	for (size_t i = limit; i < rows->len; i++) {
-		ranking->rest_rows++;
-		ranking->rest_count += g_array_index(rows, struct row, i).count;
-	}
-	g_array_set_size(rows, MIN(rows->len, limit));
-}
-
-/* Trimming as rows come spares top from sorting millions of them for each screen. */
-static void ranking_add(struct ranking *ranking, const struct table *table, size_t limit,
-			struct row row)
-{
-	ranking->total += row.count;
-	if (ranking->rest_rows &&
-	    row_compare(&row, &g_array_index(ranking->rows, struct row, limit - 1), (void *)table) >
-		    0) {
-		ranking->rest_rows++;
-		ranking->rest_count += row.count;
-		return;
-	}
-	g_array_append_val(ranking->rows, row);
-	if (ranking->rows->len / 2 > limit)
-		ranking_trim(ranking, table, limit);
-}
-
-static struct row table_row(const struct table *table, size_t index)
-{
-	return (struct row){ *counts_values(&table->counts, index),
-			     counts_key(&table->counts, index) };
-}
-
-enum {
-	GROUP_COUNT,
-	GROUP_COMMONEST,
-	GROUP_COUNTERS
-};
-
-static void table_rank_groups(const struct table *table, struct ranking *ranking, size_t limit)
-{
-	unsigned int width = table->width - table->details;
-	struct counts groups;
-
-	counts_init(&groups, 1 + width, GROUP_COUNTERS);
-	for (size_t i = 0; i < table->counts.count; i++) {
-		struct row row = table_row(table, i);
-		uint64_t key[1 + FIELD_COUNT], *group;
-
-		memcpy(key, row.key, (1 + width) * sizeof(*key));
-		key[0] &= (1ULL << width) - 1;
-		group = counts_at(&groups, key, 1 + width);
-		if (!group[GROUP_COUNT] ||
-		    row.count > table_row(table, group[GROUP_COMMONEST]).count)
-			group[GROUP_COMMONEST] = i;
-		group[GROUP_COUNT] += row.count;
-	}
-	for (size_t i = 0; i < groups.count; i++) {
-		const uint64_t *group = counts_values(&groups, i);
-		struct row row = table_row(table, group[GROUP_COMMONEST]);
-
-		row.count = group[GROUP_COUNT];
-		ranking_add(ranking, table, limit, row);
-	}
-	counts_release(&groups);
-}
-
-struct ranking table_rank(const struct table *table, size_t limit)
-{
-	struct ranking ranking = { g_array_new(false, false, sizeof(struct row)) };
-
-	if (table->details) {
-		table_rank_groups(table, &ranking, limit);
-	} else {
-		for (size_t i = 0; i < table->counts.count; i++)
-			ranking_add(&ranking, table, limit, table_row(table, i));
-	}
-	ranking_trim(&ranking, table, limit);
-	return ranking;
 }

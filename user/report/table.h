@@ -35,6 +35,8 @@ struct table {
 	/* The key is a bit for each column that is known, then the columns. */
 	struct counts counts;
 	uint64_t (*keys)[HTMTAP_BATCH];
+	struct shortcut *shortcuts; /* or NULL */
+	uint64_t digest_mask;
 };
 
 struct row {
@@ -53,6 +55,7 @@ struct table *table_new(const struct column *columns, unsigned int width, unsign
 			enum scope scope);
 /* For --sort: @keys, and the columns without which their values would be ambiguous. */
 struct table *table_for_keys(const struct field_list *keys);
+void table_clear(struct table *table);
 void table_free(struct table *table);
 
 unsigned int table_needs(const struct table *table);
