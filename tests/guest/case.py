@@ -15,7 +15,7 @@ done
 for module in htmtap hvmodel; do
     while [ -e /sys/module/$module ]; do rmmod $module || sleep 0.1; done
 done
-find /tmp /in -mindepth 1 -delete
+find /tmp /in -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 """
 
 
