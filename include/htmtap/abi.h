@@ -67,8 +67,8 @@ struct htmtap_event {
 	__u32 window;
 	__u32 size; /* of the payload, at most HTMTAP_MAX_PAYLOAD */
 	struct htmtap_target target;
-	__u64 offset; /* of a slice in the whole, in bytes */
-	__u64 total;  /* of the whole; for RECORDS, the size before any filter */
+	__u64 offset; /* of a slice in the whole, in bytes; for RECORDS, about where in the dump */
+	__u64 total;  /* of a whole map or reading; for RECORDS, the size before any filter */
 };
 
 enum htmtap_verdict {

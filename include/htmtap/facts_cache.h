@@ -3,7 +3,7 @@
 #ifndef HTMTAP_FACTS_CACHE_H
 #define HTMTAP_FACTS_CACHE_H
 
-#include "record.h"
+#include "facts.h"
 
 #define HTMTAP_FACTS_CACHE_BITS 12
 
@@ -21,6 +21,12 @@ HTMTAP_INLINE struct htmtap_facts_slot *htmtap_facts_slot(struct htmtap_facts_ca
 							  __u64 insn)
 {
 	return &cache->slots[(insn * 0x9e3779b97f4a7c15ULL) >> (64 - HTMTAP_FACTS_CACHE_BITS)];
+}
+
+HTMTAP_INLINE void htmtap_facts_learn(struct htmtap_facts_slot *slot, __u64 insn)
+{
+	slot->insn = insn;
+	htmtap_facts_find(&slot->facts, insn);
 }
 
 #endif

@@ -11,6 +11,11 @@
 #define htmtap_range_index(index) (index)
 #endif
 
+/* BPF defines this to keep the search out of line. */
+#ifndef htmtap_recent_miss
+#define htmtap_recent_miss htmtap_recent_fill
+#endif
+
 struct htmtap_map {
 	const struct htmtap_range *ranges;
 	__u32 count;
@@ -95,7 +100,7 @@ HTMTAP_INLINE bool htmtap_translate(const struct htmtap_map *map, struct htmtap_
 		return true;
 	slot = htmtap_recent_slot(recent, at->phys);
 	if (htmtap_unlikely(!htmtap_range_holds(slot, at->phys)))
-		htmtap_recent_fill(slot, map, at->phys);
+		htmtap_recent_miss(slot, map, at->phys);
 	htmtap_range_apply(slot, at);
 	return slot->known & HTMTAP_HAS_LOGICAL;
 }

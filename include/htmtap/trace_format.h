@@ -71,12 +71,6 @@ HTMTAP_INLINE __u32 htmtap_stamp_kind(__u64 word)
 	return htmtap_bits(word, 20, 20) ? htmtap_bits(word, 20, 27) : htmtap_bits(word, 20, 23);
 }
 
-HTMTAP_INLINE bool htmtap_is_complete_stamp(__u64 word)
-{
-	return htmtap_is_stamp(word) && htmtap_stamp_kind(word) == HTMTAP_STAMP_COMPLETE &&
-	       !htmtap_word_kind(word);
-}
-
 HTMTAP_INLINE bool htmtap_head_recoded(__u64 head)
 {
 	return htmtap_bits(head, 32, 32);

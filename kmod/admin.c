@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Looking at the hardware and preparing it, for `htmtap map`, targets, setup, reset and doctor. */
+#include <linux/kernel.h>
+#include <linux/uaccess.h>
+
+#include "admin.h"
+#include "claim.h"
+#include "memmap.h"
+
+#include <htmtap/hcall.h>
+
+#define CAPABILITIES_SIZE 0x80
+
+static int query_answer(struct htmtap_query *query, const void *reply, size_t size)
+{
+	if (size > query->size)
+		return -ENOSPC;
+	query->size = size;
+	return copy_to_user(u64_to_user_ptr(query->buffer), reply, size) ? -EFAULT : 0;
+}
+
+static int query_map(struct htmtap_caller *caller, struct htmtap_query *query)
+{
+	struct htmtap_reading reading = {};
+	int err = htmtap_reading_take(&reading, caller);
+
+	err = err ?: query_answer(query, reading.data, reading.size);
+	htmtap_reading_free(&reading);
+	return err;
+}
+
+int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query)
+{
+	size_t size = HTMTAP_REPLY_SIZE;
+
+	switch (query->operation) {
+	case HTMTAP_HTM_MAP:
+		return query->cursor ? -EINVAL : query_map(caller, query);
+	case HTMTAP_HTM_CAPABILITIES:
+		size = CAPABILITIES_SIZE;
+		break;
+	case HTMTAP_HTM_STATUS:
+	case HTMTAP_HTM_PROCESSORS:
+		break;
+	default:
+		return -EINVAL;
+	}
+	if (!htmtap_target_valid(&query->target))
+		return -EINVAL;
+	return htmtap_hcall_reply(caller, query->operation, &query->target, size, query->cursor)
+		       ?: query_answer(query, caller->buffer, size);
+}
+
+int htmtap_admin_setup(struct htmtap_caller *caller, const struct htmtap_setup *setup)
+{
+	if (!htmtap_target_valid(&setup->target) || setup->reserved ||
+	    !htmtap_log2_buffer_credible(setup->log2_size))
+		return -EINVAL;
+	return htmtap_hcall(caller, HTMTAP_HTM_SETUP, &setup->target, setup->log2_size);
+}
+
+int htmtap_admin_reset(struct htmtap_caller *caller, const struct htmtap_target *target)
+{
+	struct htmtap_hold hold = {};
+	int result = htmtap_hold_take(&hold, target, 1, caller);
+
+	/* Releasing is persistent, so first see that there is such a target. */
+	result = result
+			 ?: htmtap_hcall_reply(caller, HTMTAP_HTM_STATUS, target, HTMTAP_REPLY_SIZE,
+					       0);
+	result = result ?: htmtap_hcall_release(caller, target, true);
+	htmtap_hold_drop(&hold);
+	return result > 0 ? -EALREADY : result;
+}

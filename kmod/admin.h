@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HTMTAP_ADMIN_H
+#define HTMTAP_ADMIN_H
+
+#include "hcall.h"
+
+/* The requests of abi.h that need no capture. */
+int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query);
+int htmtap_admin_setup(struct htmtap_caller *caller, const struct htmtap_setup *setup);
+int htmtap_admin_reset(struct htmtap_caller *caller, const struct htmtap_target *target);
+
+#endif

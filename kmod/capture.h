@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HTMTAP_CAPTURE_H
+#define HTMTAP_CAPTURE_H
+
+#include "claim.h"
+#include "memmap.h"
+#include "offer.h"
+
+enum htmtap_phase {
+	HTMTAP_IDLE,
+	HTMTAP_RUNNING,
+	HTMTAP_STOPPED, /* configured, and not running */
+};
+
+struct htmtap_capture {
+	struct htmtap_caller caller;
+	struct htmtap_outlet outlet;
+	struct htmtap_claim claim;
+	struct htmtap_hold hold;
+
+	enum htmtap_phase phase; /* of the window; after a failure, IDLE */
+	enum htmtap_phase target_phases[HTMTAP_MAX_TARGETS];
+	u64 buffer_sizes[HTMTAP_MAX_TARGETS];
+	struct htmtap_window window;
+
+	struct htmtap_reading readings[2]; /* before and after this window */
+	struct htmtap_reading offered[2];  /* those that the map was made from */
+	struct htmtap_map map;
+
+	u64 decoded;
+	u64 abandoned;
+};
+
+/* @capture is all zeros. */
+int htmtap_capture_init(struct htmtap_capture *capture);
+void htmtap_capture_destroy(struct htmtap_capture *capture);
+
+/* The requests of abi.h. One that fails leaves every target deconfigured. */
+int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *claim);
+int htmtap_capture_start(struct htmtap_capture *capture);
+int htmtap_capture_stop(struct htmtap_capture *capture);
+int htmtap_capture_dump(struct htmtap_capture *capture);
+
+#endif

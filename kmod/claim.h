@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HTMTAP_CLAIM_H
+#define HTMTAP_CLAIM_H
+
+#include <linux/list.h>
+
+#include "hcall.h"
+
+/* Targets that one descriptor has to itself */
+struct htmtap_hold {
+	struct list_head node;
+	const struct htmtap_target *targets;
+	unsigned int count; /* 0 while nothing is held */
+};
+
+bool htmtap_target_valid(const struct htmtap_target *target);
+
+/* All or none. @targets must last until htmtap_hold_drop(). */
+int htmtap_hold_take(struct htmtap_hold *hold, const struct htmtap_target *targets,
+		     unsigned int count, struct htmtap_caller *caller);
+void htmtap_hold_drop(struct htmtap_hold *hold);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What differs between kernels. Distributions backport, so this asks for features, not versions. */
+#ifndef HTMTAP_COMPAT_H
+#define HTMTAP_COMPAT_H
+
+#include <asm/hvcall.h>
+#include <linux/dcache.h>
+#include <linux/sched.h>
+
+#ifndef H_HTM
+#define H_HTM 0x458
+#endif
+
+/* The union that holds a dentry's place among its inode's aliases has lost its name. */
+#ifdef for_each_alias
+#define htmtap_for_each_alias for_each_alias
+#else
+#define htmtap_for_each_alias(alias, inode)                                                        \
+	hlist_for_each_entry(alias, &(inode)->i_dentry, d_u.d_alias)
+#endif
+
+/* Before any header of include/htmtap/ */
+#define htmtap_yield() cond_resched()
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* /dev/htmtap: who may use it, and copying its requests in and out. */
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "admin.h"
+#include "capture.h"
+#include "owner.h"
+#include "slab.h"
+
+struct client {
+	struct mutex lock; /* held through each request that talks to the hypervisor */
+	struct htmtap_capture capture;
+};
+
+union argument {
+	struct htmtap_info info;
+	struct htmtap_state state;
+	struct htmtap_claim claim;
+	struct htmtap_query query;
+	struct htmtap_setup setup;
+	struct htmtap_target target;
+};
+
+/* A trace shows what the kernel and every other partition do. */
+static int device_permit(void)
+{
+	return capable(CAP_SYS_ADMIN) ? security_locked_down(LOCKDOWN_PERF) : -EPERM;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	struct client *client;
+	int err = device_permit();
+
+	if (err)
+		return err;
+	client = kzalloc(sizeof(*client), GFP_KERNEL);
+	if (!client)
+		return -ENOMEM;
+	err = htmtap_capture_init(&client->capture);
+	if (err) {
+		kfree(client);
+		return err;
+	}
+	mutex_init(&client->lock);
+	file->private_data = client;
+	return nonseekable_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	struct client *client = file->private_data;
+
+	htmtap_capture_destroy(&client->capture);
+	mutex_destroy(&client->lock);
+	kfree(client);
+	return 0;
+}
+
+static void device_info(struct htmtap_info *info)
+{
+	info->abi_version = HTMTAP_ABI_VERSION;
+	info->features = (IS_ENABLED(CONFIG_HTMTAP_PAGES) ? HTMTAP_FEATURE_PAGES : 0) |
+			 (htmtap_slab_has_names() ? HTMTAP_FEATURE_SLAB_NAMES : 0);
+	info->partition = htmtap_partition();
+	info->page_size = PAGE_SIZE;
+}
+
+/* It takes no lock, so during another thread's request the members may not belong together. */
+static void device_state(struct htmtap_capture *capture, struct htmtap_state *state)
+{
+	state->decoded = READ_ONCE(capture->decoded);
+	state->abandoned = READ_ONCE(capture->abandoned);
+	state->failure = data_race(capture->caller.failure);
+}
+
+static int device_page(struct htmtap_capture *capture, struct htmtap_page __user *user)
+{
+	struct htmtap_page *page;
+	u64 logical;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_HTMTAP_PAGES))
+		return -EOPNOTSUPP;
+	if (get_user(logical, &user->logical))
+		return -EFAULT;
+	page = kzalloc(sizeof(*page), GFP_KERNEL);
+	if (!page)
+		return -ENOMEM;
+	htmtap_owner_find(page, logical, &capture->claim);
+	err = copy_to_user(user, page, sizeof(*page)) ? -EFAULT : 0;
+	kfree(page);
+	return err;
+}
+
+static int device_call(struct htmtap_capture *capture, unsigned int request, union argument *arg)
+{
+	capture->caller.failure = (struct htmtap_failure){};
+	switch (request) {
+	case HTMTAP_IOC_CLAIM:
+		return htmtap_capture_claim(capture, &arg->claim);
+	case HTMTAP_IOC_START:
+		return htmtap_capture_start(capture);
+	case HTMTAP_IOC_STOP:
+		return htmtap_capture_stop(capture);
+	case HTMTAP_IOC_DUMP:
+		return htmtap_capture_dump(capture);
+	case HTMTAP_IOC_QUERY:
+		return htmtap_admin_query(&capture->caller, &arg->query);
+	case HTMTAP_IOC_SETUP:
+		return htmtap_admin_setup(&capture->caller, &arg->setup);
+	case HTMTAP_IOC_RESET:
+		return htmtap_admin_reset(&capture->caller, &arg->target);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int device_request(struct client *client, unsigned int request, union argument *arg)
+{
+	int err;
+
+	switch (request) {
+	case HTMTAP_IOC_INFO:
+		device_info(&arg->info);
+		return 0;
+	case HTMTAP_IOC_STATE:
+		device_state(&client->capture, &arg->state);
+		return 0;
+	case HTMTAP_IOC_CANCEL:
+		htmtap_caller_cancel(&client->capture.caller);
+		return 0;
+	}
+	if (mutex_lock_interruptible(&client->lock))
+		return -EINTR;
+	err = device_call(&client->capture, request, arg);
+	mutex_unlock(&client->lock);
+	return err;
+}
+
+static long device_ioctl(struct file *file, unsigned int request, unsigned long pointer)
+{
+	struct client *client = file->private_data;
+	void __user *user = (void __user *)pointer;
+	size_t size = _IOC_SIZE(request);
+	union argument arg;
+	/* Again, as the descriptor may have been passed on, or the kernel locked down. */
+	int err = device_permit();
+
+	if (err)
+		return err;
+	if (request == HTMTAP_IOC_PAGE)
+		return device_page(&client->capture, user);
+	if (_IOC_TYPE(request) != HTMTAP_IOC_MAGIC || size > sizeof(arg))
+		return -ENOTTY;
+
+	memset(&arg, 0, sizeof(arg));
+	if (_IOC_DIR(request) & _IOC_WRITE && copy_from_user(&arg, user, size))
+		return -EFAULT;
+	err = device_request(client, request, &arg);
+	if (!err && _IOC_DIR(request) & _IOC_READ && copy_to_user(user, &arg, size))
+		return -EFAULT;
+	return err;
+}
+
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "htmtap",
+	.fops = &device_operations,
+	.mode = 0600,
+};
+
+int htmtap_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void htmtap_device_exit(void)
+{
+	misc_deregister(&device);
+}

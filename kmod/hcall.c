@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The H_HTM hypervisor call: its arguments, its statuses, and waiting while it is busy. */
+#include <linux/delay.h>
+#include <linux/gfp.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+
+#include "hcall.h"
+
+#include <htmtap/hcall.h>
+
+#define FLAG_HARDWARE_TARGET BIT_ULL(63)
+#define FLAG_NO_WRAP BIT_ULL(60)
+
+/* A longer wait is served in steps, in case the hypervisor is ready sooner. */
+#define BUSY_STEP_MS 1000U
+#define RELEASE_TRIES 50
+#define RELEASE_STEP_MS 100U
+
+int htmtap_caller_init(struct htmtap_caller *caller)
+{
+	int least = get_order(HTMTAP_REPLY_SIZE);
+
+	init_waitqueue_head(&caller->wait);
+	for (int order = get_order(htmtap_chunk_size()); order >= least; order--) {
+		gfp_t effort = order > least ? __GFP_NORETRY : __GFP_RETRY_MAYFAIL;
+
+		caller->buffer = (u8 *)__get_free_pages(GFP_KERNEL | __GFP_NOWARN | effort, order);
+		caller->buffer_size = PAGE_SIZE << order;
+		if (caller->buffer)
+			return 0;
+	}
+	return -ENOMEM;
+}
+
+void htmtap_caller_destroy(struct htmtap_caller *caller)
+{
+	free_pages((unsigned long)caller->buffer, get_order(caller->buffer_size));
+}
+
+void htmtap_caller_cancel(struct htmtap_caller *caller)
+{
+	/* wake_up() orders this store against the waiter's test in htmtap_caller_sleep(). */
+	WRITE_ONCE(caller->cancelled, true);
+	wake_up(&caller->wait);
+}
+
+int htmtap_caller_check(struct htmtap_caller *caller)
+{
+	cond_resched();
+	if (READ_ONCE(caller->cancelled))
+		return -ECANCELED;
+	return signal_pending(current) ? -EINTR : 0;
+}
+
+int htmtap_caller_sleep(struct htmtap_caller *caller, unsigned int us)
+{
+	wait_event_interruptible_hrtimeout(caller->wait, READ_ONCE(caller->cancelled),
+					   ns_to_ktime((u64)us * NSEC_PER_USEC));
+	return htmtap_caller_check(caller);
+}
+
+int htmtap_caller_fail(struct htmtap_caller *caller, enum htmtap_cause cause,
+		       enum htmtap_operation operation, const struct htmtap_target *target,
+		       s64 value)
+{
+	if (!caller->failure.cause) {
+		caller->failure = (struct htmtap_failure){ cause, operation, .value = value };
+		if (target)
+			caller->failure.target = *target;
+	}
+	if (cause == HTMTAP_CAUSE_CLAIMED)
+		return -EBUSY;
+	return cause == HTMTAP_CAUSE_STILL_BUSY ? -ETIMEDOUT : -EIO;
+}
+
+static long hcall_once(enum htmtap_operation operation, const struct htmtap_target *target, u64 p1,
+		       u64 p2, u64 p3)
+{
+	u64 flags = FLAG_HARDWARE_TARGET, where = 0, what = (u64)operation << 48;
+
+	if (target) {
+		where = (u64)target->node << 48 | (u64)target->chip << 32 | (u64)target->core << 16;
+		what |= (u64)target->type << 32;
+	}
+	if (operation == HTMTAP_HTM_CONFIGURE) {
+		flags |= FLAG_NO_WRAP;
+		p1 = p2 = U64_MAX;
+	}
+	return plpar_hcall_norets(H_HTM, flags, where, what, p1, p2, p3);
+}
+
+static bool hcall_succeeded(long status)
+{
+	return status == HTMTAP_H_SUCCESS || status == HTMTAP_H_PARTIAL;
+}
+
+/* How long a busy status asks us to wait; 0 for any other. */
+static unsigned int hcall_busy_ms(long status)
+{
+	unsigned int ms = 1;
+
+	if (status == HTMTAP_H_BUSY)
+		return 1;
+	if (status < HTMTAP_H_LONG_BUSY_1_MS || status > HTMTAP_H_LONG_BUSY_100_S)
+		return 0;
+	while (status-- > HTMTAP_H_LONG_BUSY_1_MS)
+		ms *= 10;
+	return ms;
+}
+
+static int hcall_refused(struct htmtap_caller *caller, enum htmtap_operation operation,
+			 const struct htmtap_target *target, long status)
+{
+	return htmtap_caller_fail(
+		caller, hcall_busy_ms(status) ? HTMTAP_CAUSE_STILL_BUSY : HTMTAP_CAUSE_REFUSED,
+		operation, target, status);
+}
+
+/* Returns 0 and the last status in *@status, or why waiting ended. */
+static int hcall_patiently(struct htmtap_caller *caller, enum htmtap_operation operation,
+			   const struct htmtap_target *target, const u64 p[3], long *status)
+{
+	ktime_t start = ktime_get();
+
+	for (;;) {
+		unsigned int ms;
+		int err;
+
+		*status = hcall_once(operation, target, p[0], p[1], p[2]);
+		ms = hcall_busy_ms(*status);
+		if (!ms || ktime_ms_delta(ktime_get(), start) > (s64)ms + htmtap_busy_timeout_ms())
+			return 0;
+		err = htmtap_caller_sleep(caller, min(ms, BUSY_STEP_MS) * USEC_PER_MSEC);
+		if (err)
+			return err;
+	}
+}
+
+int htmtap_hcall(struct htmtap_caller *caller, enum htmtap_operation operation,
+		 const struct htmtap_target *target, u64 parameter)
+{
+	const u64 p[3] = { parameter };
+	long status;
+	int err = hcall_patiently(caller, operation, target, p, &status);
+
+	if (err || hcall_succeeded(status))
+		return err;
+	return hcall_refused(caller, operation, target, status);
+}
+
+int htmtap_hcall_read(struct htmtap_caller *caller, enum htmtap_operation operation,
+		      const struct htmtap_target *target, size_t size, u64 cursor)
+{
+	const u64 p[3] = { __pa(caller->buffer), size, cursor };
+	long status;
+	int err = htmtap_caller_check(caller);
+
+	if (err)
+		return err;
+	/* The call does not say how much it wrote, and the rest must not pass for a reply. */
+	memset(caller->buffer, 0, size);
+	err = hcall_patiently(caller, operation, target, p, &status);
+	if (err || hcall_succeeded(status))
+		return err;
+	return status == HTMTAP_H_NOT_AVAILABLE ? 1
+						: hcall_refused(caller, operation, target, status);
+}
+
+int htmtap_hcall_reply(struct htmtap_caller *caller, enum htmtap_operation operation,
+		       const struct htmtap_target *target, size_t size, u64 cursor)
+{
+	int result = htmtap_hcall_read(caller, operation, target, size, cursor);
+
+	return result <= 0 ? result
+			   : hcall_refused(caller, operation, target, HTMTAP_H_NOT_AVAILABLE);
+}
+
+int htmtap_hcall_release(struct htmtap_caller *caller, const struct htmtap_target *target,
+			 bool running)
+{
+	unsigned int wrong_states = 0;
+	long status;
+
+	for (unsigned int try = 1;; try++) {
+		long stop = running ? hcall_once(HTMTAP_HTM_STOP, target, 0, 0, 0) : HTMTAP_H_STATE;
+
+		status = hcall_once(HTMTAP_HTM_DECONFIGURE, target, 0, 0, 0);
+		if (hcall_succeeded(status))
+			return 0;
+		/* Neither running nor stopped, and again after a pause: idle. */
+		if (running && stop == HTMTAP_H_STATE && status == HTMTAP_H_STATE &&
+		    ++wrong_states > 2)
+			return 1;
+		if (try == RELEASE_TRIES)
+			return hcall_refused(caller, HTMTAP_HTM_DECONFIGURE, target, status);
+		running = true;
+		msleep(min(try * try, RELEASE_STEP_MS));
+	}
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HTMTAP_MODULE_HCALL_H
+#define HTMTAP_MODULE_HCALL_H
+
+#include <linux/sizes.h>
+#include <linux/wait.h>
+
+#include "htmtap.h"
+
+/* What every reply but a dump's is asked to fit in, and the least that the buffer holds */
+#define HTMTAP_REPLY_SIZE SZ_64K
+
+/* One descriptor's line to the hypervisor. Only htmtap_caller_cancel() may run concurrently. */
+struct htmtap_caller {
+	u8 *buffer; /* physically contiguous */
+	size_t buffer_size;
+	struct htmtap_failure failure; /* the request's first */
+	bool cancelled;
+	wait_queue_head_t wait;
+};
+
+int htmtap_caller_init(struct htmtap_caller *caller);
+void htmtap_caller_destroy(struct htmtap_caller *caller);
+void htmtap_caller_cancel(struct htmtap_caller *caller);
+
+/* Both fail with -ECANCELED, or after a signal with -EINTR. */
+int htmtap_caller_check(struct htmtap_caller *caller);
+int htmtap_caller_sleep(struct htmtap_caller *caller, unsigned int us);
+
+/* Notes why the request fails, and returns its errno. @target may be NULL. */
+int htmtap_caller_fail(struct htmtap_caller *caller, enum htmtap_cause cause,
+		       enum htmtap_operation operation, const struct htmtap_target *target,
+		       s64 value);
+
+/* Each of these retries while the hypervisor is busy. */
+int htmtap_hcall(struct htmtap_caller *caller, enum htmtap_operation operation,
+		 const struct htmtap_target *target, u64 parameter);
+
+/* Reads into the first @size bytes of the buffer. Returns 1 past the end of the data. */
+int htmtap_hcall_read(struct htmtap_caller *caller, enum htmtap_operation operation,
+		      const struct htmtap_target *target, size_t size, u64 cursor);
+
+/* The same where there must be data. */
+int htmtap_hcall_reply(struct htmtap_caller *caller, enum htmtap_operation operation,
+		       const struct htmtap_target *target, size_t size, u64 cursor);
+
+/*
+ * Stops and deconfigures @target. Nothing interrupts this, and it tries for some seconds.
+ * Returns 1 if the target was not configured.
+ */
+int htmtap_hcall_release(struct htmtap_caller *caller, const struct htmtap_target *target,
+			 bool running);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads the partition memory map from a hypervisor that may say anything. */
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "memmap.h"
+
+#include <htmtap/map_flatten.h>
+#include <htmtap/map_parse.h>
+
+/* A cursor that brings nothing for so many calls leads nowhere. */
+#define MAX_EMPTY_BLOCKS 1024
+
+struct walk {
+	u64 cursor;
+	u64 milestone; /* an earlier cursor, moved up at powers of two: a loop must come back to it
+			*/
+	u64 entries;
+	unsigned int blocks;
+	unsigned int empty_blocks;
+};
+
+static int map_fail(struct htmtap_caller *caller, enum htmtap_cause cause, s64 value)
+{
+	return htmtap_caller_fail(caller, cause, HTMTAP_HTM_MAP, NULL, value);
+}
+
+static int reading_append(struct htmtap_reading *reading, const u8 *block, size_t size)
+{
+	if (size > reading->capacity - reading->size) {
+		size_t capacity = roundup_pow_of_two(reading->size + size);
+		u8 *data = kvmalloc(capacity, GFP_KERNEL | __GFP_NOWARN);
+
+		if (!data)
+			return -ENOMEM;
+		if (reading->size)
+			memcpy(data, reading->data, reading->size);
+		kvfree(reading->data);
+		reading->data = data;
+		reading->capacity = capacity;
+	}
+	memcpy(reading->data + reading->size, block, size);
+	reading->size += size;
+	return 0;
+}
+
+/* Takes the block in the caller's buffer. */
+static int walk_step(struct walk *walk, struct htmtap_reading *reading,
+		     struct htmtap_caller *caller)
+{
+	u64 count = htmtap_block_count(caller->buffer);
+
+	if (count >= HTMTAP_REPLY_SIZE / HTMTAP_MAP_UNIT)
+		return map_fail(caller, HTMTAP_CAUSE_MAP_COUNT, count);
+	walk->entries += count;
+	if (walk->entries > HTMTAP_MAX_RANGES)
+		return map_fail(caller, HTMTAP_CAUSE_MAP_LIMIT, 0);
+
+	if (is_power_of_2(++walk->blocks))
+		walk->milestone = walk->cursor;
+	walk->cursor = htmtap_block_cursor(caller->buffer);
+	walk->empty_blocks += !count;
+	if (!htmtap_cursor_ends(walk->cursor) &&
+	    (walk->cursor == walk->milestone || walk->empty_blocks > MAX_EMPTY_BLOCKS))
+		return map_fail(caller, HTMTAP_CAUSE_MAP_LOOP, walk->cursor);
+	return reading_append(reading, caller->buffer, (count + 1) * HTMTAP_MAP_UNIT);
+}
+
+int htmtap_reading_take(struct htmtap_reading *reading, struct htmtap_caller *caller)
+{
+	struct walk walk = {};
+	int err = htmtap_hcall_reply(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE, 0);
+
+	reading->size = 0;
+	while (!err) {
+		err = walk_step(&walk, reading, caller);
+		if (err || htmtap_cursor_ends(walk.cursor))
+			return err;
+		err = htmtap_hcall_read(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE,
+					walk.cursor);
+	}
+	return min(err, 0);
+}
+
+bool htmtap_reading_equal(const struct htmtap_reading *a, const struct htmtap_reading *b)
+{
+	return a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
+
+void htmtap_reading_free(struct htmtap_reading *reading)
+{
+	kvfree(reading->data);
+	*reading = (struct htmtap_reading){};
+}
+
+static void *array_alloc(size_t count, size_t size)
+{
+	return kvmalloc_array(count, size, GFP_KERNEL | __GFP_NOWARN);
+}
+
+static int memmap_flatten(struct htmtap_map *map, const struct htmtap_reading *reading, u32 lp,
+			  struct htmtap_caller *caller)
+{
+	struct htmtap_range *ranges, *flat;
+	struct htmtap_heap_item *work;
+	struct htmtap_map_scan scan;
+	int err = -ENOMEM;
+
+	/* The walk has checked the counts. */
+	if (htmtap_map_parse(reading->data, reading->size, NULL, &scan))
+		return map_fail(caller, HTMTAP_CAUSE_MAP_RANGE, scan.offset);
+
+	ranges = array_alloc(scan.count, sizeof(*ranges));
+	work = array_alloc(scan.count, 2 * sizeof(*work));
+	flat = array_alloc(scan.count, 2 * sizeof(*flat));
+	map->ranges = flat;
+	if (ranges && work && flat) {
+		htmtap_map_parse(reading->data, reading->size, ranges, &scan);
+		map->count = htmtap_map_flatten(ranges, scan.count, lp, flat, work);
+		err = 0;
+	}
+	kvfree(work);
+	kvfree(ranges);
+	return err;
+}
+
+static int memmap_join(struct htmtap_map *map, const struct htmtap_map *before,
+		       const struct htmtap_map *after, struct htmtap_caller *caller)
+{
+	u32 count = htmtap_map_join(before, after, NULL);
+	struct htmtap_range *ranges;
+
+	if (count > HTMTAP_MAX_RANGES)
+		return map_fail(caller, HTMTAP_CAUSE_MAP_LIMIT, 0);
+	ranges = array_alloc(count, sizeof(*ranges));
+	if (!ranges)
+		return -ENOMEM;
+	*map = (struct htmtap_map){ ranges, htmtap_map_join(before, after, ranges) };
+	return 0;
+}
+
+int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_reading readings[2], u32 lp,
+			struct htmtap_caller *caller)
+{
+	bool changed = !htmtap_reading_equal(&readings[0], &readings[1]);
+	struct htmtap_map before = {}, after = {};
+	int err = memmap_flatten(&before, &readings[0], lp, caller);
+
+	if (!err && changed)
+		err = memmap_flatten(&after, &readings[1], lp, caller);
+	if (!err)
+		err = memmap_join(map, &before, changed ? &after : &before, caller);
+	htmtap_memmap_free(&after);
+	htmtap_memmap_free(&before);
+	return err;
+}
+
+bool htmtap_memmap_equal(const struct htmtap_map *a, const struct htmtap_map *b)
+{
+	return a->count == b->count && !memcmp(a->ranges, b->ranges, a->count * sizeof(*a->ranges));
+}
+
+void htmtap_memmap_free(struct htmtap_map *map)
+{
+	kvfree(map->ranges);
+	*map = (struct htmtap_map){};
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HTMTAP_PAGES_H
+#define HTMTAP_PAGES_H
+
+#include "capture.h"
+
+/* The pages whose owner one window has told already */
+struct htmtap_pages;
+
+#ifdef CONFIG_HTMTAP_PAGES
+
+struct htmtap_pages *htmtap_pages_new(struct htmtap_capture *capture);
+void htmtap_pages_free(struct htmtap_pages *pages);
+
+/* Offers a PAGE event for each page of our partition that @records are the first to touch. */
+int htmtap_pages_offer(struct htmtap_pages *pages, const struct htmtap_record *records, u32 count);
+
+#else
+
+static inline struct htmtap_pages *htmtap_pages_new(struct htmtap_capture *capture)
+{
+	return NULL;
+}
+
+static inline void htmtap_pages_free(struct htmtap_pages *pages)
+{
+}
+
+static inline int htmtap_pages_offer(struct htmtap_pages *pages,
+				     const struct htmtap_record *records, u32 count)
+{
+	return 0;
+}
+
+#endif
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tracepoints that BPF programs attach to. include/htmtap/abi.h describes them. */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM htmtap
+
+#if !defined(HTMTAP_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define HTMTAP_TRACE_H
+
+#include <linux/tracepoint.h>
+
+#include "htmtap.h"
+
+/* clang-format off */
+#define HTMTAP_PROTO \
+	TP_PROTO(struct htmtap_answer *answer, const struct htmtap_event *event, const void *payload)
+
+DECLARE_EVENT_CLASS(htmtap_offer,
+	HTMTAP_PROTO,
+	TP_ARGS(answer, event, payload),
+	TP_STRUCT__entry(
+		__field(u32, capture)
+		__field(u32, kind)
+		__field(u32, window)
+		__field(u32, size)
+		__field(u32, repeat)
+	),
+	TP_fast_assign(
+		__entry->capture = event->capture;
+		__entry->kind = event->kind;
+		__entry->window = event->window;
+		__entry->size = event->size;
+		__entry->repeat = answer->repeat;
+	),
+	TP_printk("capture=%u kind=%u window=%u size=%u repeat=%u", __entry->capture,
+		  __entry->kind, __entry->window, __entry->size, __entry->repeat)
+);
+
+/* This file is read several times, and only the pass for BPF knows writable events. */
+#undef HTMTAP_OFFER
+#ifdef DEFINE_EVENT_WRITABLE
+#define HTMTAP_OFFER(name)								\
+	DEFINE_EVENT_WRITABLE(htmtap_offer, name, HTMTAP_PROTO,				\
+			      TP_ARGS(answer, event, payload), sizeof(struct htmtap_answer))
+#else
+#define HTMTAP_OFFER(name) \
+	DEFINE_EVENT(htmtap_offer, name, HTMTAP_PROTO, TP_ARGS(answer, event, payload))
+#endif
+
+HTMTAP_OFFER(htmtap_map);
+HTMTAP_OFFER(htmtap_page);
+HTMTAP_OFFER(htmtap_records);
+HTMTAP_OFFER(htmtap_raw);
+HTMTAP_OFFER(htmtap_note);
+/* clang-format on */
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>
