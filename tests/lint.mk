@@ -17,7 +17,7 @@ lint: deps
 lint-all: lint-format lint-scripts $(O)/htmtap $(HOST_SOURCES:%=$(O)/%.tidy)
 
 format:
-	clang-format -i $(C_FILES)
+	$(Q)clang-format -i $(C_FILES)
 
 lint-format:
 	$(call say,FORMAT,'C files')

@@ -15,13 +15,14 @@ static const char *command_title = "htmtap";
 
 void usage_error(const char *format, ...)
 {
-	g_autofree char *text = NULL;
 	va_list args;
+	char *text;
 
 	va_start(args, format);
 	text = g_strdup_vprintf(format, args);
 	va_end(args);
 	note("%s; see '%s --help'", text, command_title);
+	g_free(text);
 	exit(EXIT_USAGE);
 }
 

@@ -38,7 +38,7 @@ HTMTAP_INLINE bool string(uint64_t *value, const char *is)
 HTMTAP_INLINE bool address(uint64_t *value, const struct htmtap_address *at, unsigned int part)
 {
 	switch (part) {
-	case FIELD_IP - FIELD_IP:
+	case 0:
 		return number(value, at->ea, at->known & HTMTAP_HAS_EA);
 	case FIELD_IP_PHYS - FIELD_IP:
 		return number(value, at->phys, at->known & HTMTAP_HAS_PHYS);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/pipeline.h"
 
-#include <htmtap/facts.h>
 #include <htmtap/facts_cache.h>
 
 #include "core/map.h"
@@ -193,8 +192,7 @@ static unsigned int pipeline_filter(struct pipeline *pipeline, struct htmtap_rec
 
 static __attribute__((noinline)) void facts_learn(struct htmtap_facts_slot *slot, uint64_t insn)
 {
-	slot->insn = insn;
-	htmtap_facts_find(&slot->facts, insn);
+	htmtap_facts_learn(slot, insn);
 }
 
 int pipeline_decoded(struct pipeline *pipeline, struct htmtap_record *records, struct names *names,
@@ -264,7 +262,8 @@ int pipeline_map(struct pipeline *pipeline, const char *name, const void *blocks
 {
 	struct event event = { EVENT_MAP };
 	int status = map_from_blocks(&event.map, name, blocks, size, pipeline_lp(pipeline));
-	struct event readings = { EVENT_READINGS, .readings = { { blocks, size }, { blocks, size } } };
+	struct event readings = { EVENT_READINGS,
+				  .readings = { { blocks, size }, { blocks, size } } };
 
 	if (!status && (pipeline->sink->needs & NEED_RAW))
 		status = pipeline_event(pipeline, &readings);

@@ -22,7 +22,7 @@ struct pipeline *pipeline_new(const struct pipeline_options *options, struct sin
 int pipeline_finish(struct pipeline *pipeline, int status);
 
 /* An input that stops early still sends the END of its window. */
-int pipeline_event(struct pipeline *pipeline, const struct event *event);
+int pipeline_event(struct pipeline *pipeline, const struct event *given);
 
 /*
  * Records of the window last begun, as decoded. The pipeline translates them, finds the facts of

@@ -212,8 +212,8 @@ static int core_trace_decode(struct reader *reader, struct pipeline *pipeline)
 
 static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
 {
-	return pipeline_needs(pipeline) & NEED_RAW ? core_trace_copy(reader, pipeline) :
-						     core_trace_decode(reader, pipeline);
+	return pipeline_needs(pipeline) & NEED_RAW ? core_trace_copy(reader, pipeline)
+						   : core_trace_decode(reader, pipeline);
 }
 
 const struct input_format input_core_trace = { .name = "htm", .read = core_trace_read };

@@ -6,10 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/interrupt.h"
 #include "core/map.h"
 #include "core/message.h"
-#include "core/stream.h"
 
 #define FIRST_REPLY_SIZE (256 * 1024)
 
@@ -93,12 +91,12 @@ GByteArray *device_query(struct device *device, enum htmtap_operation operation,
 
 int device_map(struct device *device, uint32_t lp, struct htmtap_map *map)
 {
-	struct trouble trouble;
+	struct trouble trouble = {};
 	g_autoptr(GByteArray) blocks =
 		device_query(device, HTMTAP_HTM_MAP, (struct htmtap_target){}, 0, &trouble);
 
 	if (!blocks)
-		return trouble.error == EINTR && interrupted() ? STOP : trouble_report(&trouble);
+		return trouble_report(&trouble);
 	return map_from_blocks(map, "the hypervisor's map", blocks->data, blocks->len, lp);
 }
 

@@ -43,6 +43,7 @@ const char *target_name(struct htmtap_target target);
 
 /* The thing, the cause and the way out. Free it with g_free(). */
 char *trouble_words(const struct trouble *trouble);
+/* Returns -1 after the message; or STOP, if the trouble is only Ctrl-C. */
 int trouble_report(const struct trouble *trouble);
 /* Whether the hypervisor refused a parameter, as it does for a target that does not exist. */
 bool trouble_is_bad_parameter(const struct trouble *trouble);

@@ -1,11 +1,233 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/live.h"
 
+#include "core/interrupt.h"
+#include "core/map.h"
 #include "core/message.h"
+#include "live/cpu.h"
+#include "live/origin.h"
+#include "live/relay.h"
+#include "live/ring.h"
+#include "live/windows.h"
+
+#define IDLE_US 100000
+/* After Ctrl-C, the last window has this long to come through. */
+#define GRACE_US 300000
+
+struct live {
+	const struct live_options *options;
+	struct sink *sink;
+	struct device device;
+	struct pipeline *pipeline;
+	struct relay relay;
+	struct ring *ring;
+	struct command command;
+	struct windows windows;
+};
+
+static bool live_is_raw(const struct live *live)
+{
+	return live->options->raw || live->options->type == HTMTAP_NEST;
+}
+
+static bool live_watches_command(const struct live *live)
+{
+	return live->options->command && live->options->cpu != NO_CPU && !live_is_raw(live);
+}
+
+static int live_select_own_partition(struct live *live, struct pipeline_options *options)
+{
+	uint32_t lp = live->device.info.partition;
+	struct htmtap_map map;
+	/* First, so that a machine without HTM is told that. */
+	int status = device_map(&live->device, lp, &map);
+	uint64_t size = status ? 0 : map_lp_size(&map, lp);
+
+	if (status)
+		return status;
+	map_free(&map);
+	if (lp == HTMTAP_NO_LP)
+		return fail(
+			"this partition's number is unknown; choose one with --lp N, or take --all-partitions, or load the module with partition_id=N");
+	if (!size)
+		return fail(
+			"this partition's number is %u, but no range in the memory map has it; choose one with --lp N ('htmtap map' lists them), or take --all-partitions",
+			lp);
+	options->filter.tests |= HTMTAP_TEST_LP;
+	options->filter.lp = lp;
+	return 0;
+}
+
+static int live_claim(struct live *live, uint32_t *capture)
+{
+	const struct live_options *options = live->options;
+	bool pages = (live->sink->needs & NEED_NAMES) &&
+		     (live->device.info.features & HTMTAP_FEATURE_PAGES);
+	struct htmtap_claim claim = {
+		.abi_version = HTMTAP_ABI_VERSION,
+		.flags = live_is_raw(live) ? HTMTAP_CLAIM_RAW
+			 : pages	   ? HTMTAP_CLAIM_PAGES
+					   : 0,
+		.lp = pipeline_lp(live->pipeline),
+		.target_count = options->target_count,
+	};
+	uint64_t start = 0, end = 0;
+	int status;
+
+	memcpy(claim.targets, options->targets, sizeof(claim.targets));
+	if (pages)
+		symbols_kernel_text(pipeline_symbols(live->pipeline), &start, &end);
+	claim.text_start = start;
+	claim.text_end = end;
+	status = device_request(&live->device, HTMTAP_IOC_CLAIM, &claim);
+	*capture = claim.capture;
+	return status;
+}
+
+static int live_attach(struct live *live, const struct htmtap_filter *filter)
+{
+	struct htmtap_settings settings = { *filter, .watching = live_watches_command(live) };
+	g_autofree char *words = NULL;
+	int status = live_claim(live, &settings.capture);
+
+	if (status)
+		return status;
+	words = ring_open(&live->ring, &settings, relay_entry, &live->relay);
+	return words ? fail("%s", words) : 0;
+}
+
+/* A whole run must hold the command's first instruction; a sample can only be asked for any. */
+static int live_start_command(struct live *live)
+{
+	const struct live_options *options = live->options;
+	struct htmtap_span *span = &ring_watch(live->ring)->span;
+
+	if (command_start(&live->command, options))
+		return -1;
+	*span = (struct htmtap_span){ 0, UINT64_MAX };
+	if (windows_whole_run(options) && !options->delay_ns && live->command.entry)
+		span->first = span->last = live->command.entry;
+	return 0;
+}
+
+static int live_finish_command(struct live *live)
+{
+	const struct live_options *options = live->options;
+	struct event event = { EVENT_COMMAND, .command.whole = windows_whole_run(options) };
+
+	event.command.wait_status = command_finish(&live->command);
+	if (!pipeline_summary(live->pipeline)->windows && !options->delay_ns)
+		return 0;
+	if (live_watches_command(live) && !ring_watch(live->ring)->seen && !live->relay.status)
+		note("warning: %s never shows up in the trace: CPU %d is probably not on a traced core; 'htmtap targets --probe -C %d' finds its target",
+		     options->command[0], options->cpu, options->cpu);
+	return pipeline_event(live->pipeline, &event);
+}
+
+/* When to give up on the dump after Ctrl-C. Who keeps a command's one window waits for all of it.
+ */
+static gint64 live_deadline(const struct live *live, gint64 now)
+{
+	if (!windows_whole_run(live->options) || live->sink->interactive)
+		return now + GRACE_US;
+	note("dumping what was traced; a second Ctrl-C gives up");
+	return G_MAXINT64;
+}
+
+static void live_drain(struct live *live)
+{
+	struct relay *relay = &live->relay;
+	gint64 deadline = 0, idle_due = 0;
+
+	for (;;) {
+		bool done = latch_wait(&live->windows.done, 0);
+		bool empty = ring_drain(live->ring);
+		gint64 now = g_get_monotonic_time();
+
+		if (done && empty)
+			return;
+		if (interrupted() && !deadline) {
+			latch_set(&live->windows.stop);
+			deadline = live_deadline(live, now);
+		}
+		if (!relay->status && deadline && now >= deadline)
+			relay->status = STOP;
+		if (!relay->status && (empty || now >= idle_due)) {
+			relay->status = pipeline_idle(live->pipeline);
+			idle_due = now + IDLE_US;
+		}
+		if (relay->status)
+			windows_cancel(&live->windows);
+		if (empty)
+			latch_wait_or(&live->windows.done, ring_fd(live->ring), IDLE_US * 1000ULL);
+	}
+}
+
+/* The module's own count is the check that nothing went missing on the way. */
+static int live_account(struct live *live)
+{
+	struct htmtap_state state;
+
+	if (device_request(&live->device, HTMTAP_IOC_STATE, &state))
+		return -1;
+	pipeline_account(live->pipeline, state.abandoned,
+			 state.decoded - state.abandoned - live->relay.seen);
+	return 0;
+}
+
+static int live_capture(struct live *live)
+{
+	bool has_command = live->options->command;
+	int failed;
+
+	if (has_command && live_start_command(live))
+		return -1;
+	relay_init(&live->relay, live->pipeline, &live->device, live_is_raw(live));
+	windows_start(&live->windows, live->options, &live->device,
+		      has_command ? &live->command : NULL);
+	live_drain(live);
+
+	failed = relay_finish(&live->relay) < 0;
+	pipeline_idle(live->pipeline);
+	failed |= windows_finish(&live->windows) < 0;
+	failed |= live_account(live) < 0;
+	if (has_command)
+		failed |= live_finish_command(live) < 0;
+	return failed ? -1 : 0;
+}
+
+static int live_prepare(struct live *live, struct pipeline_options *pipeline_options)
+{
+	const struct live_options *options = live->options;
+	int status = 0;
+
+	if (options->type == HTMTAP_NEST && !(live->sink->needs & NEED_RAW))
+		status = raw_window_check_nest();
+	if (!status && options->cpu != NO_CPU)
+		status = cpu_avoid(options->cpu);
+	if (!status && options->own_partition && !(pipeline_options->filter.tests & HTMTAP_TEST_LP))
+		status = live_select_own_partition(live, pipeline_options);
+	if (status)
+		return status;
+	live->pipeline = pipeline_new(pipeline_options, live->sink);
+	if (!live->pipeline)
+		return -1;
+	return origin_send(live->pipeline, pipeline_options, live->device.info.partition)
+		       ?: live_attach(live, &pipeline_options->filter);
+}
 
 int live_run(const struct live_options *options, struct pipeline_options *pipeline_options,
 	     struct sink *sink)
 {
-	note("this build reads only files");
-	return EXIT_FAILED;
+	struct live live = { options, sink };
+	int status;
+
+	if (device_open(&live.device))
+		return EXIT_FAILED;
+	status = live_prepare(&live, pipeline_options) ?: live_capture(&live);
+	ring_close(live.ring);
+	device_close(&live.device);
+	if (live.pipeline)
+		return pipeline_finish(live.pipeline, status);
+	return status < 0 ? EXIT_FAILED : EXIT_DONE;
 }

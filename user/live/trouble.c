@@ -4,7 +4,9 @@
 
 #include <htmtap/hcall.h>
 
+#include "core/interrupt.h"
 #include "core/message.h"
+#include "core/stream.h"
 #include "live/device.h"
 
 #define REPORT_IT "try again, and if it stays so, report it with 'htmtap doctor --bundle FILE'"
@@ -142,5 +144,7 @@ int trouble_report(const struct trouble *trouble)
 {
 	g_autofree char *words = trouble_words(trouble);
 
+	if (trouble->error == EINTR && interrupted())
+		return STOP;
 	return fail("%s", words);
 }

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/relay.h"
+
+#include "core/message.h"
+#include "input/core_trace.h"
+
+static int relay_page(struct relay *relay, const struct htmtap_page *page)
+{
+	struct event event = { EVENT_PAGE };
+
+	event.page = symbols_page(pipeline_symbols(relay->pipeline), page);
+	return pipeline_event(relay->pipeline, &event);
+}
+
+static int relay_find_page(struct page_finder *finder, uint64_t logical)
+{
+	struct relay *relay = container_of(finder, struct relay, finder);
+	struct htmtap_page page = { .logical = logical };
+
+	return device_request(relay->device, HTMTAP_IOC_PAGE, &page) ?: relay_page(relay, &page);
+}
+
+void relay_init(struct relay *relay, struct pipeline *pipeline, struct device *device, bool raw)
+{
+	bool has_pages = device->info.features & HTMTAP_FEATURE_PAGES;
+
+	*relay = (struct relay){
+		.pipeline = pipeline,
+		.device = device,
+		.finder = { relay_find_page },
+		.is_raw = raw,
+		.slices = { g_byte_array_new(), g_byte_array_new() },
+	};
+	relay->raw = raw_window_new(pipeline, has_pages ? &relay->finder : NULL);
+}
+
+/* True once @whole is whole. */
+static bool gather(GByteArray *whole, const struct htmtap_entry *entry)
+{
+	if (!entry->event.offset)
+		g_byte_array_set_size(whole, 0);
+	g_byte_array_append(whole, entry->payload, entry->event.size);
+	return whole->len == entry->event.total;
+}
+
+static int relay_map(struct relay *relay, const struct htmtap_entry *entry)
+{
+	GByteArray *ranges = relay->slices[0];
+	struct event event = { EVENT_MAP };
+
+	if (!gather(ranges, entry))
+		return 0;
+	event.map = (struct htmtap_map){ (const struct htmtap_range *)ranges->data,
+					 ranges->len / sizeof(struct htmtap_range) };
+	return raw_window_event(relay->raw, &event);
+}
+
+static int relay_reading(struct relay *relay, const struct htmtap_entry *entry)
+{
+	bool after = entry->event.kind == HTMTAP_EVENT_READING_AFTER;
+	struct event event = { EVENT_READINGS };
+
+	if (!gather(relay->slices[after], entry) || !after)
+		return 0;
+	for (int i = 0; i < 2; i++)
+		event.readings[i] = (struct bytes){ relay->slices[i]->data, relay->slices[i]->len };
+	return raw_window_event(relay->raw, &event);
+}
+
+static int relay_begin(struct relay *relay, const struct htmtap_entry *entry)
+{
+	const struct htmtap_window *facts = (const void *)entry->payload;
+	uint64_t last_stop_ns = relay->window.span.facts.stop_ns;
+
+	if (last_stop_ns && entry->event.window != relay->window.window) {
+		struct event gap = { EVENT_GAP, NULL, entry->event.window,
+				     .gap = { GAP_BETWEEN_WINDOWS, last_stop_ns,
+					      facts->start_ns } };
+		int status = raw_window_event(relay->raw, &gap);
+
+		if (status)
+			return status;
+	}
+	relay->window =
+		(struct event){ EVENT_BEGIN, target_name(entry->event.target), entry->event.window,
+				.span = { *facts, entry->event.target.type, relay->is_raw } };
+	relay->in_window = true;
+	return raw_window_event(relay->raw, &relay->window);
+}
+
+/* @facts is NULL if the module did not say. */
+static int relay_end(struct relay *relay, const struct htmtap_window *facts)
+{
+	struct event event = relay->window;
+
+	if (!relay->in_window)
+		return 0;
+	relay->in_window = false;
+	event.kind = EVENT_END;
+	if (facts)
+		event.span.facts = *facts;
+	if (!facts || relay->status)
+		event.span.facts.end = HTMTAP_END_STOPPED;
+	return raw_window_event(relay->raw, &event);
+}
+
+static int relay_records(struct relay *relay, const struct htmtap_entry *entry)
+{
+	unsigned int count = entry->event.size / sizeof(struct htmtap_record);
+	unsigned int offered = entry->event.total / sizeof(struct htmtap_record);
+
+	relay->seen += offered;
+	pipeline_rejected(relay->pipeline, offered - count);
+	if (!relay->status)
+		return pipeline_translated(relay->pipeline, entry->records, count);
+	pipeline_account(relay->pipeline, count, 0);
+	return 0;
+}
+
+static int relay_raw(struct relay *relay, const struct htmtap_entry *entry)
+{
+	struct event event = { EVENT_RAW, relay->window.source, relay->window.window,
+			       .raw = { entry->payload, entry->event.size, entry->event.offset } };
+
+	return raw_window_event(relay->raw, &event);
+}
+
+static int relay_dispatch(struct relay *relay, const struct htmtap_entry *entry)
+{
+	const void *payload = entry->payload;
+
+	if (entry->event.kind == HTMTAP_EVENT_RECORDS)
+		return relay_records(relay, entry);
+	if (entry->event.kind == HTMTAP_EVENT_END)
+		return relay_end(relay, payload);
+	if (relay->status)
+		return 0;
+
+	switch (entry->event.kind) {
+	case HTMTAP_EVENT_MAP:
+		return relay_map(relay, entry);
+	case HTMTAP_EVENT_READING_BEFORE:
+	case HTMTAP_EVENT_READING_AFTER:
+		return relay_reading(relay, entry);
+	case HTMTAP_EVENT_BEGIN:
+		return relay_begin(relay, entry);
+	case HTMTAP_EVENT_PAGE:
+		return relay_page(relay, payload);
+	case HTMTAP_EVENT_RAW:
+		return relay_raw(relay, entry);
+	case HTMTAP_EVENT_NOTICE:
+		return core_trace_notice(relay->pipeline, relay->window.source, payload);
+	}
+	return 0;
+}
+
+/* A failure outweighs a STOP. */
+static void relay_settle(struct relay *relay, int status)
+{
+	if (status && relay->status >= 0)
+		relay->status = status;
+}
+
+void relay_entry(void *context, const struct htmtap_entry *entry)
+{
+	struct relay *relay = context;
+	uint32_t kind = entry->event.kind;
+
+	if (!relay->status && (kind == HTMTAP_EVENT_RECORDS || kind == HTMTAP_EVENT_RAW))
+		progress(relay->window.source, entry->event.offset, 0);
+	relay_settle(relay, relay_dispatch(relay, entry));
+}
+
+int relay_finish(struct relay *relay)
+{
+	relay_settle(relay, relay_end(relay, NULL));
+	raw_window_free(relay->raw);
+	g_byte_array_unref(relay->slices[0]);
+	g_byte_array_unref(relay->slices[1]);
+	return relay->status;
+}

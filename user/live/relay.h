@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the ring's entries into the pipeline's batches and events. */
+#ifndef LIVE_RELAY_H
+#define LIVE_RELAY_H
+
+#include "input/raw_window.h"
+#include "live/device.h"
+#include "settings.h"
+
+struct relay {
+	int status;    /* not 0 once nothing more is wanted; entries are then only counted */
+	uint64_t seen; /* records that BPF has accepted, before its filter */
+
+	struct pipeline *pipeline;
+	struct device *device;
+	struct raw_window *raw;
+	struct page_finder finder;
+	bool is_raw;
+	GByteArray *slices[2];
+	struct event window; /* the last BEGIN */
+	bool in_window;
+};
+
+void relay_init(struct relay *relay, struct pipeline *pipeline, struct device *device, bool raw);
+/* A ring_handler */
+void relay_entry(void *context, const struct htmtap_entry *entry);
+/* Ends a window that the module could not. Returns the status. */
+int relay_finish(struct relay *relay);
+
+#endif

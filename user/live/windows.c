@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/windows.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#define DEFAULT_WINDOW_NS 10000000
+
+bool windows_whole_run(const struct live_options *options)
+{
+	return options->command && !options->window_ns;
+}
+
+static uint64_t now_ns(void)
+{
+	return g_get_monotonic_time() * 1000;
+}
+
+/* True if the capture should end. */
+static bool windows_wait(struct windows *windows, uint64_t ns)
+{
+	return latch_wait_or(&windows->stop, windows->command ? windows->command->ending.fd : -1,
+			     ns);
+}
+
+static void windows_let_command_run(struct windows *windows)
+{
+	if (windows->command)
+		latch_set(&windows->command->go);
+}
+
+static bool windows_request(struct windows *windows, unsigned long request)
+{
+	return device_try(windows->device, request, NULL, &windows->trouble);
+}
+
+static bool windows_run_one(struct windows *windows, uint64_t ns)
+{
+	if (!windows_request(windows, HTMTAP_IOC_START))
+		return false;
+	windows_let_command_run(windows);
+	windows_wait(windows, ns);
+	return windows_request(windows, HTMTAP_IOC_STOP) &&
+	       windows_request(windows, HTMTAP_IOC_DUMP);
+}
+
+static void windows_run(struct windows *windows)
+{
+	const struct live_options *options = windows->options;
+	bool whole = windows_whole_run(options);
+	uint64_t length = whole ? FOREVER : options->window_ns ?: DEFAULT_WINDOW_NS;
+	uint64_t count = whole ? 1 : options->windows ?: UINT64_MAX;
+	uint64_t left = options->duration_ns ?: FOREVER, start = now_ns();
+
+	while (count-- && !windows_wait(windows, 0) &&
+	       windows_run_one(windows, MIN(length, left))) {
+		uint64_t spent = now_ns() - start;
+
+		if (!options->duration_ns)
+			continue;
+		if (spent >= options->duration_ns)
+			break;
+		left = options->duration_ns - spent;
+	}
+}
+
+static void *windows_thread(void *data)
+{
+	struct windows *windows = data;
+
+	if (windows->options->delay_ns) {
+		windows_let_command_run(windows);
+		windows_wait(windows, windows->options->delay_ns);
+	}
+	windows_run(windows);
+	latch_set(&windows->done);
+	return NULL;
+}
+
+void windows_start(struct windows *windows, const struct live_options *options,
+		   struct device *device, struct command *command)
+{
+	*windows = (struct windows){ .options = options, .device = device, .command = command };
+	latch_init(&windows->stop);
+	latch_init(&windows->done);
+	windows->thread = quiet_thread_new("windows", windows_thread, windows);
+}
+
+void windows_cancel(struct windows *windows)
+{
+	latch_set(&windows->stop);
+	ioctl(windows->device->fd, HTMTAP_IOC_CANCEL);
+}
+
+int windows_finish(struct windows *windows)
+{
+	const struct trouble *trouble = &windows->trouble;
+
+	g_thread_join(windows->thread);
+	latch_destroy(&windows->stop);
+	latch_destroy(&windows->done);
+	if (!trouble->error || (trouble->error == ECANCELED && !trouble->failure.cause))
+		return 0;
+	return trouble_report(trouble);
+}
