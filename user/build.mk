@@ -7,7 +7,8 @@ PACKAGES := glib-2.0 libarchive libbpf libdw libelf libzstd
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Ibpf -isystem $(O)/include \
+# On POWER, __u64 is long long only on request.
+USER_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ -Iinclude -Iuser -Ibpf -isystem $(O)/include \
 	-include $(CONFIG_H) $(LIB_CPPFLAGS) $(CPPFLAGS)
 USER_CFLAGS = $(SYSROOT_FLAGS) $(USER_CPPFLAGS) $(WARNINGS) -pthread $(CFLAGS)
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(USER_LIBS_y) $(LDLIBS)
