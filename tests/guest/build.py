@@ -2,6 +2,7 @@
 """Builds what the guest runs, from the checkout, under build/guest/."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +22,11 @@ class Parts:
     modules: list[Path]
 
 
-def _make(directory: str, output: Path, *arguments: str | Path) -> None:
+def _make(directory: str, output: Path, *arguments: str | Path,
+          prefix: Sequence[str] = ()) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    tool("make", "-s", JOBS, "-C", TREE / directory, f"O={output}", f"CROSS_COMPILE={CROSS_COMPILE}",
-         *arguments)
+    tool(*prefix, "make", "-s", JOBS, "-C", TREE / directory, f"O={output}",
+         f"CROSS_COMPILE={CROSS_COMPILE}", *arguments)
 
 
 def _programs() -> list[Path]:
@@ -37,10 +39,10 @@ def _programs() -> list[Path]:
 
 def _modules(kernel: Kernel) -> list[Path]:
     output = BUILD / kernel.release
-    _make("tests/hvmodel", output, f"KDIR={kernel.build}", "module")
+    _make("tests/hvmodel", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
     if not (TREE / "kmod/build.mk").exists():
         return [output / "hvmodel/hvmodel.ko"]
-    _make(".", output, f"KDIR={kernel.build}", "module")
+    _make(".", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
     return [output / "kmod/htmtap.ko", output / "hvmodel/hvmodel.ko"]
 
 

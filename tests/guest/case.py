@@ -33,6 +33,11 @@ class GuestTestCase(unittest.TestCase):
             atexit.register(GuestTestCase._shared.close)
         return GuestTestCase._shared
 
+    @classmethod
+    def tearDownClass(cls) -> None:
+        if GuestTestCase._shared:
+            GuestTestCase._shared.check_leaks()
+
     def setUp(self) -> None:
         self.guest = self.shared_guest()
         self.addCleanup(self._reset, self.guest)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .cache import CACHE, tool
+from .cache import CACHE, GuestError, tool
 
 
 class Archive:
@@ -69,6 +69,16 @@ def archive(architecture: str, sources: str = "") -> Iterator[Archive]:
     """Fresh package lists: old ones name kernels that have left the mirror."""
     with tempfile.TemporaryDirectory(prefix="apt-", dir=CACHE) as state:
         yield Archive(Path(state), architecture, sources)
+
+
+def mirror() -> str:
+    """Where the machine gets Debian from."""
+    for line in tool("apt-get", "indextargets", "--no-release-info", "--format",
+                     "$(RELEASE) $(REPO_URI)").splitlines():
+        release, uri = line.split()
+        if release.endswith("-updates"):
+            return uri
+    raise GuestError("no Debian mirror (one with an -updates suite) is in the machine's apt sources")
 
 
 def host_architecture() -> str:

@@ -22,6 +22,8 @@ MMU = os.environ.get("HTMTAP_MMU") or "radix"
 # With no firmware to format it, the NVRAM is reported as corrupt at each boot.
 TROUBLE = re.compile(r"WARNING: (?!nvram)|BUG:|Oops|UBSAN:|Kernel panic|Call Trace:|cut here"
                      r"|blocked for more than|detected stall|self-detected")
+# kmemleak reports an object once it is 5 seconds old and two scans have found it unchanged.
+LEAK_SCAN = "cd /sys/kernel/debug; echo scan >kmemleak; sleep 5; echo scan >kmemleak; cat kmemleak"
 
 # A string is a shell script; a list is a program and its arguments.
 Command = str | Sequence[str]
@@ -112,8 +114,14 @@ class Guest:
         """The kernel's warnings and errors so far, and QEMU's."""
         return self._qemu.console()
 
+    def check_leaks(self) -> None:
+        """On a kernel with kmemleak, fail if memory has leaked."""
+        if self.alive and self.kernel.finds_leaks and (report := self.check(LEAK_SCAN)):
+            self._fail(f"the guest's kernel leaked memory:\n{report.decode(errors='replace')}")
+
     def close(self) -> None:
         try:
+            self.check_leaks()
             if self.alive:
                 self._check_kernel()
         finally:
