@@ -10,6 +10,7 @@ static const struct command {
 	const char *help;
 } commands[] = {
 	{ "tail", cmd_tail, "Print a trace, a line for each record" },
+	{ "record", cmd_record, "Keep a trace in a file, to read it later on any machine" },
 	{ "report", cmd_report, "Say which code and memory are hot, and who fights over it" },
 	{ "top", cmd_top, "Show the report while the trace comes in" },
 	{ "export", cmd_export, "Write a trace for Perfetto, flame graphs or a spreadsheet" },

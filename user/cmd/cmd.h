@@ -12,6 +12,7 @@
 #define OPTION_OWN 0x1000
 
 int cmd_tail(int argc, char **argv);
+int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_export(int argc, char **argv);

@@ -3,9 +3,11 @@
 
 #include "core/interrupt.h"
 #include "core/message.h"
+#include "recording/recording.h"
 
 /* The first whose probe says yes reads the file. A core dump may begin anyhow, so it comes last. */
 static const struct input_format *const formats[] = {
+	&input_recording,
 	&input_core_trace,
 };
 

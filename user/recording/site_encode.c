@@ -110,7 +110,7 @@ static unsigned int site_learn_record(struct site *site, const struct htmtap_rec
 		own->addr2.ea = known_ea(&rec->addr2);
 		own->addr2.phys = known_phys(&rec->addr2);
 	}
-	if (rec->type != HTMTAP_INSN && memcmp(&rec->facts, &own->facts, sizeof(own->facts))) {
+	if (rec->type != HTMTAP_INSN && memcmp(&rec->facts, &own->facts, sizeof(own->facts)) != 0) {
 		changes |= CHANGE_FACTS;
 		own->facts = rec->facts;
 	}

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Takes recordings apart and writes them, from docs/recording.md alone.
+
+    chunk(context(), begin(), records(b"..."), end(), item(FINISH))
+"""
+import struct
+import subprocess
+from typing import Optional, Sequence, Union
+
+MAGIC = b"\x89HTMTAP\n"
+HEADER_SIZE = 24
+(CONTEXT, TOTALS, FINISH, WRITER, RECORDS, MAP, READINGS, ORIGIN, PAGE, BEGIN, RAW, END, GAP,
+ DAMAGE, COMMAND) = range(1, 16)
+NEST, CORE = 1, 2
+SOURCE = "n0.p2.c0"
+
+Value = Union[int, str, bytes, None]
+
+
+def split(recording: bytes) -> list[bytes]:
+    """Its chunks, each with its header."""
+    chunks = []
+    while recording:
+        assert recording.startswith(MAGIC)
+        size = HEADER_SIZE + struct.unpack_from("<I", recording, 12)[0]
+        chunks.append(recording[:size])
+        recording = recording[size:]
+    return chunks
+
+
+def zstd(data: bytes, *options: str) -> bytes:
+    return subprocess.check_output(["zstd", "-q", *options], input=data)
+
+
+def content(packed: bytes) -> bytes:
+    return zstd(packed[HEADER_SIZE:], "-d")
+
+
+def chunk(*items: bytes, version: int = 1) -> bytes:
+    frame = zstd(b"".join(items), "--check")
+    return MAGIC + struct.pack("<4i", version, len(frame), ~version, ~len(frame)) + frame
+
+
+def signed(value: int) -> int:
+    return value << 1 if value >= 0 else ~value << 1 | 1
+
+
+def encode(*values: Value) -> bytes:
+    """Numbers, strings and counted bytes."""
+    data = bytearray()
+    for value in values:
+        if isinstance(value, int):
+            while value > 0x7f:
+                data.append(value & 0x7f | 0x80)
+                value >>= 7
+            data.append(value)
+        else:
+            raw = value.encode() + b"\0" if isinstance(value, str) else value or b""
+            data += encode(len(raw)) + raw
+    return bytes(data)
+
+
+def item(kind: int, body: bytes = b"") -> bytes:
+    return struct.pack("<BI", kind, len(body)) + body
+
+
+def records(body: bytes) -> bytes:
+    return item(RECORDS, b"\1" + body)
+
+
+def event(kind: int, *values: Value, window: int = 0, source: str = SOURCE) -> bytes:
+    return item(kind, encode(source, window, *values))
+
+
+def begin(window: int = 0, raw: Optional[int] = None, kind: int = BEGIN,
+          source: str = SOURCE) -> bytes:
+    """`raw` is the type of a window that is not decoded."""
+    return event(kind, raw or CORE, int(bool(raw)), *[0] * 10, window=window, source=source)
+
+
+def end(window: int = 0, raw: Optional[int] = None) -> bytes:
+    return begin(window, raw, END)
+
+
+def context(chunks: int = 0, records: int = 0, maps: int = 0, readings: int = 0, pages: int = 0,
+            windows: int = 0, inside: Optional[bytes] = None) -> bytes:
+    """`inside` is the BEGIN item of the open window."""
+    counts = encode(7, chunks, records, maps, readings, pages, windows, int(bool(inside)))
+    return item(CONTEXT, counts + (inside or b"")[5:])
+
+
+def flat_map(ranges: Sequence[tuple[int, Optional[int], int, int]]) -> bytes:
+    """Each range is (physical, logical, partition, size); without logical it is unstable."""
+    body, last = encode(0, len(ranges)), 0
+    for phys, logical, lp, size in ranges:
+        body += encode(phys - last, size, 2 if logical is None else 1, logical or 0, lp, 0, 0)
+        last = phys + size
+    return item(MAP, body)
+
+
+def readings(before: bytes, after: bytes) -> bytes:
+    return item(READINGS, encode(0, len(before + after), len(before), before + after))
+
+
+def raw_window(window: int, kind: int, *pieces: tuple[int, bytes]) -> bytes:
+    """Each piece is (offset, bytes)."""
+    return b"".join([begin(window, kind), *(event(RAW, *piece, window=window) for piece in pieces),
+                     end(window, kind)])
