@@ -40,8 +40,6 @@ def _programs() -> list[Path]:
 def _modules(kernel: Kernel) -> list[Path]:
     output = BUILD / kernel.release
     _make("tests/hvmodel", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
-    if not (TREE / "kmod/build.mk").exists():
-        return [output / "hvmodel/hvmodel.ko"]
     _make(".", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
     return [output / "kmod/htmtap.ko", output / "hvmodel/hvmodel.ko"]
 

@@ -78,7 +78,7 @@ def mirror() -> str:
         release, uri = line.split()
         if release.endswith("-updates"):
             return uri
-    raise GuestError("no Debian mirror (one with an -updates suite) is in the machine's apt sources")
+    raise GuestError("the apt sources name no Debian mirror (one with an -updates suite)")
 
 
 def host_architecture() -> str:

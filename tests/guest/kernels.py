@@ -51,7 +51,7 @@ class Kernel:
 def _settle(kernel: Kernel) -> None:
     """Do what installing the packages would have done, for where they are."""
     makefile = kernel.build / "Makefile"
-    makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {kernel.root}/usr/src/"))
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{kernel.root}/usr/src/"))
     tool("depmod", "--basedir", kernel.root, kernel.release)
 
 
@@ -87,6 +87,8 @@ def _unpack_newest(root: Path) -> None:
         packages.unpack(kbuild, root)
         packages.unpack_with_dependencies(NEWEST_TOOLS + kbuild, root / "tools")
     (root / "tools/usr/bin/awk").symlink_to("mawk")
+    (root / "boot").mkdir()
+    Kernel(root).image.symlink_to(root / "lib/modules" / release / "vmlinuz")
     _settle(Kernel(root))
 
 

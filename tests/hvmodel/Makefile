@@ -15,9 +15,10 @@ $(O)/hvcall $(O)/hvmodel: $(O)/%: cli/%.c $(CLIENT) cli/client.h control.h
 $(O)/hvmodel.so: $(wildcard plugin/*) mailbox.h ../lib/encode.h
 	gcc $(FLAGS) -flto -shared -fPIC -fvisibility=hidden -pthread -o $@ $(filter %.c,$^)
 
-# kbuild writes beside the sources, so it gets links to them.
+# kbuild has an O= of its own. And it writes beside the sources, so it gets links to them.
+MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 $(O)/hvmodel/hvmodel.ko: $(MODULE)
 	mkdir -p $(@D)
 	ln -sf $(abspath $(MODULE)) $(@D)
-	$(MAKE) -C $(KDIR) M=$(@D) O= ARCH=powerpc modules
+	$(MAKE) -C $(KDIR) M=$(@D) ARCH=powerpc modules
 	touch $@

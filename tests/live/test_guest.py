@@ -68,8 +68,8 @@ class CommandLine(unittest.TestCase):
         script = "cat /in/*; printf '[%s]' \"$@\" >&2; exit 42"
         with tempfile.NamedTemporaryFile(suffix=" x") as file:
             Path(file.name).write_bytes(bytes(range(256)))
-            done = subprocess.run([RUN, "--copy", file.name, "--", "sh", "-c", script, "sh", *words],
-                                  capture_output=True)
+            done = subprocess.run([RUN, "--copy", file.name, "--", "sh", "-c", script, "sh",
+                                   *words], capture_output=True)
         self.assertEqual((done.returncode, done.stdout, done.stderr),
                          (42, bytes(range(256)), os.fsencode("".join(f"[{w}]" for w in words))))
 
