@@ -14,6 +14,7 @@ static const struct command {
 	{ "report", cmd_report, "Say which code and memory are hot, and who fights over it" },
 	{ "top", cmd_top, "Show the report while the trace comes in" },
 	{ "export", cmd_export, "Write a trace for Perfetto, flame graphs or a spreadsheet" },
+	{ "translate", cmd_translate, "Rewrite a decoded bus trace with logical addresses" },
 	{ "map", cmd_map, "Show the partition memory map, or look up physical addresses" },
 };
 

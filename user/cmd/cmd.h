@@ -16,6 +16,7 @@ int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_export(int argc, char **argv);
+int cmd_translate(int argc, char **argv);
 int cmd_map(int argc, char **argv);
 
 /* argp_parse(), with -h. Exits on wrong usage. */

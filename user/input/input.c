@@ -3,13 +3,17 @@
 
 #include "core/interrupt.h"
 #include "core/message.h"
+
+#define DAMAGED_HEAD_SIZE ((ssize_t)256 * 1024)
 #include "recording/recording.h"
 
-/* The first whose probe says yes reads the file. A core dump may begin anyhow, so it comes last. */
+/* The first whose probe says yes reads the file. The others go by file_kind(), or by name. */
 static const struct input_format *const formats[] = {
-	&input_recording,
-	&input_core_trace,
+	&input_recording, &input_core_trace, &input_arm_spe,
+	&input_intel_pt,  &input_bus_text,   &input_perf_data,
 };
+
+const char *const input_suffixes[] = { "", ".gz", ".xz", ".zst" };
 
 const struct input_format *input_format_find(const char *name)
 {
@@ -24,27 +28,66 @@ const struct input_format *input_format_find(const char *name)
 	return NULL;
 }
 
-static const struct input_format *input_probe(const uint8_t *head, size_t size)
+ssize_t input_peek(struct reader *reader, const uint8_t **head, const char *expected)
 {
+	ssize_t size = reader_peek(reader, head, INPUT_PROBE_SIZE);
+
+	if (size || interrupted())
+		return MIN(size, INPUT_PROBE_SIZE);
+	return reader_check(reader)
+		       ?: fail("%s: the file is empty; expected %s", reader_name(reader), expected);
+}
+
+/* A core dump may begin with damage, so look further before calling it something else. */
+static enum file_kind input_kind(struct reader *reader, const uint8_t *head, size_t size)
+{
+	enum file_kind kind = file_kind(head, size);
+	ssize_t more;
+
+	if (kind != FILE_BINARY || (more = reader_peek(reader, &head, DAMAGED_HEAD_SIZE)) <= 0)
+		return kind;
+	return file_kind(head, MIN(more, DAMAGED_HEAD_SIZE));
+}
+
+/* A container says itself what it holds, whatever was @asked for. NULL after a message. */
+static const struct input_format *input_choose(struct reader *reader, const uint8_t *head,
+					       size_t size, const struct input_format *asked)
+{
+	enum file_kind kind;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
 		if (formats[i]->probe && formats[i]->probe(head, size))
 			return formats[i];
-	return &input_core_trace;
+	if (asked)
+		return asked;
+	kind = input_kind(reader, head, size);
+	if (kind == FILE_TEXT)
+		return &input_bus_text;
+	if (kind == FILE_CORE_TRACE || kind == FILE_UNKNOWN)
+		return &input_core_trace;
+	file_kind_refuse(kind, reader_name(reader),
+			 "a POWER10 core trace, htmdecode's text, perf.data or a recording");
+	return NULL;
 }
 
-static int input_read(struct reader *reader, const struct input_format *format,
+static int input_read(struct reader *reader, const struct input_format *asked,
 		      struct pipeline *pipeline)
 {
+	const struct input_format *format;
 	const uint8_t *head;
-	ssize_t size = reader_peek(reader, &head, INPUT_PROBE_SIZE);
+	ssize_t size = input_peek(reader, &head, "a trace");
+	int status;
 
-	if (size < 0)
-		return -1;
-	if (!size)
-		return interrupted() ? STOP
-				     : fail("%s: the file is empty; expected a trace",
-					    reader_name(reader));
-	return (format ?: input_probe(head, size))->read(reader, pipeline);
+	if (size <= 0)
+		return size ? -1 : STOP;
+	format = input_choose(reader, head, size, asked);
+	status = format ? format->read(reader, pipeline) : -1;
+	if (status < 0)
+		reader_check(reader);
+	if (status || !reader_fault(reader))
+		return status;
+	return pipeline_damage(pipeline, reader_offset(reader), 0, "%s: %s", reader_name(reader),
+			       reader_fault(reader));
 }
 
 int input_run(const char *path, const char *map_path, const struct input_format *format,
@@ -53,6 +96,8 @@ int input_run(const char *path, const char *map_path, const struct input_format 
 	struct reader *reader;
 	int status;
 
+	if (map_path && !strcmp(map_path, "-") && !strcmp(path, "-"))
+		return fail("-i and --map cannot both be standard input");
 	if (map_path) {
 		g_autoptr(GByteArray) blocks = input_map_blocks(map_path);
 
@@ -79,4 +124,12 @@ const char *input_source_name(const char *path)
 		return NULL;
 	name = g_match_info_fetch(match, 1);
 	return g_intern_string(name);
+}
+
+size_t input_plain_length(const char *path)
+{
+	for (size_t i = 1; i < G_N_ELEMENTS(input_suffixes); i++)
+		if (g_str_has_suffix(path, input_suffixes[i]))
+			return strlen(path) - strlen(input_suffixes[i]);
+	return strlen(path);
 }

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 
+#include "input/kind.h"
 #include "input/reader.h"
 
 #define INPUT_PROBE_SIZE 4096
@@ -17,7 +18,8 @@ struct input_format {
 	int (*read)(struct reader *reader, struct pipeline *pipeline);
 };
 
-extern const struct input_format input_core_trace;
+extern const struct input_format input_core_trace, input_bus_text, input_perf_data;
+extern const struct input_format input_arm_spe, input_intel_pt;
 
 /* NULL after a message. */
 const struct input_format *input_format_find(const char *name);
@@ -26,10 +28,21 @@ const struct input_format *input_format_find(const char *name);
 int input_run(const char *path, const char *map_path, const struct input_format *format,
 	      struct pipeline *pipeline);
 
+/* The first INPUT_PROBE_SIZE bytes, or all. 0 after Ctrl-C; fails if there is no @expected at all.
+ */
+ssize_t input_peek(struct reader *reader, const uint8_t **head, const char *expected);
+
+/* The translation file that perf wrote for the trace at @path. NULL after a message. */
+char *input_map_beside(const char *path);
+/* Fails if no map within the limit has @size bytes. */
+int input_map_check_size(const char *name, size_t size);
 /* The blocks in a map file. NULL after a message. */
 GByteArray *input_map_blocks(const char *path);
 
 /* The n0.p2.c0 in a file name as perf makes them, or NULL. */
 const char *input_source_name(const char *path);
+/* The length of @path without .gz, .xz or .zst. */
+size_t input_plain_length(const char *path);
+extern const char *const input_suffixes[4];
 
 #endif

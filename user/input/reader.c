@@ -9,9 +9,11 @@
 
 #include "core/interrupt.h"
 #include "core/message.h"
+#include "output/out.h"
 
 /* Fits the second-level cache, and holds any block of debugfs, which must be read in one go. */
 #define READ_SIZE ((size_t)128 * 1024)
+#define SEEK_READ_SIZE ((size_t)4096) /* the first read after a seek */
 
 struct reader {
 	const char *name;
@@ -21,6 +23,14 @@ struct reader {
 	uint64_t file_size, file_offset;
 	uint64_t offset;
 	bool ended;
+	bool shows_progress;
+	int read_error;
+	char *fault;
+
+	/* Once seekable, fd is read directly, and file_offset is where the next block begins. */
+	bool seekable;
+	uint64_t base; /* where in fd the input begins */
+	size_t read_size;
 
 	const uint8_t *data; /* unread, in libarchive's block or in peeked */
 	size_t size;
@@ -28,26 +38,31 @@ struct reader {
 	uint8_t buffer[READ_SIZE];
 };
 
+/* Reads up to @most bytes into the buffer. */
+static ssize_t reader_raw(struct reader *reader, size_t most)
+{
+	ssize_t size;
+
+	if (reader->pipeline && !reader->file_size)
+		pipeline_idle(reader->pipeline);
+	if (reader->shows_progress)
+		progress(reader->name, reader->file_offset, reader->file_size);
+	do
+		size = interrupted() ? 0 : read(reader->fd, reader->buffer, most);
+	while (size < 0 && errno == EINTR);
+	if (size < 0)
+		reader->read_error = errno;
+	else
+		reader->file_offset += size;
+	return size;
+}
+
 static la_ssize_t reader_fill(struct archive *archive, void *context, const void **data)
 {
 	struct reader *reader = context;
-	ssize_t size;
 
-	if (reader->pipeline) {
-		if (!reader->file_size)
-			pipeline_idle(reader->pipeline);
-		progress(reader->name, reader->file_offset, reader->file_size);
-	}
-	do
-		size = interrupted() ? 0 : read(reader->fd, reader->buffer, READ_SIZE);
-	while (size < 0 && errno == EINTR);
-	if (size < 0) {
-		archive_set_error(archive, errno, "%s", strerror(errno));
-		return -1;
-	}
-	reader->file_offset += size;
 	*data = reader->buffer;
-	return size;
+	return reader_raw(reader, READ_SIZE);
 }
 
 static int reader_fail(struct reader *reader)
@@ -55,8 +70,11 @@ static int reader_fail(struct reader *reader)
 	reader->ended = true;
 	if (interrupted())
 		return 0;
-	return fail("%s: cannot read: %s", reader->name,
-		    archive_error_string(reader->archive) ?: "the compressed data is damaged");
+	if (reader->read_error)
+		return fail("%s: cannot read: %s", reader->name, strerror(reader->read_error));
+	reader->fault = g_strdup_printf("the compressed data is truncated or damaged (%s)",
+					archive_error_string(reader->archive) ?: "no detail");
+	return 0;
 }
 
 static int reader_start(struct reader *reader)
@@ -93,8 +111,11 @@ struct reader *reader_open(const char *path, struct pipeline *pipeline)
 	reader->archive = archive_read_new();
 	reader->fd = fd;
 	reader->peeked = g_byte_array_new();
-	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
-		reader->file_size = st.st_size;
+	reader->shows_progress = pipeline;
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_size) {
+		reader->base = lseek(fd, 0, SEEK_CUR);
+		reader->file_size = st.st_size - reader->base;
+	}
 	if (!reader_start(reader))
 		return reader;
 	reader_close(reader);
@@ -106,7 +127,24 @@ void reader_close(struct reader *reader)
 	archive_read_free(reader->archive);
 	g_byte_array_unref(reader->peeked);
 	close(reader->fd);
+	g_free(reader->fault);
 	g_free(reader);
+}
+
+void reader_show_progress(struct reader *reader)
+{
+	reader->shows_progress = true;
+}
+
+static int reader_direct_block(struct reader *reader)
+{
+	ssize_t size = reader_raw(reader, reader->read_size);
+
+	reader->read_size = MIN(2 * reader->read_size, READ_SIZE);
+	reader->data = reader->buffer;
+	reader->size = MAX(size, 0);
+	reader->ended = size <= 0;
+	return size < 0 ? reader_fail(reader) : 0;
 }
 
 /* Replaces what is unread with libarchive's next block. */
@@ -116,6 +154,8 @@ static int reader_block(struct reader *reader)
 	la_int64_t offset;
 	int status = ARCHIVE_EOF;
 
+	if (reader->seekable)
+		return reader_direct_block(reader);
 	if (!reader->ended && !interrupted())
 		status = archive_read_data_block(reader->archive, &data, &reader->size, &offset);
 	reader->data = data;
@@ -126,7 +166,7 @@ static int reader_block(struct reader *reader)
 	return status == ARCHIVE_EOF ? 0 : reader_fail(reader);
 }
 
-static ssize_t reader_take(struct reader *reader, const uint8_t **data, size_t most)
+ssize_t reader_take(struct reader *reader, const uint8_t **data, size_t most)
 {
 	size_t size;
 
@@ -172,6 +212,11 @@ ssize_t reader_read(struct reader *reader, void *buffer, size_t size)
 {
 	size_t done = 0;
 
+	if (!buffer && reader->seekable && size > reader->size) {
+		done = MIN(size, reader->file_size - MIN(reader->offset, reader->file_size));
+		reader_seek(reader, reader->offset + done);
+		return (ssize_t)done;
+	}
 	while (done < size) {
 		const uint8_t *data;
 		ssize_t part = reader_take(reader, &data, size - done);
@@ -183,6 +228,73 @@ ssize_t reader_read(struct reader *reader, void *buffer, size_t size)
 		done += part;
 	}
 	return (ssize_t)done;
+}
+
+const char *reader_fault(const struct reader *reader)
+{
+	return reader->fault;
+}
+
+int reader_check(const struct reader *reader)
+{
+	return reader->fault ? fail("%s: %s; copy it again", reader->name, reader->fault) : 0;
+}
+
+bool reader_whole(const struct reader *reader)
+{
+	return !reader->fault && !interrupted();
+}
+
+/* Each byte keeps its offset. What was read before is a hole. */
+static int reader_spool(struct reader *reader)
+{
+	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "htmtap-XXXXXX", NULL);
+	g_autofree char *name =
+		g_strdup_printf("a copy of %s in %s (TMPDIR)", reader->name, g_get_tmp_dir());
+	g_autofree struct out *out = out_new(mkostemp(path, O_CLOEXEC), name);
+	const uint8_t *data;
+	ssize_t size = 0;
+
+	if (out->fd < 0)
+		return fail("%s: cannot create: %s", name, strerror(errno));
+	unlink(path);
+	lseek(out->fd, (off_t)reader->offset, SEEK_SET);
+	while (!out->status && (size = reader_next(reader, &data)) > 0)
+		out_bytes(out, data, size);
+	close(reader->fd);
+	reader->fd = out->fd;
+	reader->base = 0;
+	reader->file_size = reader->offset;
+	return out_flush(out) || size < 0 ? -1 : 0;
+}
+
+int reader_make_seekable(struct reader *reader)
+{
+	bool plain = archive_filter_code(reader->archive, 0) == ARCHIVE_FILTER_NONE;
+	uint64_t offset = reader->offset;
+
+	if (reader->seekable)
+		return 0;
+	if (!(plain && reader->file_size) && reader_spool(reader))
+		return -1;
+	reader->seekable = true;
+	reader_seek(reader, offset);
+	return 0;
+}
+
+uint64_t reader_size(const struct reader *reader)
+{
+	return reader->file_size;
+}
+
+void reader_seek(struct reader *reader, uint64_t offset)
+{
+	reader->offset = offset;
+	reader->file_offset = MIN(offset, reader->file_size);
+	reader->size = 0;
+	reader->ended = false;
+	reader->read_size = SEEK_READ_SIZE;
+	lseek(reader->fd, (off_t)(reader->base + reader->file_offset), SEEK_SET);
 }
 
 const char *reader_name(const struct reader *reader)
