@@ -14,7 +14,6 @@ struct raw_window {
 	struct pipeline *pipeline;
 	struct page_finder *finder;
 	struct bus_watcher watcher;
-	uint32_t own_lp;
 
 	/* The open window has one of these two. */
 	struct core_trace *core;
@@ -44,7 +43,7 @@ static int raw_window_find_pages(struct bus_watcher *watcher, const struct htmta
 			continue;
 		htmtap_range_apply(range, &at);
 		page = at.logical >> page_shift;
-		if (!htmtap_address_in_lp(&at, raw->own_lp) ||
+		if (!htmtap_address_in_lp(&at, raw->finder->lp) ||
 		    raw->asked[page % ASKED_PAGES] == page + 1)
 			continue;
 		raw->asked[page % ASKED_PAGES] = page + 1;
@@ -60,7 +59,6 @@ struct raw_window *raw_window_new(struct pipeline *pipeline, struct page_finder 
 	raw->pipeline = pipeline;
 	raw->finder = pipeline_needs(pipeline) & NEED_NAMES ? finder : NULL;
 	raw->watcher.see = raw_window_find_pages;
-	raw->own_lp = HTMTAP_NO_LP;
 	return raw;
 }
 
@@ -175,9 +173,6 @@ int raw_window_event(struct raw_window *raw, const struct event *event)
 		return pipeline_event(raw->pipeline, event);
 
 	switch (event->kind) {
-	case EVENT_ORIGIN:
-		raw->own_lp = event->origin.lp;
-		break;
 	case EVENT_BEGIN:
 		if (event->span.raw)
 			return raw_window_begin(raw, *event);

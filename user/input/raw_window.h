@@ -10,9 +10,10 @@
 
 struct raw_window;
 
-/* Live: sends the PAGE event for the page that holds a logical address of our partition. */
+/* Live: sends the PAGE event for the page that holds a logical address of partition @lp. */
 struct page_finder {
 	int (*find)(struct page_finder *finder, uint64_t logical);
+	uint32_t lp;
 };
 
 /* @finder may be NULL. */

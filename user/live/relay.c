@@ -27,7 +27,7 @@ void relay_init(struct relay *relay, struct pipeline *pipeline, struct device *d
 	*relay = (struct relay){
 		.pipeline = pipeline,
 		.device = device,
-		.finder = { relay_find_page },
+		.finder = { relay_find_page, device->info.partition },
 		.is_raw = raw,
 		.slices = { g_byte_array_new(), g_byte_array_new() },
 	};
