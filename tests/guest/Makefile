@@ -2,4 +2,4 @@
 # The guest's own programs. build.py passes O and CROSS_COMPILE.
 
 $(O)/agent: agent.c
-	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -Werror -pthread -o $@ $<
+	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -o $@ $<

@@ -3,7 +3,6 @@
  * Runs commands in the guest for the host, which speaks through the virtio port on standard input.
  * process.py is the other end.
  */
-#define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>

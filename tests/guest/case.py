@@ -4,6 +4,7 @@
 import atexit
 import unittest
 
+from .cache import GuestError
 from .guest import Guest
 
 # Whatever an earlier test left: processes, modules and files.
@@ -24,12 +25,17 @@ class GuestTestCase(unittest.TestCase):
 
     guest: Guest
     _shared: Guest | None = None
+    _booting = False
 
     @staticmethod
     def shared_guest() -> Guest:
         """The guest, booted anew if a test has crashed or closed it."""
         if not (GuestTestCase._shared and GuestTestCase._shared.alive):
+            if GuestTestCase._booting:
+                raise GuestError("the guest did not boot; see the first error")
+            GuestTestCase._booting = True
             GuestTestCase._shared = Guest(nodes=2)
+            GuestTestCase._booting = False
             atexit.register(GuestTestCase._shared.close)
         return GuestTestCase._shared
 

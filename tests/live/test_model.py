@@ -152,7 +152,7 @@ class Live(ModelCase):
                                   f"taskset {1 << cpu} selfmap")
         probes = [json.loads(line) for line in output.splitlines()]
         code = [int(probe["function"], 16) for probe in probes]
-        accesses = [record for record in self.records(f"--ip {min(code):#x}-{max(code) + 16:#x}")
+        accesses = [record for record in self.records(f"--ip {min(code):#x}-{max(code) + 8:#x}")
                     if "addr" in record]
         self.assertEqual(len(accesses), len(probes))
         for probe, record in zip(probes, accesses):

@@ -11,27 +11,18 @@
 #include <unistd.h>
 
 #define PFN_MASK ((1ULL << 55) - 1)
-#define PROBE __attribute__((noipa, target("cpu=power10"))) static void
 
-PROBE probe_store(char *at)
-{
-	__asm__ volatile("stb 0,0(%0)" : : "b"(at) : "memory");
-}
+/* A function that is one access to its argument */
+#define PROBE(name, access)                                                                        \
+	void name(char *at);                                                                       \
+	__asm__(".pushsection .text; .machine push; .machine power10; .balign 16\n"                \
+		".type " #name ",@function; .globl " #name "\n" #name ": " access "; blr\n"        \
+		".size " #name ",.-" #name "; .machine pop; .popsection")
 
-PROBE probe_load(char *at)
-{
-	__asm__ volatile("ld 0,0(%0)" : : "b"(at) : "r0", "memory");
-}
-
-PROBE probe_vector(char *at)
-{
-	__asm__ volatile("lxv 0,0(%0)" : : "b"(at) : "vs0", "memory");
-}
-
-PROBE probe_prefixed(char *at)
-{
-	__asm__ volatile("pld 0,0(%0)" : : "b"(at) : "r0", "memory");
-}
+PROBE(probe_store, "stb 0,0(3)");
+PROBE(probe_load, "ld 0,0(3)");
+PROBE(probe_vector, "lxv 0,0(3)");
+PROBE(probe_prefixed, "pld 0,0(3)");
 
 static uint64_t logical(const void *pointer)
 {
