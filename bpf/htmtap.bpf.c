@@ -43,7 +43,7 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
-	__type(key, __u32);
+	__uint(key_size, sizeof(__u32));
 	__uint(value_size, HTMTAP_MAX_RANGES * sizeof(struct htmtap_range) + HTMTAP_MAX_PAYLOAD);
 } ranges SEC(".maps");
 
