@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""perf.data, and the Arm SPE and Intel PT traces in it or on their own."""
+import gzip
+import lzma
+import re
+import struct
+
+from lib import perf_data as perf
+from lib.limits import capped
+from lib.perf_data import PSB, PerfData, ptwrite, tsc
+from lib.reader import DATA, ReaderTest, needs_data, parse
+from lib.trace import NOP, Trace, map_blocks
+
+CORE = Trace().at(0x1000, phys=0xa000).insn(NOP).insn(NOP).bytes()
+
+
+def two_targets(kind=perf.HTM):
+    return (PerfData.htm([perf.htm_config(0, 2, 0), perf.htm_config(1, 3, 4)], kind)
+            .buffer(CORE[:32]).buffer(CORE, cpu=1).buffer(CORE[32:])
+            .map_block(map_blocks([(0xa000, 0x5000, 3, 0x1000)]))
+            .map_block(map_blocks([(0xa000, 0x6000, 3, 0x1000)]), event=1))
+
+
+class Case(ReaderTest):
+    def tail(self, data, *args, status=0):
+        return self.htmtap("tail", "-i", "-", "--json", *args, stdin=data, status=status,
+                           preexec_fn=capped)
+
+    def values(self, done, kind, *keys):
+        return [tuple(record.get(key) for key in keys) for record in parse(done.stdout, kind)]
+
+
+class Htm(Case):
+    def test_layouts(self):
+        data = two_targets()
+        for layout in (data.file(), data.pipe(), gzip.compress(data.file()), two_targets(9).file()):
+            for done in (self.tail(layout),
+                         self.htmtap("tail", "--json", "-i", self.write("perf.data", layout))):
+                self.assertEqual(self.values(done, "insn", "source", "ip_logical"),
+                                 [("n0.p2.c0", "0x5000"), ("n0.p2.c0", "0x5004"),
+                                  ("n1.p3.c4", "0x6000"), ("n1.p3.c4", "0x6004")])
+
+    def test_a_given_map_wins(self):
+        given = self.write("map", map_blocks([(0xa000, 0, 7, 0x1000)]))
+        done = self.tail(two_targets().file(), "--map", given)
+        self.assertEqual(self.values(done, "insn", "ip_lp"), [(7,)] * 4)
+
+    def test_refusals(self):
+        for data, name in ((b"2ELIFREP" + bytes(96), b"big-endian"),
+                           (two_targets().add(81, bytes(8)).pipe(), b"-z"),
+                           (PerfData(3).file(), b"CoreSight"),
+                           (PerfData.htm([3]).buffer(CORE).file(), b"LLAT")):
+            self.assertIn(name, self.tail(data, status=1).stderr)
+
+    def test_truncated(self):
+        data = two_targets().file()
+        for size in range(8, len(data), 13):
+            self.assertIn(b"truncated", self.tail(data[:size], status=1).stderr)
+        self.assertEqual(len(parse(self.tail(data[:-50], status=1).stdout, "insn")), 4)
+
+    def test_lying_sizes(self):
+        data = two_targets().file()
+        start = struct.unpack_from("<Q", data, 40)[0]
+        # The header's, an event's ids, the count of targets, and the first buffer's size
+        for at in (8, 16, 24, 32, 40, 48, 256, start + 24, start + 72):
+            for lie in (1 << 40, 2**64 - 8):
+                done = self.tail(data[:at] + struct.pack("<Q", lie) + data[at + 8:], status=1)
+                self.assertIn(b"perf.data", done.stderr)
+
+
+class ArmSpe(Case):
+    def real(self, name, *keys, status=0):
+        data = (DATA / "arm-spe" / name).read_bytes()
+        return self.values(self.tail(data, "--input-format", "spe", status=status), *keys)
+
+    def test_translation_and_targets(self):
+        data = (perf.spe(0x400, target=0x404, data=0x5a << 56 | 0x10, phys=1 << 63 | 0xa010) +
+                perf.spe(0x404, b"\x4a\1", target=0x800, events=0x42))
+        given = self.write("map", map_blocks([(0xa000, 0x5000, 3, 0x1000)]))
+        done = self.tail(PerfData(perf.ARM_SPE).buffer(data).pipe(), "--map", given)
+        self.assertEqual(self.values(done, "sample", "addr", "addr_logical", "target", "taken"),
+                         [("0x10", "0x5010", None, None), (None, None, "0x800", False)])
+
+    @needs_data
+    def test_real(self):
+        keys = "sample", "op", "ip", "target", "taken"
+        self.assertEqual(self.real("spe-b1-ts0.spe", *keys),
+                         [("branch", "0x7ffdbf2143e0", "0x7ffdbf214408", True)])
+        for name in ("hiperf-192.spe", "hiperf-192.perf.data"):
+            self.assertEqual(self.real(name, *keys), [
+                ("load", "0xffffffc08420e068", None, None), ("store", "0x59f2b9270c", None, None),
+                ("branch", "0x59f4f95468", "0x59f4f9546c", False),
+                ("branch", "0xffffffc084202bb4", "0xffffffc084355cac", True)])
+            self.assertEqual(self.real(name, "sample", "addr")[1], ("0x5a812b7360",))
+        self.assertEqual(self.real("arm-load-pa.spe", "sample", "op", "ip", "addr", "addr_phys"),
+                         [("load", "0xaaaae4a9b600", "0xaaaae65dda43", "0x8032c955a43")])
+        self.assertEqual(len(self.real("hiperf-1624.spe", "sample", status=3)), 29)
+        self.assertEqual(len(self.real("hiperf-1624.spe", "damage", status=3)), 2)
+
+
+class IntelPt(Case):
+    def setUp(self):
+        super().setUp()
+        if b"built without" in self.tail(PSB, "--input-format", "pt", status=None).stderr:
+            self.skipTest("built without CONFIG_HTMTAP_INTEL_PT")
+
+    def test_raw(self):
+        data = PSB + ptwrite(0x6f6c6c6548, 0x400) + perf.OVF + ptwrite(1) + b"\2\xff" + PSB
+        done = self.tail(data + ptwrite(2, 0x500), "--input-format", "pt", status=3)
+        self.assertEqual(self.values(done, "mark", "payload", "text", "ip"),
+                         [("0x6f6c6c6548", "Hello", "0x400"), ("0x1", None, None),
+                          ("0x2", None, "0x500")])
+        self.assertEqual(len(parse(done.stdout, "gap", "damage")), 2)
+
+    def test_overlap_gives_no_duplicates(self):
+        a, b, c = (PSB + tsc(n) + ptwrite(n) for n in (1, 2, 3))
+        for data in (PerfData(perf.INTEL_PT).buffer(a + b).buffer(a[5:] + b + c, position=5),
+                     PerfData(perf.INTEL_PT, fields=perf.SAMPLE_AUX).aux_sample(a + b)
+                     .aux_sample(b + c)):
+            self.assertEqual(self.values(self.tail(data.file()), "mark", "payload"),
+                             [("0x1",), ("0x2",), ("0x3",)])
+
+    def test_a_full_buffer_is_a_gap_behind_its_data(self):
+        part = PSB + ptwrite(1)
+        data = PerfData(perf.INTEL_PT).overflow(len(part)).buffer(part).buffer(part)
+        records = parse(self.tail(data.pipe(), status=3).stdout, "mark", "gap")
+        self.assertEqual([record["type"] for record in records], ["mark", "gap", "mark"])
+
+    @needs_data
+    def test_same_as_perf_script(self):
+        text = lzma.decompress((DATA / "intel-pt/ubench.expected.txt.xz").read_bytes()).decode()
+        expected = [(hex(int(payload, 16)), words.strip(), "0x" + ip) for payload, words, ip
+                    in re.findall(r"payload: (\w+) (.*?) ?(\w+) \[unknown\]", text)]
+        done = self.tail((DATA / "intel-pt/ubench.perf.data").read_bytes())
+        marks = self.values(done, "mark", "payload", "text", "ip")
+        self.assertEqual(len(marks), 85859)
+        self.assertEqual(sum(bool(words) for _, words, _ in marks), 481)
+        self.assertTrue([(p, (words or "").strip(), ip) for p, words, ip in marks] == expected)

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/field.h"
+
+static const struct htmtap_range ranges[] = {
+	{ .phys = 0, .size = 0x10000, .logical = 0x50000, .lp = 3, .known = HTMTAP_HAS_LOGICAL },
+	{ .phys = 0x20000, .size = 0x1000 },
+};
+
+const struct htmtap_map fuzz_map = { ranges, G_N_ELEMENTS(ranges) };
+
+const char *fuzz_file(const uint8_t *data, size_t size)
+{
+	static char path[32];
+	static int fd = -1;
+
+	if (fd < 0) {
+		fd = memfd_create("fuzz", MFD_CLOEXEC);
+		g_snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		/* No input gets to start IBM's decoder. */
+		g_setenv("PATH", "/nonexistent", TRUE);
+	}
+	if (ftruncate(fd, (off_t)size) || pwrite(fd, data, size, 0) != (ssize_t)size)
+		g_error("cannot write the input");
+	return path;
+}
+
+/* asm is libopcodes' work, and its strings are kept for ever. */
+static int check_batch(struct sink *sink, const struct batch *batch)
+{
+	uint64_t values[HTMTAP_BATCH];
+	bool known[HTMTAP_BATCH];
+
+	g_assert(batch->count && batch->count <= HTMTAP_BATCH);
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (field != FIELD_ASM)
+			field_column(field, batch, values, known);
+	return 0;
+}
+
+int fuzz_read(const struct input_format *format, const uint8_t *data, size_t size)
+{
+	/* A few bytes of a recording can stand for many records. */
+	struct pipeline_options options = {
+		.limit = 100000,
+		.symbols = { .lp = HTMTAP_NO_LP, .selected_lp = HTMTAP_NO_LP },
+	};
+	struct sink sink = { .batch = check_batch, .reports = true };
+	struct pipeline *pipeline = pipeline_new(&options, &sink);
+
+	if (!format || !format->probe)
+		pipeline_event(pipeline, &(struct event){ EVENT_MAP, .map = fuzz_map });
+	pipeline_finish(pipeline, input_run(fuzz_file(data, size), NULL, format, pipeline));
+	return 0;
+}

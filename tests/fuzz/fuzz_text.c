@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fuzz.h"
+#include "output/bus_translate.h"
+#include "output/outfile.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct bus_translation translation = { fuzz_map, HTMTAP_NO_LP, .perf_compat = size & 1 };
+	struct reader *reader = reader_open(fuzz_file(data, size), NULL);
+	struct outfile *sink = outfile_open("/dev/null");
+
+	bus_translate(&translation, reader, sink->out);
+	outfile_discard(sink);
+	reader_close(reader);
+	/* With no format given, this also covers telling the kind of a file. */
+	return fuzz_read(NULL, data, size);
+}
