@@ -150,8 +150,9 @@ static uint32_t map_only_lp(const struct htmtap_map *map)
 {
 	uint32_t lp = HTMTAP_NO_LP;
 
-	for (const struct htmtap_range *range = map->ranges; range < map->ranges + map->count;
-	     range++) {
+	for (uint32_t i = 0; i < map->count; i++) {
+		const struct htmtap_range *range = &map->ranges[i];
+
 		if (!(range->known & HTMTAP_HAS_LOGICAL))
 			continue;
 		if (lp != HTMTAP_NO_LP && lp != range->lp)
