@@ -128,9 +128,8 @@ static bool stack_resume(struct stack *stack, const struct htmtap_record *rec, s
 	return false;
 }
 
-static void stack_enter(struct stack *stack, struct place place)
+static void stack_enter(struct stack *stack, struct place place, bool syscall)
 {
-	bool syscall = stack->last.branch == HTMTAP_BRANCH_SYSCALL;
 	unsigned int entry = stack_entry_below(stack, stack->depth);
 	struct flow from = stack->last;
 
@@ -176,18 +175,19 @@ static bool flow_bridges(const struct flow *flow, const struct htmtap_record *re
 static bool stack_move(struct stack *stack, const struct htmtap_record *rec, struct place place)
 {
 	struct flow last = stack->last;
+	bool diverted = rec->flags & HTMTAP_DIVERTED;
 	bool straight = rec->ip.ea == last.link && rec->mode == last.mode;
 
 	if (rec->seq != stack->next_seq)
 		return flow_bridges(&last, rec) && stack_follow(stack, last, rec, place);
-	if (last.branch == HTMTAP_BRANCH_SYSRET && !(rec->flags & HTMTAP_DIVERTED))
+	if (last.branch == HTMTAP_BRANCH_SYSRET && !diverted)
 		return stack_leave(stack, rec, place);
-	if (!(rec->flags & HTMTAP_DIVERTED) && rec->mode == last.mode &&
+	if (!diverted && rec->mode == last.mode &&
 	    (last.branch != HTMTAP_BRANCH_SYSCALL || straight))
 		return stack_follow(stack, last, rec, place);
 	if (rec->mode == HTMTAP_MODE_USER || rec->mode < last.mode)
 		return stack_resume(stack, rec, place);
-	stack_enter(stack, place);
+	stack_enter(stack, place, last.branch == HTMTAP_BRANCH_SYSCALL && !diverted);
 	return true;
 }
 
