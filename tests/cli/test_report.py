@@ -3,10 +3,12 @@
 import random
 from collections import Counter
 
+from lib import recording as rec
 from lib.reader import ReaderTest
 from lib.trace import LWZ, NOP, STW, Trace, branch, dropped, map_blocks
 
-MAP = map_blocks([(0x100000, 0, 1, 0x100000), (0x400000, 0, 2, 0x100000)])
+RANGES = [(0x100000, 0, 1, 0x100000), (0x400000, 0, 2, 0x100000)]
+MAP = map_blocks(RANGES)
 
 
 def busy_trace(count=4000):
@@ -133,3 +135,48 @@ class Report(ReaderTest):
             with self.subTest(args):
                 done = self.htmtap("report", "-i", "trace", *args, status=2)
                 self.assertIn(words, done.stderr.decode())
+
+
+class Sharing(ReaderTest):
+    def two_cores(self, *traces):
+        items = [rec.context(), rec.readings(MAP, MAP), rec.flat_map(RANGES)]
+        for core, trace in enumerate(traces):
+            source = f"n0.p0.c{core}"
+            items += [rec.begin(0, rec.CORE, source=source),
+                      rec.event(rec.RAW, 0, trace.bytes(), source=source),
+                      rec.begin(0, rec.CORE, rec.END, source)]
+        return self.write("run", rec.chunk(*items, rec.item(rec.FINISH)))
+
+    def setUp(self):
+        """Two processes have one page at different effective addresses."""
+        super().setUp()
+        writer, reader = Trace(), Trace()
+        for _ in range(3):
+            writer.at(0x1000, phys=0x100000).insn(STW, (0x5080, 0x401080))
+            reader.at(0x2000, phys=0x101000).insn(LWZ, (0x9084, 0x401084))
+        self.run_file = self.two_cores(writer, reader)
+
+    def test_json(self):
+        row, _ = self.json("report", "-i", self.run_file, "--sharing")
+        self.assertEqual(row, {
+            "type": "row", "phys_line": "0x401080", "addr_lp": 2, "line": "0x1080",
+            "sharing": "false", "conflicts": 3, "same_bytes": 0, "cores": 2, "writes": 3,
+            "count": 6, "accesses": [
+                {"offset": 0, "size": 4, "source": "n0.p0.c0", "ip": "0x1000", "reads": 0,
+                 "writes": 3},
+                {"offset": 4, "size": 4, "source": "n0.p0.c1", "ip": "0x2000", "reads": 3,
+                 "writes": 0}]})
+
+    def test_text(self):
+        text = self.htmtap("report", "-i", self.run_file, "--sharing").stdout.decode()
+        self.assertEqual(text.splitlines()[-4:], [
+            "#1: false sharing of physical line 0x401080",
+            "reads  writes  offset  size  source        ip",
+            "    0       3       0     4  n0.p0.c0  0x1000",
+            "    3       0       4     4  n0.p0.c1  0x2000"])
+
+    def test_each_core_has_a_stack_of_its_own(self):
+        caller = Trace().at(0x1000, phys=0x100000).insn(branch(0x100, link=True)).at(0x1100)
+        path = self.two_cores(caller.insn(NOP), Trace().at(0x1104, phys=0x100000).insn(NOP))
+        self.assertEqual(self.htmtap("export", "-i", path, "--format", "folded", "-o", "-").stdout,
+                         b"0x1000 1\n0x1000;0x1100 1\n0x1104 1\n")
