@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Traces tests/programs/demo.c live in the guest, and shows the lines that tell its story."""
+
+import re
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from guest import Guest, GuestError  # noqa: E402
+
+SETUP = "hvmodel --live; modprobe htmtap partition_id=3"
+TAIL = "htmtap tail -t n0.p0.c1 -C 1 -F -source,-seq,-ip,-addr,-target -- demo"
+REPORT = "htmtap report -t n0.p0.c1 -C 1 --rows 3 -- demo"
+
+# In the order of the trace: a heading, then for each pattern so many of the lines that match it.
+STORY = [
+    ("The program puts a mark into the trace,", [(r"payload: ", 1)]),
+    ("increments a global variable and stores it to the heap,",
+     [(r" count\+.* counters ", 1), (r" count\+", 4)]),
+    ("and calls open() in libc, which makes a system call.",
+     [(r" open@plt\+.* bctr", 1), (r" open\+", 1), (r" open\+.* scv? ", 1)]),
+    ("The kernel copies the path from the program's file to a slab, and looks it up.",
+     [(r" system_call_exception\+", 1), (r" names_cachep ", 1), (r"^kernel.*\[file:", 1),
+      (r"\[slab:names_cache", 1), (r" rename_lock ", 1), (r"\[slab:dentry", 1)]),
+]
+
+
+def tell_story(lines: Iterator[str]) -> None:
+    for heading, steps in STORY:
+        print(f"\n# {heading}")
+        for pattern, count in steps:
+            found = list(islice(filter(re.compile(pattern).search, lines), count))
+            if len(found) < count:
+                sys.exit(f"demo: the rest of the trace has no line like '{pattern}'")
+            print(*(line.rstrip() for line in found), sep="\n")
+
+
+def run(guest: Guest, command: str) -> str:
+    print(f"\n$ {command}", flush=True)
+    return guest.check(command).decode()
+
+
+def main() -> None:
+    print("demo: building and booting an emulated POWER10; the first time takes a few minutes",
+          file=sys.stderr)
+    with Guest() as guest:
+        guest.check(SETUP)
+        print("# An emulated machine runs tests/programs/demo.c. A model stands in for the "
+              "hypervisor's HTM.")
+        lines = run(guest, TAIL).splitlines()
+        print(f"# Excerpts from {len(lines):,} lines: mode, partition:logical address, function, "
+              "instruction, data")
+        tell_story(iter(lines))
+        print(run(guest, REPORT), end="")
+
+
+try:
+    main()
+except GuestError as error:
+    sys.exit(f"demo: {error}")
