@@ -10,8 +10,11 @@
 /* Of aliases, the one that a program calls: puts, not _IO_puts; and free, not cfree. */
 static uint32_t elf_symbol_rank(const GElf_Sym *sym, const char *name)
 {
-	return (GELF_ST_TYPE(sym->st_info) == STT_NOTYPE) << 24 | MIN(strspn(name, "_"), 7) << 20 |
-	       (GELF_ST_BIND(sym->st_info) == STB_LOCAL) << 16 | MIN(strlen(name), 0xffff);
+	bool label = GELF_ST_TYPE(sym->st_info) == STT_NOTYPE;
+
+	return label << 24 | (label && symbol_is_border(name)) << 23 |
+	       MIN(strspn(name, "_"), 7) << 20 | (GELF_ST_BIND(sym->st_info) == STB_LOCAL) << 16 |
+	       MIN(strlen(name), 0xffff);
 }
 
 /* Without its version. The linker calls a stub 00000018.plt_call.puts@@GLIBC_2.17. */

@@ -13,7 +13,10 @@
 #define BOM "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 
-/* A symbol's rank is its kind, and then its line: of aliases, the kernel lists the best first. */
+/*
+ * A symbol's rank is its kind, whether it is named like a border, and then its line: of aliases,
+ * the kernel lists the best first.
+ */
 enum kind {
 	KIND_CODE,
 	KIND_DATA,
@@ -21,6 +24,7 @@ enum kind {
 };
 
 #define RANK_KIND_SHIFT 30
+#define RANK_BORDER_SHIFT 29
 
 static enum kind kallsyms_kind(const struct symbol *symbol)
 {
@@ -91,8 +95,8 @@ static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kern
 		kallsyms_note_layout(&kallsyms->layout, name, symbol.extent.start);
 	symbol.name = g_string_chunk_insert(kallsyms->names, name);
 	symbol.data = (void *)kallsyms_dso(name, module, kernel);
-	symbol.rank =
-		(uint32_t)kallsyms_classify(*type, name) << RANK_KIND_SHIFT | kallsyms->symtab->len;
+	symbol.rank = (uint32_t)kallsyms_classify(*type, name) << RANK_KIND_SHIFT |
+		      symbol_is_border(name) << RANK_BORDER_SHIFT | kallsyms->symtab->len;
 	g_array_append_val(kallsyms->symtab, symbol);
 	return true;
 }

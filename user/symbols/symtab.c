@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symtab.h"
 
+bool symbol_is_border(const char *name)
+{
+	return g_str_has_prefix(name, "start_") || g_str_has_prefix(name, "end_") ||
+	       g_str_has_suffix(name, "_start") || g_str_has_suffix(name, "_end");
+}
+
 GArray *symtab_new(void)
 {
 	return g_array_new(false, false, sizeof(struct symbol));

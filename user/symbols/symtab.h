@@ -36,6 +36,9 @@ static inline const char *symbol_name(struct symbol *symbol)
 	return symbol->name;
 }
 
+/* Whether a name of code reads like the border of a section, so that any alias is better. */
+bool symbol_is_border(const char *name);
+
 /* A GArray of struct symbol. Append to it, and then call symtab_settle(). */
 GArray *symtab_new(void);
 void symtab_sort(GArray *symtab);
