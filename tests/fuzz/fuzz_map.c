@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/map.h"
+#include "core/map_index.h"
 #include "fuzz.h"
 
 /* Sorted, disjoint, and each range is found at both its ends. */
 static void check_map(const struct htmtap_map *map)
 {
-	for (const struct htmtap_range *range = map->ranges;
-	     map->count && range < map->ranges + map->count; range++) {
-		g_assert(range == map->ranges || range[-1].phys + range[-1].size <= range->phys);
+	g_autofree struct map_index *index = map_index_new(map);
+
+	for (uint32_t i = 0; i < map->count; i++) {
+		const struct htmtap_range *range = &map->ranges[i];
+		uint64_t last = range->phys + range->size - 1;
+
+		g_assert(!i || range[-1].phys + range[-1].size <= range->phys);
 		g_assert(htmtap_map_find(map, range->phys) == range);
-		g_assert(htmtap_map_find(map, range->phys + range->size - 1) == range);
+		g_assert(htmtap_map_find(map, last) == range);
+		g_assert(map_index_find(index, range->phys) == range);
+		g_assert(map_index_find(index, last) == range);
+		g_assert(map_index_find(index, last + 1) == htmtap_map_find(map, last + 1));
 	}
 }
 

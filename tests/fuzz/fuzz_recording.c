@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The input is the content of one chunk, and gets its checksum here. A whole file goes in as it is.
- */
+/* The input is a whole file, or else the content of one chunk, which gets its checksum here. */
 #include "fuzz.h"
 #include "recording/chunk.h"
 #include "recording/recording.h"

@@ -5,7 +5,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct bus_translation translation = { fuzz_map, HTMTAP_NO_LP, .perf_compat = size & 1 };
+	g_autofree struct map_index *index = map_index_new(&fuzz_map);
+	struct bus_translation translation = { index, HTMTAP_NO_LP, .perf_compat = size & 1 };
 	struct reader *reader = reader_open(fuzz_file(data, size), NULL);
 	struct outfile *sink = outfile_open("/dev/null");
 

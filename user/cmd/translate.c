@@ -114,9 +114,11 @@ static void report(const struct bus_translation *done, const char *output)
 		note("--perf-compat dropped %" PRIu64 " lines that are no records", done->dropped);
 }
 
-static int write_output(struct bus_translation *translation, struct reader *reader,
-			const char *path)
+static int write_output(const struct translate_options *options, const struct htmtap_map *map,
+			struct reader *reader, const char *path)
 {
+	g_autofree struct map_index *index = map_index_new(map);
+	struct bus_translation translation = { index, options->lp, options->perf_compat };
 	struct outfile *file = outfile_open(path);
 	const char *name;
 	int status;
@@ -126,7 +128,7 @@ static int write_output(struct bus_translation *translation, struct reader *read
 	name = file->out->name;
 	if (!isatty(file->out->fd))
 		reader_show_progress(reader);
-	status = bus_translate(translation, reader, file->out);
+	status = bus_translate(&translation, reader, file->out);
 	if (!status && interrupted() && file->path) {
 		note("interrupted; %s was not written", name);
 		status = STOP;
@@ -137,22 +139,21 @@ static int write_output(struct bus_translation *translation, struct reader *read
 	}
 	status = outfile_commit(file);
 	if (!status)
-		report(translation, name);
+		report(&translation, name);
 	return status;
 }
 
 static int translate(const struct translate_options *options, const char *output)
 {
-	struct bus_translation translation = { .lp = options->lp,
-					       .perf_compat = options->perf_compat };
 	struct reader *reader = reader_open(options->input, NULL);
+	struct htmtap_map map = {};
 	int status;
 
 	if (!reader)
 		return -1;
-	status = check_input(reader) ?: load_map(&translation.map, options, output);
-	status = status ?: write_output(&translation, reader, output);
-	map_free(&translation.map);
+	status = check_input(reader) ?: load_map(&map, options, output);
+	status = status ?: write_output(options, &map, reader, output);
+	map_free(&map);
 	reader_close(reader);
 	return status;
 }

@@ -7,9 +7,14 @@
 
 static atomic_bool asked;
 
-static void on_signal(int number)
+void interrupt(void)
 {
 	asked = true;
+}
+
+static void on_signal(int number)
+{
+	interrupt();
 }
 
 void interrupt_catch(void)

@@ -8,5 +8,7 @@
 /* From here on SIGINT and SIGTERM make system calls fail with EINTR, and SIGPIPE is ignored. */
 void interrupt_catch(void);
 bool interrupted(void);
+/* As if Ctrl-C had been pressed */
+void interrupt(void);
 
 #endif

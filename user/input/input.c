@@ -3,9 +3,9 @@
 
 #include "core/interrupt.h"
 #include "core/message.h"
+#include "recording/recording.h"
 
 #define DAMAGED_HEAD_SIZE ((ssize_t)256 * 1024)
-#include "recording/recording.h"
 
 /* The first whose probe says yes reads the file. The others go by file_kind(), or by name. */
 static const struct input_format *const formats[] = {
@@ -96,8 +96,6 @@ int input_run(const char *path, const char *map_path, const struct input_format 
 	struct reader *reader;
 	int status;
 
-	if (map_path && !strcmp(map_path, "-") && !strcmp(path, "-"))
-		return fail("-i and --map cannot both be standard input");
 	if (map_path) {
 		g_autoptr(GByteArray) blocks = input_map_blocks(map_path);
 

@@ -28,8 +28,7 @@ const struct input_format *input_format_find(const char *name);
 int input_run(const char *path, const char *map_path, const struct input_format *format,
 	      struct pipeline *pipeline);
 
-/* The first INPUT_PROBE_SIZE bytes, or all. 0 after Ctrl-C; fails if there is no @expected at all.
- */
+/* The first INPUT_PROBE_SIZE bytes, or all. 0 after Ctrl-C; an empty file is not @expected. */
 ssize_t input_peek(struct reader *reader, const uint8_t **head, const char *expected);
 
 /* The translation file that perf wrote for the trace at @path. NULL after a message. */

@@ -267,8 +267,7 @@ static int perf_htm_finish(struct perf_trace *trace, int status)
 	return status;
 }
 
-/* The PMU's type, a count, and pairs of CPU and config. Of two for one CPU, perf takes the first.
- */
+/* The PMU's type, a count, and pairs of CPU and config. Like perf, takes a CPU's first pair. */
 static void perf_htm_parse_info(struct perf_htm *htm, struct cursor info)
 {
 	struct cursor pairs;

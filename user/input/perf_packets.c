@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Arm SPE and Intel PT in perf.data: a stream for each CPU or thread, decoded as its pieces come.
- */
+/* Arm SPE and Intel PT in perf.data: a stream for each CPU or thread, decoded piece by piece. */
 #include <inttypes.h>
 
 #include "core/message.h"

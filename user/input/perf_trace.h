@@ -21,8 +21,7 @@ struct perf_trace {
 		      const struct perf_record *record);
 	/* The kernel's buffer ran full at @position. */
 	int (*overflow)(struct perf_trace *trace, struct perf_place place, uint64_t position);
-	/* Delivers what is left unless @status is set, frees @trace, and returns the last status.
-	 */
+	/* Delivers what is left unless @status is set, frees @trace, and returns how it ended. */
 	int (*finish)(struct perf_trace *trace, int status);
 };
 

@@ -4,6 +4,7 @@
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 /* Fits the second-level cache, and holds any block of debugfs, which must be read in one go. */
 #define READ_SIZE ((size_t)128 * 1024)
 #define SEEK_READ_SIZE ((size_t)4096) /* the first read after a seek */
+#define IDLE_PERIOD_MS 100
 
 struct reader {
 	const char *name;
@@ -38,13 +40,24 @@ struct reader {
 	uint8_t buffer[READ_SIZE];
 };
 
+/* While a pipe is silent the sink still gets its turns, and can end the input as Ctrl-C does. */
+static void reader_wait(struct reader *reader)
+{
+	struct pollfd input = { reader->fd, POLLIN };
+
+	do {
+		if (reader->pipeline && pipeline_idle(reader->pipeline))
+			interrupt();
+	} while (!interrupted() && poll(&input, 1, IDLE_PERIOD_MS) <= 0);
+}
+
 /* Reads up to @most bytes into the buffer. */
 static ssize_t reader_raw(struct reader *reader, size_t most)
 {
 	ssize_t size;
 
-	if (reader->pipeline && !reader->file_size)
-		pipeline_idle(reader->pipeline);
+	if (!reader->file_size)
+		reader_wait(reader);
 	if (reader->shows_progress)
 		progress(reader->name, reader->file_offset, reader->file_size);
 	do

@@ -10,8 +10,8 @@
 struct reader;
 
 /*
- * "-" is standard input. NULL after a message. With a @pipeline, that idles before each read,
- * and progress shows on a terminal.
+ * "-" is standard input. NULL after a message. With a @pipeline, that idles while a pipe is
+ * silent, and progress shows on a terminal.
  */
 struct reader *reader_open(const char *path, struct pipeline *pipeline);
 void reader_close(struct reader *reader);

@@ -7,7 +7,7 @@
 static bool look_up(struct bus_translation *translation, const struct bus_address *address,
 		    uint64_t *logical)
 {
-	const struct htmtap_range *range = htmtap_map_find(&translation->map, address->value);
+	const struct htmtap_range *range = map_index_find(translation->index, address->value);
 	bool found = address->fits && range && (range->known & HTMTAP_HAS_LOGICAL) &&
 		     (translation->lp == HTMTAP_NO_LP || range->lp == translation->lp);
 

@@ -3,11 +3,12 @@
 #ifndef OUTPUT_BUS_TRANSLATE_H
 #define OUTPUT_BUS_TRANSLATE_H
 
+#include "core/map_index.h"
 #include "input/reader.h"
 #include "output/out.h"
 
 struct bus_translation {
-	struct htmtap_map map;
+	const struct map_index *index;
 	uint32_t lp; /* the only one to translate, or HTMTAP_NO_LP */
 	bool perf_compat;
 
