@@ -4,11 +4,12 @@ import gzip
 import lzma
 import re
 import struct
+import unittest
 
 from lib import perf_data as perf
 from lib.limits import capped
 from lib.perf_data import PSB, PerfData, ptwrite, tsc
-from lib.reader import DATA, ReaderTest, needs_data, parse
+from lib.reader import DATA, STAND_IN, ReaderTest, has_option, needs_data, parse
 from lib.trace import NOP, Trace, map_blocks
 
 CORE = Trace().at(0x1000, phys=0xa000).insn(NOP).insn(NOP).bytes()
@@ -22,9 +23,9 @@ def two_targets(kind=perf.HTM):
 
 
 class Case(ReaderTest):
-    def tail(self, data, *args, status=0):
+    def tail(self, data, *args, status=0, **options):
         return self.htmtap("tail", "-i", "-", "--json", *args, stdin=data, status=status,
-                           preexec_fn=capped)
+                           preexec_fn=capped, **options)
 
     def values(self, done, kind, *keys):
         return [tuple(record.get(key) for key in keys) for record in parse(done.stdout, kind)]
@@ -45,9 +46,34 @@ class Htm(Case):
         done = self.tail(two_targets().file(), "--map", given)
         self.assertEqual(self.values(done, "insn", "ip_lp"), [(7,)] * 4)
 
+    def test_a_map_of_several_blocks_serves_a_target_that_has_none(self):
+        data = (PerfData.htm([2, perf.htm_config(0, 0, 1)]).buffer(CORE).buffer(CORE, cpu=1)
+                .map_block(map_blocks([(0xa000, 0x10, 3, 4)]), event=1)
+                .map_block(map_blocks([(0xa004, 0x20, 4, 4)]), event=1))
+        self.assertEqual(self.values(self.tail(data.file()), "insn", "ip_lp", "ip_logical"),
+                         [(3, "0x10"), (4, "0x20")] * 2)
+
+    def test_a_nest_trace_needs_its_decoder_and_a_core_trace_does_not(self):
+        data = (PerfData.htm([1, perf.htm_config(0, 0, 1)]).buffer(b"1 : C RD addr:0xa008\n")
+                .buffer(CORE, cpu=1).map_block(map_blocks([(0xa000, 0, 3, 0x1000)]))).file()
+        self.assertEqual(self.values(self.tail(data, env=STAND_IN), "bus", "addr_logical"),
+                         [("0x8",)])
+        done = self.tail(data, status=1, env={})
+        self.assertIn(b"htmdecode", done.stderr)
+        self.assertEqual(len(parse(done.stdout, "insn")), 2)
+
+    def test_a_file_that_perf_did_not_finish(self):
+        data = two_targets().file()
+        start, size = struct.unpack_from("<2Q", data, 40)
+        done = self.tail(data[:48] + bytes(8) + data[56:start + size])
+        self.assertEqual(len(parse(done.stdout, "insn")), 4)
+        self.assertIn(b"did not finish", done.stderr)
+
     def test_refusals(self):
         for data, name in ((b"2ELIFREP" + bytes(96), b"big-endian"),
                            (two_targets().add(81, bytes(8)).pipe(), b"-z"),
+                           (b"PERFFILE" + bytes(96), b"version 2"),
+                           (b"PERFILE2" + struct.pack("<Q", 16), b"no hardware trace"),
                            (PerfData(3).file(), b"CoreSight"),
                            (PerfData.htm([3]).buffer(CORE).file(), b"LLAT")):
             self.assertIn(name, self.tail(data, status=1).stderr)
@@ -67,6 +93,15 @@ class Htm(Case):
                 done = self.tail(data[:at] + struct.pack("<Q", lie) + data[at + 8:], status=1)
                 self.assertIn(b"perf.data", done.stderr)
 
+    def test_a_pipe_that_lies_or_breaks_off(self):
+        for kind in (PerfData.htm([2]), PerfData(perf.ARM_SPE)):
+            whole = kind.pipe()
+            for rest, words in ((bytes(8), b"impossible size"), (b"\x09\0\0", b"truncated"),
+                                (perf.record(71, struct.pack("<Q32x", 1 << 40)), b"truncated"),
+                                (perf.record(71, struct.pack("<q32x", -8)), b"claims more"),
+                                (perf.record(9, struct.pack("<QQI", 1, 0, 1 << 31)), b"shorter")):
+                self.assertIn(words, self.tail(whole + rest, status=1).stderr)
+
 
 class ArmSpe(Case):
     def real(self, name, *keys, status=0):
@@ -80,6 +115,19 @@ class ArmSpe(Case):
         done = self.tail(PerfData(perf.ARM_SPE).buffer(data).pipe(), "--map", given)
         self.assertEqual(self.values(done, "sample", "addr", "addr_logical", "target", "taken"),
                          [("0x10", "0x5010", None, None), (None, None, "0x800", False)])
+
+    def test_decoding_goes_on_behind_a_bad_packet(self):
+        done = self.tail(perf.spe(0x400) + b"\xff\xff" + perf.spe(0x404), "--input-format", "spe",
+                         status=3)
+        self.assertEqual(self.values(done, "sample", "ip"), [("0x400",), ("0x404",)])
+        self.assertEqual(self.values(done, "damage", "offset"), [(len(perf.spe(0)),)])
+
+    def test_records_split_between_the_buffers_of_two_cpus(self):
+        first, second = perf.spe(0x400, data=0x10), perf.spe(1 << 61 | 0x800, data=0x20)
+        data = (PerfData(perf.ARM_SPE).buffer(first[:16]).buffer(second[:8], cpu=1)
+                .buffer(first[16:]).buffer(second[8:], cpu=1))
+        self.assertEqual(self.values(self.tail(data.file()), "sample", "source", "ip", "addr"),
+                         [("cpu0", "0x400", "0x10"), ("cpu1", "0xff00000000000800", "0x20")])
 
     @needs_data
     def test_real(self):
@@ -98,12 +146,8 @@ class ArmSpe(Case):
         self.assertEqual(len(self.real("hiperf-1624.spe", "damage", status=3)), 2)
 
 
+@unittest.skipUnless(has_option("INTEL_PT"), "built without CONFIG_HTMTAP_INTEL_PT")
 class IntelPt(Case):
-    def setUp(self):
-        super().setUp()
-        if b"built without" in self.tail(PSB, "--input-format", "pt", status=None).stderr:
-            self.skipTest("built without CONFIG_HTMTAP_INTEL_PT")
-
     def test_raw(self):
         data = PSB + ptwrite(0x6f6c6c6548, 0x400) + perf.OVF + ptwrite(1) + b"\2\xff" + PSB
         done = self.tail(data + ptwrite(2, 0x500), "--input-format", "pt", status=3)
@@ -111,6 +155,10 @@ class IntelPt(Case):
                          [("0x6f6c6c6548", "Hello", "0x400"), ("0x1", None, None),
                           ("0x2", None, "0x500")])
         self.assertEqual(len(parse(done.stdout, "gap", "damage")), 2)
+
+    def test_a_trace_without_marks_says_so(self):
+        for data in (PSB + tsc(1), PerfData(perf.INTEL_PT).buffer(PSB).file(), b"\1\2"):
+            self.assertIn(b"no PTWRITE", self.tail(data, "--input-format", "pt").stderr)
 
     def test_overlap_gives_no_duplicates(self):
         a, b, c = (PSB + tsc(n) + ptwrite(n) for n in (1, 2, 3))

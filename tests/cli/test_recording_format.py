@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recordings that are written here from the format's description: whole, damaged and wrong."""
-import os
 import random
 
 from lib import recording, trace
-from lib.reader import ROOT, ReaderTest, parse
+from lib.reader import STAND_IN, ReaderTest, parse
 from lib.recording import (CORE, FINISH, MAP, NEST, PAGE, RAW, READINGS, begin, chunk,
                            context, encode, end, event, flat_map, item, raw_window, readings,
                            records, signed)
@@ -15,7 +14,6 @@ HERE, THERE = [(0x5000, 0x1000, 3, 0x1000)], [(0x5000, 0x9000, 3, 0x1000)]
 NOP_RECORD = b"\x06" + encode(0, signed(0x10), signed(0x5000), 0x23, 0, 1, 1, 3, 0, 0, NOP, 1, "f")
 ONE_NOP = records(NOP_RECORD)
 SAME_NOP = records(b"\x02\x02")
-STAND_IN = {**os.environ, "PATH": f"{ROOT}/tests/stand-in:{os.environ['PATH']}"}
 
 
 def whole(*items):

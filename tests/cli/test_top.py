@@ -39,6 +39,7 @@ class Terminal(ReaderTest):
         self.addCleanup(self.top.communicate)
         self.addCleanup(self.top.kill)
         self.unread = b""
+        self.feeding = True
         self.read_to(ENTER)
 
     def resize(self, lines, columns):
@@ -51,7 +52,7 @@ class Terminal(ReaderTest):
             self.assertLess(time.monotonic(), deadline, self.unread[-2000:])
             if select.select([self.master], [], [], 0.005)[0]:
                 self.unread += os.read(self.master, 65536)
-            elif not self.top.stdin.closed:
+            elif self.feeding and not self.top.stdin.closed:
                 try:
                     self.top.stdin.write(some_trace())
                 except BrokenPipeError:
@@ -77,6 +78,13 @@ class Terminal(ReaderTest):
         self.read_to(b"Hottest cache lines")
         self.assertEqual(self.top.wait(60), 0)
         self.assertEqual(termios.tcgetattr(self.terminal), self.modes)
+
+    def test_a_silent_pipe_stops_neither_the_screen_nor_the_keys(self):
+        self.feeding = False
+        for _ in range(5):
+            self.screen()
+        os.write(self.master, b"q")
+        self.assert_restored(0)
 
     def test_resizing(self):
         self.resize(12, 30)

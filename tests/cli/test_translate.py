@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Decoded bus text: translate, bus records, and files as people have them."""
 import gzip
-import lzma
 import os
+import pty
+import random
+import select
 import signal
 import subprocess
 
-from lib.limits import capped
 from lib.reader import HTMTAP, ReaderTest, parse
-from lib.trace import NOP, UNOWNED, Trace, map_blocks
+from lib.trace import UNOWNED, map_blocks
 
 NAME = "htm.bin.n0.p2.c0.out"
 MAP = map_blocks([(0xa000, 0, 3, 0x1000), (0xb000, 0x7000, 4, 0x1000),
@@ -17,7 +18,6 @@ TEXT = (b"Title\n\n 1a : C RD addr:0x0000a000 x\n1b : C WR addr:0xb010,y addr:0x
         b"1c : C IDLE\n1d : C RD addr:0xa0f0\n")
 TRANSLATED = (b"Title\n\n 1a : C RD addr:0x0\t x\n1b : C WR addr:0x7010,y phys:0xc000\t\n"
               b"1c : C IDLE\n1d : C RD addr:0xf0\t\n")
-CORE = Trace().at(0x1000, phys=0xa000).insn(NOP).insn(NOP).bytes()
 
 
 class Translate(ReaderTest):
@@ -34,6 +34,48 @@ class Translate(ReaderTest):
         self.assertIn(b"3 translated, 1 untranslated", done.stderr)
         self.assertIn(b"already", self.htmtap("translate", NAME + ".l", status=1).stderr)
 
+    def test_the_map_of_the_same_type_comes_first(self):
+        self.write("translation.n0.p2.c0.t2.gz", gzip.compress(map_blocks([(0xa000, 0x100, 3, 1)])))
+        done = self.htmtap("translate", self.write("htm.bin.n0.p2.c0.t2.out", TEXT), "-o", "-")
+        self.assertIn(b"RD addr:0x100\t", done.stdout)
+
+    def test_a_missing_map_is_named(self):
+        for name, words in (("htm.bin.n0.p2.c1.out", b"translation.n0.p2.c1"), ("x", b"--map")):
+            self.assertIn(words, self.htmtap("translate", self.write(name, TEXT), status=1).stderr)
+
+    def test_both_ends_of_every_range(self):
+        """In dense clusters that lie far apart, and in no order."""
+        dice = random.Random(1)
+        starts = [chip << 45 | slot << 12 for chip in (1, 2, 9) for slot in range(300)]
+        dice.shuffle(starts)
+        ranges = [(start, index << 16, 3, dice.choice((1, 0x777, 0xffe)))
+                  for index, start in enumerate(starts)] + [(3 << 45, 1 << 50, 4, 5 << 45)]
+        self.map = self.write("map", map_blocks(ranges, per_block=127))
+        text = "".join(f"1 : C RD addr:{phys + step:#x}\n" for phys, _, _, size in ranges
+                       for step in (-1, 0, size - 1, size))
+        self.assertEqual(self.translate(text.encode()).stdout.decode().split()[4::5], [
+            word for phys, logical, _, size in ranges for word in
+            (f"phys:{phys - 1:#x}", f"addr:{logical:#x}", f"addr:{logical + size - 1:#x}",
+             f"phys:{phys + size:#x}")])
+
+    def test_an_empty_map_translates_nothing(self):
+        self.map = self.write("map", map_blocks([]))
+        self.assertIn(b"0 translated, 4 untranslated", self.translate(TEXT).stderr)
+
+    def test_it_streams_and_shows_progress_on_a_terminal(self):
+        master, terminal = pty.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, terminal)
+        with subprocess.Popen([HTMTAP, "translate", "-", "--map", self.map], stderr=terminal,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            for _ in range(3000):
+                process.stdin.write(TEXT * 50)
+                process.stdin.flush()
+                self.assertEqual(process.stdout.read(len(TRANSLATED) * 50), TRANSLATED * 50)
+                if select.select([master], [], [], 0.02)[0]:
+                    break
+        self.assertRegex(os.read(master, 4096), rb"^\rstandard input: [\d.]+ MiB")
+
     def test_perf_compat(self):
         self.assertEqual(self.translate(TEXT, "--perf-compat").stdout,
                          b" 1a : C RD addr:0x0\t x\n1b : C WR addr:0x7010\t addr:0x0\t\n"
@@ -45,8 +87,7 @@ class Translate(ReaderTest):
 
     def test_files_as_people_have_them(self):
         for text in (TEXT.replace(b"\n", b"\r\n"), TEXT[:-1], b"\xef\xbb\xbf" + TEXT,
-                     TEXT.replace(b"0xb", b"0XB"), lzma.compress(TEXT),
-                     subprocess.check_output(["zstd", "-c"], input=TEXT)):
+                     TEXT.replace(b"0xb", b"0XB")):
             self.assertEqual(self.translate(text).stdout, TRANSLATED)
         self.assertEqual(self.translate(b"\xff\0\xe9\n" + TEXT).stdout,
                          b"\xff\0\xe9\n" + TRANSLATED)
@@ -88,44 +129,3 @@ class Translate(ReaderTest):
         self.assertEqual({r["addr_phys"] for r in parse(done.stdout, "bus")},
                          {"0xa000", "0xb010", "0xc000", "0xa0f0"})
         self.assertIn(b"truncated", done.stderr)
-
-    def test_wrong_kinds_are_named(self):
-        power8 = CORE.replace(b"\xbc\xdf", b"\xbc\xde")
-        for data, name in ((MAP, b"memory map"), (power8, b"POWER8"), (b"", b"empty"),
-                           (bytes(range(256)) * 9, b"nest dump"), (b"just some words\n", b"text"),
-                           (TEXT.decode().encode("utf-16"), b"UTF-16"),
-                           (TEXT.replace(b"\n", b"\r"), b"CR alone")):
-            self.assertIn(name, self.htmtap("tail", "-i", "-", stdin=data, status=1).stderr)
-            self.assertIn(name, self.translate(data, status=1).stderr)
-        self.assertIn(b"core trace", self.htmtap("map", "--map", "-", stdin=CORE, status=1).stderr)
-
-    def test_a_map_whose_blocks_are_lost_by_short_reads(self):
-        """A pipe in packet mode behaves as debugfs's file does, and has no size either."""
-        reading, writing = os.pipe2(os.O_DIRECT)
-        for block in range(3):
-            os.write(writing, map_blocks([(block << 20 | i << 12, i, 3, 1) for i in range(127)]))
-        os.close(writing)
-        self.addCleanup(os.close, reading)
-        done = self.htmtap("map", "--json", "--map", f"/dev/fd/{reading}", pass_fds=[reading])
-        self.assertEqual(len(parse(done.stdout)), 3 * 127)
-
-    def test_line_limit(self):
-        line = b"1 : C RD addr:0xa000 ".ljust(1 << 20, b"x")
-        self.assertIn(b"addr:0x0\t", self.translate(line + b"\r\n", preexec_fn=capped).stdout)
-        self.assertIn(b"1 MiB", self.translate(line + b"x\n", status=1).stderr)
-        endless = self.write("endless", line)
-        os.truncate(endless, 1 << 36)
-        done = self.htmtap("tail", "-i", endless, status=1, preexec_fn=capped)
-        self.assertIn(b"1 MiB", done.stderr)
-
-    def test_range_limit(self):
-        block = map_blocks([(i << 12, i << 12, 3, 1) for i in range(1024)])
-        self.htmtap("map", "--map", "-", "0", stdin=block * 1024)
-        done = self.htmtap("map", "--map", "-", stdin=block * 1024 + MAP, status=1)
-        self.assertIn(b"1,048,576", done.stderr)
-
-    def test_a_long_trace_needs_little_memory(self):
-        self.write("map", map_blocks([(i << 16, i << 16, 3, 1 << 16) for i in range(4096)]))
-        done = self.htmtap("tail", "-i", "-", "--map", "map", "--op", "store",
-                           stdin=CORE * 2000000, preexec_fn=capped)
-        self.assertIn(b"4000000", done.stderr.replace(b",", b""))

@@ -47,7 +47,8 @@ def main(reader: str, folder: Path) -> None:
     ]
     inputs = save("core_trace", core)
     inputs += save("text", b"title\r\n 1A : RCMD RD addr:0x5000 x addr:0X20000,y\n2 : A B\n")
-    inputs += save("perf_data", *(data for file in files for data in (file.file(), file.pipe())))[:3]
+    layouts = (data for file in files for data in (file.file(), file.pipe()))
+    inputs += save("perf_data", *layouts)[:3]
     save("spe", spe)
     save("recording", *recordings(reader, inputs, save("map", blocks)[0]))
 

@@ -5,7 +5,7 @@ import resource
 from lib.reader import HTMTAP
 
 
-def capped() -> None:
+def capped(mebibytes: int = 64) -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
     if "asan" not in HTMTAP:
-        resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20))
+        resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, mebibytes << 20))

@@ -12,10 +12,15 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("HTMTAP_BUILD", "build")
 HTMTAP = str(ROOT / os.environ.get("HTMTAP", BUILD / "htmtap"))
 DATA = ROOT.parent / "shared/data"
+STAND_IN = {**os.environ, "PATH": f"{ROOT}/tests/stand-in:{os.environ['PATH']}"}
 
 needs_data = unittest.skipUnless(DATA.is_dir(), "no traces from real hardware in ../shared/data")
 
 Record = dict[str, Any]
+
+
+def has_option(name: str) -> bool:
+    return f"CONFIG_HTMTAP_{name} " in (BUILD / "include/htmtap_config.h").read_text()
 
 
 def parse(output: Union[str, bytes], *types: str) -> list[Record]:

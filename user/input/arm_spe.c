@@ -246,4 +246,5 @@ const struct packet_format arm_spe_packets = {
 	.state_size = sizeof(struct spe),
 	.decode = spe_decode,
 	.finish = spe_finish,
+	.nothing = "found no Arm SPE record",
 };

@@ -189,4 +189,4 @@ static int bus_text_read(struct reader *reader, struct pipeline *pipeline)
 	return pipeline_event(pipeline, &event) < 0 ? -1 : status;
 }
 
-const struct input_format input_bus_text = { .name = "text", .read = bus_text_read };
+const struct input_format input_bus_text = { "text", .read = bus_text_read, FILE_TEXT };

@@ -216,4 +216,4 @@ static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
 						   : core_trace_decode(reader, pipeline);
 }
 
-const struct input_format input_core_trace = { .name = "htm", .read = core_trace_read };
+const struct input_format input_core_trace = { "htm", .read = core_trace_read, FILE_CORE_TRACE };

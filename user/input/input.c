@@ -58,9 +58,12 @@ static const struct input_format *input_choose(struct reader *reader, const uint
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
 		if (formats[i]->probe && formats[i]->probe(head, size))
 			return formats[i];
+	kind = asked ? file_kind(head, size) : input_kind(reader, head, size);
+	if (asked && kind != asked->kind && kind != FILE_UNKNOWN && kind != FILE_BINARY)
+		note("warning: %s looks like %s; is --input-format %s right?", reader_name(reader),
+		     file_kind_name(kind), asked->name);
 	if (asked)
 		return asked;
-	kind = input_kind(reader, head, size);
 	if (kind == FILE_TEXT)
 		return &input_bus_text;
 	if (kind == FILE_CORE_TRACE || kind == FILE_UNKNOWN)

@@ -16,6 +16,7 @@ struct input_format {
 	bool (*probe)(const uint8_t *head, size_t size);
 	/* Feeds all of it to the pipeline. Returns 0, STOP or -1. */
 	int (*read)(struct reader *reader, struct pipeline *pipeline);
+	enum file_kind kind; /* what such a file looks like, if it has no probe */
 };
 
 extern const struct input_format input_core_trace, input_bus_text, input_perf_data;

@@ -156,6 +156,8 @@ const struct packet_format *intel_pt_packets(const char *name)
 		.decode = ptwrite_decode,
 		.finish = ptwrite_finish,
 		.sync = INTEL_PT_PSB,
+		.nothing =
+			"found no PTWRITE, and nothing else of Intel PT is decoded; record with -e intel_pt/ptw,fup_on_ptw/",
 	};
 
 	return &format;

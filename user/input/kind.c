@@ -150,6 +150,11 @@ enum file_kind file_kind(const uint8_t *head, size_t size)
 	return kind_of_text((const char *)head, size) ?: by_words;
 }
 
+const char *file_kind_name(enum file_kind kind)
+{
+	return kinds[kind].what;
+}
+
 int file_kind_refuse(enum file_kind kind, const char *name, const char *expected)
 {
 	return fail("%s: expected %s, but this looks like %s; %s", name, expected, kinds[kind].what,

@@ -26,6 +26,8 @@ enum file_kind {
 
 enum file_kind file_kind(const uint8_t *head, size_t size);
 
+/* "a memory map" */
+const char *file_kind_name(enum file_kind kind);
 /* Fails, saying what file @name looks like, what was @expected, and what to do with it. */
 int file_kind_refuse(enum file_kind kind, const char *name, const char *expected);
 

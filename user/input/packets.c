@@ -45,6 +45,13 @@ void packets_break(struct packets *packets)
 	g_byte_array_set_size(packets->rest, 0);
 }
 
+void packets_explain(const struct packet_format *format, const struct reader *reader,
+		     const struct pipeline *pipeline)
+{
+	if (!pipeline_summary(pipeline)->decoded && reader_whole(reader))
+		note("%s: %s", reader_name(reader), format->nothing);
+}
+
 int packets_read(const struct packet_format *format, struct reader *reader,
 		 struct pipeline *pipeline)
 {
@@ -61,6 +68,8 @@ int packets_read(const struct packet_format *format, struct reader *reader,
 	packets_break(&packets);
 	lanes_close(all);
 	packets_release(&packets);
+	if (!size && !all->status)
+		packets_explain(format, reader, pipeline);
 	return size < 0 ? -1 : all->status;
 }
 
@@ -85,5 +94,5 @@ static int intel_pt_read(struct reader *reader, struct pipeline *pipeline)
 	return format ? packets_read(format, reader, pipeline) : -1;
 }
 
-const struct input_format input_arm_spe = { .name = "spe", .read = arm_spe_read };
-const struct input_format input_intel_pt = { .name = "pt", .read = intel_pt_read };
+const struct input_format input_arm_spe = { "spe", .read = arm_spe_read, FILE_BINARY };
+const struct input_format input_intel_pt = { "pt", .read = intel_pt_read, FILE_INTEL_PT };

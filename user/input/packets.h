@@ -15,6 +15,7 @@ struct packet_format {
 	void (*finish)(void *state, struct lane *lane);
 	/* Where decoding can begin, or NULL if it can at any record. */
 	const char *sync;
+	const char *nothing; /* what to say of a trace without records */
 };
 
 #define INTEL_PT_PSB "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
@@ -39,6 +40,10 @@ void packets_release(struct packets *packets);
 int packets_feed(struct packets *packets, const uint8_t *data, size_t size, uint64_t offset);
 /* What is fed next does not go on from what was. */
 void packets_break(struct packets *packets);
+
+/* At the end of the input: says so if it held no record. */
+void packets_explain(const struct packet_format *format, const struct reader *reader,
+		     const struct pipeline *pipeline);
 
 /* All of a raw stream. */
 int packets_read(const struct packet_format *format, struct reader *reader,

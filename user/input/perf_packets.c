@@ -200,6 +200,8 @@ static int perf_packets_finish(struct perf_trace *trace, int status)
 	}
 	if (lanes_close(&all->lanes) && status >= 0)
 		status = all->lanes.status;
+	if (!status && !all->file->fault)
+		packets_explain(all->format, all->file->reader, all->lanes.pipeline);
 	g_hash_table_unref(all->by_source);
 	g_ptr_array_unref(all->streams);
 	g_free(all);
