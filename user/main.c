@@ -16,6 +16,10 @@ static const struct command {
 	{ "export", cmd_export, "Write a trace for Perfetto, flame graphs or a spreadsheet" },
 	{ "translate", cmd_translate, "Rewrite a decoded bus trace with logical addresses" },
 	{ "map", cmd_map, "Show the partition memory map, or look up physical addresses" },
+	{ "doctor", cmd_doctor, "Check what live tracing needs, and say how to mend it" },
+	{ "targets", cmd_targets, "List what can be traced, or find the core that a CPU is" },
+	{ "setup", cmd_setup, "Set the size of the machine's trace buffers" },
+	{ "reset", cmd_reset, "Free a target that another tool left configured" },
 };
 
 static void usage(FILE *to)

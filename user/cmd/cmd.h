@@ -18,6 +18,10 @@ int cmd_top(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_translate(int argc, char **argv);
 int cmd_map(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
+int cmd_targets(int argc, char **argv);
+int cmd_setup(int argc, char **argv);
+int cmd_reset(int argc, char **argv);
 
 /* argp_parse(), with -h. Exits on wrong usage. */
 void cmd_parse(const struct argp *argp, void *own, int argc, char **argv);
@@ -34,6 +38,8 @@ uint64_t parse_duration(const char *option, const char *text); /* 10ms, 1.5s; in
 unsigned int parse_word(const char *option, const char *text, const char *const *words,
 			unsigned int count);
 struct htmtap_target parse_target(const char *text); /* n0.p2.c0, of type core */
+/* For a command that takes one -t. @target is all zeros until then. */
+void parse_only_target(struct htmtap_target *target, const char *text);
 enum htmtap_trace_type parse_trace_type(const char *text);
 
 #endif

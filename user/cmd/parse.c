@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cmd/cmd.h"
+#include "live/device.h"
 
 struct unit {
 	const char *suffix;
@@ -166,9 +167,14 @@ struct htmtap_target parse_target(const char *text)
 	};
 }
 
+void parse_only_target(struct htmtap_target *target, const char *text)
+{
+	if (target->type)
+		usage_error("-t is given twice, and this command takes one target");
+	*target = parse_target(text);
+}
+
 enum htmtap_trace_type parse_trace_type(const char *text)
 {
-	static const char *const types[] = { [HTMTAP_NEST] = "nest", [HTMTAP_CORE] = "core" };
-
-	return parse_word("--type", text, types, G_N_ELEMENTS(types));
+	return parse_word("--type", text, trace_type_names, G_N_ELEMENTS(trace_type_names));
 }

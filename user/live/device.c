@@ -100,6 +100,8 @@ int device_map(struct device *device, uint32_t lp, struct htmtap_map *map)
 	return map_from_blocks(map, "the hypervisor's map", blocks->data, blocks->len, lp);
 }
 
+const char *const trace_type_names[] = { [HTMTAP_NEST] = "nest", [HTMTAP_CORE] = "core" };
+
 const char *target_name(struct htmtap_target target)
 {
 	g_autofree char *name =

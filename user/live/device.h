@@ -10,6 +10,7 @@
 #include <htmtap/map.h>
 
 #define DEVICE_PATH "/dev/htmtap"
+#define PARTITION_PARAMETER "/sys/module/htmtap/parameters/partition_id"
 
 struct device {
 	int fd;
@@ -38,6 +39,7 @@ GByteArray *device_query(struct device *device, enum htmtap_operation operation,
 /* The live map. Partition @lp wins where ranges overlap. */
 int device_map(struct device *device, uint32_t lp, struct htmtap_map *map);
 
+extern const char *const trace_type_names[HTMTAP_CORE + 1];
 /* n0.p2.c0, interned */
 const char *target_name(struct htmtap_target target);
 

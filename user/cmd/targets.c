@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include "cmd/cmd.h"
+#include "core/interrupt.h"
+#include "doctor/probe.h"
+#include "live/cpu.h"
+#include "live/live.h"
+#include "output/out.h"
+
+enum {
+	OPTION_PROBE = OPTION_OWN,
+	OPTION_TYPE,
+	OPTION_JSON
+};
+
+struct targets_options {
+	enum htmtap_trace_type type;
+	bool probe;
+	bool json;
+	int cpu;
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	struct targets_options *options = state->input;
+
+	if (key == OPTION_PROBE)
+		options->probe = true;
+	else if (key == 'C')
+		options->cpu = (int)parse_number("-C", arg, 0, LIVE_MAX_CPUS - 1);
+	else if (key == OPTION_TYPE)
+		options->type = parse_trace_type(arg);
+	else if (key == OPTION_JSON)
+		options->json = true;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp_option targets_options[] = {
+	{ "type", OPTION_TYPE, "core|nest", 0, "Targets for instructions (default), or the bus" },
+	{ "probe", OPTION_PROBE, 0, 0,
+	  "Print only the target that CPU is; this traces each core for a moment" },
+	{ "cpu", 'C', "CPU", 0, "The Linux CPU to probe for" },
+	{ "json", OPTION_JSON, 0, 0, "One JSON object a line" },
+	{},
+};
+
+static const struct argp targets_argp = {
+	targets_options,
+	parse_option,
+	"\n--probe -C CPU",
+	"List the targets (node, chip, core) from n0.p0.c0 to " SURVEY_LAST
+	" that the hypervisor answers for, with the sizes of their trace buffers.\v"
+	"Examples:\n"
+	"  htmtap targets\n"
+	"  htmtap tail -t $(htmtap targets --probe -C 8) -C 8 -- ./program",
+};
+
+static void print_sighting(struct out *out, const struct sighting *sighting, bool json)
+{
+	const char *name = target_name(sighting->target);
+	const char *type = trace_type_names[sighting->target.type];
+
+	if (!json) {
+		out_printf(out, "%-11s %s  buffer %s\n", name, type,
+			   buffer_size_words(sighting->buffer_size));
+		return;
+	}
+	out_printf(out, "{\"type\":\"target\",\"target\":\"%s\",\"trace_type\":\"%s\"", name, type);
+	if (sighting->buffer_size)
+		out_printf(out, ",\"buffer_size\":%" PRIu64, sighting->buffer_size);
+	out_printf(out, "}\n");
+}
+
+static int list_targets(struct out *out, const struct survey *survey,
+			const struct targets_options *options)
+{
+	for (unsigned int i = 0; i < survey->sightings->len; i++)
+		print_sighting(out, survey_at(survey, i), options->json);
+	if (!out_flush(out) && !survey->buffers)
+		note("no target has a trace buffer; see 'htmtap setup --help'");
+	return out->status;
+}
+
+static int find_cpu(struct out *out, const struct survey *survey,
+		    const struct targets_options *options, uint32_t own_lp)
+{
+	struct probe_result found;
+	int status = probe_cpu(survey, options->cpu, &found);
+
+	if (status)
+		return status;
+	if (found.lp != HTMTAP_NO_LP && found.lp != own_lp)
+		note("warning: the trace shows that this is partition %u, which the module does not know; run 'echo %u >" PARTITION_PARAMETER
+		     "'",
+		     found.lp, found.lp);
+	if (options->json)
+		out_printf(out, "{\"type\":\"probe\",\"target\":\"%s\",\"cpu\":%d}\n",
+			   target_name(found.target), options->cpu);
+	else
+		out_printf(out, "%s\n", target_name(found.target));
+	return out_flush(out);
+}
+
+static int take_survey(struct survey *survey, struct device *device, enum htmtap_trace_type type)
+{
+	g_autofree char *words = NULL;
+	struct trouble trouble;
+
+	if (!survey_take(survey, device, type, &trouble))
+		return trouble_report(&trouble);
+	if (!survey->sightings->len)
+		return fail("no target up to " SURVEY_LAST
+			    " answers the status call; see 'htmtap doctor'");
+	if (survey->refusals) {
+		words = trouble_words(&survey->refusal);
+		note("warning: left out %u that refuse, such as %s", survey->refusals, words);
+	}
+	return 0;
+}
+
+int cmd_targets(int argc, char **argv)
+{
+	struct targets_options options = { HTMTAP_CORE, .cpu = NO_CPU };
+	g_autofree struct out *out = NULL;
+	struct survey survey;
+	struct device device;
+	int status;
+
+	cmd_parse(&targets_argp, &options, argc, argv);
+	if (options.probe != (options.cpu != NO_CPU))
+		usage_error("--probe and -C CPU go together");
+	if (options.probe && options.type != HTMTAP_CORE)
+		usage_error("--probe finds a core, so it cannot go with --type nest");
+	if ((options.probe && cpu_avoid(options.cpu)) || device_open(&device))
+		return EXIT_FAILED;
+	interrupt_catch();
+	out = out_new(STDOUT_FILENO, "standard output");
+	status = take_survey(&survey, &device, options.type);
+	if (!status)
+		status = options.probe ? find_cpu(out, &survey, &options, device.info.partition)
+				       : list_targets(out, &survey, &options);
+	survey_free(&survey);
+	device_close(&device);
+	return status < 0 ? EXIT_FAILED : EXIT_DONE;
+}
