@@ -9,6 +9,7 @@ import argparse
 import os
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 from typing import Iterator
@@ -32,6 +33,19 @@ class UnitCase(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         if "# SKIP" in done.stdout:
             self.skipTest(done.stdout.split("# SKIP")[1].splitlines()[0])
+
+
+class TimedResult(unittest.TextTestResult):
+    """Says how long the slow tests take, to keep CI short."""
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        self.began = time.monotonic()
+        super().startTest(test)
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        if (seconds := time.monotonic() - self.began) > 2:
+            print(f"    took {seconds:.0f} s")
+        super().stopTest(test)
 
 
 def unit_cases() -> Iterator[UnitCase]:
@@ -58,7 +72,8 @@ def main() -> int:
     if args.pattern:
         loader.testNamePatterns = [f"*{args.pattern}*"]
     suite = unittest.TestSuite(load(name, loader) for name in args.names)
-    result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(suite)
+    result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2, descriptions=False,
+                                     resultclass=TimedResult).run(suite)
 
     failed = len({getattr(test, "test_case", test) for test, _ in result.failures + result.errors})
     skipped = len(result.skipped)

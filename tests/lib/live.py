@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Runs the reader in the guest, against the hypervisor model."""
+import json
+from typing import Any
+
+from guest import GuestTestCase
+
+from .reader import Record, parse
+from .trace import LWZ, Trace, map_blocks
+
+TARGET = "n0.p0.c0"
+CODE, DATA = 0x5000000, 0x9000000
+MAP = [(CODE, 0x100000, 3, 0x100000), (DATA, 0x200000, 3, 0x100000)]
+
+
+def loads(count: int) -> Trace:
+    """A loop that reads 256 words of DATA, again and again."""
+    trace = Trace().at(0x10000, CODE)
+    for index in range(min(count, 256)):
+        trace.insn(LWZ, (0x20000 + 4 * index, DATA))
+    trace.words *= max(count // 256, 1)
+    return trace
+
+
+class LiveTest(GuestTestCase):
+    def serve(self, trace: bytes = loads(4).bytes(), ranges: Any = MAP, options: str = "") -> None:
+        """Has the model serve these, and loads the module for partition 3."""
+        self.guest.put("trace", trace)
+        self.guest.put("map", ranges if isinstance(ranges, bytes) else map_blocks(ranges))
+        self.guest.check(f"hvmodel --trace trace --map map {options}; "
+                         "modprobe htmtap partition_id=3")
+
+    def htmtap(self, arguments: str, status: int = 0) -> bytes:
+        """Standard output. Standard error goes to self.stderr."""
+        done = self.guest.run(f"htmtap {arguments}")
+        self.stderr = done.stderr.decode()
+        self.assertEqual(done.status, status, self.stderr)
+        return done.stdout
+
+    def tail(self, arguments: str, *types: str, status: int = 0) -> list[Record]:
+        """Of TARGET. Every such capture must add up, and leave the hardware free."""
+        records = parse(self.htmtap(f"tail -t {TARGET} --json {arguments}", status))
+        if records:
+            self.assert_adds_up(records[-1])
+        self.assert_released()
+        return [record for record in records if not types or record["type"] in types]
+
+    def model(self) -> Record:
+        status: Record = json.loads(self.guest.check(["hvmodel", "--status"]))
+        return status
+
+    def assert_adds_up(self, summary: Record) -> None:
+        self.assertEqual((summary["type"], summary["lost"]), ("summary", 0))
+        self.assertEqual(summary["decoded"], summary["delivered"] + summary["filtered"])
+
+    def assert_released(self) -> None:
+        self.assertEqual(self.model()["targets"], [])

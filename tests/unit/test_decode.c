@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Encode, then decode: the input comes back, however the stream is split or disturbed. */
+#include <glib.h>
+
+#include <htmtap/decode.h>
+
+#include "lib/encode.h"
+
+#define SEEDS 40
+#define LENGTH 1000
+
+struct trace {
+	GRand *rand;
+	struct encode_insn insns[LENGTH];
+	uint64_t words[LENGTH * 64];
+	size_t size;
+};
+
+struct decoded {
+	GArray *records;
+	GArray *notices;
+};
+
+static unsigned int below(GRand *rand, unsigned int limit)
+{
+	return g_rand_int_range(rand, 0, (int)limit);
+}
+
+static uint64_t random_bits(GRand *rand, unsigned int width)
+{
+	return ((uint64_t)g_rand_int(rand) << 32 | g_rand_int(rand)) >> (64 - width);
+}
+
+/* An effective address, often one that looks like a record's head, or like padding. */
+static uint64_t random_address(GRand *rand)
+{
+	uint64_t address = random_bits(rand, 47);
+
+	if (!below(rand, 8))
+		return (address & ~0x3fffff00ULL) | encode_opener(1 + below(rand, 3));
+	return below(rand, 30) ? address : 0;
+}
+
+static uint32_t random_word(GRand *rand)
+{
+	static const uint32_t indirect[] = { 16, 528, 560 };
+	static const uint32_t fixed[] = { 0x44000002, 0x4c000024, 0x4c0000a4, 0xaceffff8 };
+	static const uint32_t conditions[] = { 4, 7, 12, 15, 16, 18, 20, 26, 27 };
+	uint32_t word = g_rand_int(rand);
+
+	switch (below(rand, 8)) {
+	case 0:
+		/* A call to the previous segment can read as isel, which has a test of its own. */
+		return 18U << 26 | (word & 0x3fffffe);
+	case 1:
+		return 16U << 26 | (word & 0x3fffffe);
+	case 2:
+		return 19U << 26 | conditions[below(rand, G_N_ELEMENTS(conditions))] << 21 |
+		       (word & 0x1f1801) | indirect[below(rand, G_N_ELEMENTS(indirect))] << 1;
+	case 3:
+		return fixed[below(rand, G_N_ELEMENTS(fixed))];
+	default:
+		return word | 1U << 31;
+	}
+}
+
+static struct encode_insn random_insn(GRand *rand, const struct encode_insn *last)
+{
+	static const uint64_t states[] = { ENCODE_USER, ENCODE_KERNEL, ENCODE_KERNEL | ENCODE_HV };
+	struct encode_insn insn = { .word = random_word(rand), .state = states[below(rand, 3)] };
+
+	if (last && below(rand, 6)) {
+		insn.ip = last->ip + (last->prefix ? 8 : 4);
+		insn.ip_phys = (last->ip_phys & ~0xfffULL) | (insn.ip & 0xfff);
+	} else {
+		insn.ip = random_address(rand) & ~3ULL;
+		insn.ip_phys = (random_bits(rand, 40) | 1) << 12 | (insn.ip & 0xfff);
+	}
+	if (insn.word >> 31 && !below(rand, 8))
+		insn.prefix = 1U << 26 | random_bits(rand, 26);
+	insn.accesses = insn.word >> 31 ? below(rand, 3) : 0;
+	for (unsigned int i = 0; i < insn.accesses; i++) {
+		insn.access[i].addr = random_address(rand);
+		insn.access[i].phys =
+			(random_bits(rand, 41) | 1) << 12 | (insn.access[i].addr & 0xfff);
+	}
+	return insn;
+}
+
+/* With walks and padding between the records, and stamps between any two words. */
+static struct trace *trace_new(guint32 seed)
+{
+	struct trace *trace = g_new0(struct trace, 1);
+	struct encoder out = { trace->words }, encoder = {};
+	GRand *rand = trace->rand = g_rand_new_with_seed(seed);
+
+	for (unsigned int i = 0; i < LENGTH; i++) {
+		uint64_t words[ENCODE_MAX_WORDS + 1 + HTMTAP_WALK_WORDS];
+
+		trace->insns[i] = random_insn(rand, i ? &trace->insns[i - 1] : NULL);
+		encoder.next = words;
+		if (!below(rand, 40))
+			encode_walk(&encoder, below(rand, 2), 1 + below(rand, HTMTAP_WALK_WORDS));
+		encode_insn(&encoder, &trace->insns[i]);
+		for (uint64_t *word = words; word < encoder.next; word++) {
+			if (!below(rand, 50))
+				encode_word(&out, encode_stamp_cycles(ENCODE_TIME, 7));
+			*out.next++ = *word;
+		}
+		out.next += below(rand, 30) ? 0 : below(rand, 4);
+	}
+	encode_word(&out, encode_stamp(ENCODE_SYNC));
+	trace->size = 8 * (out.next - trace->words);
+	return trace;
+}
+
+static void trace_free(struct trace *trace)
+{
+	g_rand_free(trace->rand);
+	g_free(trace);
+}
+
+static int keep_records(void *context, struct htmtap_record *records, __u32 count)
+{
+	g_assert_cmpuint(count, <=, HTMTAP_BATCH);
+	g_array_append_vals(((struct decoded *)context)->records, records, count);
+	return 0;
+}
+
+static int keep_notice(void *context, const struct htmtap_notice *notice)
+{
+	g_array_append_vals(((struct decoded *)context)->notices, notice, 1);
+	return 0;
+}
+
+/* In pieces of 1 to @most bytes, each in an allocation of its own for the sanitizer to guard. */
+static struct decoded decode(struct trace *trace, size_t size, size_t most)
+{
+	struct decoded got = { g_array_new(FALSE, FALSE, sizeof(struct htmtap_record)),
+			       g_array_new(FALSE, FALSE, sizeof(struct htmtap_notice)) };
+	g_autofree struct htmtap_decoder *dec = g_new(struct htmtap_decoder, 1);
+
+	htmtap_decoder_init(dec, keep_records, keep_notice, &got);
+	for (size_t done = 0, piece; done < size; done += piece) {
+		g_autofree uint8_t *copy = NULL;
+
+		piece = 1 + below(trace->rand, most);
+		piece = MIN(piece, size - done);
+		copy = g_memdup2((uint8_t *)trace->words + done, piece);
+		g_assert_cmpuint(htmtap_decoder_feed(dec, copy, piece), ==, piece);
+	}
+	g_assert_cmpint(htmtap_decoder_finish(dec), ==, 0);
+	return got;
+}
+
+static void decoded_free(struct decoded *got)
+{
+	g_array_unref(got->records);
+	g_array_unref(got->notices);
+}
+
+static const struct htmtap_record *record_at(const struct decoded *got, unsigned int index)
+{
+	return &g_array_index(got->records, struct htmtap_record, index);
+}
+
+/* A part may be missing unless the record is @whole, but none may be wrong. */
+static void check_address(const struct htmtap_address *at, bool exists, struct encode_access is,
+			  bool whole)
+{
+	if (whole || !exists)
+		g_assert_cmphex(at->known, ==, exists ? HTMTAP_HAS_EA | HTMTAP_HAS_PHYS : 0);
+	if (at->known & HTMTAP_HAS_EA)
+		g_assert_cmphex(at->ea, ==, is.addr);
+	if (at->known & HTMTAP_HAS_PHYS)
+		g_assert_cmphex(at->phys, ==, is.phys);
+}
+
+static void check_record(const struct htmtap_record *rec, const struct encode_insn *insn,
+			 bool whole)
+{
+	enum htmtap_mode mode = insn->state & ENCODE_PR	  ? HTMTAP_MODE_USER
+				: insn->state & ENCODE_HV ? HTMTAP_MODE_HYPERVISOR
+							  : HTMTAP_MODE_KERNEL;
+
+	if (whole || (rec->flags & HTMTAP_HAS_INSN))
+		g_assert_cmphex(rec->insn, ==, (uint64_t)insn->prefix << 32 | insn->word);
+	if (whole || rec->mode)
+		g_assert_cmpint(rec->mode, ==, mode);
+	check_address(&rec->ip, true, (struct encode_access){ insn->ip, insn->ip_phys }, whole);
+	check_address(&rec->addr, insn->accesses > 0, insn->access[0], whole);
+	check_address(&rec->addr2, insn->accesses > 1, insn->access[1], whole);
+}
+
+/* What needs the neighbours must not depend on the path through the decoder either. */
+static void check_alike(const struct htmtap_record *rec, const struct htmtap_record *other)
+{
+	g_assert_cmphex(rec->flags, ==, other->flags);
+	g_assert_cmpuint(rec->cycles, ==, other->cycles);
+	if (rec->flags & HTMTAP_HAS_TARGET)
+		g_assert_cmphex(rec->target, ==, other->target);
+}
+
+static void test_round_trip(void)
+{
+	static const size_t pieces[] = { 7, 40, 1000, 1 << 20 };
+
+	for (guint32 seed = 0; seed < SEEDS; seed++) {
+		struct trace *trace = trace_new(seed);
+		struct decoded bytewise = decode(trace, trace->size, 1);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++) {
+			struct decoded got = decode(trace, trace->size, pieces[i]);
+
+			g_assert_cmpuint(got.notices->len, ==, 0);
+			g_assert_cmpuint(got.records->len, ==, LENGTH);
+			for (unsigned int seq = 0; seq < LENGTH; seq++) {
+				g_assert_cmpuint(record_at(&got, seq)->seq, ==, seq);
+				check_record(record_at(&got, seq), &trace->insns[seq], true);
+				check_alike(record_at(&got, seq), record_at(&bytewise, seq));
+			}
+			decoded_free(&got);
+		}
+		decoded_free(&bytewise);
+		trace_free(trace);
+	}
+}
+
+static void test_cut_anywhere(void)
+{
+	struct trace *trace = trace_new(1);
+	unsigned int before = 0;
+
+	for (size_t size = 0; size < 4096; size += 4) {
+		struct decoded got = decode(trace, size, 100);
+
+		g_assert_cmpuint(got.notices->len, ==, 0);
+		g_assert_cmpuint(got.records->len - before, <=, 1);
+		before = got.records->len;
+		for (unsigned int seq = 0; seq < before; seq++)
+			check_record(record_at(&got, seq), &trace->insns[seq], seq + 1 < before);
+		decoded_free(&got);
+	}
+	g_assert_cmpuint(before, >, 50);
+	trace_free(trace);
+}
+
+static void test_garbage(void)
+{
+	for (guint32 seed = 0; seed < SEEDS; seed++) {
+		struct trace *trace = trace_new(seed);
+		size_t first = 500 + below(trace->rand, 500), count = 60 + below(trace->rand, 60);
+		struct decoded got;
+
+		for (size_t i = first; i < first + count; i++)
+			trace->words[i] = random_bits(trace->rand, 64);
+		got = decode(trace, trace->size, 1000);
+		g_assert_cmpuint(got.notices->len, >, 0);
+		for (unsigned int i = 1; i <= LENGTH / 2; i++)
+			check_record(record_at(&got, got.records->len - i),
+				     &trace->insns[LENGTH - i], true);
+		decoded_free(&got);
+		trace_free(trace);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/decode/round-trip", test_round_trip);
+	g_test_add_func("/decode/cut-anywhere", test_cut_anywhere);
+	g_test_add_func("/decode/garbage", test_garbage);
+	return g_test_run();
+}
