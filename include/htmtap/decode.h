@@ -11,7 +11,7 @@
 #define HTMTAP_DECODE_H
 
 #include "abi.h"
-#include "decode_records.h"
+#include "decode_run.h"
 
 /* So many zero words inside a record are no part of it: the hardware stopped writing there. */
 #define HTMTAP_ZEROS_CUT 16
@@ -401,52 +401,14 @@ static inline void htmtap_decode_word(struct htmtap_decoder *dec, __u64 word)
 	dec->offset += 8;
 }
 
-/* An address and its page that need none of the word-by-word care. */
-HTMTAP_INLINE bool htmtap_pair_ordinary(__u64 ea, __u64 page_word)
+/* Between records, with an instruction behind that had an address and an ordinary state. */
+static inline bool htmtap_decode_may_run(const struct htmtap_decoder *dec)
 {
-	return page_word && htmtap_page_plain(page_word) && !htmtap_is_stamp(page_word) &&
-	       !htmtap_is_stamp(ea) && htmtap_word_tag(ea) != HTMTAP_TAG_POWER10;
-}
+	const struct htmtap_builder *b = &dec->builder;
 
-/* Decodes one record if it is ordinary, and returns its size, else 0. Four words are at @in. */
-HTMTAP_INLINE size_t htmtap_decode_ordinary(struct htmtap_builder *b, const __u8 *in)
-{
-	__u64 head = htmtap_be64(in), second = htmtap_be64(in + 8), third = htmtap_be64(in + 16);
-	enum htmtap_data data = htmtap_head_data(head);
-	struct htmtap_record *rec;
-
-	if (htmtap_word_opens(head, HTMTAP_WORD_LINE)) {
-		if (!htmtap_pair_ordinary(second, third))
-			return 0;
-		htmtap_builder_line(b, second, third);
-		return 24;
-	}
-	if (!htmtap_word_opens(head, HTMTAP_WORD_INSN) || htmtap_head_prefixed(head) ||
-	    data > HTMTAP_DATA_ONE || !second || !htmtap_state_plain(second) ||
-	    (data && !htmtap_pair_ordinary(third, htmtap_be64(in + 24))))
-		return 0;
-
-	rec = htmtap_builder_open(b, head);
-	rec->mode = htmtap_state_mode(second);
-	if (data)
-		htmtap_builder_access(&rec->addr, third, htmtap_be64(in + 24));
-	htmtap_builder_close(b, rec, head, second);
-	return data ? 32 : 16;
-}
-
-/* Decodes ordinary records for as long as they come, and returns their size. */
-static inline size_t htmtap_decode_run(struct htmtap_decoder *dec, const __u8 *in, size_t size)
-{
-	size_t done = 0, step;
-
-	if (dec->expect != HTMTAP_EXPECT_HEAD || !dec->framed || dec->garbage.count || dec->zeros)
-		return 0;
-	while (size - done >= 32 && !dec->builder.status &&
-	       (step = htmtap_decode_ordinary(&dec->builder, in + done)))
-		done += step;
-	dec->odd &= !done;
-	dec->offset += done;
-	return done;
+	return dec->expect == HTMTAP_EXPECT_HEAD && !dec->garbage.count && !dec->zeros &&
+	       !dec->odd && !dec->complete && !b->status && b->flow != HTMTAP_FLOW_NONE &&
+	       b->line.known && b->state && htmtap_state_plain(b->state);
 }
 
 /*
@@ -467,8 +429,12 @@ static inline size_t htmtap_decoder_feed(struct htmtap_decoder *dec, const __u8 
 		}
 		htmtap_decode_word(dec, htmtap_be64(in + done));
 		done += 8;
-		if (!dec->complete)
-			done += htmtap_decode_run(dec, in + done, size - done);
+		if (htmtap_decode_may_run(dec)) {
+			size_t run = htmtap_decode_run(&dec->builder, in + done, size - done);
+
+			dec->offset += run;
+			done += run;
+		}
 	}
 	return done;
 }

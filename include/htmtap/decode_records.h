@@ -131,20 +131,22 @@ static inline void htmtap_builder_spill(struct htmtap_builder *b)
 	b->count = 1;
 }
 
+/* @rec follows a branch, or is not where the last instruction led. That one had @flow. */
+HTMTAP_INLINE void htmtap_builder_link(struct htmtap_record *rec, enum htmtap_flow flow,
+				       bool same_state)
+{
+	if (flow == HTMTAP_FLOW_NEXT || !htmtap_branch_settle(rec - 1, flow, rec, same_state))
+		rec->flags |= HTMTAP_DIVERTED;
+}
+
 /* Ends @rec, which was opened with @head and ran in machine state @state. */
 HTMTAP_INLINE void htmtap_builder_close(struct htmtap_builder *b, struct htmtap_record *rec,
 					__u64 head, __u64 state)
 {
-	bool follows = true;
-
-	if (b->flow == HTMTAP_FLOW_NEXT)
-		follows = rec->ip.ea == b->next_ip;
-	else if (b->flow != HTMTAP_FLOW_NONE)
-		follows = htmtap_branch_settle(rec - 1, b->flow, rec,
-					       rec->mode && !htmtap_bits(state ^ b->state, 0, 9));
-	if (htmtap_unlikely(!follows))
-		rec->flags |= HTMTAP_DIVERTED;
-
+	if (b->flow != HTMTAP_FLOW_NONE &&
+	    (b->flow != HTMTAP_FLOW_NEXT || rec->ip.ea != b->next_ip))
+		htmtap_builder_link(rec, b->flow,
+				    rec->mode && !htmtap_bits(state ^ b->state, 0, 9));
 	b->flow = htmtap_builder_flow(rec, head);
 	if (htmtap_unlikely(!rec->ip.known))
 		b->flow = HTMTAP_FLOW_NONE;

@@ -60,7 +60,7 @@ HTMTAP_INLINE const struct htmtap_range *htmtap_map_find(const struct htmtap_map
  * For each class of physical addresses, a copy of the range last hit. All zeros is empty, and it
  * must be emptied when the map changes.
  */
-#define HTMTAP_RECENT_BITS 8
+#define HTMTAP_RECENT_BITS 10
 
 struct htmtap_recent {
 	struct htmtap_range ranges[1U << HTMTAP_RECENT_BITS];
@@ -68,7 +68,7 @@ struct htmtap_recent {
 
 HTMTAP_INLINE struct htmtap_range *htmtap_recent_slot(struct htmtap_recent *recent, __u64 phys)
 {
-	return &recent->ranges[((phys >> 16) * 0x9e3779b97f4a7c15ULL) >> (64 - HTMTAP_RECENT_BITS)];
+	return &recent->ranges[(__u32)(phys >> 16) * 0x9e3779b9U >> (32 - HTMTAP_RECENT_BITS)];
 }
 
 /* Fills @slot with the range that holds @phys; in a hole, with one that has no partition. */
@@ -108,11 +108,11 @@ HTMTAP_INLINE bool htmtap_translate(const struct htmtap_map *map, struct htmtap_
 HTMTAP_INLINE void htmtap_record_translate(const struct htmtap_map *map,
 					   struct htmtap_recent *recent, struct htmtap_record *rec)
 {
-	bool all = htmtap_translate(map, recent, &rec->ip);
-
-	all &= htmtap_translate(map, recent, &rec->addr);
-	all &= htmtap_translate(map, recent, &rec->addr2);
-	if (!all)
+	if (htmtap_unlikely(!htmtap_translate(map, recent, &rec->ip)))
+		rec->flags |= HTMTAP_UNTRANSLATED;
+	if (htmtap_unlikely(!htmtap_translate(map, recent, &rec->addr)))
+		rec->flags |= HTMTAP_UNTRANSLATED;
+	if (htmtap_unlikely(rec->addr2.known) && !htmtap_translate(map, recent, &rec->addr2))
 		rec->flags |= HTMTAP_UNTRANSLATED;
 }
 

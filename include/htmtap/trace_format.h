@@ -60,6 +60,12 @@ HTMTAP_INLINE bool htmtap_word_opens(__u64 word, enum htmtap_word_kind kind)
 	return htmtap_bits(word, 34, 55) == (kind << 20 | HTMTAP_TAG_POWER10);
 }
 
+/* Opens an instruction that has no prefix, and at most one access. */
+HTMTAP_INLINE bool htmtap_opens_simple(__u64 word)
+{
+	return (word & 0x7fffff02) == (HTMTAP_WORD_INSN << 28 | HTMTAP_TAG_POWER10 << 8);
+}
+
 /* lhau r7,-8(r15) begins like a stamp too, so ask htmtap_word_kind() first. */
 HTMTAP_INLINE bool htmtap_is_stamp(__u64 word)
 {

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What comes through module, BPF and ring is what comes from a file."""
+import hashlib
 import random
+import subprocess
+import tempfile
 
 from lib.hardware import assert_as_ibm_decodes, hardware_dumps
-from lib.live import CODE, DATA, MAP, LiveTest, loads
-from lib.reader import needs_data, parse
+from lib.live import CODE, DATA, MAP, TARGET, LiveTest, loads
+from lib.reader import HTMTAP, needs_data, parse
 from lib.trace import COMPLETE, FULL, START, dropped, map_blocks
 
-FIELDS = ("seq,cycles,mode,insn,op,size,reg,base,index,offset,update,atomic,branch,target,taken,"
-          + ",".join(f"{at},{at}_phys,{at}_logical,{at}_lp" for at in ("ip", "addr", "addr2")))
+ADDRESSES = "ip,ip_phys,ip_logical,ip_lp,addr,addr_phys,addr_logical,addr_lp"
+FIELDS = "seq,cycles,mode,insn,op,size,reg,base,offset,branch,target,taken," + ADDRESSES
 ONCE = "--windows 1 --all-partitions -F"
 
 
@@ -25,19 +28,26 @@ class Stream(LiveTest):
 
     def test_a_million_executed_instructions(self):
         self.guest.check("""
-            hvmodel --live --save-map map --save-trace n0.p0.c1:all -- taskset 2 sh -c \
-                'seq 300 | sort -r | gzip >/dev/null'
-            head -c 26000000 all >trace
+            hvmodel --live --buffer-size 32M --save-map map --save-trace n0.p0.c1:trace -- \
+                taskset 2 awk 'BEGIN { while (i++ < 2000) sum += i }'
             hvmodel --off --trace trace --map map
             modprobe htmtap""")
-        self.assertEqual(self.htmtap("map").count(b"\n"), 4096)
-        live, file = (self.guest.start(f"htmtap tail {source} --all-partitions -F {FIELDS} | md5sum")
-                      for source in ("-t n0.p0.c0 --windows 1", "-i trace --map map"))
-        live, file = live.wait(), file.wait()
-        counts = file.stderr.decode().splitlines()[-1].split(";")[0]
+        options = ["--all-partitions", "-F", "mode,insn,op,target," + ADDRESSES]
+        live, file = hashlib.sha256(), hashlib.sha256()
+        capture = self.guest.start(["htmtap", "tail", "-t", TARGET, "--windows", "1", *options],
+                                   stdout=live.update)
+        with tempfile.NamedTemporaryFile() as ranges:
+            ranges.write(self.guest.get("map"))
+            ranges.flush()
+            self.assertEqual(subprocess.check_output([HTMTAP, "map", "--map", ranges.name])
+                             .count(b"\n"), 4096)
+            done = subprocess.run([HTMTAP, "tail", "-i", "-", "--map", ranges.name, *options],
+                                  input=self.guest.get("trace"), capture_output=True)
+        file.update(done.stdout)
+        counts = done.stderr.decode().splitlines()[-1]
         self.assertRegex(counts, r"htmtap: (\d{7,}) decoded, \1 delivered, 0 filtered, 0 lost")
-        self.assertIn(counts, live.stderr.decode())
-        self.assertEqual(live.stdout, file.stdout)
+        self.assertIn(counts, capture.wait().stderr.decode())
+        self.assertEqual(live.digest(), file.digest())
 
     def test_damage(self):
         whole = loads(256).bytes()

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- *  seq mode   ip          lp:logical   symbol (object)   instruction     data or destination
- *  412 user   0x10000a34  3:0x2f10a34  main+0x24 (demo)  lwz r10,0(r9)   0x10020048 3:0x5120048
- * counter [anon]
+ * seq mode ip         lp:logical symbol (object)  instruction   data or destination
+ * 412 user 0x10000a34 3:0x10a34  main+0x24 (demo) lwz r10,0(r9) 0x10020048 3:0x20048 hits [anon]
  */
 #include "output/line.h"
 
@@ -40,7 +39,7 @@ void line_layout_init(struct line_layout *layout, const struct field_list *field
 	}
 }
 
-static char *put_ea(char *at, uint64_t ea, bool known)
+HTMTAP_INLINE char *put_ea(char *at, uint64_t ea, bool known)
 {
 	char *end = at + EA_WIDTH;
 
@@ -52,15 +51,21 @@ static char *put_ea(char *at, uint64_t ea, bool known)
 	return put_literal(end, " ");
 }
 
-/* Where an address is in memory. One without a logical address cannot be taken for one with. */
-static char *put_place(char *at, const struct htmtap_address *address, bool lp, bool logical)
+/* So that nobody takes it for a logical address */
+static char *put_untranslated(char *at, const struct htmtap_address *address)
 {
 	if (!(address->known & HTMTAP_HAS_PHYS))
 		return put_literal(at, "-");
 	if (address->known & HTMTAP_UNSTABLE)
 		return put_hex(put_literal(at, "unstable:"), address->phys);
+	return put_hex(put_literal(at, "phys:"), address->phys);
+}
+
+/* Where an address is in memory */
+HTMTAP_INLINE char *put_place(char *at, const struct htmtap_address *address, bool lp, bool logical)
+{
 	if (!(address->known & HTMTAP_HAS_LOGICAL))
-		return put_hex(put_literal(at, "phys:"), address->phys);
+		return put_untranslated(at, address);
 	if (lp && address->lp < 10)
 		*at++ = (char)('0' + address->lp);
 	else if (lp)
@@ -125,12 +130,15 @@ static void out_mark(struct out *out, const bool *shown, const struct htmtap_rec
 /* The instruction; or, where it cannot be spelled, its word and its class. */
 static size_t out_instruction(struct out *out, const struct htmtap_record *rec)
 {
-	const char *text = rec->flags & HTMTAP_HAS_INSN ? disasm(rec) : NULL;
-	char *start, *at;
+	const struct spelling *spelling =
+		rec->flags & HTMTAP_HAS_INSN ? disasm_spelling(rec) : NULL;
+	char *start = out_room(out), *at = start;
 
-	if (text)
-		return out_string(out, text);
-	start = at = out_room(out);
+	if (spelling) {
+		memcpy(at, spelling, sizeof(*spelling));
+		out_commit(out, at + spelling->length);
+		return spelling->length;
+	}
 	if (rec->flags & HTMTAP_HAS_INSN)
 		at = put_literal(put_hex(at, rec->insn), " ");
 	out_commit(out, stpcpy(at, op_names[rec->facts.op] ?: "-"));
@@ -163,18 +171,18 @@ static void out_data(struct out *out, const bool *shown, const struct htmtap_rec
 		out_commit(out, put_access(put_literal(out_room(out), "and "), shown, &rec->addr2));
 }
 
-static void out_destination(struct out *out, const bool *shown, const struct htmtap_record *rec)
+static bool shows_destination(const bool *shown, const struct htmtap_record *rec)
 {
-	char *at = out_room(out);
+	if (rec->flags & HTMTAP_TAKEN)
+		return shown[FIELD_TARGET] && (rec->flags & HTMTAP_HAS_TARGET);
+	return (rec->flags & HTMTAP_HAS_TAKEN) && shown[FIELD_TAKEN];
+}
 
-	if ((rec->flags & (HTMTAP_HAS_TAKEN | HTMTAP_TAKEN)) == HTMTAP_HAS_TAKEN) {
-		if (shown[FIELD_TAKEN])
-			at = put_literal(at, "not taken ");
-	} else if (shown[FIELD_TARGET] && (rec->flags & HTMTAP_HAS_TARGET) &&
-		   (rec->flags & HTMTAP_TAKEN)) {
-		at = put_literal(put_hex(put_literal(at, "=> "), rec->target), " ");
-	}
-	out_commit(out, at);
+static char *put_destination(char *at, const struct htmtap_record *rec)
+{
+	if (rec->flags & HTMTAP_TAKEN)
+		return put_literal(put_hex(put_literal(at, "=> "), rec->target), " ");
+	return put_literal(at, "not taken ");
 }
 
 static void out_extra(struct out *out, const struct field_list *extra, const struct batch *batch,
@@ -217,17 +225,19 @@ static void out_line(struct out *out, const struct line_layout *layout, const st
 		out_mark(out, shown, rec);
 	} else {
 		size_t length = out_subject(out, shown, rec, names);
+		bool destination = shows_destination(shown, rec);
 
-		if (rec->addr.known || (rec->flags & HTMTAP_HAS_TAKEN) || layout->extra.count)
+		if (rec->addr.known || destination || layout->extra.count)
 			out_pad(out, length, ASM_WIDTH);
 		else
 			out_pad(out, 0, 0);
 		if (rec->addr.known)
 			out_data(out, shown, rec, names);
-		if (rec->flags & HTMTAP_HAS_TAKEN)
-			out_destination(out, shown, rec);
+		if (destination)
+			out_commit(out, put_destination(out_room(out), rec));
 	}
-	out_extra(out, &layout->extra, batch, index);
+	if (layout->extra.count)
+		out_extra(out, &layout->extra, batch, index);
 	out_end_line(out);
 }
 

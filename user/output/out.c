@@ -36,26 +36,32 @@ int out_flush(struct out *out)
 	return out->status;
 }
 
-static unsigned int decimal_digits(uint64_t value)
+/* Eight digits at once, a byte each: split in halves three times, all parts in step. */
+static uint64_t decimal8(uint64_t value)
 {
-	unsigned int digits = 1;
+	uint64_t x = value / 10000 << 32 | value % 10000;
+	uint64_t hundreds = x * 5243 >> 19 & 0x0000007f0000007f, tens;
 
-	for (uint64_t power = 10; digits < 20 && value >= power; power *= 10)
-		digits++;
-	return digits;
+	x = hundreds << 16 | (x - 100 * hundreds);
+	tens = x * 103 >> 10 & 0x000f000f000f000f;
+	return tens << 8 | (x - 10 * tens);
 }
 
 char *put_decimal(char *at, uint64_t value, unsigned int width)
 {
-	unsigned int digits = decimal_digits(value);
-	char *end = at + MAX(digits, width), *digit = end;
+	const uint64_t group = 100000000;
+	uint64_t digits = decimal8(value % group);
+	unsigned int count = 8;
 
-	put_blanks(at, at);
-	do {
-		*--digit = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	return end;
+	if (value >= group) {
+		at = put_decimal(at, value / group, width > 8 ? width - 8 : 0);
+	} else {
+		count -= __builtin_clzll(digits | 1) / 8;
+		at = put_blanks(at, width > count ? at + width - count : at);
+	}
+	digits = htobe64((digits + 0x3030303030303030) << (64 - 8 * count));
+	memcpy(at, &digits, sizeof(digits));
+	return at + count;
 }
 
 void out_bytes(struct out *out, const void *bytes, size_t size)

@@ -80,7 +80,7 @@ static inline char *put_hex(char *at, uint64_t value)
 	return at + digits;
 }
 
-/* Right-aligned in @width, which may be 0. */
+/* Right-aligned in @width, which may be 0. It may scribble on 48 bytes. */
 char *put_decimal(char *at, uint64_t value, unsigned int width);
 
 /* Blanks up to @column, if that is ahead, and at most 32. It may scribble on 32 bytes. */

@@ -11,22 +11,30 @@
 
 #include "core/message.h"
 
-#define DISASM_CACHE_BITS 14
+#define DISASM_CACHE_BITS 16
 
-struct spelling {
+struct slot {
 	uint64_t insn;
-	uint64_t place; /* ip + 1 for a relative branch, else 1; an empty slot has 0 */
-	char text[48];	/* empty if unknown */
+	uint64_t place;		  /* ip + 1 for a relative branch, else 1; an empty slot has 0 */
+	struct spelling spelling; /* empty if unknown */
 };
 
-static struct spelling cache[1U << DISASM_CACHE_BITS];
+static struct slot cache[1U << DISASM_CACHE_BITS];
+
+static void G_GNUC_PRINTF(2, 0) disasm_append(GString *text, const char *format, va_list args)
+{
+	char piece[sizeof(struct spelling)];
+
+	vsnprintf(piece, sizeof(piece), format, args);
+	g_string_append(text, piece);
+}
 
 static int G_GNUC_PRINTF(2, 3) disasm_print(void *stream, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	g_string_append_vprintf(stream, format, args);
+	disasm_append(stream, format, args);
 	va_end(args);
 	return 0;
 }
@@ -38,7 +46,7 @@ static int G_GNUC_PRINTF(3, 4)
 	va_list args;
 
 	va_start(args, format);
-	g_string_append_vprintf(stream, format, args);
+	disasm_append(stream, format, args);
 	va_end(args);
 	return 0;
 }
@@ -46,7 +54,7 @@ static int G_GNUC_PRINTF(3, 4)
 
 static void disasm_print_address(bfd_vma address, struct disassemble_info *info)
 {
-	g_string_append_printf(info->stream, "0x%" PRIx64, (uint64_t)address);
+	disasm_print(info->stream, "0x%" PRIx64, (uint64_t)address);
 }
 
 static disassembler_ftype disasm_start(struct disassemble_info *info)
@@ -72,7 +80,7 @@ static disassembler_ftype disasm_start(struct disassemble_info *info)
 }
 
 /* Without the padding after the mnemonic, and the comment after a PC-relative operand. */
-static void disasm_tidy(struct spelling *slot, char *text)
+static void disasm_tidy(struct spelling *spelling, char *text)
 {
 	char *operands;
 
@@ -82,10 +90,11 @@ static void disasm_tidy(struct spelling *slot, char *text)
 		*operands++ = ' ';
 		g_strchug(operands);
 	}
-	g_strlcpy(slot->text, text, sizeof(slot->text));
+	g_strlcpy(spelling->text, text, sizeof(spelling->text));
+	spelling->length = strlen(spelling->text);
 }
 
-static G_GNUC_NO_INLINE void disasm_fill(struct spelling *slot, uint64_t insn, uint64_t ip)
+static G_GNUC_NO_INLINE void disasm_fill(struct slot *slot, uint64_t insn, uint64_t ip)
 {
 	static struct disassemble_info info;
 	static disassembler_ftype print;
@@ -93,7 +102,7 @@ static G_GNUC_NO_INLINE void disasm_fill(struct spelling *slot, uint64_t insn, u
 	uint64_t bytes = GUINT64_TO_BE(insn >> 32 ? insn : insn << 32);
 	int size = insn >> 32 ? 8 : 4;
 
-	*slot = (struct spelling){ insn, ip + 1 };
+	*slot = (struct slot){ insn, ip + 1 };
 	if (!started)
 		print = disasm_start(&info);
 	started = true;
@@ -104,21 +113,21 @@ static G_GNUC_NO_INLINE void disasm_fill(struct spelling *slot, uint64_t insn, u
 	info.buffer_vma = ip;
 	g_string_truncate(info.stream, 0);
 	if (print(ip, &info) == size)
-		disasm_tidy(slot, ((GString *)info.stream)->str);
+		disasm_tidy(&slot->spelling, ((GString *)info.stream)->str);
 	info.buffer = NULL;
 }
 
-const char *disasm(const struct htmtap_record *rec)
+const struct spelling *disasm_spelling(const struct htmtap_record *rec)
 {
 	/* b and bc, which are opcodes 18 and 16, without AA */
 	bool relative = (rec->insn & ~0x0bfffffdULL) == 0x40000000;
 	uint64_t ip = relative ? rec->ip.ea : 0;
 	uint64_t hash = (rec->insn ^ ip << 30) * 0x9e3779b97f4a7c15ULL;
-	struct spelling *slot = &cache[hash >> (64 - DISASM_CACHE_BITS)];
+	struct slot *slot = &cache[hash >> (64 - DISASM_CACHE_BITS)];
 
 	if (relative && !(rec->ip.known & HTMTAP_HAS_EA))
 		return NULL;
 	if (htmtap_unlikely(slot->insn != rec->insn || slot->place != ip + 1))
 		disasm_fill(slot, rec->insn, ip);
-	return slot->text[0] ? slot->text : NULL;
+	return slot->spelling.length ? &slot->spelling : NULL;
 }
