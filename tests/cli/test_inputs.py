@@ -164,6 +164,15 @@ class Wrapped(ReaderTest):
                 for record in found:
                     self.assertTrue(any(record.items() <= real.items() for real in truth), record)
 
+    def test_a_record_that_breaks_off_is_a_seam_too(self):
+        newest = Trace().at(0x1000).insn(BCTRL).words + [0x3abcdf00]
+        oldest = Trace().at(0x3000).insn(NOP).insn(NOP).words[3:]
+        records = self.json("tail", "-i", self.write("dump", Trace().raw(*newest, *oldest).bytes()),
+                            status=3)
+        self.assertEqual([(r["type"], r.get("ip"), r.get("target")) for r in records[:4]],
+                         [("insn", "0x1000", None), ("damage", None, None)] +
+                         [("insn", None, None)] * 2)
+
     def test_no_call_stack_crosses_the_seam(self):
         trace = Trace().at(0x1000).insn(BCTRL).at(0x2000).insn(NOP).raw(COMPLETE)
         dump = self.write("dump", trace.at(0x3000).insn(NOP).bytes())
