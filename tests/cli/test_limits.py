@@ -75,6 +75,14 @@ class Limits(ReaderTest):
         samples = (perf.spe(0x400, phys=i << 16).ljust(64, b"\0") for i in range(4096))
         self.tail_long(b"", b"".join(samples), 4096, "--input-format", "spe")
 
+    def test_many_cpus(self):
+        head = perf.PerfData(perf.ARM_SPE).pipe()
+        buffers = (perf.PerfData(perf.ARM_SPE).buffer(perf.spe(0x400).ljust(1 << 17, b"\0"), cpu)
+                   for cpu in range(512))
+        done = self.capped("tail", "-i", self.write(
+            "perf.data", head + b"".join(one.pipe()[len(head):] for one in buffers)))
+        self.assertIn(b" 512 delivered", done.stderr)
+
     def test_labels_that_never_repeat(self):
         text = b"".join(b"1 : C %0200x addr:0x1\n" % i for i in range(400000))
         done = self.capped("tail", "-i", "-", "-F", "seq", stdin=text)

@@ -24,16 +24,18 @@ void packets_release(struct packets *packets)
 
 int packets_feed(struct packets *packets, const uint8_t *data, size_t size, uint64_t offset)
 {
-	GByteArray *rest = packets->rest;
+	g_autoptr(GByteArray) joined = NULL;
 	size_t used;
 
 	if (!size)
 		return packets->lane.all->status;
-	offset -= rest->len;
-	g_byte_array_append(rest, data, size);
-	used = packets->format->decode(packets->state, &packets->lane, rest->data, rest->len,
+	offset -= packets->rest->len;
+	joined = g_byte_array_append(packets->rest, data, size);
+	used = packets->format->decode(packets->state, &packets->lane, joined->data, joined->len,
 				       offset);
-	g_byte_array_remove_range(rest, 0, used);
+	/* An array never shrinks, and there is one for each CPU. */
+	packets->rest =
+		g_byte_array_append(g_byte_array_new(), joined->data + used, joined->len - used);
 	packets->lane.bytes += size;
 	return lanes_flush(packets->lane.all);
 }
