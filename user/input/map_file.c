@@ -73,7 +73,7 @@ char *input_map_beside(const char *path)
 {
 	const char *source = input_source_name(path), *slash = strrchr(path, '/'), *rest;
 	const char *name = slash ? slash + 1 : path;
-	const char *types[] = { "", "", ".t1", ".t2" };
+	const char *types[] = { NULL, "", ".t1", ".t2" };
 	g_autofree char *stem = NULL, *own_type = NULL;
 	char *found = NULL;
 
@@ -85,7 +85,8 @@ char *input_map_beside(const char *path)
 	stem = g_strdup_printf("%.*stranslation.%s", (int)(name - path), path, source);
 	rest = strstr(name, source) + strlen(source);
 	if (g_str_has_prefix(rest, ".t"))
-		types[0] = own_type = g_strndup(rest, 2 + strspn(rest + 2, "0123456789"));
+		own_type = g_strndup(rest, 2 + strspn(rest + 2, "0123456789"));
+	types[0] = own_type ?: "";
 	for (size_t i = 0; i < G_N_ELEMENTS(types) && !found; i++)
 		found = map_file_find(stem, types[i]);
 	if (!found)

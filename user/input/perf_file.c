@@ -244,7 +244,7 @@ static bool perf_file_header(struct perf_file *file)
 		return perf_file_fault(
 			file,
 			"big-endian perf.data is not supported; let 'perf report' extract the htm.bin and translation files, and read those");
-	if (memcmp(magic, MAGIC, MAGIC_SIZE))
+	if (memcmp(magic, MAGIC, MAGIC_SIZE) != 0)
 		return perf_file_fault(file,
 				       "only version 2 of perf.data (" MAGIC ") is supported");
 	if (size == FILE_HEADER_SIZE)
