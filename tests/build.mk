@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-.PHONY: deps test units programs
+.PHONY: deps test test-debug test-kernels test-newest units programs
 
 deps:
 	@tests/deps
@@ -34,5 +34,14 @@ test: deps
 	@$(MAKE) $(JOBS) $(O)/htmtap units
 	@$(MAKE) $(JOBS) O=$(O)/asan CFLAGS='$(SANITIZE)' $(O)/asan/htmtap units
 	@HTMTAP_BUILD=$(O) python3 tests/run.py $(T)
+
+# All the guest's tests on other kernels. These are too slow for CI.
+test-debug test-newest: test-%:
+	@HTMTAP_KERNEL=$* $(MAKE) test T=live
+
+test-kernels:
+	@HTMTAP_KERNEL=6.1 $(MAKE) test T=live
+	@HTMTAP_KERNEL=6.12-4k $(MAKE) test T=live
+	@HTMTAP_MMU=hash $(MAKE) test T=live
 
 include tests/lint.mk $(wildcard tests/*/build.mk)

@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-.PHONY: lint lint-all lint-format lint-scripts lint-werror format
+.PHONY: lint lint-all lint-format lint-scripts lint-sparse lint-bpf lint-kernel format
 
 find_files = $(sort $(shell find $(1) -type f -name '$(2)' 2>/dev/null))
 C_FILES = $(call find_files,include kmod bpf user tests,*.[ch])
 SHELL_FILES = $(shell grep -rlE -m1 '^(.!/bin/(ba)?sh|. shellcheck shell=)' .ci kmod user tests)
-PYTHON_FILES = $(call find_files,tests,*.py)
+PYTHON_FILES = $(call find_files,tests,*.py) tests/guest/run tests/guest/path
 
-# Built by kbuild or for POWER alone, so checked with other flags
-KERNEL_SOURCES = $(shell grep -rlE '^.include <linux/(module|slab|mm|kernel)\.h>' --include=*.c tests) $(wildcard kmod/*.c)
-HOST_SOURCES = $(filter-out $(KERNEL_SOURCES) $(USER_LEFT_OUT),$(call find_files,user tests,*.c))
+KERNEL_SOURCES = $(wildcard kmod/*.c tests/hvmodel/module/*.c)
+BPF_SOURCES = $(call find_files,bpf tests,*.bpf.c)
+HOST_SOURCES = $(filter-out $(KERNEL_SOURCES) $(BPF_SOURCES) $(USER_LEFT_OUT),$(call find_files,user tests,*.c))
 
 lint: deps
 	@$(MAKE) $(JOBS) -k O=$(O)/lint WERROR=1 lint-all
 
-lint-all: lint-format lint-scripts $(O)/htmtap $(HOST_SOURCES:%=$(O)/%.tidy)
+lint-all: lint-kernel lint-format lint-scripts lint-bpf lint-sparse $(O)/htmtap $(HOST_SOURCES:%=$(O)/%.tidy)
 
 format:
 	$(Q)clang-format -i $(C_FILES)
@@ -27,7 +27,32 @@ lint-scripts:
 	$(call say,CHECK,'scripts')
 	$(Q)shellcheck -x $(SHELL_FILES)
 	$(Q)flake8 $(PYTHON_FILES)
+	$(Q)mypy --strict --no-error-summary --cache-dir $(O)/mypy tests/*.py tests/bench tests/guest tests/lib
 	$(Q)NODE_PATH=/usr/share/nodejs eslint --format unix user/report/page
+
+# The BPF skeleton in ring.c is one string, longer than sparse can take.
+lint-sparse: $(CONFIG_H)
+	$(call say,SPARSE,'the reader')
+	$(Q)for file in $(filter-out user/live/ring.c,$(USER_SOURCES)) user/main.c; do \
+		sparse -Wsparse-error -gcc-base-dir $$($(CC) -print-file-name=) $(USER_CPPFLAGS) $$file || exit; \
+	done
+
+lint-bpf:
+	$(call say,TIDY,'the BPF programs')
+	$(Q)clang-tidy --quiet $(BPF_SOURCES) -- $(BPF_FLAGS) 2>/dev/null
+
+# Against the guest's kernel. clang-tidy takes kbuild's paths and macros, not gcc's other flags.
+lint-kernel: GUEST_KDIR = $(shell tests/guest/path kdir)
+lint-kernel:
+	$(call say,SPARSE,'the module')
+	$(Q)$(MAKE) -s O=$(O)/power CROSS_COMPILE=powerpc64le-linux-gnu- KDIR=$(GUEST_KDIR) \
+		C=2 CF=-Wsparse-error module
+	$(call say,TIDY,'the modules')
+	$(Q)flags=$$(head -n 1 $(O)/power/kmod/.main.o.cmd | \
+		grep -oE ' (-I ?/|-I\./|-include |-D(__KERNEL__|MODULE))[^ ]*') && cd $(GUEST_KDIR) && \
+		clang-tidy --quiet $(abspath $(KERNEL_SOURCES)) -- --target=powerpc64le-linux-gnu \
+		-std=gnu11 -nostdinc -w $$flags -I$(CURDIR)/tests/hvmodel -DCONFIG_CC_IS_CLANG \
+		-DKBUILD_MODNAME='"htmtap"' 2>/dev/null
 
 # The objects bring the generated headers, and the dependencies on all others.
 $(O)/%.c.tidy: %.c .clang-tidy $(O)/libhtmtap.a

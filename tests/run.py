@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs the tests and counts them.
 
-    tests/run.py [unit | cli | live | FILE.py]... [-k PATTERN]
+    tests/run.py [unit | cli | live | FILE.py]... [-k PATTERN] [-j JOBS]
 
 `make test` builds what they need first. HTMTAP names the reader under test.
 """
 import argparse
+import io
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 import unittest
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Iterator
 
@@ -44,7 +48,7 @@ class TimedResult(unittest.TextTestResult):
 
     def stopTest(self, test: unittest.TestCase) -> None:
         if (seconds := time.monotonic() - self.began) > 2:
-            print(f"    took {seconds:.0f} s")
+            self.stream.write(f"    took {seconds:.0f} s\n")  # type: ignore[attr-defined]
         super().stopTest(test)
 
 
@@ -55,31 +59,40 @@ def unit_cases() -> Iterator[UnitCase]:
         yield from (UnitCase(program, line) for line in listing.splitlines() if line[:1] == "/")
 
 
-def load(name: str, loader: unittest.TestLoader) -> unittest.TestSuite:
-    if name == "unit":
-        return unittest.TestSuite(unit_cases())
-    files = [Path(name)] if name.endswith(".py") else sorted(TESTS.glob(f"{name}/test_*.py"))
-    return loader.loadTestsFromNames([f"{file.parent.name}.{file.stem}" for file in files])
+def parts_of(name: str) -> list[str]:
+    if name == "unit" or name.endswith(".py"):
+        return [name]
+    return [str(file) for file in sorted(TESTS.glob(f"{name}/test_*.py"))]
+
+
+def run_part(name: str, pattern: str) -> Counter[str]:
+    loader = unittest.TestLoader()
+    loader.testNamePatterns = [f"*{pattern}*"]
+    suite = (unittest.TestSuite(unit_cases()) if name == "unit" else
+             loader.loadTestsFromName(f"{Path(name).parent.name}.{Path(name).stem}"))
+    log = io.StringIO()
+    result = unittest.TextTestRunner(log, False, 2, resultclass=TimedResult).run(suite)
+    print(log.getvalue(), flush=True)
+
+    failed = len({getattr(test, "test_case", test) for test, _ in result.failures + result.errors})
+    skipped = len(result.skipped)
+    passed = max(result.testsRun - failed - skipped, 0)
+    return Counter(passed=passed, failed=failed, skipped=skipped)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["unit", "cli", "live"])
-    parser.add_argument("-k", dest="pattern")
+    parser.add_argument("names", nargs="*", default=["live", "cli", "unit"])
+    parser.add_argument("-k", dest="pattern", default="")
+    parser.add_argument("-j", dest="jobs", type=int, default=2)
     args = parser.parse_args()
 
-    loader = unittest.TestLoader()
-    if args.pattern:
-        loader.testNamePatterns = [f"*{args.pattern}*"]
-    suite = unittest.TestSuite(load(name, loader) for name in args.names)
-    result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2, descriptions=False,
-                                     resultclass=TimedResult).run(suite)
-
-    failed = len({getattr(test, "test_case", test) for test, _ in result.failures + result.errors})
-    skipped = len(result.skipped)
-    print(f"{max(result.testsRun - failed - skipped, 0)} passed, {failed} failed, "
-          f"{skipped} skipped")
-    return 0 if result.wasSuccessful() and result.testsRun else 1
+    parts = [part for name in args.names for part in parts_of(name)]
+    # Spawned, not forked, so that each worker's exit handler ends its guest.
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as workers:
+        total = sum(workers.map(run_part, parts, [args.pattern] * len(parts)), Counter[str]())
+    print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+    return 1 if total["failed"] or not total else 0
 
 
 if __name__ == "__main__":

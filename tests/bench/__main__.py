@@ -36,9 +36,10 @@ def medians(timers: Mapping[str, Callable[[], float]], rounds: int) -> Seconds:
 
 
 def check_translation() -> None:
-    ours = subprocess.run([HTMTAP, "translate", "--perf-compat", SHORT_TEXT, "--map", MAP, "-o", "-"],
+    text = SHORT_TEXT.read_bytes()
+    ours = subprocess.run([HTMTAP, "translate", "--perf-compat", "-", "--map", MAP], input=text,
                           capture_output=True, check=True).stdout
-    if ours != subprocess.check_output([FOLDER / "perf_method", MAP], input=SHORT_TEXT.read_bytes()):
+    if ours != subprocess.check_output([FOLDER / "perf_method", MAP], input=text):
         raise SystemExit("bench: translate --perf-compat and the baseline disagree")
 
 
@@ -116,9 +117,9 @@ def print_table(seconds: Seconds, count: int, memory: float) -> None:
                                ("report from a file", "guest report", None)):
         faster(f"guest: {what}", rate[name], rate.get("guest peer -s"), target)
     for command in ("report", "tail"):
-        bounded(f"{command}, ten times the trace", seconds[f"{command} long"] / seconds[command], 11)
-        bounded(f"{command}, ten times the ranges",
-                seconds[f"{command} large"] / seconds[command], 1.5)
+        for what, name, limit in (("trace", "long", 11), ("ranges", "large", 1.5)):
+            bounded(f"{command}, ten times the {what}",
+                    seconds[f"{command} {name}"] / seconds[command], limit)
     bounded("tail, ten times the trace: MiB", memory, 64)
     print(f"\nThe model took {seconds['model']:.2f} s of live record's {seconds['record']:.2f} s. "
           "Rows marked guest come from emulation.")

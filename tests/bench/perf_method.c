@@ -31,8 +31,9 @@ static void read_map(const char *path)
 		if (!left--)
 			left = be64toh(unit[2]);
 		else
-			ranges[range_count++] = (struct range){ be64toh(unit[0]) & INT64_MAX,
-								be64toh(unit[1]), be64toh(unit[3]) };
+			ranges[range_count++] =
+				(struct range){ be64toh(unit[0]) & INT64_MAX, be64toh(unit[1]),
+						be64toh(unit[3]) };
 	}
 	fclose(file);
 }

@@ -56,13 +56,17 @@ class Loaded:
 
     def module_pages(self) -> Step:
         device, name = inside_file_system(self.path)
-        return [word for offset in self.offsets for word in
-                ("module", self.logical + offset, OWNER_FILE, name, offset, device,
-                 self.path.stat().st_ino)]
+        step: Step = []
+        for offset in self.offsets:
+            step += ["module", self.logical + offset, OWNER_FILE, name, offset, device,
+                     self.path.stat().st_ino]
+        return step
 
     def stored_pages(self, path: Union[str, Path], identity: str) -> Step:
-        return [word for offset in self.offsets for word in
-                ("stored", self.logical + offset, path, identity, offset)]
+        step: Step = []
+        for offset in self.offsets:
+            step += ["stored", self.logical + offset, path, identity, offset]
+        return step
 
     def run(self, lines: Iterable[objdump.Line], data: Optional[int] = None,
             trace: Optional[Trace] = None, phys: int = PHYS) -> Trace:

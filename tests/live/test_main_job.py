@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Hypervisor, module, BPF, ring, reader: the whole path. This runs on every kernel."""
 import json
+import os
+import unittest
 
+from guest import Guest
 from lib.live import LiveTest
 from lib.reader import parse
 
@@ -30,3 +33,23 @@ class MainJob(LiveTest):
                 self.assertEqual([record for record in records if record.get("ip") == expected["ip"]
                                   and record.get("addr") == expected["addr"]], [expected])
         self.assert_released()
+
+
+@unittest.skipIf({"HTMTAP_KERNEL", "HTMTAP_MMU"} & set(os.environ), "one kernel was asked for")
+class Linux61(MainJob):
+    machine = {"kernel": "6.1"}
+
+    @classmethod
+    def setUpClass(cls):
+        cls.own = cls.enterClassContext(Guest(**cls.machine))
+
+    def shared_guest(self):
+        return self.own
+
+
+class SmallPages(Linux61):
+    machine = {"kernel": "6.12-4k"}
+
+
+class HashMmu(Linux61):
+    machine = {"mmu": "hash"}

@@ -46,7 +46,7 @@ class Readers(LiveTest):
         reader = self.flood("1<>stuck")
         self.guest.check(f"until grep -q pipe_write /proc/{reader.pid}/wchan; do sleep 0.1; done")
         reader.signal(signal.SIGINT)
-        self.guest.check(f"while grep -q 'SigCgt.*2$' /proc/{reader.pid}/status; do sleep 0.1; done")
+        self.guest.check(f"while grep -q SigCgt.*2$ /proc/{reader.pid}/status; do sleep 0.1; done")
         reader.signal(signal.SIGINT)
         self.assertEqual(reader.wait().status, 128 + signal.SIGINT)
         self.assert_released()
@@ -85,7 +85,7 @@ class Readers(LiveTest):
 
     def test_wrong_requests(self):
         self.serve()
-        answers = dict(line.split(": ") for line in self.guest.check("requests").decode().splitlines())
+        answers = dict(re.findall("(.*): (.*)", self.guest.check("requests").decode()))
         self.assertEqual({answer: [what for what in answers if answers[what] == answer]
                           for answer in answers.values()}, {
             "ENOTTY": ["unknown request", "other size"],

@@ -80,7 +80,7 @@ class Stream(LiveTest):
                 (stamped + four * 99, "--buffer-size 8G", "complete", 4, []),
                 (four, "--fail dump:2:3", "not-available", 4, []),
                 (loads(4).raw(FULL).bytes(), "--buffer-size 4K", "buffer-size", 4, ["buffer-full"]),
-                (loads(256).bytes()[:4096], "--buffer-size 4K", "buffer-size", 125, ["buffer-full"]),
+                (loads(256).bytes()[:4096], "--buffer-size 4K", "buffer-size", 125, ["buffer-full"])
         ]:
             with self.subTest(end):
                 self.guest.put("trace", trace)
@@ -97,7 +97,7 @@ class Partitions(LiveTest):
         other = loads(1).at(0x30000, 0x7000000).insn(0x60000000)
         self.serve(other.bytes(), [(CODE, 0, 3, 4096), (0x7000000, 0, 4, 4096)])
         for options, partitions in [("", [3]), ("--lp 4", [4]), ("--all-partitions", [3, 4])]:
-            self.assertEqual(self.tail(f"--windows 1 -F ip_logical,ip_lp,addr_lp {options}", "insn"),
+            self.assertEqual(self.tail(f"--windows 1 -F ip_logical,ip_lp {options}", "insn"),
                              [{"type": "insn", "ip_logical": "0x0", "ip_lp": lp}
                               for lp in partitions])
 

@@ -51,12 +51,11 @@ class Windows(LiveTest):
         self.guest.check("hvmodel --leave n0.p0.c1:running")
         self.htmtap(f"tail -F seq -t {TARGET} -t n0.p0.c1", status=1)
         self.assertIn("htmtap reset -t n0.p0.c1", self.stderr)
-        self.assertEqual([(target["target"], target["state"]) for target in self.model()["targets"]],
-                         [("n0.p0.c1", "running")])
+        self.assertEqual(self.model()["targets"],
+                         [{"target": "n0.p0.c1", "type": "core", "state": "running"}])
 
     def test_command(self):
-        summary, = self.tail("-F seq -C 1 -- sh -c 'grep Cpus_allowed_list /proc/$$/status; exit 7'",
-                             "summary")
+        summary, = self.tail("-F seq -C 1 -- sh -c 'grep Cpus /proc/$$/status; exit 7'", "summary")
         self.assertEqual((summary["windows"], summary["command_status"]), (1, 7))
         self.assertIn("Cpus_allowed_list:\t1\n", self.stderr)
         self.assertIn("sh never shows up in the trace", self.stderr)
@@ -95,7 +94,8 @@ class MovingMemory(LiveTest):
     def test_during_a_window(self):
         code = "0x100000"
         for name, ranges, during, after in [
-                ("moved", [MAP[0], (DATA, 0x700000, 3, 4096)], (code, None, True), (code, "0x700000")),
+                ("moved", [MAP[0], (DATA, 0x700000, 3, 4096)], (code, None, True),
+                 (code, "0x700000")),
                 ("given away", [MAP[0], (DATA, 0x200000, 4, 4096)], (code, None, True),
                  (code, "0x200000")),
                 ("grown", [MAP[0], (DATA, 0x200000, 3, 1 << 30)], self.BEFORE, (code, "0x200000")),

@@ -48,7 +48,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option map_options[] = {
 	{ "map", OPTION_MAP, "FILE", 0, "Read this file, and not the hypervisor's live map" },
-	{ "json", OPTION_JSON, 0, 0, "One JSON object a line" },
+	{ "json", OPTION_JSON, NULL, 0, "One JSON object a line" },
 	{ "lp", OPTION_LP, "N", 0, "List only this partition; it wins where ranges overlap" },
 	{},
 };

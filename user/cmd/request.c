@@ -45,7 +45,7 @@ static const struct argp_option options[] = {
 	{ "input-format", OPTION_INPUT_FORMAT, "htm|spe|pt", 0, "What a raw stream is" },
 	{ .doc = "Filter (a range includes both ends):", .group = 12 },
 	{ "lp", OPTION_LP, "N", 0, "Only this partition" },
-	{ "all-partitions", OPTION_ALL_PARTITIONS, 0, 0, "Every partition" },
+	{ "all-partitions", OPTION_ALL_PARTITIONS, NULL, 0, "Every partition" },
 	{ "op", OPTION_OP, "LIST", 0, "Of load, store, branch, cache, other" },
 	{ "mode", OPTION_MODE, "LIST", 0, "Of user, kernel, hypervisor" },
 	{ "ip", OPTION_IP, "A-B", 0, "The instruction's effective address" },

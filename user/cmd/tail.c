@@ -29,7 +29,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option tail_options[] = {
 	{ "fields", 'F', "FIELDS", 0, "Print these fields; +name and -name change the default" },
-	{ "json", OPTION_JSON, 0, 0, "One JSON object a line" },
+	{ "json", OPTION_JSON, NULL, 0, "One JSON object a line" },
 	{ "count", 'n', "COUNT", 0, "Stop after COUNT records" },
 	{},
 };
