@@ -16,11 +16,10 @@ int facts_learn(__u64 insn);
 #define htmtap_range_index(index) bounded(index, HTMTAP_MAX_RANGES)
 #define htmtap_recent_miss(slot, map, phys) recent_refill(phys)
 
-/* @limit is a power of two. The barrier keeps the compiler from dropping a mask it finds needless.
- */
+/* @limit is a power of two. The barrier keeps the compiler from dropping the mask. */
 static __always_inline __u64 bounded(__u64 index, __u64 limit)
 {
-	asm volatile("" : "+r"(index));
+	barrier_var(index);
 	return index & (limit - 1);
 }
 
@@ -60,6 +59,15 @@ static __always_inline struct htmtap_range *ranges_get(void)
 	return bpf_map_lookup_elem(&ranges, &zero);
 }
 
+/* Without the barrier, the compiler would take the filter for the zeros that it sees here. */
+static __always_inline const struct htmtap_filter *filter_get(void)
+{
+	const struct htmtap_filter *filter = (const void *)&settings.filter;
+
+	barrier_var(filter);
+	return filter;
+}
+
 __noinline int recent_refill(__u64 phys)
 {
 	struct htmtap_map map = { ranges_get(), range_count };
@@ -94,7 +102,7 @@ static long record_process(__u64 index, void *unused)
 	if (settings.watching && !watch.seen)
 		watch.seen = rec->mode == HTMTAP_MODE_USER && htmtap_ea_in(&watch.span, &rec->ip);
 
-	if (!htmtap_filter_keeps((const struct htmtap_filter *)&settings.filter, rec))
+	if (!htmtap_filter_keeps(filter_get(), rec))
 		return 0;
 	if (place != index)
 		entry.records[place] = *rec;
@@ -185,8 +193,7 @@ int on_records(struct bpf_raw_tracepoint_args *offer)
 		return answer(offer, verdict);
 	kept = 0;
 	bpf_loop(entry.event.size / sizeof(struct htmtap_record), record_process, NULL, 0);
-	/* event.total still says how many there were, so counts move only with an accepted batch.
-	 */
+	/* event.total still says how many there were, so only an accepted batch is counted. */
 	entry.event.size = kept * sizeof(struct htmtap_record);
 	return answer(offer, entry_export());
 }

@@ -15,7 +15,8 @@ DIMM_SIZE = 256 << 20
 DIMM_SLOTS = 4
 MMUS = {"radix": "", "hash": "disable_radix"}
 # Warnings and worse reach the console, where the host looks for them.
-KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic"
+# On a busy host, an emulated CPU can stand still for longer than the NMI watchdog allows.
+KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0"
 
 
 def dimm_address(slot: int) -> int:

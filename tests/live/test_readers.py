@@ -69,8 +69,9 @@ class Readers(LiveTest):
                     insmod /lib/modules/*/htmtap.ko partition_id=3
                     {TAIL} --windows 1 --window 1ms >>lines 2>/dev/null
                 done
-                sleep 1
+                while grep -q bpf_ringbuf /proc/vmallocinfo; do sleep 0.1; done
                 echo 3 >/proc/sys/vm/drop_caches
+                echo 1 >/proc/sys/vm/compact_memory  # which empties the CPUs' lists of free pages
                 grep -E 'MemFree|SUnreclaim' /proc/meminfo
                 grep -c htmtap /proc/vmallocinfo || true
             }}
@@ -104,7 +105,7 @@ class Readers(LiveTest):
     def test_without_the_capability(self):
         self.serve()
         status, stdout, stderr = self.guest.run(f"chmod 666 /dev/htmtap; su user -c '{TAIL}'")
-        self.assertEqual((status, stdout, self.model()["total"]), (1, b"", 0))
+        self.assertEqual((status, stdout, self.model()["calls"]["total"]), (1, b"", 0))
         self.assertIn(b"CAP_SYS_ADMIN", stderr)
 
 
@@ -112,7 +113,8 @@ class OwnKernel(LiveTest):
     """Poison needs options at boot, and lockdown cannot be undone."""
 
     def setUp(self):
-        self.guest = self.enterContext(Guest(append="init_on_alloc=0 page_poison=1 slub_debug=P"))
+        self.guest = self.enterContext(
+            Guest(append="mem=512M init_on_alloc=0 page_poison=1 slub_debug=P"))
 
     def test_no_poison_in_the_ring_and_nothing_under_lockdown(self):
         self.serve(loads(256).raw(1, 2, 3).bytes() + loads(9).bytes()[:-8])

@@ -8,7 +8,7 @@ import tempfile
 from lib.hardware import assert_as_ibm_decodes, hardware_dumps
 from lib.live import CODE, DATA, MAP, TARGET, LiveTest, loads
 from lib.reader import HTMTAP, needs_data, parse
-from lib.trace import COMPLETE, FULL, START, dropped, map_blocks
+from lib.trace import BLR, COMPLETE, FULL, START, STW, dropped, map_blocks
 
 ADDRESSES = "ip,ip_phys,ip_logical,ip_lp,addr,addr_phys,addr_logical,addr_lp"
 FIELDS = "seq,cycles,mode,insn,op,size,reg,base,offset,branch,target,taken," + ADDRESSES
@@ -65,6 +65,18 @@ class Stream(LiveTest):
                 for record in live:
                     record.pop("source", None)
                 self.assertEqual(live, parse(file, "insn", "gap", "damage"))
+
+    def test_filters(self):
+        trace = (loads(9).insn(STW, (0x30000, 0x7000000)).insn(BLR)
+                 .at(0xc000000000001000, 0x7000000, "kernel").insn(STW, (0x20000, DATA)))
+        self.serve(trace.bytes(), MAP + [(0x7000000, 0, 4, 4096)])
+        for options, kept in [("--lp 4", [9, 11]), ("--op store,branch", [9, 10, 11]),
+                              ("--mode kernel", [11]), ("--ip 10004-10008", [1, 2]),
+                              ("--addr 20000-20004", [0, 1, 11]), ("--logical 0-fff", [9, 11]),
+                              ("--label x", [])]:
+            with self.subTest(options):
+                records = self.tail(f"--windows 1 -F seq {options}", "insn")
+                self.assertEqual([record["seq"] for record in records], kept)
 
     def test_power8(self):
         self.serve(loads(0).raw(*[0x60000000_2abcde00, 0x78c0 << 48] * 9).bytes())
