@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""make install, make deb, make rpm and the completion. tests/install/ has the slow checks."""
+from guest.cache import tool
+from lib.packaging import assert_installed, make
+from lib.reader import BUILD, HTMTAP, ROOT, ReaderTest
+
+
+class Install(ReaderTest):
+    def make(self, *arguments):
+        make(ROOT, f"O={BUILD.relative_to(ROOT)}", f"PACKAGEDIR={self.folder}", *arguments)
+
+    def package(self, pattern):
+        found, = self.folder.glob(pattern)
+        return found
+
+    def assert_dkms(self, listing, scripts):
+        version = tool(HTMTAP, "--version").split()[1]
+        self.assertIn(f"/usr/src/htmtap-{version}/dkms.conf", listing)
+        self.assertIn(f"dkms remove -m htmtap -v {version}", scripts)
+
+    def test_install_and_uninstall(self):
+        places = ["PREFIX=/opt/x", f"DESTDIR={self.folder}/a b"]
+        prefix = self.folder / "a b/opt/x"
+        self.make("install", "install-dkms", *places)
+        assert_installed(self, prefix)
+        tool("gcc", "-Werror", "-Wall", "-fsyntax-only", "-I", prefix / "include", "-xc", "-",
+             stdin="#include <htmtap/mark.h>\nvoid f(void) { htmtap_mark(1); }\n")
+
+        (prefix / "bin/other").touch()
+        self.make("uninstall", "uninstall-dkms", *places)
+        self.assertEqual([path for path in self.folder.rglob("*")
+                          if path.is_file() or "htmtap" in path.name], [prefix / "bin/other"])
+
+    def test_deb(self):
+        self.make("deb")
+        reader, dkms = self.package("htmtap_*.deb"), self.package("htmtap-dkms_*.deb")
+        tool("dpkg-deb", "-x", reader, self.folder)
+        assert_installed(self, self.folder / "usr")
+        self.assertIn("libzstd1", tool("dpkg-deb", "-f", reader, "Depends"))
+        self.assert_dkms(tool("dpkg-deb", "-c", dkms), tool("dpkg-deb", "-I", dkms, "prerm"))
+
+    def test_rpm(self):
+        self.make("rpm")
+        reader, dkms = self.package("htmtap-[0-9]*.rpm"), self.package("htmtap-dkms-*.rpm")
+        tool("sh", "-c", 'rpm2cpio "$0" | cpio -id', reader, cwd=self.folder)
+        assert_installed(self, self.folder / "usr")
+        self.assertIn("libzstd.so", tool("rpm", "-qp", "--requires", reader))
+        self.assert_dkms(tool("rpm", "-qpl", dkms), tool("rpm", "-qp", "--scripts", dkms))
+
+
+class Completion(ReaderTest):
+    def complete(self, *words):
+        script = '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _htmtap "$1"\n' \
+            'echo "${COMPREPLY[*]}"'
+        return tool("bash", "-c", script, ROOT / "user/packaging/completion.bash", HTMTAP,
+                    *words).split()
+
+    def test_commands_and_options(self):
+        self.assertEqual(self.complete("rec"), ["record"])
+        self.assertEqual(self.complete("record", "--ma"), ["--max-size", "--map"])
+
+    def test_values(self):
+        self.assertEqual(self.complete("tail", "--type", ""), ["core", "nest"])
+        self.assertEqual(self.complete("tail", "--type", "=", "n"), ["nest"])
+        self.assertEqual(self.complete("tail", "--op", "load,st"), ["load,store"])
+
+    def test_files_are_left_to_bash(self):
+        self.assertEqual(self.complete("tail", "-i", ""), [])
+
+    def test_command_to_trace(self):
+        self.assertIn("bash", self.complete("tail", "--", "bas"))
+        self.assertEqual(self.complete("tail", "--", "ls", "--ma"), [])
