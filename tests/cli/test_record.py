@@ -13,6 +13,7 @@ from lib.reader import DATA, HTMTAP, ReaderTest, needs_data, parse
 from lib.trace import LWZ, NOP, STW, Trace, map_blocks
 
 RANGES = [(0x5000, 0x100000, 3, 0x1000), (0x100000, 0, 3, 0x80000), (0x180000, 0, 4, 0x40000)]
+LOADS = 50000
 BRIEF = ("-F", "seq,ip,ip_logical,addr_phys,addr_logical")
 
 
@@ -32,14 +33,14 @@ def varied():
 
 @functools.cache
 def long_trace():
-    """Fills three chunks."""
+    """Has enough sites to fill three chunks."""
     choose = random.Random(1)
     made = Trace().raw(trace.START).at(0x10000000, 0x5000).insn(NOP)
-    for _ in range(2000):
+    for turn in range(LOADS):
         address = choose.randrange(0x80000)
-        made.at(0x10000000).insn(LWZ, (address, 0x100000 + address)).insn(NOP).insn(NOP)
-    start = made.bytes()
-    return start + start[8:] * 99
+        made.at(0x10000000 + 12 * turn, 0x5000)
+        made.insn(LWZ, (address, 0x100000 + address)).insn(NOP).insn(NOP)
+    return made.bytes()
 
 
 class RecordTest(ReaderTest):
@@ -213,7 +214,7 @@ class LongRecording(RecordTest):
         expected = before + whole[len(after):]
 
         for name, damaged in (("flipped", two[:99] + bytes([two[99] ^ 1]) + two[100:]),
-                              ("size", two[:14] + b"\1" + two[15:]), ("missing", b""),
+                              ("size", two[:14] + b"\xff" + two[15:]), ("missing", b""),
                               ("version", two[:8] + b"\2" + two[9:]), ("shortened", two[:99])):
             with self.subTest(name):
                 path = self.write("damaged", first + one + damaged + later)
@@ -224,10 +225,10 @@ class LongRecording(RecordTest):
 
     def test_lost_first_chunk_costs_only_the_map(self):
         data = b"x" + self.record(*self.source)[1:]
-        *records, summary = self.json("tail", "-i", self.write("damaged", data), "--ip", "10000008",
+        *records, summary = self.json("tail", "-i", self.write("damaged", data), "--op", "load",
                                       "--map", "map", "-F", "ip_logical", status=3)
-        self.assertEqual((summary["delivered"], summary["lost"]), (200000, 0))
-        self.assertEqual(records[1]["ip_logical"], "0x100008")
+        self.assertEqual((summary["delivered"], summary["lost"]), (LOADS, 0))
+        self.assertEqual(records[1]["ip_logical"], "0x100000")
         done = self.htmtap("tail", "-i", "damaged", "--json", "-n", "1", status=3)
         self.assertNotIn("ip_logical", parse(done.stdout, "insn")[0])
         self.assertIn(b"memory map was in the damaged part", done.stderr)

@@ -11,7 +11,7 @@ from lib.trace import LWZ, NOP, Trace, map_blocks
 
 HERE, THERE = [(0x5000, 0x1000, 3, 0x1000)], [(0x5000, 0x9000, 3, 0x1000)]
 # A new site at 0x10, physically 0x5010: a user's nop in function f
-NOP_RECORD = b"\x06" + encode(0, signed(0x10), signed(0x5000), 0x23, 0, 1, 1, 3, 0, 0, NOP, 1, "f")
+NOP_RECORD = b"\x06" + encode(0, signed(0x10), signed(0x5000), 0x13, 0, 1, 1, 3, 0, 0, NOP, 1, "f")
 ONE_NOP = records(NOP_RECORD)
 SAME_NOP = records(b"\x02\x02")
 

@@ -124,15 +124,17 @@ static bool pipeline_full(const struct pipeline *pipeline)
 	       pipeline->tally.summary.delivered >= pipeline->options.limit;
 }
 
-static struct names *pipeline_name(struct pipeline *pipeline, const struct htmtap_record *records,
-				   struct names *names, unsigned int count)
+static void pipeline_name(struct pipeline *pipeline, struct batch *batch, struct names *names)
 {
+	batch->names = names;
 	if (!(pipeline->sink->needs & NEED_NAMES) || !symbols_active(pipeline->symbols))
-		return names;
+		return;
+	batch->symbols = pipeline->symbols;
+	if (pipeline->sink->asks_names)
+		return;
 	if (!names)
-		names = memset(pipeline->names, 0, count * sizeof(*names));
-	symbols_name(pipeline->symbols, records, names, count);
-	return names;
+		batch->names = names = memset(pipeline->names, 0, batch->count * sizeof(*names));
+	symbols_name(pipeline->symbols, batch->records, names, batch->count);
 }
 
 static int pipeline_deliver(struct pipeline *pipeline, const struct htmtap_record *records,
@@ -145,7 +147,7 @@ static int pipeline_deliver(struct pipeline *pipeline, const struct htmtap_recor
 	if (pipeline->options.limit)
 		batch.count = MIN(count, pipeline->options.limit - summary->delivered);
 	if (batch.count && !pipeline->sink_status && pipeline->sink->batch) {
-		batch.names = pipeline_name(pipeline, records, names, batch.count);
+		pipeline_name(pipeline, &batch, names);
 		pipeline->sink_status = pipeline->sink->batch(pipeline->sink, &batch);
 	}
 	if (pipeline->sink_status)

@@ -39,6 +39,7 @@ struct batch {
 	unsigned int count;	   /* 1 to HTMTAP_BATCH */
 	const char *source;
 	unsigned int window;
+	struct symbols *symbols; /* for a sink that asks_names; NULL if there are none to get */
 };
 
 /* Where a stream was captured. Live captures and recordings begin with it. */
@@ -177,6 +178,8 @@ struct sink {
 	bool reports;
 	/* Its output is read as it comes, so Ctrl-C should not wait for a long dump. */
 	bool interactive;
+	/* It remembers names, so a batch has only the input's, and it asks symbols for the rest. */
+	bool asks_names;
 	/* Unless it returns 0, the batch does not count as delivered. */
 	int (*batch)(struct sink *sink, const struct batch *batch);
 	int (*event)(struct sink *sink, const struct event *event);

@@ -20,20 +20,46 @@ struct chunk_header {
 
 G_STATIC_ASSERT(sizeof(struct chunk_header) == CHUNK_HEADER_SIZE);
 
-ZSTD_CCtx *chunk_packer_new(void)
+struct packer *packer_new(void)
 {
-	ZSTD_CCtx *packer = ZSTD_createCCtx();
+	struct packer *packer = g_new0(struct packer, 1);
 
-	/* A live capture is blind while this runs. */
-	ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
-	ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
+	packer->zstd = ZSTD_createCCtx();
+	packer->frame.dst = packer->chunk + CHUNK_HEADER_SIZE;
+	packer->frame.size = sizeof(packer->chunk) - CHUNK_HEADER_SIZE;
+	/* A live capture is blind while this runs. Negative levels are larger, and hardly faster.
+	 */
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
 	return packer;
 }
 
-ssize_t chunk_pack(ZSTD_CCtx *packer, uint8_t *chunk, const uint8_t *content, size_t size)
+void packer_free(struct packer *packer)
 {
-	size_t packed = ZSTD_compress2(packer, chunk + CHUNK_HEADER_SIZE, ZSTD_COMPRESSBOUND(size),
-				       content, size);
+	ZSTD_freeCCtx(packer->zstd);
+	g_free(packer);
+}
+
+/* The frame has room for the worst case, so one call does it all. */
+static int packer_run(struct packer *packer, ZSTD_inBuffer *content, ZSTD_EndDirective directive)
+{
+	size_t result = ZSTD_compressStream2(packer->zstd, &packer->frame, content, directive);
+
+	if (ZSTD_isError(result))
+		return fail("cannot compress the recording: %s", ZSTD_getErrorName(result));
+	return 0;
+}
+
+int packer_add(struct packer *packer, const uint8_t *content, size_t size)
+{
+	packer->content_size += size;
+	return packer_run(packer, &(ZSTD_inBuffer){ content, size }, ZSTD_e_continue);
+}
+
+ssize_t packer_end(struct packer *packer)
+{
+	int status = packer_run(packer, &(ZSTD_inBuffer){}, ZSTD_e_end);
+	size_t packed = packer->frame.pos;
 	struct chunk_header header = {
 		.version = htole32(RECORDING_VERSION),
 		.size = htole32(packed),
@@ -41,11 +67,10 @@ ssize_t chunk_pack(ZSTD_CCtx *packer, uint8_t *chunk, const uint8_t *content, si
 		.not_size = ~htole32(packed),
 	};
 
-	if (ZSTD_isError(packed))
-		return fail("cannot compress the recording: %s", ZSTD_getErrorName(packed));
 	memcpy(header.magic, CHUNK_MAGIC, CHUNK_MAGIC_SIZE);
-	memcpy(chunk, &header, sizeof(header));
-	return CHUNK_HEADER_SIZE + packed;
+	memcpy(packer->chunk, &header, sizeof(header));
+	packer->frame.pos = packer->content_size = 0;
+	return status ? -1 : (ssize_t)(CHUNK_HEADER_SIZE + packed);
 }
 
 static const uint8_t *chunk_find(const uint8_t *data, size_t size)

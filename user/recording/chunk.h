@@ -12,9 +12,19 @@
 #define CHUNK_MAX_CONTENT ((size_t)16 << 20)
 #define CHUNK_BOUND(content_size) (CHUNK_HEADER_SIZE + ZSTD_COMPRESSBOUND(content_size))
 
-ZSTD_CCtx *chunk_packer_new(void);
-/* @chunk has room for CHUNK_BOUND(@size). Returns how much of it is used, or -1. */
-ssize_t chunk_pack(ZSTD_CCtx *packer, uint8_t *chunk, const uint8_t *content, size_t size);
+/* Compresses content as it comes: all of a chunk at once would stall a live capture's ring. */
+struct packer {
+	ZSTD_CCtx *zstd;
+	ZSTD_outBuffer frame; /* behind the header */
+	size_t content_size;  /* so far; at most CHUNK_MAX_CONTENT */
+	uint8_t chunk[CHUNK_BOUND(CHUNK_MAX_CONTENT)];
+};
+
+struct packer *packer_new(void);
+void packer_free(struct packer *packer);
+int packer_add(struct packer *packer, const uint8_t *content, size_t size);
+/* Returns the size of packer->chunk, or -1. What is added next begins another. */
+ssize_t packer_end(struct packer *packer);
 
 /* Whether a file that begins so is made of chunks. */
 bool chunk_probe(const uint8_t *head, size_t size);

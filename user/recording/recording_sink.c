@@ -36,7 +36,7 @@ static void records_body(struct writer *writer, const void *data)
 {
 	const struct batch *batch = data;
 
-	wire_value(&writer->wire, !!batch->names);
+	wire_value(&writer->wire, batch->names || batch->symbols);
 	sites_encode(writer->sites, &writer->wire, batch);
 }
 
@@ -251,7 +251,9 @@ struct sink *recording_sink_new(const struct recording_options *options)
 	struct recording_sink *recording = g_new0(struct recording_sink, 1);
 
 	recording->sink = (struct sink){
-		.needs = options->raw ? NEED_RAW : NEED_NAMES,
+		/* The reader finds owners in the page items. */
+		.needs = options->raw ? NEED_RAW : NEED_NAMES & ~NEED_OWNER,
+		.asks_names = true,
 		.batch = recording_batch,
 		.event = recording_event,
 		.idle = recording_idle,

@@ -9,10 +9,9 @@ enum string_code {
 
 /* The order of these tables is in the files: only ever append. */
 const size_t site_names[SITE_NAMES] = {
-	offsetof(struct names, srcline),   offsetof(struct names, addr_owner),
-	offsetof(struct names, addr_sym),  offsetof(struct names, sym),
-	offsetof(struct names, addr_type), offsetof(struct names, dso),
-	offsetof(struct names, label),
+	offsetof(struct names, srcline), offsetof(struct names, addr_sym),
+	offsetof(struct names, sym),	 offsetof(struct names, addr_type),
+	offsetof(struct names, dso),	 offsetof(struct names, label),
 };
 static const unsigned int types[] = { HTMTAP_INSN, HTMTAP_MARK, HTMTAP_BUS, HTMTAP_SAMPLE };
 static const unsigned int modes[] = { HTMTAP_MODE_UNKNOWN, HTMTAP_MODE_USER, HTMTAP_MODE_KERNEL,
@@ -51,10 +50,7 @@ void sites_reset(struct sites *sites)
 	struct site *first = sites->all;
 
 	*first = (struct site){ .next = { first, first }, .step = 1 };
-	sites->place.last = first;
-	sites->place.next = first->next;
-	sites->place.seq = 0;
-	sites->cycles = 0;
+	sites->place = (struct sites_place){ first, first->next };
 	sites->count = 1;
 	g_ptr_array_set_size(sites->strings, 0);
 	g_hash_table_remove_all(sites->string_codes);
@@ -68,6 +64,7 @@ struct site *sites_add(struct sites *sites, uint64_t ea, uint64_t phys)
 
 	*site = *sites->place.last;
 	site->next[0] = site->next[1] = sites->all;
+	site->fit.generation = GENERATION_NONE;
 	site->step = 1;
 	site->stride = 0;
 	if (site->names.sym)
@@ -130,6 +127,7 @@ static void site_facts(struct wire *wire, struct htmtap_facts *facts)
 static void site_name_changes(struct sites *sites, struct wire *wire, struct names *names,
 			      unsigned int changes)
 {
+#pragma GCC unroll 8
 	for (unsigned int i = 0; i < SITE_NAMES; i++) {
 		if (!(changes & CHANGE_NAME(i)))
 			continue;
@@ -140,10 +138,6 @@ static void site_name_changes(struct sites *sites, struct wire *wire, struct nam
 	}
 	if (changes & CHANGE_SYMOFF)
 		wire_number(wire, names->symoff);
-	if (changes & CHANGE_NODE) {
-		wire_number(wire, names->has_node);
-		wire_number(wire, names->addr_node);
-	}
 }
 
 void site_changes(struct sites *sites, struct wire *wire, struct site *site, unsigned int changes)

@@ -10,6 +10,7 @@
 #define RECORDING_SITE_H
 
 #include "recording/wire.h"
+#include "symbols/symbols.h"
 
 #define MAX_SITES 65536
 #define PAGE_SHIFTS 4096
@@ -29,24 +30,38 @@
 #define CHANGE_SHAPE (1U << 0)
 #define CHANGE_INSN (1U << 1)
 #define CHANGE_NAME(index) (1U << (2 + (index))) /* in site_names[] */
-#define CHANGE_SYMOFF (1U << 9)
-#define CHANGE_NODE (1U << 10)
-#define CHANGE_ADDR2 (1U << 11)
-#define CHANGE_FACTS (1U << 12)
-#define CHANGE_ALL ((1U << 13) - 1)
+#define CHANGE_SYMOFF (1U << 8)
+#define CHANGE_ADDR2 (1U << 9)
+#define CHANGE_FACTS (1U << 10)
+#define CHANGE_ALL ((1U << 11) - 1)
 
-#define SITE_NAMES 7
+#define SITE_NAMES 6
 /* The reader works out the rest. */
 #define STORED_FLAGS                                                                               \
 	(HTMTAP_HAS_INSN | HTMTAP_HAS_CYCLES | HTMTAP_HAS_TARGET | HTMTAP_HAS_TAKEN |              \
 	 HTMTAP_DIVERTED)
 #define STORED_KNOWN (HTMTAP_HAS_EA | HTMTAP_HAS_PHYS)
 
+enum site_generation {
+	GENERATION_NONE,     /* of a site that no record fits */
+	GENERATION_GIVEN,    /* of a batch that fits no site */
+	GENERATION_NAMELESS, /* those of the symbols follow */
+};
+
+/* The writer's: which records need no second look at the site, and at its names */
+struct site_fit {
+	uint64_t shape;
+	uint64_t generation;
+	struct reach addr;
+	uint32_t addr_lp;
+};
+
 struct site {
 	struct site *next[2]; /* by HEAD_TAKEN */
-	uint64_t step;	      /* of seq */
-	uint64_t stride;      /* of addr.ea */
-	uint64_t shift;	      /* addr.phys - addr.ea */
+	struct site_fit fit;
+	uint64_t step;	 /* of seq */
+	uint64_t stride; /* of addr.ea */
+	uint64_t shift;	 /* addr.phys - addr.ea */
 	struct htmtap_record rec;
 	struct names names;
 };
@@ -56,11 +71,11 @@ struct sites_place {
 	struct site *last;
 	struct site **next; /* the guess, which is one of last's */
 	uint64_t seq;
+	uint64_t cycles;
 };
 
 struct sites {
 	struct sites_place place;
-	uint64_t cycles;
 	unsigned int count;
 	GPtrArray *strings;
 	GHashTable *string_codes;	      /* the writer's */

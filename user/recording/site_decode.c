@@ -27,7 +27,7 @@ HTMTAP_INLINE void decode_surprises(struct sites *sites, struct wire *wire, stru
 	if (head & HEAD_STEP)
 		site->step = unzigzag(wire_get(wire));
 	if (head & HEAD_CYCLES)
-		sites->cycles += unzigzag(wire_get(wire));
+		sites->place.cycles += unzigzag(wire_get(wire));
 	if (head & HEAD_TARGET)
 		site->rec.target = site->rec.ip.ea + unzigzag(wire_get(wire));
 	if (head & HEAD_STRIDE)
@@ -54,7 +54,7 @@ HTMTAP_INLINE struct site *decode_record(struct sites *sites, struct wire *wire,
 	*rec = site->rec;
 	rec->flags |= head & HEAD_TAKEN ? HTMTAP_TAKEN : 0;
 	rec->seq = sites->place.seq += site->step;
-	rec->cycles = sites->cycles;
+	rec->cycles = sites->place.cycles;
 	if (rec->addr.known) {
 		rec->addr.ea = site->rec.addr.ea += site->stride;
 		rec->addr.phys = rec->addr.ea + site->shift;

@@ -13,35 +13,18 @@ HTMTAP_INLINE uint64_t known_phys(const struct htmtap_address *at)
 	return at->known & HTMTAP_HAS_PHYS ? at->phys : 0;
 }
 
-/* These return 0 for the same, so that several can be tested with one branch. */
-HTMTAP_INLINE uint64_t shape_difference(const struct htmtap_record *a,
-					const struct htmtap_record *b)
+/* Type, mode, flags and what is known, in one word. */
+HTMTAP_INLINE uint64_t record_shape(const struct htmtap_record *rec)
 {
 	static const struct htmtap_record stored = { .type = 0xff,
 						     .mode = 0xff,
 						     .flags = STORED_FLAGS };
-	uint32_t known = (a->ip.known ^ b->ip.known) | (a->addr.known ^ b->addr.known) |
-			 (a->addr2.known ^ b->addr2.known);
-	uint32_t first_a, first_b, mask;
+	uint32_t first, mask;
 
-	memcpy(&first_a, a, sizeof(first_a));
-	memcpy(&first_b, b, sizeof(first_b));
+	memcpy(&first, rec, sizeof(first));
 	memcpy(&mask, &stored, sizeof(mask));
-	return ((first_a ^ first_b) & mask) | (known & STORED_KNOWN);
-}
-
-/* Padding can make equal names differ, which only costs time. */
-HTMTAP_INLINE uint64_t names_difference(const struct names *a, const struct names *b)
-{
-	uint64_t difference = 0, word_a, word_b;
-
-#pragma GCC unroll 16
-	for (size_t offset = 0; offset < sizeof(*a); offset += sizeof(uint64_t)) {
-		memcpy(&word_a, (const char *)a + offset, sizeof(word_a));
-		memcpy(&word_b, (const char *)b + offset, sizeof(word_b));
-		difference |= word_a ^ word_b;
-	}
-	return difference;
+	return (uint64_t)(rec->addr2.known << 16 | rec->addr.known << 8 | rec->ip.known) << 32 |
+	       (first & mask);
 }
 
 HTMTAP_INLINE bool site_is_at(const struct site *site, uint64_t ea, uint64_t phys)
@@ -72,14 +55,13 @@ static unsigned int site_learn_names(struct site *site, const struct names *name
 {
 	unsigned int changes = 0;
 
+#pragma GCC unroll 8
 	for (unsigned int i = 0; i < SITE_NAMES; i++)
 		if (*names_at(names, i) != *names_at(&site->names, i))
 			changes |= CHANGE_NAME(i);
 	if (names->symoff != site->names.symoff)
 		changes |= CHANGE_SYMOFF;
-	if (names->has_node != site->names.has_node || names->addr_node != site->names.addr_node)
-		changes |= CHANGE_NODE;
-	memcpy(&site->names, names, sizeof(*names));
+	site->names = *names;
 	return changes;
 }
 
@@ -92,7 +74,7 @@ static unsigned int site_learn_record(struct site *site, const struct htmtap_rec
 	struct htmtap_record *own = &site->rec;
 	unsigned int changes = 0;
 
-	if (shape_difference(rec, own)) {
+	if (record_shape(rec) != record_shape(own)) {
 		changes |= CHANGE_SHAPE;
 		own->type = rec->type;
 		own->mode = rec->mode;
@@ -138,61 +120,92 @@ HTMTAP_INLINE unsigned int encode_access(struct sites *sites, uint8_t **at, stru
 	return head;
 }
 
-/* The part of a record up to its target. Returns its head so far; wire->at is behind the head. */
-static __attribute__((noinline)) unsigned int encode_surprises(struct sites *sites,
-							       struct wire *wire,
-							       const struct htmtap_record *rec,
-							       const struct names *names)
+/* Sites remember names for one generation. Names that the input brings can differ every time. */
+HTMTAP_INLINE uint64_t batch_generation(const struct batch *batch)
+{
+	if (batch->names)
+		return GENERATION_GIVEN;
+	return GENERATION_NAMELESS + (batch->symbols ? symbols_generation(batch->symbols) : 0);
+}
+
+HTMTAP_INLINE bool site_fits(const struct site *site, const struct htmtap_record *rec,
+			     uint64_t generation)
+{
+	const struct site_fit *fit = &site->fit;
+
+	if ((record_shape(rec) ^ fit->shape) | (generation ^ fit->generation) |
+	    (rec->ip.ea ^ site->rec.ip.ea) | (rec->ip.phys ^ site->rec.ip.phys) |
+	    (rec->insn ^ site->rec.insn))
+		return false;
+	return !rec->addr.known ||
+	       (rec->addr.ea - fit->addr.start < fit->addr.size && rec->addr.lp == fit->addr_lp);
+}
+
+/* Writes what is new at the site, and settles which records will fit it. */
+static unsigned int encode_changes(struct sites *sites, struct wire *wire, struct site *site,
+				   const struct batch *batch, const struct htmtap_record *rec)
+{
+	struct names names = batch->names ? batch->names[rec - batch->records] : (struct names){};
+	struct reach same = { 0, UINT64_MAX };
+	unsigned int changes;
+
+	if (batch->symbols)
+		same = symbols_name_one(batch->symbols, rec, &names);
+	site->fit = (struct site_fit){
+		.shape = record_shape(rec),
+		.generation = batch_generation(batch),
+		.addr = same,
+		.addr_lp = rec->addr.lp,
+	};
+	if (batch->names || rec->type != HTMTAP_INSN || rec->addr2.known)
+		site->fit.generation = GENERATION_NONE;
+
+	changes = site_learn_record(site, rec) | site_learn_names(site, &names);
+	if (!changes)
+		return 0;
+	site_changes(sites, wire, site, changes);
+	return HEAD_CHANGES;
+}
+
+/* For a record that does not fit the guess. Returns its head so far; wire->at is behind the head.
+ */
+static G_GNUC_NO_INLINE unsigned int encode_surprises(struct sites *sites, struct wire *wire,
+						      const struct batch *batch,
+						      const struct htmtap_record *rec)
 {
 	uint64_t ea = known_ea(&rec->ip), phys = known_phys(&rec->ip);
-	unsigned int head = 0, changes;
-	struct site *site;
+	unsigned int head = 0;
 
 	if (!site_is_at(*sites->place.next, ea, phys)) {
-		head |= HEAD_SITE;
+		head = HEAD_SITE;
 		wire->at = encode_site(sites, wire->at, ea, phys);
+		if (site_fits(*sites->place.next, rec, batch_generation(batch)))
+			return head;
 	}
-	site = *sites->place.next;
-	changes = site_learn_record(site, rec);
-	if (names_difference(names, &site->names))
-		changes |= site_learn_names(site, names);
-	if (changes) {
-		head |= HEAD_CHANGES;
-		site_changes(sites, wire, site, changes);
-	}
-	if (rec->seq - sites->place.seq != site->step) {
-		head |= HEAD_STEP;
-		site->step = rec->seq - sites->place.seq;
-		wire_value(wire, zigzag(site->step));
-	}
-	if (rec->flags & HTMTAP_HAS_CYCLES && rec->cycles != sites->cycles) {
-		head |= HEAD_CYCLES;
-		wire_value(wire, zigzag(rec->cycles - sites->cycles));
-		sites->cycles = rec->cycles;
-	}
-	return head;
+	return head | encode_changes(sites, wire, *sites->place.next, batch, rec);
 }
 
-/* False only if encode_surprises() would find none. @seq is the last record's. */
-HTMTAP_INLINE bool site_may_surprise(const struct sites *sites, const struct site *site,
-				     uint64_t seq, const struct htmtap_record *rec,
-				     const struct names *names)
-{
-	const struct htmtap_record *own = &site->rec;
-
-	return (rec->type != HTMTAP_INSN) | rec->addr2.known | shape_difference(rec, own) |
-	       (rec->ip.ea ^ own->ip.ea) | (rec->ip.phys ^ own->ip.phys) | (rec->insn ^ own->insn) |
-	       ((rec->seq - seq) ^ site->step) | (rec->cycles ^ sites->cycles) |
-	       names_difference(names, &site->names);
-}
-
-/* Where the record led, and what it touched */
-HTMTAP_INLINE unsigned int encode_outcome(struct sites *sites, uint8_t **at, struct site *site,
+/* When the record came, where it led, and what it touched */
+HTMTAP_INLINE unsigned int encode_outcome(struct sites *sites, uint8_t **at,
+					  struct sites_place *place,
 					  const struct htmtap_record *rec)
 {
-	unsigned int head = rec->flags & HTMTAP_TAKEN ? HEAD_TAKEN : 0;
+	unsigned int flags = rec->flags, head = flags & HTMTAP_TAKEN ? HEAD_TAKEN : 0;
+	struct site *site = place->last;
+	uint64_t step = rec->seq - place->seq;
 
-	if (rec->flags & HTMTAP_HAS_TARGET && rec->target != site->rec.target) {
+	place->seq = rec->seq;
+	if (htmtap_unlikely(step != site->step)) {
+		head |= HEAD_STEP;
+		site->step = step;
+		*at = wire_put(*at, zigzag(step));
+	}
+	if (htmtap_unlikely(rec->cycles != place->cycles) && flags & HTMTAP_HAS_CYCLES) {
+		head |= HEAD_CYCLES;
+		*at = wire_put(*at, zigzag(rec->cycles - place->cycles));
+		place->cycles = rec->cycles;
+	}
+	if (flags & HTMTAP_HAS_TARGET && rec->target != site->rec.target) {
 		head |= HEAD_TARGET;
 		*at = wire_put(*at, zigzag(rec->target - site->rec.ip.ea));
 		site->rec.target = rec->target;
@@ -204,26 +217,25 @@ HTMTAP_INLINE unsigned int encode_outcome(struct sites *sites, uint8_t **at, str
 
 void sites_encode(struct sites *sites, struct wire *wire, const struct batch *batch)
 {
-	static const struct names nameless[HTMTAP_BATCH];
 	const struct htmtap_record *rec = batch->records, *end = rec + batch->count;
-	const struct names *names = batch->names ?: nameless;
+	uint64_t generation = batch_generation(batch);
 	struct sites_place place = sites->place;
 	uint8_t *at = wire->at;
 
-	for (; rec < end; rec++, names++) {
+	for (; rec < end; rec++) {
 		uint8_t *start = at++;
 		unsigned int head = 0;
 
-		if (htmtap_unlikely(site_may_surprise(sites, *place.next, place.seq, rec, names))) {
+		if (htmtap_unlikely(!site_fits(*place.next, rec, generation))) {
 			sites->place = place;
 			wire->at = at;
-			head = encode_surprises(sites, wire, rec, names);
+			head = encode_surprises(sites, wire, batch, rec);
 			at = wire->at;
+			generation = batch_generation(batch);
 		}
 		place.last = *place.next;
-		head |= encode_outcome(sites, &at, place.last, rec);
+		head |= encode_outcome(sites, &at, &place, rec);
 		place.next = &place.last->next[head & HEAD_TAKEN];
-		place.seq = rec->seq;
 		*start = head;
 	}
 	sites->place = place;

@@ -1,33 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "recording/wire.h"
 
-unsigned int wire_code(struct wire *wire, unsigned int value, const unsigned int *table,
-		       unsigned int count)
-{
-	uint64_t code = 0;
-
-	while (code < count && table[code] != value)
-		code++;
-	code = wire_value(wire, code);
-	wire->bad |= code >= count;
-	return table[code < count ? code : 0];
-}
-
-/* Bits of a later release are ignored. */
-unsigned int wire_bits(struct wire *wire, unsigned int value, const unsigned int *table,
-		       unsigned int count)
-{
-	uint64_t bits = 0;
-
-	for (unsigned int i = 0; i < count; i++)
-		bits |= value & table[i] ? 1U << i : 0;
-	bits = wire_value(wire, bits);
-	value = 0;
-	for (unsigned int i = 0; i < count; i++)
-		value |= bits >> i & 1 ? table[i] : 0;
-	return value;
-}
-
 /* Returns where the bytes are in the wire, or NULL. */
 static const void *wire_span(struct wire *wire, const void *data, size_t size)
 {

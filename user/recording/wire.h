@@ -74,10 +74,38 @@ HTMTAP_INLINE uint64_t wire_value(struct wire *wire, uint64_t value)
 #define wire_signed(wire, place) ((place) = unzigzag(wire_value(wire, zigzag(place))))
 
 /* The format's code for a value, or its bit for a flag, is the index in @table. */
-unsigned int wire_code(struct wire *wire, unsigned int value, const unsigned int *table,
-		       unsigned int count);
-unsigned int wire_bits(struct wire *wire, unsigned int value, const unsigned int *table,
-		       unsigned int count);
+HTMTAP_INLINE unsigned int wire_code(struct wire *wire, unsigned int value,
+				     const unsigned int *table, unsigned int count)
+{
+	uint64_t code = 0;
+
+	while (code < count && table[code] != value)
+		code++;
+	code = wire_value(wire, code);
+	wire->bad |= code >= count;
+	return table[code < count ? code : 0];
+}
+
+/* Bits of a later release are ignored. Unrolled, a constant table costs next to nothing. */
+HTMTAP_INLINE unsigned int wire_bits(struct wire *wire, unsigned int value,
+				     const unsigned int *table, unsigned int count)
+{
+	uint64_t bits = 0;
+
+	if (wire->writing) {
+#pragma GCC unroll 8
+		for (unsigned int i = 0; i < count; i++)
+			bits |= value & table[i] ? 1U << i : 0;
+		wire_value(wire, bits);
+		return value;
+	}
+	bits = wire_get(wire);
+	value = 0;
+#pragma GCC unroll 8
+	for (unsigned int i = 0; i < count; i++)
+		value |= bits >> i & 1 ? table[i] : 0;
+	return value;
+}
 
 #define wire_enum(wire, place, table) ((place) = wire_code(wire, place, table, G_N_ELEMENTS(table)))
 #define wire_flags(wire, place, table)                                                             \

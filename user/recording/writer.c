@@ -5,8 +5,8 @@
 #include "recording/recording_file.h"
 
 /* Larger chunks learn their sites less often, and smaller ones lose less to damage. */
-#define CHUNK_CONTENT ((size_t)1 << 20)
-#define CHUNK_RECORDS 262144
+#define CHUNK_CONTENT ((size_t)4 << 20)
+#define CHUNK_RECORDS 1048576
 /* Kept free of --max-size, for a last chunk that ends the window and the recording */
 #define CLOSING_SIZE 1024
 
@@ -17,13 +17,9 @@ void writer_init(struct writer *writer, const char *path, uint64_t max_size)
 		.max_size = max_size ?: UINT64_MAX,
 		.context.recording = (uint64_t)g_random_int() << 32 | g_random_int(),
 		.sites = sites_new(),
-		.content = g_malloc(CHUNK_MAX_CONTENT + WIRE_SLACK),
-		.chunk = g_malloc(CHUNK_BOUND(CHUNK_MAX_CONTENT)),
-		.packer = chunk_packer_new(),
+		.item = g_malloc(CHUNK_MAX_CONTENT + WIRE_SLACK),
+		.packer = packer_new(),
 	};
-	writer->wire = (struct wire){ .at = writer->content,
-				      .end = writer->content + CHUNK_MAX_CONTENT,
-				      .writing = true };
 }
 
 int writer_close(struct writer *writer)
@@ -37,24 +33,17 @@ void writer_free(struct writer *writer)
 {
 	writer_close(writer);
 	sites_free(writer->sites);
-	g_free(writer->content);
-	g_free(writer->chunk);
-	ZSTD_freeCCtx(writer->packer);
-}
-
-static size_t writer_pending(const struct writer *writer)
-{
-	return writer->wire.at - writer->content;
+	g_free(writer->item);
+	packer_free(writer->packer);
 }
 
 static int writer_write_chunk(struct writer *writer)
 {
-	ssize_t size =
-		chunk_pack(writer->packer, writer->chunk, writer->content, writer_pending(writer));
+	ssize_t size = packer_end(writer->packer);
 
 	if (size < 0 || (!writer->out && !(writer->out = recording_file_open(writer->path))))
 		return -1;
-	out_bytes(writer->out, writer->chunk, size);
+	out_bytes(writer->out, writer->packer->chunk, size);
 	if (out_flush(writer->out))
 		return writer->out->status;
 	writer->size += size;
@@ -65,9 +54,8 @@ static int writer_write_chunk(struct writer *writer)
 
 int writer_flush(struct writer *writer)
 {
-	if (!writer->status && writer_pending(writer))
+	if (!writer->status && writer->packer->content_size)
 		writer->status = writer_write_chunk(writer);
-	writer->wire.at = writer->content;
 	sites_reset(writer->sites);
 	return writer->status;
 }
@@ -101,23 +89,25 @@ static bool item_is_closing(enum item_kind kind)
 static bool writer_try(struct writer *writer, enum item_kind kind, item_body_fn *body,
 		       const void *data, size_t spare)
 {
-	uint8_t *start = writer->wire.at;
+	size_t before = writer->packer->content_size, size;
+	struct wire *wire = &writer->wire;
 
-	writer->wire.bad = false;
-	if (start == writer->content)
+	*wire = (struct wire){ writer->item, writer->item + CHUNK_MAX_CONTENT - before,
+			       .writing = true };
+	if (!before)
 		writer_item(writer, ITEM_CONTEXT, context_body, NULL);
 	writer_item(writer, kind, body, data);
-	writer->wire.bad |= writer->wire.at > writer->wire.end;
-	if (!writer->wire.bad &&
-	    writer->size + CHUNK_BOUND(writer_pending(writer)) + spare <= writer->max_size)
-		return true;
-	writer->wire.at = start;
-	return false;
+	size = wire->at - writer->item;
+	wire->bad |= wire->at > wire->end;
+	if (wire->bad || writer->size + CHUNK_BOUND(before + size) + spare > writer->max_size)
+		return false;
+	writer->status = packer_add(writer->packer, writer->item, size);
+	return true;
 }
 
 static bool writer_chunk_is_ripe(const struct writer *writer)
 {
-	return writer_pending(writer) >= CHUNK_CONTENT ||
+	return writer->packer->content_size >= CHUNK_CONTENT ||
 	       writer->context.records - writer->records_kept >= CHUNK_RECORDS ||
 	       writer->sites->count > MAX_SITES - HTMTAP_BATCH;
 }
@@ -131,11 +121,11 @@ int writer_add(struct writer *writer, enum item_kind kind, item_body_fn *body, c
 	if (writer->full && !item_is_closing(kind))
 		return STOP;
 	if (writer_try(writer, kind, body, data, spare))
-		return 0;
+		return writer->status;
 	if (writer_flush(writer))
 		return writer->status;
 	if (writer_try(writer, kind, body, data, spare))
-		return 0;
+		return writer->status;
 
 	if (writer->wire.bad)
 		return writer->status = fail("%s: names or values too large for a recording, "

@@ -22,9 +22,8 @@ struct writer {
 
 	int status;
 	struct wire wire;
-	uint8_t *content;
-	uint8_t *chunk;
-	ZSTD_CCtx *packer;
+	uint8_t *item; /* the one being added, behind the context if it is a chunk's first */
+	struct packer *packer;
 };
 
 /* Writes an item's body. It may be called a second time, for a new chunk. */

@@ -16,6 +16,7 @@ void sites_forget(struct sites *sites)
 		memset(sites->cache, 0, sizeof(sites->cache));
 	memset(sites->bus, 0, sizeof(sites->bus));
 	sites->used = false;
+	sites->generation++;
 }
 
 /* A file that was not found has no path, but its owner still says what it was. */
@@ -264,4 +265,24 @@ void sites_name(struct sites *sites, const struct htmtap_record *records, struct
 		if (rec->addr.known)
 			sites_name_data(sites, site, rec, names);
 	}
+}
+
+struct reach sites_reach(struct sites *sites, const struct htmtap_record *rec)
+{
+	const struct htmtap_address *at = &rec->addr;
+	const struct site *site;
+	struct extent same;
+
+	if (!(rec->ip.known & at->known & HTMTAP_HAS_EA))
+		return (struct reach){ 0, UINT64_MAX };
+	site = sites_find(sites, rec);
+	same = site->datum.variable.extent;
+	if (!site->object && !(site->realm && realm_owns(site->realm, sites, at)))
+		return (struct reach){ 0, UINT64_MAX };
+	/* To the kernel, what a low address means depends on whether translation is on. */
+	if (site->realm && (at->ea < KERNEL_LINEAR || same.start < KERNEL_LINEAR))
+		return (struct reach){};
+	if (site->datum.variable.type)
+		return (struct reach){ at->ea, 1 };
+	return (struct reach){ same.start + site->bias, same.end - same.start };
 }

@@ -6,6 +6,7 @@
 #include "symbols/kernel.h"
 #include "symbols/pages.h"
 #include "symbols/programs.h"
+#include "symbols/symbols.h"
 
 #define NEED_SYMBOLS (NEED_NAMES & ~NEED_OWNER)
 #define SITES 16384
@@ -45,6 +46,7 @@ struct sites {
 	uint32_t pages_lp;
 	struct programs *programs;
 	bool used;
+	uint64_t generation; /* grows with each sites_forget() */
 	struct datum bus[2]; /* for each realm */
 	struct pages pages;
 	struct site cache[SITES];
@@ -57,5 +59,8 @@ void sites_page(struct sites *sites, const struct page *page);
 
 void sites_name(struct sites *sites, const struct htmtap_record *records, struct names *names,
 		unsigned int count);
+
+/* @rec was the last to be named. See symbols_name_one(). */
+struct reach sites_reach(struct sites *sites, const struct htmtap_record *rec);
 
 #endif

@@ -207,6 +207,18 @@ void symbols_name(struct symbols *symbols, const struct htmtap_record *records, 
 	sites_name(&symbols->sites, records, names, count);
 }
 
+struct reach symbols_name_one(struct symbols *symbols, const struct htmtap_record *rec,
+			      struct names *names)
+{
+	sites_name(&symbols->sites, rec, names, 1);
+	return sites_reach(&symbols->sites, rec);
+}
+
+uint64_t symbols_generation(const struct symbols *symbols)
+{
+	return symbols->sites.generation;
+}
+
 struct page symbols_page(struct symbols *symbols, const struct htmtap_page *page)
 {
 	return owners_describe(&symbols->owners, symbols->sites.programs, page);
