@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recordings that are written here from the format's description: whole, damaged and wrong."""
+import os
 import random
 
 from lib import recording, trace
-from lib.reader import STAND_IN, ReaderTest, parse
+from lib.reader import ROOT, ReaderTest, parse
 from lib.recording import (CORE, FINISH, MAP, NEST, PAGE, RAW, READINGS, begin, chunk,
                            context, encode, end, event, flat_map, item, raw_window, readings,
                            records, signed)
@@ -14,6 +15,7 @@ HERE, THERE = [(0x5000, 0x1000, 3, 0x1000)], [(0x5000, 0x9000, 3, 0x1000)]
 NOP_RECORD = b"\x06" + encode(0, signed(0x10), signed(0x5000), 0x13, 0, 1, 1, 3, 0, 0, NOP, 1, "f")
 ONE_NOP = records(NOP_RECORD)
 SAME_NOP = records(b"\x02\x02")
+STAND_IN = {**os.environ, "PATH": f"{ROOT}/tests/stand-in:{os.environ['PATH']}"}
 
 
 def whole(*items):
@@ -198,3 +200,17 @@ class PerfFiles(FormatTest):
         for window, cause in ((begin(), b"--raw"), (begin(0, CORE, source="/../x"), b"no node")):
             self.assertEqual(self.export("-i", self.write("in", whole(window)), status=1), {})
             self.assertIn(cause, self.done.stderr)
+
+
+class Version1(ReaderTest):
+    """Made by the first release in the guest, where the model served a piece of the demo's trace
+    and four made-up instructions. Never make them anew: users have such files."""
+
+    def test_reads_as_it_did(self):
+        for name in ("decoded", "raw"):
+            path = ROOT / f"tests/data/version-1-{name}.htmtap"
+            expected = parse(path.with_suffix(".json").read_text())
+            got = self.json("tail", "-i", path)
+            self.assertEqual(len(got), len(expected))
+            for record, keys in zip(got, expected):
+                self.assertEqual({key: record.get(key) for key in keys}, keys)

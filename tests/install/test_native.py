@@ -14,6 +14,13 @@ from guest.kernels import KERNELS
 from lib.packaging import assert_captures, clone, make
 from lib.reader import ROOT
 
+# proot puts QEMU before each program, so the host's kernel needs no binfmt handler. It does not
+# know the paths in newer system calls, so the root is a real one.
+ENTER = """for folder in dev proc; do mount --rbind /$folder "$0/$folder"; done
+exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin QEMU_UNAME="$1" \\
+    chroot "$0" proot -q qemu-ppc64le sh -ec "$2"
+"""
+
 
 def documented_packages(release):
     rows = re.findall(r"^\| [^|]+ \| `([^`]+)`[^|]*\|[^|]+\|[^|]+\|$",
@@ -31,17 +38,23 @@ def ppc64el_root(packages):
     return cached(f"native-{zlib.crc32(' '.join(packages).encode()):08x}", fill)
 
 
+def add_emulator(root):
+    programs = ["/usr/bin/proot", "/usr/bin/qemu-ppc64le"]
+    libraries = set(re.findall(r"(/\S+) \(0x", tool("ldd", *programs)))
+    tool("cp", "--dereference", "--parents", *programs, *libraries, root)
+
+
 class Native(GuestTestCase):
     @classmethod
     def setUpClass(cls):
         cls.release = KERNELS[KERNEL]().release
         cls.root = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "root"
         tool("cp", "-a", ppc64el_root(documented_packages(cls.release)), cls.root)
+        add_emulator(cls.root)
 
     def inside(self, script):
-        return tool("env", "-i", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", f"QEMU_UNAME={self.release}",
-                    "proot", "-0", "-q", "qemu-ppc64le", "-r", self.root, "-b", "/dev", "-b",
-                    "/proc", "-w", "/", "/bin/sh", "-ec", script)
+        return tool("unshare", "--map-root-user", "--mount", "sh", "-ec", ENTER, self.root,
+                    self.release, script)
 
     def test_make(self):
         clone(self.root / "checkout")

@@ -36,6 +36,16 @@ def content(packed: bytes) -> bytes:
     return zstd(packed[HEADER_SIZE:], "-d")
 
 
+def kinds(recording: bytes) -> list[int]:
+    """Of its items."""
+    found, data = [], b"".join(map(content, split(recording)))
+    while data:
+        kind, size = struct.unpack_from("<BI", data)
+        found.append(kind)
+        data = data[5 + size:]
+    return found
+
+
 def chunk(*items: bytes, version: int = 1) -> bytes:
     frame = zstd(b"".join(items), "--check")
     return MAGIC + struct.pack("<4i", version, len(frame), ~version, ~len(frame)) + frame
