@@ -31,6 +31,7 @@ struct names {
 	uint64_t symoff; /* with sym */
 	uint32_t addr_node;
 	bool has_node;
+	bool in_no_file; /* a recorder found so of this user code, whatever its page says */
 };
 
 struct batch {

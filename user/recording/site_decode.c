@@ -74,8 +74,10 @@ unsigned int sites_decode(struct sites *sites, struct wire *wire, struct htmtap_
 
 		if (wire->bad)
 			break;
-		if (names)
-			names[count] = site->names;
+		if (!names)
+			continue;
+		names[count] = site->names;
+		names[count].in_no_file = site->rec.mode == HTMTAP_MODE_USER && !site->names.dso;
 	}
 	return count;
 }

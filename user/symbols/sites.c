@@ -258,7 +258,7 @@ void sites_name(struct sites *sites, const struct htmtap_record *records, struct
 	for (const struct htmtap_record *rec = records; rec < records + count; rec++, names++) {
 		struct site *site = NULL;
 
-		if (rec->ip.known & has_site) {
+		if (rec->ip.known & has_site && !names->in_no_file) {
 			site = sites_find(sites, rec);
 			place_name(&site->place, names);
 		}
