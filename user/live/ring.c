@@ -63,7 +63,7 @@ char *ring_open(struct ring **ring, const struct htmtap_settings *settings, ring
 	if (!failed)
 		return NULL;
 	words = g_strdup_printf(
-		"cannot %s the BPF programs: %s; they need root, no confidentiality lockdown, and a kernel with CONFIG_BPF_EVENTS and the BPF features of Linux 6.1",
+		"cannot %s the BPF programs: %s; they need root, no confidentiality lockdown, the BPF JIT, and a kernel with CONFIG_BPF_EVENTS and the BPF features of Linux 6.1; see 'htmtap doctor'",
 		failed, strerror(errno));
 	ring_close(*ring);
 	*ring = NULL;
