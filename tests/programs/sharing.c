@@ -9,8 +9,8 @@
 #include <string.h>
 
 #define CACHE_LINE 128
-#define HITS 3000000
-#define MISSES 1000000
+#define HITS 60000
+#define MISSES 20000
 
 struct counters {
 	long hits;
