@@ -91,7 +91,8 @@ static long record_process(__u64 index, void *unused)
 	if (index >= HTMTAP_BATCH || place >= HTMTAP_BATCH)
 		return 1;
 	rec = &entry.records[index];
-	htmtap_record_translate(NULL, &recent, rec);
+	htmtap_translate_code(NULL, &recent, rec);
+	htmtap_translate_data(NULL, &recent, rec);
 	if (rec->type == HTMTAP_INSN) {
 		const struct htmtap_facts_slot *slot = htmtap_facts_slot(&facts, rec->insn);
 

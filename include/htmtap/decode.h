@@ -73,6 +73,7 @@ static inline void htmtap_decoder_init(struct htmtap_decoder *dec,
 	__builtin_memset(dec, 0, sizeof(*dec));
 	dec->builder.emit = emit;
 	dec->builder.context = context;
+	dec->builder.out = dec->builder.room;
 	dec->notify = notify;
 	dec->excused = HTMTAP_WALK_WORDS;
 }

@@ -11,7 +11,10 @@
 #include "trace_format.h"
 
 struct htmtap_builder {
-	/* May change the records. Anything but 0 becomes the status, and decoding stops. */
+	/*
+	 * May change the records, or keep them by moving `out` behind them. Anything but 0 becomes
+	 * the status, and decoding stops.
+	 */
 	int (*emit)(void *context, struct htmtap_record *records, __u32 count);
 	void *context;
 	int status;
@@ -28,7 +31,8 @@ struct htmtap_builder {
 
 	struct htmtap_marks marks;
 	__u32 count;
-	struct htmtap_record out[HTMTAP_BATCH + 1];
+	struct htmtap_record *out; /* `room`, or as much of the caller's, with `reserved` zeroed */
+	struct htmtap_record room[HTMTAP_BATCH + 1];
 };
 
 static inline void htmtap_builder_emit(struct htmtap_builder *b, __u32 count)
@@ -126,9 +130,25 @@ static inline void htmtap_builder_mark(struct htmtap_builder *b, const struct ht
 /* Hands on all but the last record, which may be a branch that waits for its target. */
 static inline void htmtap_builder_spill(struct htmtap_builder *b)
 {
+	const struct htmtap_record *last = &b->out[b->count - 1];
+
 	htmtap_builder_emit(b, b->count - 1);
-	b->out[0] = b->out[b->count - 1];
+	b->out[0] = *last;
 	b->count = 1;
+}
+
+/* Between two feeds: hands on what it can, and goes on in @out with the rest and the open record.
+ */
+static inline void htmtap_builder_move(struct htmtap_builder *b, struct htmtap_record *out)
+{
+	const struct htmtap_record *open = &b->out[b->count];
+
+	if (b->count) {
+		htmtap_builder_spill(b);
+		out[0] = b->out[0];
+	}
+	out[b->count] = *open;
+	b->out = out;
 }
 
 /* @rec follows a branch, or is not where the last instruction led. That one had @flow. */

@@ -22,12 +22,12 @@ HTMTAP_INLINE bool htmtap_pair_ordinary(__u64 ea, __u64 page_word)
 static inline size_t htmtap_decode_run(struct htmtap_builder *b, const __u8 *in, size_t size)
 {
 	struct htmtap_record *rec = &b->out[b->count], *const full = &b->out[HTMTAP_BATCH - 1];
-	const struct htmtap_record like = { .type = HTMTAP_INSN,
-					    .mode = htmtap_state_mode(b->state),
-					    .flags = HTMTAP_HAS_INSN | b->cycles_flag };
+	const __u8 mode = htmtap_state_mode(b->state);
+	const __u16 flags = HTMTAP_HAS_INSN | b->cycles_flag;
 	__u64 next_ip = b->flow == HTMTAP_FLOW_NEXT ? b->next_ip : HTMTAP_NO_IP;
 	const __u8 *at = in, *last;
-	__u64 seq = b->seq;
+	const __u64 state = b->state;
+	__u64 seq = b->seq, line_ea = b->line.ea, line_phys = b->line.phys;
 
 	if (size < HTMTAP_RUN_LOOKAHEAD)
 		return 0;
@@ -39,10 +39,12 @@ static inline size_t htmtap_decode_run(struct htmtap_builder *b, const __u8 *in,
 			    !htmtap_pair_ordinary(second, htmtap_be64(at + 16)))
 				break;
 			htmtap_builder_line(b, second, htmtap_be64(at + 16));
+			line_ea = b->line.ea;
+			line_phys = b->line.phys;
 			at += 24;
 			continue;
 		}
-		if (htmtap_unlikely(second != b->state))
+		if (htmtap_unlikely(second != state))
 			break;
 		if (htmtap_head_data(head) & HTMTAP_DATA_ONE) {
 			__u64 ea = htmtap_be64(at + 16), page_word = htmtap_be64(at + 24);
@@ -57,13 +59,15 @@ static inline size_t htmtap_decode_run(struct htmtap_builder *b, const __u8 *in,
 			at += 16;
 		}
 
-		ip = b->line.ea | htmtap_head_offset(head);
-		__builtin_memcpy(rec, &like, offsetof(struct htmtap_record, seq));
+		ip = line_ea | htmtap_head_offset(head);
+		rec->type = HTMTAP_INSN;
+		rec->mode = mode;
+		rec->flags = flags;
 		rec->seq = seq++;
 		rec->cycles = b->cycles;
 		rec->insn = head >> 32;
 		rec->ip.ea = ip;
-		rec->ip.phys = b->line.phys | htmtap_head_offset(head);
+		rec->ip.phys = line_phys | htmtap_head_offset(head);
 		rec->ip.known = HTMTAP_HAS_EA | HTMTAP_HAS_PHYS;
 		rec->addr2.known = 0;
 		if (ip != next_ip) {

@@ -5,7 +5,7 @@
 
 #include "facts.h"
 
-#define HTMTAP_FACTS_CACHE_BITS 12
+#define HTMTAP_FACTS_CACHE_BITS 14
 
 struct htmtap_facts_slot {
 	__u64 insn;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/message.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define PROGRESS_PERIOD_US (G_USEC_PER_SEC / 4)
 
-static bool progress_shown, progress_off;
+/* An input's threads may speak at once. */
+static atomic_bool progress_shown, progress_off;
 
 /* Format characters include those that reverse the direction of the text around them. */
 static bool is_harmless(gunichar c)
@@ -47,7 +49,7 @@ void note(const char *format, ...)
 
 void progress(const char *what, uint64_t done, uint64_t total)
 {
-	static gint64 due;
+	static _Thread_local gint64 due;
 	g_autofree char *name = NULL;
 	gint64 now = g_get_monotonic_time();
 	bool first = !due;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "core/pipeline.h"
 
-#include <htmtap/facts_cache.h>
-
+#include "core/annotator.h"
 #include "core/map.h"
 #include "core/message.h"
 #include "core/tally.h"
@@ -20,8 +19,7 @@ struct pipeline {
 
 	bool has_map;
 	struct htmtap_map map;
-	struct htmtap_recent recent;
-	struct htmtap_facts_cache facts;
+	struct annotator annotator;
 	struct names names[HTMTAP_BATCH];
 };
 
@@ -77,7 +75,7 @@ static void pipeline_set_map(struct pipeline *pipeline, const struct htmtap_map 
 	map_free(&pipeline->map);
 	pipeline->map = copy;
 	pipeline->has_map = true;
-	memset(&pipeline->recent, 0, sizeof(pipeline->recent));
+	annotator_set_map(&pipeline->annotator, &copy);
 }
 
 static int pipeline_tell_sink(struct pipeline *pipeline, const struct event *event)
@@ -192,30 +190,19 @@ static unsigned int pipeline_filter(struct pipeline *pipeline, struct htmtap_rec
 	return kept;
 }
 
-static __attribute__((noinline)) void facts_learn(struct htmtap_facts_slot *slot, uint64_t insn)
+int pipeline_annotated(struct pipeline *pipeline, struct htmtap_record *records,
+		       struct names *names, unsigned int count)
 {
-	htmtap_facts_learn(slot, insn);
+	if (pipeline->options.filter.tests)
+		count = pipeline_filter(pipeline, records, names, count);
+	return pipeline_deliver(pipeline, records, names, count);
 }
 
 int pipeline_decoded(struct pipeline *pipeline, struct htmtap_record *records, struct names *names,
 		     unsigned int count)
 {
-	const struct htmtap_map map = pipeline->map;
-
-	for (struct htmtap_record *rec = records; rec < records + count; rec++) {
-		htmtap_record_translate(&map, &pipeline->recent, rec);
-		if (rec->type == HTMTAP_INSN) {
-			struct htmtap_facts_slot *slot =
-				htmtap_facts_slot(&pipeline->facts, rec->insn);
-
-			if (htmtap_unlikely(slot->insn != rec->insn))
-				facts_learn(slot, rec->insn);
-			rec->facts = slot->facts;
-		}
-	}
-	if (pipeline->options.filter.tests)
-		count = pipeline_filter(pipeline, records, names, count);
-	return pipeline_deliver(pipeline, records, names, count);
+	annotator_run(&pipeline->annotator, records, count);
+	return pipeline_annotated(pipeline, records, names, count);
 }
 
 int pipeline_translated(struct pipeline *pipeline, const struct htmtap_record *records,

@@ -32,6 +32,10 @@ int pipeline_event(struct pipeline *pipeline, const struct event *given);
 int pipeline_decoded(struct pipeline *pipeline, struct htmtap_record *records, struct names *names,
 		     unsigned int count);
 
+/* The same for records that have been through an annotator with the current map. */
+int pipeline_annotated(struct pipeline *pipeline, struct htmtap_record *records,
+		       struct names *names, unsigned int count);
+
 /* The same for records that BPF has translated and filtered. */
 int pipeline_translated(struct pipeline *pipeline, const struct htmtap_record *records,
 			unsigned int count);

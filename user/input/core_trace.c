@@ -5,7 +5,6 @@
 
 #include "core/interrupt.h"
 #include "core/message.h"
-#include "input/input.h"
 
 /* So many zeros behind a complete stamp are the unused rest of a buffer, which can be gigabytes. */
 #define ZEROS_END (1 << 20)
@@ -14,6 +13,7 @@ struct core_trace {
 	struct pipeline *pipeline;
 	const char *name;
 	bool ended;
+	struct backlog *backlog; /* where records go, if not to the pipeline */
 
 	/* Behind a complete stamp */
 	uint64_t zeros;
@@ -53,14 +53,24 @@ int core_trace_notice(struct pipeline *pipeline, const char *name,
 
 static int on_records(void *context, struct htmtap_record *records, __u32 count)
 {
-	return pipeline_decoded(((struct core_trace *)context)->pipeline, records, NULL, count);
+	struct core_trace *trace = context;
+
+	if (!trace->backlog)
+		return pipeline_decoded(trace->pipeline, records, NULL, count);
+	trace->backlog->count += count;
+	trace->decoder.builder.out += count;
+	return 0;
 }
 
 static int on_notice(void *context, const struct htmtap_notice *notice)
 {
 	struct core_trace *trace = context;
 
-	return core_trace_notice(trace->pipeline, trace->name, notice);
+	if (!trace->backlog)
+		return core_trace_notice(trace->pipeline, trace->name, notice);
+	g_array_append_vals(trace->backlog->notices,
+			    (&(struct placed_notice){ *notice, trace->backlog->count }), 1);
+	return 0;
 }
 
 struct core_trace *core_trace_new(struct pipeline *pipeline, const char *name)
@@ -116,6 +126,25 @@ int core_trace_feed(struct core_trace *trace, const uint8_t *data, size_t size)
 	return dec->builder.status;
 }
 
+void core_trace_feed_later(struct core_trace *trace, const uint8_t *data, size_t size,
+			   struct backlog *backlog)
+{
+	struct htmtap_builder *builder = &trace->decoder.builder;
+
+	backlog->count = 0;
+	g_array_set_size(backlog->notices, 0);
+	htmtap_builder_move(builder, backlog->records);
+	trace->backlog = backlog;
+	core_trace_feed(trace, data, size);
+	htmtap_builder_move(builder, builder->room);
+	trace->backlog = NULL;
+}
+
+void core_trace_stop(struct core_trace *trace, int status)
+{
+	trace->decoder.builder.status = status;
+}
+
 int core_trace_skip(struct core_trace *trace, uint64_t size)
 {
 	static const uint8_t zeros[16];
@@ -165,55 +194,3 @@ int core_trace_finish(struct core_trace *trace, struct htmtap_window *facts)
 	g_free(trace);
 	return status;
 }
-
-static int core_trace_copy(struct reader *reader, struct pipeline *pipeline)
-{
-	struct event window = { EVENT_BEGIN, input_source_name(reader_name(reader)),
-				.span = { .type = HTMTAP_CORE, .raw = true } };
-	struct event piece = { EVENT_RAW, window.source };
-	int status = pipeline_event(pipeline, &window);
-	const uint8_t *data;
-	ssize_t size = 0;
-
-	while (!status && (size = reader_next(reader, &data)) > 0) {
-		piece.raw = (struct bytes){ data, size, reader_offset(reader) - size };
-		status = pipeline_event(pipeline, &piece);
-	}
-	window.kind = EVENT_END;
-	window.span.facts.bytes = reader_offset(reader);
-	window.span.facts.end = size || interrupted() ? HTMTAP_END_STOPPED : HTMTAP_END_FILE;
-	return pipeline_event(pipeline, &window) < 0 || size < 0 ? -1 : status;
-}
-
-static int core_trace_decode(struct reader *reader, struct pipeline *pipeline)
-{
-	const char *name = reader_name(reader);
-	struct event event = { EVENT_BEGIN, input_source_name(name), .span.type = HTMTAP_CORE };
-	struct core_trace *trace = core_trace_new(pipeline, name);
-	const struct summary *summary = pipeline_summary(pipeline);
-	int status = pipeline_event(pipeline, &event), finished;
-	const uint8_t *data;
-	ssize_t size = 0;
-
-	while (!status && !trace->ended && (size = reader_next(reader, &data)) > 0)
-		status = core_trace_feed(trace, data, size);
-	finished = core_trace_finish(trace, &event.span.facts);
-	event.kind = EVENT_END;
-	if (pipeline_event(pipeline, &event) < 0 || size < 0 || status < 0 || finished < 0)
-		return -1;
-
-	if (!summary->decoded && summary->damaged)
-		note("%s: expected a POWER10 core trace, and found no instruction; a raw nest dump must go through IBM's htmdecode first, and SPE or PT needs --input-format",
-		     name);
-	else if (!summary->decoded && !interrupted())
-		note("%s: the trace is empty: it holds no instruction", name);
-	return 0;
-}
-
-static int core_trace_read(struct reader *reader, struct pipeline *pipeline)
-{
-	return pipeline_needs(pipeline) & NEED_RAW ? core_trace_copy(reader, pipeline)
-						   : core_trace_decode(reader, pipeline);
-}
-
-const struct input_format input_core_trace = { "htm", .read = core_trace_read, FILE_CORE_TRACE };

@@ -51,8 +51,7 @@ static void reader_wait(struct reader *reader)
 	} while (!interrupted() && poll(&input, 1, IDLE_PERIOD_MS) <= 0);
 }
 
-/* Reads up to @most bytes into the buffer. */
-static ssize_t reader_raw(struct reader *reader, size_t most)
+static ssize_t reader_raw(struct reader *reader, void *buffer, size_t most)
 {
 	ssize_t size;
 
@@ -61,7 +60,7 @@ static ssize_t reader_raw(struct reader *reader, size_t most)
 	if (reader->shows_progress)
 		progress(reader->name, reader->file_offset, reader->file_size);
 	do
-		size = interrupted() ? 0 : read(reader->fd, reader->buffer, most);
+		size = interrupted() ? 0 : read(reader->fd, buffer, most);
 	while (size < 0 && errno == EINTR);
 	if (size < 0)
 		reader->read_error = errno;
@@ -75,7 +74,7 @@ static la_ssize_t reader_fill(struct archive *archive, void *context, const void
 	struct reader *reader = context;
 
 	*data = reader->buffer;
-	return reader_raw(reader, READ_SIZE);
+	return reader_raw(reader, reader->buffer, READ_SIZE);
 }
 
 static int reader_fail(struct reader *reader)
@@ -151,7 +150,7 @@ void reader_show_progress(struct reader *reader)
 
 static int reader_direct_block(struct reader *reader)
 {
-	ssize_t size = reader_raw(reader, reader->read_size);
+	ssize_t size = reader_raw(reader, reader->buffer, reader->read_size);
 
 	reader->read_size = MIN(2 * reader->read_size, READ_SIZE);
 	reader->data = reader->buffer;
@@ -243,6 +242,23 @@ ssize_t reader_read(struct reader *reader, void *buffer, size_t size)
 	return (ssize_t)done;
 }
 
+static bool reader_is_plain_file(const struct reader *reader)
+{
+	return reader->file_size && archive_filter_code(reader->archive, 0) == ARCHIVE_FILTER_NONE;
+}
+
+ssize_t reader_next_into(struct reader *reader, void *buffer, size_t most)
+{
+	ssize_t size;
+
+	if (!reader_is_plain_file(reader))
+		return reader_read(reader, buffer, most);
+	reader_make_seekable(reader);
+	size = reader_raw(reader, buffer, most);
+	reader->offset = reader->file_offset;
+	return size < 0 ? reader_fail(reader) : size;
+}
+
 const char *reader_fault(const struct reader *reader)
 {
 	return reader->fault;
@@ -283,12 +299,11 @@ static int reader_spool(struct reader *reader)
 
 int reader_make_seekable(struct reader *reader)
 {
-	bool plain = archive_filter_code(reader->archive, 0) == ARCHIVE_FILTER_NONE;
 	uint64_t offset = reader->offset;
 
 	if (reader->seekable)
 		return 0;
-	if (!(plain && reader->file_size) && reader_spool(reader))
+	if (!reader_is_plain_file(reader) && reader_spool(reader))
 		return -1;
 	reader->seekable = true;
 	reader_seek(reader, offset);

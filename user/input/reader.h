@@ -27,6 +27,8 @@ void reader_show_progress(struct reader *reader);
 ssize_t reader_next(struct reader *reader, const uint8_t **data);
 /* The same, but no more than @most bytes. */
 ssize_t reader_take(struct reader *reader, const uint8_t **data, size_t most);
+/* The same into @buffer, which a plain file is read straight into. Use no other call after it. */
+ssize_t reader_next_into(struct reader *reader, void *buffer, size_t most);
 /* At least @size bytes, unless the input ends first. They stay unread. */
 ssize_t reader_peek(struct reader *reader, const uint8_t **data, size_t size);
 /* @size bytes, unless the input ends first. With @buffer NULL they are skipped. */
@@ -39,12 +41,13 @@ int reader_check(const struct reader *reader);
 /* Neither broken off nor ended by Ctrl-C */
 bool reader_whole(const struct reader *reader);
 
+/* Of a file, else 0; once seekable, of all the input. */
+uint64_t reader_size(const struct reader *reader);
 /*
- * Allows the two calls after it, for what is still unread. Unless the input is a plain file, that
+ * Allows reader_seek(), for what is still unread. Unless the input is a plain file, that
  * is copied to a temporary one.
  */
 int reader_make_seekable(struct reader *reader);
-uint64_t reader_size(const struct reader *reader);
 void reader_seek(struct reader *reader, uint64_t offset);
 
 /* For messages */

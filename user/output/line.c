@@ -7,10 +7,17 @@
 
 #include "symbols/disasm.h"
 
+#define SEQ_WIDTH 9
 #define EA_WIDTH 18
 #define PLACE_WIDTH 18
 #define SYMBOL_WIDTH 38
 #define ASM_WIDTH 30
+
+struct seq_text {
+	uint64_t tens;
+	size_t length;
+	char text[64];
+};
 
 struct field_list line_default_fields(void)
 {
@@ -75,13 +82,26 @@ HTMTAP_INLINE char *put_place(char *at, const struct htmtap_address *address, bo
 	return logical ? put_hex(at, address->logical) : at;
 }
 
-static void out_origin(struct out *out, const bool *shown, const struct htmtap_record *rec)
+/* Nine times in ten, only the last digit differs from the line before. */
+static char *put_seq(char *at, struct seq_text *last, uint64_t seq)
+{
+	if (seq / 10 != last->tens) {
+		last->tens = seq / 10;
+		last->length = put_decimal(last->text, seq, SEQ_WIDTH) - last->text;
+	}
+	memcpy(at, last->text, 24);
+	at[last->length - 1] = (char)('0' + seq % 10);
+	return put_literal(at + last->length, " ");
+}
+
+static void out_origin(struct out *out, const bool *shown, const struct htmtap_record *rec,
+		       struct seq_text *seq)
 {
 	static const char modes[HTMTAP_MODES][8] = { "-      ", "user   ", "kernel ", "hyperv " };
 	char *at = out_room(out), *place;
 
 	if (shown[FIELD_SEQ])
-		at = put_literal(put_decimal(at, rec->seq, 9), " ");
+		at = put_seq(at, seq, rec->seq);
 	if (rec->type != HTMTAP_BUS) {
 		if (shown[FIELD_MODE])
 			at = put_bytes(at, modes[rec->mode], 8) - 1;
@@ -210,7 +230,7 @@ static size_t out_subject(struct out *out, const bool *shown, const struct htmta
 }
 
 static void out_line(struct out *out, const struct line_layout *layout, const struct batch *batch,
-		     unsigned int index)
+		     unsigned int index, struct seq_text *seq)
 {
 	const struct names *names = batch->names ? &batch->names[index] : NULL;
 	const struct htmtap_record *rec = &batch->records[index];
@@ -218,7 +238,7 @@ static void out_line(struct out *out, const struct line_layout *layout, const st
 
 	if (batch->source && shown[FIELD_SOURCE])
 		out_pad(out, out_string(out, batch->source), field_info[FIELD_SOURCE].width);
-	out_origin(out, shown, rec);
+	out_origin(out, shown, rec, seq);
 	if (names && rec->type != HTMTAP_BUS && (shown[FIELD_SYM] || shown[FIELD_DSO]))
 		out_symbol(out, shown, names);
 	if (rec->type == HTMTAP_MARK) {
@@ -243,6 +263,9 @@ static void out_line(struct out *out, const struct line_layout *layout, const st
 
 void out_lines(struct out *out, const struct line_layout *layout, const struct batch *batch)
 {
+	struct seq_text seq = { .tens = UINT64_MAX };
+
+	disasm_prefetch(batch->records, batch->count);
 	for (unsigned int i = 0; i < batch->count; i++)
-		out_line(out, layout, batch, i);
+		out_line(out, layout, batch, i, &seq);
 }

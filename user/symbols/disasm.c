@@ -11,7 +11,7 @@
 
 #include "core/message.h"
 
-#define DISASM_CACHE_BITS 16
+#define DISASM_CACHE_BITS 15
 
 struct slot {
 	uint64_t insn;
@@ -19,7 +19,7 @@ struct slot {
 	struct spelling spelling; /* empty if unknown */
 };
 
-static struct slot cache[1U << DISASM_CACHE_BITS];
+static struct slot cache[1U << DISASM_CACHE_BITS][2] __attribute__((aligned(sizeof(struct slot))));
 
 static void G_GNUC_PRINTF(2, 0) disasm_append(GString *text, const char *format, va_list args)
 {
@@ -94,7 +94,7 @@ static void disasm_tidy(struct spelling *spelling, char *text)
 	spelling->length = strlen(spelling->text);
 }
 
-static G_GNUC_NO_INLINE void disasm_fill(struct slot *slot, uint64_t insn, uint64_t ip)
+static void disasm_fill(struct slot *slot, uint64_t insn, uint64_t ip)
 {
 	static struct disassemble_info info;
 	static disassembler_ftype print;
@@ -117,17 +117,48 @@ static G_GNUC_NO_INLINE void disasm_fill(struct slot *slot, uint64_t insn, uint6
 	info.buffer = NULL;
 }
 
+static bool slot_holds(const struct slot *slot, uint64_t insn, uint64_t ip)
+{
+	return slot->insn == insn && slot->place == ip + 1;
+}
+
+/* What has to make room waits in the neighbour, so that two can share a place. */
+static G_GNUC_NO_INLINE void disasm_miss(struct slot *slot, uint64_t insn, uint64_t ip)
+{
+	struct slot *spare = slot + 1, displaced = *slot;
+
+	if (slot_holds(spare, insn, ip))
+		*slot = *spare;
+	else
+		disasm_fill(slot, insn, ip);
+	*spare = displaced;
+}
+
+/* b and bc, which are opcodes 18 and 16, without AA */
+static bool is_relative(const struct htmtap_record *rec)
+{
+	return (rec->insn & ~0x0bfffffdULL) == 0x40000000;
+}
+
+static struct slot *slot_of(uint64_t insn, uint64_t ip)
+{
+	return cache[(insn ^ ip << 30) * 0x9e3779b97f4a7c15ULL >> (64 - DISASM_CACHE_BITS)];
+}
+
+void disasm_prefetch(const struct htmtap_record *records, unsigned int count)
+{
+	for (const struct htmtap_record *rec = records; rec < records + count; rec++)
+		__builtin_prefetch(slot_of(rec->insn, rec->ip.ea & -(uint64_t)is_relative(rec)));
+}
+
 const struct spelling *disasm_spelling(const struct htmtap_record *rec)
 {
-	/* b and bc, which are opcodes 18 and 16, without AA */
-	bool relative = (rec->insn & ~0x0bfffffdULL) == 0x40000000;
-	uint64_t ip = relative ? rec->ip.ea : 0;
-	uint64_t hash = (rec->insn ^ ip << 30) * 0x9e3779b97f4a7c15ULL;
-	struct slot *slot = &cache[hash >> (64 - DISASM_CACHE_BITS)];
+	uint64_t ip = rec->ip.ea & -(uint64_t)is_relative(rec);
+	struct slot *slot = slot_of(rec->insn, ip);
 
-	if (relative && !(rec->ip.known & HTMTAP_HAS_EA))
+	if (htmtap_unlikely(!(rec->ip.known & HTMTAP_HAS_EA)) && is_relative(rec))
 		return NULL;
-	if (htmtap_unlikely(slot->insn != rec->insn || slot->place != ip + 1))
-		disasm_fill(slot, rec->insn, ip);
+	if (htmtap_unlikely(!slot_holds(slot, rec->insn, ip)))
+		disasm_miss(slot, rec->insn, ip);
 	return slot->spelling.length ? &slot->spelling : NULL;
 }

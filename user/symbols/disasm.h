@@ -14,7 +14,13 @@ struct spelling {
 /* Of a record that has HTMTAP_HAS_INSN. NULL if unknown. It lasts until the next call. */
 #ifdef CONFIG_HTMTAP_ASM
 const struct spelling *disasm_spelling(const struct htmtap_record *rec);
+/* Gets ready for these records. The cache is large, and waiting for each in turn is slow. */
+void disasm_prefetch(const struct htmtap_record *records, unsigned int count);
 #else
+static inline void disasm_prefetch(const struct htmtap_record *records, unsigned int count)
+{
+}
+
 static inline const struct spelling *disasm_spelling(const struct htmtap_record *rec)
 {
 	return NULL;

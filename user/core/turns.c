@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/turns.h"
+
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* Most waits are shorter than it takes to sleep and be woken. */
+#define YIELDS_BEFORE_SLEEP 500
+
+struct turns {
+	turn_stage *const *stages;
+	unsigned int count;
+	void *const *pieces;
+
+	GMutex lock;
+	GCond moved;
+	/* Changed under the lock */
+	atomic_ullong *done; /* for each stage, how many pieces it has seen */
+	atomic_ullong end;   /* the first piece not to begin */
+};
+
+static void turns_wait(struct turns *turns, uint64_t number, unsigned int stage)
+{
+	for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+		if (turns->done[stage] == number)
+			return;
+		g_thread_yield();
+	}
+	g_mutex_lock(&turns->lock);
+	while (turns->done[stage] != number)
+		g_cond_wait(&turns->moved, &turns->lock);
+	g_mutex_unlock(&turns->lock);
+}
+
+static void turns_take(struct turns *turns, uint64_t number, unsigned int stage)
+{
+	bool more;
+
+	turns_wait(turns, number, stage);
+	more = turns->stages[stage](turns->pieces[number % 2]);
+	g_mutex_lock(&turns->lock);
+	if (!more && number + 2 < turns->end)
+		turns->end = number + 2;
+	turns->done[stage]++;
+	g_cond_signal(&turns->moved);
+	g_mutex_unlock(&turns->lock);
+}
+
+static void turns_work(struct turns *turns, uint64_t number)
+{
+	for (; number < turns->end; number += 2)
+		for (unsigned int stage = 0; stage < turns->count; stage++)
+			turns_take(turns, number, stage);
+}
+
+static void *turns_thread(void *turns)
+{
+	turns_work(turns, 1);
+	return NULL;
+}
+
+void turns_run(turn_stage *const *stages, unsigned int count, void *const pieces[2])
+{
+	g_autofree atomic_ullong *done = g_new0(atomic_ullong, count);
+	struct turns turns = { stages, count, pieces, .done = done, .end = UINT64_MAX };
+	GThread *other;
+
+	g_mutex_init(&turns.lock);
+	g_cond_init(&turns.moved);
+	other = g_thread_new("turns", turns_thread, &turns);
+	turns_work(&turns, 0);
+	g_thread_join(other);
+	g_cond_clear(&turns.moved);
+	g_mutex_clear(&turns.lock);
+}
