@@ -11,7 +11,6 @@
 /* Far above the kernel's own limits for a symbol and a module */
 #define KALLSYMS_MAX_LINE 4096
 #define BOM "\xef\xbb\xbf"
-#define BLANKS " \t\r\n"
 
 /*
  * A symbol's rank is its kind, whether it is named like a border, and then its line: of aliases,
@@ -75,12 +74,26 @@ static const char *kallsyms_dso(const char *name, const char *module, const char
 	return g_intern_string(g_str_equal(module, "[bpf]") ? name : module);
 }
 
+/* Every live capture waits for this file, and strtok_r() builds its set anew at each call. */
+static char *kallsyms_word(char **rest)
+{
+	char *word = *rest, *end;
+
+	while (*word && (unsigned char)*word <= ' ')
+		word++;
+	for (end = word; (unsigned char)*end > ' ';)
+		end++;
+	*rest = end + !!*end;
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
 /* ADDRESS TYPE NAME, and perhaps [MODULE]. False if @line is something else. */
 static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kernel)
 {
-	char *rest, *end, *address = strtok_r(line, BLANKS, &rest);
-	const char *type = strtok_r(NULL, BLANKS, &rest), *name = strtok_r(NULL, BLANKS, &rest);
-	const char *module = strtok_r(NULL, BLANKS, &rest);
+	char *end, *address = kallsyms_word(&line);
+	const char *type = kallsyms_word(&line), *name = kallsyms_word(&line);
+	const char *module = kallsyms_word(&line);
 	struct symbol symbol = { .unsized = true };
 
 	/* nm gives an undefined symbol no address. */

@@ -27,7 +27,13 @@ static int symtab_compare(const void *left, const void *right)
 
 void symtab_sort(GArray *symtab)
 {
-	g_array_sort(symtab, symtab_compare);
+	/* A look is much cheaper than a sort, and kallsyms comes here twice. */
+	for (unsigned int i = 1; i < symtab->len; i++) {
+		if (symtab_compare(symtab_at(symtab, i - 1), symtab_at(symtab, i)) > 0) {
+			g_array_sort(symtab, symtab_compare);
+			return;
+		}
+	}
 }
 
 /* Another name for @last, or a label inside it */
