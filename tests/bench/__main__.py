@@ -21,6 +21,9 @@ Seconds = dict[str, float]
 
 def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[], float]:
     def run() -> float:
+        # Read just before, so that the input is in the page cache whatever ran meanwhile.
+        inputs = [word for word in (*command[1:], stdin) if isinstance(word, Path)]
+        subprocess.run(["cat", *filter(Path.exists, inputs)], stdout=subprocess.DEVNULL, check=True)
         with stdin.open("rb") as source:
             start = time.perf_counter()
             subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL,

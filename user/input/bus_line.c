@@ -34,36 +34,56 @@ bool bus_line_label(const struct line *line, struct line *label)
 	return label->end > label->start;
 }
 
-/* Without a branch on the digit, which no CPU could predict. Letters have bit 6. */
+/* With a table, since no CPU could predict a branch on the digit. */
 static void bus_address_parse(struct bus_address *address, const char *start)
 {
-	const char *at = start + PREFIX_SIZE;
-	uint64_t value = 0, lost = 0;
+	/* clang-format off */
+	static const uint8_t plus_one[256] = {
+		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+		['A'] = 11, 12, 13, 14, 15, 16,
+		['a'] = 11, 12, 13, 14, 15, 16,
+	};
+	/* clang-format on */
+	const char *first = start + PREFIX_SIZE, *at = first;
+	uint64_t value = 0;
 
-	for (; g_ascii_isxdigit(*at); at++) {
-		lost |= value >> 60;
-		value = value << 4 | ((*at & 0xf) + 9 * (*at >> 6));
-	}
-	*address = (struct bus_address){ start, at, value, !lost };
+	for (uint64_t digit; (digit = plus_one[(uint8_t)*at]); at++)
+		value = 16 * value + digit - 1;
+	while (at - first > 16 && *first == '0')
+		first++;
+	*address = (struct bus_address){ start, at, value, at - first <= 16 };
 }
 
-/* Looks for the prefix's "r": colons and zeros are all over these lines. */
+/* Skips eight bytes at a time to where a prefix's "r:" is. Each of its letters alone is common. */
+static const char *skip_to_prefix(const char *at, const char *end)
+{
+	const uint64_t ones = 0x0101010101010101;
+
+	for (; end - at >= 12; at += 8) {
+		uint64_t r, colon, differ, same;
+
+		memcpy(&r, at + 3, 8);
+		memcpy(&colon, at + 4, 8);
+		differ = GUINT64_FROM_LE((r ^ 'r' * ones) | (colon ^ ':' * ones));
+		same = (differ - ones) & ~differ & 0x80 * ones;
+		if (same)
+			return at + __builtin_ctzll(same) / 8;
+	}
+	return at;
+}
+
 bool bus_line_address(const struct line *line, const char *from, struct bus_address *address)
 {
-	while (line->end - from > (ptrdiff_t)PREFIX_SIZE) {
-		const char *r = memchr(from + 3, 'r', line->end - from - PREFIX_SIZE);
-
-		if (!r)
-			break;
-		from = r - 3;
+	for (;; from++) {
+		from = skip_to_prefix(from, line->end);
+		if (line->end - from <= (ptrdiff_t)PREFIX_SIZE)
+			return false;
 		if (!memcmp(from, BUS_ADDRESS_PREFIX, PREFIX_SIZE - 1) &&
 		    (from[PREFIX_SIZE - 1] | 0x20) == 'x' && g_ascii_isxdigit(from[PREFIX_SIZE])) {
 			bus_address_parse(address, from);
 			return true;
 		}
-		from++;
 	}
-	return false;
 }
 
 int bus_lines_check_name(const char *name)

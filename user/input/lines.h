@@ -17,15 +17,16 @@ struct line {
 };
 
 struct lines {
-	uint64_t number; /* of the last line given, from 1 */
-	uint64_t offset; /* where that began */
+	uint64_t number;  /* of the last line given, from 1 */
+	uint64_t offset;  /* where that began */
+	bool carry_given; /* it is a copy that the next call overwrites; others last with their
+			     block */
 
 	const char *name;
 	uint64_t next_offset;
 	const char *at; /* what is left of the block */
 	const char *end;
 	GString *carry;
-	bool carry_given;
 };
 
 /* @name is for messages. */
@@ -37,7 +38,7 @@ void lines_feed(struct lines *lines, const void *data, size_t size);
 /* The text has ended: lines_next() now gives a last line that has no newline. */
 void lines_end(struct lines *lines);
 
-/* 1 with a line that lasts until the next call, 0 for want of text, or -1 after a message. */
+/* 1 with a line, 0 for want of text, or -1 after a message. */
 int lines_next(struct lines *lines, struct line *line);
 
 #endif

@@ -64,7 +64,7 @@ char *put_decimal(char *at, uint64_t value, unsigned int width)
 	return at + count;
 }
 
-void out_bytes(struct out *out, const void *bytes, size_t size)
+void out_many_bytes(struct out *out, const void *bytes, size_t size)
 {
 	while (size) {
 		char *at = out_room(out);

@@ -108,7 +108,16 @@ static inline void out_end_line(struct out *out)
 		out_commit(out, put_literal(out_room(out), "\n"));
 }
 
-void out_bytes(struct out *out, const void *bytes, size_t size);
+void out_many_bytes(struct out *out, const void *bytes, size_t size);
+
+static inline void out_bytes(struct out *out, const void *bytes, size_t size)
+{
+	if (size && size <= OUT_ROOM)
+		out_commit(out, put_bytes(out_room(out), bytes, size));
+	else
+		out_many_bytes(out, bytes, size);
+}
+
 void out_printf(struct out *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Safe for a terminal. Returns its length. */
 size_t out_string(struct out *out, const char *text);
