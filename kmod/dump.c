@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads trace buffers chunk by chunk, decodes them unless the capture is raw, and finds their end.
+/*
+ * Reads trace buffers chunk by chunk, decodes them unless the capture is raw, and finds their end.
  */
 #include <linux/mm.h>
 #include <linux/slab.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Hands events to BPF. The trace lies still in its buffer, so a full ring means waiting, not loss.
+/*
+ * Hands events to BPF. The trace lies still in its buffer, so a full ring means waiting, not loss.
  */
 #include <linux/minmax.h>
 

@@ -61,7 +61,7 @@ static void owner_name_file(struct htmtap_page *out, struct inode *inode)
 	out->dev_major = MAJOR(inode->i_sb->s_dev);
 	out->dev_minor = MINOR(inode->i_sb->s_dev);
 	out->inode = inode->i_ino;
-	if (IS_ERR_OR_NULL(path))
+	if (!path || IS_ERR(path))
 		out->name[0] = '\0';
 	else
 		memmove(out->name, path, strlen(path) + 1);
@@ -80,7 +80,8 @@ static enum htmtap_owner owner_of_file(struct htmtap_page *out, struct folio *fo
 	if (mapping && mapping->host) {
 		owner = HTMTAP_OWNER_FILE;
 		out->file_offset = folio_pos(folio) + folio_page_idx(folio, page) * PAGE_SIZE;
-		/* Where a huge page lies in its file is counted differently from kernel to kernel.
+		/*
+		 * Where a huge page lies in its file is counted differently from kernel to kernel.
 		 */
 		if (!folio_test_hugetlb(folio))
 			owner_name_file(out, mapping->host);

@@ -137,7 +137,8 @@ static inline void htmtap_builder_spill(struct htmtap_builder *b)
 	b->count = 1;
 }
 
-/* Between two feeds: hands on what it can, and goes on in @out with the rest and the open record.
+/*
+ * Between two feeds: hands on what it can, and goes on in @out with the rest and the open record.
  */
 static inline void htmtap_builder_move(struct htmtap_builder *b, struct htmtap_record *out)
 {

@@ -66,7 +66,8 @@ static inline __u64 htmtap_range_rank(const struct htmtap_range *ranges, __u32 i
 	return (__u64)!selected << 32 | index;
 }
 
-/* Sorts @count @ranges into @out and returns how many that gives. @out and @work hold 2 * @count.
+/*
+ * Sorts @count @ranges into @out and returns how many that gives. @out and @work hold 2 * @count.
  */
 static inline __u32 htmtap_map_flatten(const struct htmtap_range *ranges, __u32 count, __u32 lp,
 				       struct htmtap_range *out, struct htmtap_heap_item *work)

@@ -6,11 +6,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static ZSTD_CCtx *packer;
-	g_autofree uint8_t *chunk = g_malloc(CHUNK_BOUND(size));
+	static struct packer *packer;
 
 	if (chunk_probe(data, size))
 		return fuzz_read(&input_recording, data, size);
-	packer = packer ?: chunk_packer_new();
-	return fuzz_read(&input_recording, chunk, chunk_pack(packer, chunk, data, size));
+	packer = packer ?: packer_new();
+	packer_add(packer, data, size);
+	return fuzz_read(&input_recording, packer->chunk, packer_end(packer));
 }

@@ -72,7 +72,8 @@ class Files(ExecutedTest):
         self.record(f"{CPU_1} --mode user -- sh script")
 
         rows = self.rows("--sort dso,sym,op")
-        self.assertEqual({row["dso"]: row["count"] for row in having(rows, sym="count", op="store")},
+        stores = having(rows, sym="count", op="store")
+        self.assertEqual({row["dso"]: row["count"] for row in stores},
                          {hostile: 200, "/tmp/view/demo": 200})
         self.assertEqual(set(column(having(rows, dso="/tmp/old (deleted)"), "sym")), {None})
         self.assertRegex(" ".join(map(str, column(having(rows, dso="[vdso]"), "sym"))), "__kernel_")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* on_terminal TEXT COMMAND...: runs COMMAND with a terminal as its input, on which TEXT is typed.
+/*
+ * on_terminal TEXT COMMAND...: runs COMMAND with a terminal as its input, on which TEXT is typed.
  */
 #include <pty.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads pages of several kinds, each after a mark that says which. The file to map is the argument.
+/*
+ * Reads pages of several kinds, each after a mark that says which. The file to map is the argument.
  */
 #include <err.h>
 #include <fcntl.h>

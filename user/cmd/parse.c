@@ -40,8 +40,9 @@ static error_t parse_help(int key, char *arg, struct argp_state *state)
 
 void cmd_parse(const struct argp *argp, void *own, int argc, char **argv)
 {
-	static const struct argp_option options[] = { { "help", 'h', 0, 0, "Show this help", -1 },
-						      {} };
+	static const struct argp_option options[] = {
+		{ "help", 'h', NULL, 0, "Show this help", -1 }, {}
+	};
 	const struct argp_child children[] = { { argp }, {} };
 	const struct argp with_help = { options, parse_help, .children = children };
 	int stray;

@@ -28,7 +28,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option record_options[] = {
 	{ "output", 'o', "FILE", 0, "Write to FILE, and keep one that is there as FILE.old" },
-	{ "raw", OPTION_RAW, 0, 0, "Keep the hardware's own bytes, and decode them when reading" },
+	{ "raw", OPTION_RAW, NULL, 0,
+	  "Keep the hardware's own bytes, and decode them when reading" },
 	{ "max-size", OPTION_MAX_SIZE, "SIZE", 0, "Stop before FILE grows beyond SIZE" },
 	{},
 };

@@ -55,9 +55,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option report_options[] = {
 	{ "sort", OPTION_SORT, "KEYS", 0, "Count records by these fields, or by line or page" },
-	{ "sharing", OPTION_SHARING, 0, 0, "Find the cache lines that traced cores fight over" },
+	{ "sharing", OPTION_SHARING, NULL, 0, "Find the cache lines that traced cores fight over" },
 	{ "rows", OPTION_ROWS, "N", 0, "Show at most N rows of each table" },
-	{ "json", OPTION_JSON, 0, 0, "One JSON object a row" },
+	{ "json", OPTION_JSON, NULL, 0, "One JSON object a row" },
 	{ "html", OPTION_HTML, "FILE", 0, "Write a web page with heat maps" },
 	{ "axis", OPTION_AXIS, "seq|cycles", 0, "Its time axis (default: cycles, if stamped)" },
 	{},

@@ -56,7 +56,7 @@ static const struct argp_option setup_options[] = {
 	{ "type", OPTION_TYPE, "core|nest", 0, "Buffers for instructions (default), or the bus" },
 	{ "size", OPTION_SIZE, "SIZE", 0, "A power of two, such as 256M or 8G" },
 	{ "target", 't', "nX.pX.cX", 0, "The target to name in the call (default n0.p0.c0)" },
-	{ "yes", 'y', 0, 0, "Do not ask; needed without a terminal" },
+	{ "yes", 'y', NULL, 0, "Do not ask; needed without a terminal" },
 	{},
 };
 

@@ -40,10 +40,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option targets_options[] = {
 	{ "type", OPTION_TYPE, "core|nest", 0, "Targets for instructions (default), or the bus" },
-	{ "probe", OPTION_PROBE, 0, 0,
+	{ "probe", OPTION_PROBE, NULL, 0,
 	  "Print only the target that CPU is; this traces each core for a moment" },
 	{ "cpu", 'C', "CPU", 0, "The Linux CPU to probe for" },
-	{ "json", OPTION_JSON, 0, 0, "One JSON object a line" },
+	{ "json", OPTION_JSON, NULL, 0, "One JSON object a line" },
 	{},
 };
 

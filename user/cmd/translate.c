@@ -48,7 +48,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_option translate_options[] = {
 	{ "map", OPTION_MAP, "FILE", 0, "The memory map (default: perf's, beside the input)" },
 	{ "lp", OPTION_LP, "N", 0, "Translate only this partition's addresses" },
-	{ "perf-compat", OPTION_PERF_COMPAT, 0, 0,
+	{ "perf-compat", OPTION_PERF_COMPAT, NULL, 0,
 	  "Do as perf does: addr:0x0 for a failed look-up, and record lines only" },
 	{ "output", 'o', "FILE", 0, "Write here (default: DECODED.out.l; - is standard output)" },
 	{},

@@ -15,7 +15,8 @@ enum exit_status {
 	EXIT_DAMAGED,
 };
 
-/* One line after "htmtap: ". Control characters in it are escaped, so names can go in as they are.
+/*
+ * One line after "htmtap: ". Control characters in it are escaped, so names can go in as they are.
  */
 void note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -15,7 +15,8 @@
 #include <htmtap/abi.h>
 #include <htmtap/map.h>
 
-/* Inputs, the pipeline and sinks return 0 to go on, -1 after a message, or this: end, all is well.
+/*
+ * Inputs, the pipeline and sinks return 0 to go on, -1 after a message, or this: end, all is well.
  */
 #define STOP 1
 

@@ -84,7 +84,8 @@ static bool stack_return(struct stack *stack, uint64_t ip, uint8_t mode)
 	return false;
 }
 
-/* Does what @flow left to do, now that it has led to @rec. False if the stack cannot explain that.
+/*
+ * Does what @flow left to do, now that it has led to @rec. False if the stack cannot explain that.
  */
 static bool stack_follow(struct stack *stack, struct flow flow, const struct htmtap_record *rec,
 			 struct place place)
@@ -160,7 +161,8 @@ static bool stack_leave(struct stack *stack, const struct htmtap_record *rec, st
 	return rec->mode == stack->last.mode;
 }
 
-/* What a filter removed between @flow and @rec is harmless only if it came back to where it left.
+/*
+ * What a filter removed between @flow and @rec is harmless only if it came back to where it left.
  */
 static bool flow_bridges(const struct flow *flow, const struct htmtap_record *rec)
 {

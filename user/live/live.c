@@ -124,7 +124,8 @@ static int live_finish_command(struct live *live)
 	return pipeline_event(live->pipeline, &event);
 }
 
-/* When to give up on the dump after Ctrl-C. Who keeps a command's one window waits for all of it.
+/*
+ * When to give up on the dump after Ctrl-C. Who keeps a command's one window waits for all of it.
  */
 static gint64 live_deadline(const struct live *live, gint64 now)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The thread that runs window after window. It waits while the ring is full, so it drains nothing.
+/*
+ * The thread that runs window after window. It waits while the ring is full, so it drains nothing.
  */
 #ifndef LIVE_WINDOWS_H
 #define LIVE_WINDOWS_H

@@ -27,7 +27,8 @@ struct packer *packer_new(void)
 	packer->zstd = ZSTD_createCCtx();
 	packer->frame.dst = packer->chunk + CHUNK_HEADER_SIZE;
 	packer->frame.size = sizeof(packer->chunk) - CHUNK_HEADER_SIZE;
-	/* A live capture is blind while this runs. Negative levels are larger, and hardly faster.
+	/*
+	 * A live capture is blind while this runs. Negative levels are larger, and hardly faster.
 	 */
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);

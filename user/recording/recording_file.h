@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where a recording goes. It is written in place, so that whatever happens the data so far stays.
+/*
+ * Where a recording goes. It is written in place, so that whatever happens the data so far stays.
  */
 #ifndef RECORDING_RECORDING_FILE_H
 #define RECORDING_RECORDING_FILE_H

@@ -108,7 +108,8 @@ void site_changes(struct sites *sites, struct wire *wire, struct site *site, uns
 
 /* There must be room for HTMTAP_BATCH more sites. */
 void sites_encode(struct sites *sites, struct wire *wire, const struct batch *batch);
-/* At most HTMTAP_BATCH records, up to the wire's end or the first that is bad. @names may be NULL.
+/*
+ * At most HTMTAP_BATCH records, up to the wire's end or the first that is bad. @names may be NULL.
  */
 unsigned int sites_decode(struct sites *sites, struct wire *wire, struct htmtap_record *records,
 			  struct names *names);

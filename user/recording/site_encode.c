@@ -167,7 +167,8 @@ static unsigned int encode_changes(struct sites *sites, struct wire *wire, struc
 	return HEAD_CHANGES;
 }
 
-/* For a record that does not fit the guess. Returns its head so far; wire->at is behind the head.
+/*
+ * For a record that does not fit the guess. Returns its head so far; wire->at is behind the head.
  */
 static G_GNUC_NO_INLINE unsigned int encode_surprises(struct sites *sites, struct wire *wire,
 						      const struct batch *batch,

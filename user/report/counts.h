@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A hash table of entries made of 64-bit words: a key, then counters. It is fast enough per record.
+/*
+ * A hash table of entries made of 64-bit words: a key, then counters. It is fast enough per record.
  */
 #ifndef REPORT_COUNTS_H
 #define REPORT_COUNTS_H

@@ -171,7 +171,8 @@ static unsigned int scope_select(enum scope scope, const struct batch *batch, ui
 	return count;
 }
 
-/* The loops run over a whole HTMTAP_BATCH, since a fixed length lets the compiler vectorise them.
+/*
+ * The loops run over a whole HTMTAP_BATCH, since a fixed length lets the compiler vectorise them.
  */
 static void table_load_column(struct table *table, unsigned int index, const struct batch *batch)
 {

@@ -28,7 +28,8 @@ struct column {
 struct table {
 	struct column columns[FIELD_COUNT];
 	unsigned int width;
-	/* The last so many columns describe a row, with their commonest value, and never split it.
+	/*
+	 * The last so many columns describe a row, with their commonest value, and never split it.
 	 */
 	unsigned int details;
 	enum scope scope;

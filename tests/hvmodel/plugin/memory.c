@@ -19,7 +19,8 @@ static struct bank {
 } banks[16];
 static unsigned int bank_count;
 
-/* The physical address of each page, plus 1; or 0. CPUs read one table while the other is filled.
+/*
+ * The physical address of each page, plus 1; or 0. CPUs read one table while the other is filled.
  */
 static uint64_t tables[2][MAP_PAGES];
 static atomic_uint current;
