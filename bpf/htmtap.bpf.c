@@ -13,15 +13,8 @@
 int recent_refill(__u64 phys);
 int facts_learn(__u64 insn);
 
-#define htmtap_range_index(index) bounded(index, HTMTAP_MAX_RANGES)
+#define htmtap_range_index(index) htmtap_bounded(index, HTMTAP_MAX_RANGES)
 #define htmtap_recent_miss(slot, map, phys) recent_refill(phys)
-
-/* @limit is a power of two. The barrier keeps the compiler from dropping the mask. */
-static __always_inline __u64 bounded(__u64 index, __u64 limit)
-{
-	barrier_var(index);
-	return index & (limit - 1);
-}
 
 #include "settings.h"
 
@@ -83,14 +76,19 @@ __noinline int facts_learn(__u64 insn)
 	return 0;
 }
 
+/* In C, the compiler may check one copy of @index and use another, which 6.1 cannot follow. */
+static __always_inline struct htmtap_record *record_at(__u64 index)
+{
+	asm volatile("if %0 < %1 goto +1; %0 = 0" : "+r"(index) : "i"(HTMTAP_BATCH));
+	return &entry.records[index];
+}
+
 static long record_process(__u64 index, void *unused)
 {
-	struct htmtap_record *rec;
-	__u64 place = kept;
+	struct htmtap_record *rec = record_at(index);
 
-	if (index >= HTMTAP_BATCH || place >= HTMTAP_BATCH)
+	if (index >= HTMTAP_BATCH)
 		return 1;
-	rec = &entry.records[index];
 	htmtap_translate_code(NULL, &recent, rec);
 	htmtap_translate_data(NULL, &recent, rec);
 	if (rec->type == HTMTAP_INSN) {
@@ -105,9 +103,9 @@ static long record_process(__u64 index, void *unused)
 
 	if (!htmtap_filter_keeps(filter_get(), rec))
 		return 0;
-	if (place != index)
-		entry.records[place] = *rec;
-	kept = place + 1;
+	if (kept != index)
+		*record_at(kept) = *rec;
+	kept++;
 	return 0;
 }
 
@@ -156,7 +154,7 @@ static __always_inline int pass_on(struct bpf_raw_tracepoint_args *offer)
 
 static long recent_forget(__u64 index, void *unused)
 {
-	recent.ranges[bounded(index, 1U << HTMTAP_RECENT_BITS)].size = 0;
+	recent.ranges[htmtap_bounded(index, 1U << HTMTAP_RECENT_BITS)].size = 0;
 	return 0;
 }
 

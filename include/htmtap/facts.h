@@ -41,7 +41,7 @@ HTMTAP_INLINE const struct htmtap_access *htmtap_facts_row(__u32 prefix, __u32 w
 		row = HTMTAP_ACCESS_X + htmtap_bits32(word, 21, 30);
 	else
 		row = HTMTAP_ACCESS_D + 8 * opcode + (word & 7);
-	return &htmtap_accesses[row % HTMTAP_ACCESSES];
+	return &htmtap_accesses[htmtap_bounded(row, HTMTAP_ACCESSES)];
 }
 
 HTMTAP_INLINE bool htmtap_facts_valid(const struct htmtap_layout *layout, __u32 prefix, __u32 word)
@@ -80,7 +80,8 @@ HTMTAP_INLINE void htmtap_facts_irregular(struct htmtap_facts *facts, __u32 layo
 HTMTAP_INLINE void htmtap_facts_access(struct htmtap_facts *facts, __u32 prefix, __u32 word)
 {
 	const struct htmtap_access *row = htmtap_facts_row(prefix, word);
-	const struct htmtap_layout *layout = &htmtap_layouts[row->layout % HTMTAP_LAYOUTS];
+	const struct htmtap_layout *layout =
+		&htmtap_layouts[htmtap_bounded(row->layout, HTMTAP_LAYOUTS)];
 	__u64 low = word & layout->displacement;
 
 	if (!row->op || !htmtap_facts_valid(layout, prefix, word))

@@ -36,6 +36,18 @@ HTMTAP_INLINE __s64 htmtap_sign_extend(__u64 value, unsigned int width)
 	return (__s64)(value << (64 - width)) >> (64 - width);
 }
 
+/*
+ * @index, which is below @limit, a power of two. A compiler that knows as much would drop the mask,
+ * which BPF's verifier needs to see.
+ */
+HTMTAP_INLINE __u64 htmtap_bounded(__u64 index, __u64 limit)
+{
+#ifdef __bpf__
+	__asm__ __volatile__("" : "+r"(index));
+#endif
+	return index & (limit - 1);
+}
+
 /* A big-endian word at any alignment. */
 HTMTAP_INLINE __u64 htmtap_be64(const __u8 *bytes)
 {
