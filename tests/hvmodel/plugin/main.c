@@ -132,8 +132,13 @@ static void insn_instrument(struct qemu_insn *insn, struct site *site)
 			       .word = words[prefixed],
 			       .prefix = prefixed ? words[0] : 0 };
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, insn_begins, QEMU_NO_REGISTERS, site);
-	qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
-					 QEMU_LOADS_AND_STORES, NULL);
+	/*
+	 * Not for branches, which are opcodes 16 to 19. They leave their block before QEMU 7.2
+	 * drops its pointer to their callbacks, and it would follow that after a reset freed them.
+	 */
+	if (site->word >> 28 != 4)
+		qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
+						 QEMU_LOADS_AND_STORES, NULL);
 }
 
 static void block_translated(uint64_t id, struct qemu_block *block)
