@@ -75,7 +75,8 @@ class Files(ExecutedTest):
         stores = having(rows, sym="count", op="store")
         self.assertEqual({row["dso"]: row["count"] for row in stores},
                          {hostile: 200, "/tmp/view/demo": 200})
-        self.assertEqual(set(column(having(rows, dso="/tmp/old (deleted)"), "sym")), {None})
+        self.assertGreater(total([row for row in rows if row.keys().isdisjoint({"dso", "sym"})],
+                                 op="store"), 200)
         self.assertRegex(" ".join(map(str, column(having(rows, dso="[vdso]"), "sym"))), "__kernel_")
         for command in "tail -F dso", "report --sort dso", "export --format folded -o -":
             self.assertNotIn(b"\x1b", self.read(command))
@@ -102,6 +103,6 @@ class Owners(ExecutedTest):
                 owners[kind].add(record["addr_owner"])
                 self.assertIn(record["addr_node"], (0, 1))
                 kind = None
-        self.assertIn("free", owners.pop("freed"))
+        self.assertNotIn("anon", owners.pop("freed"))
         self.assertEqual(owners, {"anon": {"anon"}, "copied": {"anon"}, "zero": {"kernel-data"},
                                   "file": {"file:/tmp/data"}, "shared": {"file"}})

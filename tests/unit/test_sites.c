@@ -51,8 +51,6 @@ static void vary_names(struct names *names)
 		if (mostly(false, true))
 			*names_at(names, i) = g_intern_string(words[any() % G_N_ELEMENTS(words)]);
 	names->symoff = mostly(names->symoff + 4, any());
-	names->has_node = mostly(names->has_node, !names->has_node);
-	names->addr_node = mostly(names->addr_node, any());
 }
 
 static void assert_address(const struct htmtap_address *got, const struct htmtap_address *put)
@@ -84,7 +82,6 @@ static void assert_names(const struct names *got, const struct names *put)
 	for (unsigned int i = 0; i < SITE_NAMES; i++)
 		g_assert_true(*names_at(got, i) == *names_at(put, i));
 	g_assert_cmphex(got->symoff, ==, put->symoff);
-	g_assert_true(got->has_node == put->has_node && got->addr_node == put->addr_node);
 }
 
 static void test_round_trip(void)

@@ -6,11 +6,12 @@
 #include "output/line.h"
 
 #include "symbols/disasm.h"
+#include "symbols/kallsyms.h"
 
 #define SEQ_WIDTH 9
 #define EA_WIDTH 18
 #define PLACE_WIDTH 18
-#define SYMBOL_WIDTH 38
+#define SYMBOL_WIDTH 40
 #define ASM_WIDTH 30
 
 struct seq_text {
@@ -116,6 +117,17 @@ static void out_origin(struct out *out, const bool *shown, const struct htmtap_r
 	out_commit(out, at);
 }
 
+/* Most lines are the kernel's, and its long names need the room. */
+static const char *dso_short(const char *dso)
+{
+	const char *slash;
+
+	if (*dso == '[' && !strcmp(dso, KERNEL_DSO))
+		return "kernel";
+	slash = strrchr(dso, '/');
+	return slash ? slash + 1 : dso;
+}
+
 static void out_symbol(struct out *out, const bool *shown, const struct names *names)
 {
 	size_t length = 0;
@@ -127,10 +139,8 @@ static void out_symbol(struct out *out, const bool *shown, const struct names *n
 		length += 3 + hex_digits(names->symoff);
 	}
 	if (shown[FIELD_DSO] && names->dso) {
-		const char *slash = strrchr(names->dso, '/');
-
 		out_commit(out, put_literal(out_room(out), " ("));
-		length += 3 + out_string(out, slash ? slash + 1 : names->dso);
+		length += 3 + out_string(out, dso_short(names->dso));
 		out_commit(out, put_literal(out_room(out), ")"));
 	}
 	out_pad(out, length, SYMBOL_WIDTH);

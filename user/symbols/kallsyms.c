@@ -79,9 +79,9 @@ static char *kallsyms_word(char **rest)
 {
 	char *word = *rest, *end;
 
-	while (*word && (unsigned char)*word <= ' ')
+	while (g_ascii_isspace(*word))
 		word++;
-	for (end = word; (unsigned char)*end > ' ';)
+	for (end = word; *end && !g_ascii_isspace(*end);)
 		end++;
 	*rest = end + !!*end;
 	*end = '\0';
