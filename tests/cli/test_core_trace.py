@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Decoding core traces from files: real dumps, stamps, damage, branches and marks."""
+import gzip
 import random
 
 from lib.hardware import assert_as_ibm_decodes, hardware_dumps
 from lib.reader import DATA, ReaderTest, needs_data, parse
 from lib.trace import (BCTR, BCTRL, BLR, COMPLETE, FULL, LWZ, NOP, OVERFLOW, PAUSE, RFID, SC,
-                       START, Trace, branch, cycles, dropped)
+                       START, Trace, branch, cycles, dropped, map_blocks)
 
 KERNEL = 0xc000000000000000
 BEQ_8, BEQLR = 0x41820008, 0x4d820020
@@ -165,3 +166,38 @@ class Marks(CoreTraceTest):
 
     def test_halves_of_two_marks_make_none(self):
         self.assertEqual(self.marks(begin().mark(0x41, range(3)).mark(7 << 40, range(3, 7))), [])
+
+
+class Threads(CoreTraceTest):
+    """A file is decoded in pieces on two threads, and a pipe on one."""
+
+    def setUp(self):
+        super().setUp()
+        pick, trace = random.Random(5), begin()
+        for index in range(9000):
+            loop(pick.randrange(3), trace).insn(0x06000000_e4600000, (8, 0x9000))
+            trace.insn(BCTRL).at(0x10000 + pick.randrange(0, 0x8000, 4))
+            if index % 7 == 0:
+                trace.mark(index)
+            if index % 501 == 0:
+                trace.raw(pick.choice((dropped(2), PAUSE, 12345))).forget()
+        self.data = trace.bytes()
+        self.write("map", map_blocks([(0x50000, 0, 3, 0x4000), (0x9000, 0x1000, 4, 0x1000)]))
+
+    def test_same_as_a_pipe(self):
+        self.assertGreater(len(self.data), 20 << 16)
+        command = "tail", "--json", "--map", "map", "-i"
+        piped = self.htmtap(*command, "-", stdin=self.data, status=3).stdout
+        self.assertEqual({record["type"] for record in parse(piped)},
+                         {"insn", "mark", "gap", "damage", "window", "summary"})
+        for data in self.data, gzip.compress(self.data, 1):
+            self.assertTrue(self.htmtap(*command, self.write("trace", data), status=3).stdout
+                            == piped)
+
+    def test_early_stop_adds_up(self):
+        *records, summary = self.json("tail", "-i", self.write("trace", self.data), "-n", "5000",
+                                      "-F", "seq", status=3)
+        self.assertEqual(sum(record["type"] in ("insn", "mark") for record in records), 5000)
+        self.assertEqual((summary["delivered"], summary["filtered"]),
+                         (5000, summary["decoded"] - 5000))
+        self.assertLess(summary["decoded"], 15000)
