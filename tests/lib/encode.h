@@ -39,7 +39,6 @@ enum encode_stamp_kind {
 	ENCODE_SYNC = 0x40,
 	ENCODE_TIME = 0x80,
 	ENCODE_BUFFER_FULL = 0x82,
-	ENCODE_DROPPED = 0xa0,
 	ENCODE_TIME_OVERFLOW = 0xb0,
 };
 
@@ -90,11 +89,6 @@ static inline uint64_t encode_stamp(enum encode_stamp_kind kind)
 static inline uint64_t encode_stamp_cycles(enum encode_stamp_kind kind, uint64_t cycles)
 {
 	return encode_stamp(kind) | encode_field(cycles, 36, 63);
-}
-
-static inline uint64_t encode_stamp_dropped(uint8_t records)
-{
-	return encode_stamp(ENCODE_DROPPED) | encode_field(records, 28, 35);
 }
 
 static inline uint64_t encode_opener(unsigned int kind)

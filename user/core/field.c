@@ -10,7 +10,8 @@ const struct field_info field_info[FIELD_COUNT] = { FIELDS(FIELD_DESCRIBE) };
 const char *const type_names[] = { "insn", "mark", "bus", "sample" };
 const char *const mode_names[] = { NULL, "user", "kernel", "hypervisor" };
 const char *const op_names[] = { NULL, "other", "load", "store", "branch", "cache" };
-const char *const branch_names[] = { NULL, "jump", "call", "return", "syscall", "sysret" };
+static const char *const branch_names[HTMTAP_BRANCHES] = { NULL,     "jump",	"call",
+							   "return", "syscall", "sysret" };
 
 bool mark_text(uint64_t payload, char text[9])
 {

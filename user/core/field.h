@@ -84,7 +84,6 @@ extern const struct field_info field_info[FIELD_COUNT];
 extern const char *const type_names[HTMTAP_SAMPLE + 1];
 extern const char *const mode_names[HTMTAP_MODES];
 extern const char *const op_names[HTMTAP_OPS];
-extern const char *const branch_names[HTMTAP_BRANCHES];
 
 /* Fields in the order asked for, each at most once */
 struct field_list {

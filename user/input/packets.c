@@ -54,8 +54,9 @@ void packets_explain(const struct packet_format *format, const struct reader *re
 		note("%s: %s", reader_name(reader), format->nothing);
 }
 
-int packets_read(const struct packet_format *format, struct reader *reader,
-		 struct pipeline *pipeline)
+/* All of a raw stream */
+static int packets_read(const struct packet_format *format, struct reader *reader,
+			struct pipeline *pipeline)
 {
 	g_autofree struct lanes *all = g_new0(struct lanes, 1);
 	struct packets packets;

@@ -45,8 +45,4 @@ void packets_break(struct packets *packets);
 void packets_explain(const struct packet_format *format, const struct reader *reader,
 		     const struct pipeline *pipeline);
 
-/* All of a raw stream. */
-int packets_read(const struct packet_format *format, struct reader *reader,
-		 struct pipeline *pipeline);
-
 #endif

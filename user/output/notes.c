@@ -29,11 +29,6 @@ static const struct wording gaps[] = {
 	[GAP_OVERFLOW] = { "overflow", "the trace overflowed, and records were dropped" },
 };
 
-const char *gap_cause_name(enum gap_cause cause)
-{
-	return gaps[cause].name;
-}
-
 static double seconds(uint64_t ns)
 {
 	return (double)ns / 1e9;

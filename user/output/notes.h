@@ -12,6 +12,4 @@ char *summary_words(const struct summary *summary);
 void out_json_event(struct out *out, const struct event *event);
 void out_json_summary(struct out *out, const struct summary *summary);
 
-const char *gap_cause_name(enum gap_cause cause);
-
 #endif
