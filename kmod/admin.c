@@ -32,6 +32,7 @@ static int query_map(struct htmtap_caller *caller, struct htmtap_query *query)
 int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query)
 {
 	size_t size = HTMTAP_REPLY_SIZE;
+	int err;
 
 	switch (query->operation) {
 	case HTMTAP_HTM_MAP:
@@ -47,8 +48,8 @@ int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query)
 	}
 	if (!htmtap_target_valid(&query->target))
 		return -EINVAL;
-	return htmtap_hcall_reply(caller, query->operation, &query->target, size, query->cursor)
-		       ?: query_answer(query, caller->buffer, size);
+	err = htmtap_hcall_reply(caller, query->operation, &query->target, size, query->cursor);
+	return err ?: query_answer(query, caller->buffer, size);
 }
 
 int htmtap_admin_setup(struct htmtap_caller *caller, const struct htmtap_setup *setup)
@@ -65,9 +66,9 @@ int htmtap_admin_reset(struct htmtap_caller *caller, const struct htmtap_target 
 	int result = htmtap_hold_take(&hold, target, 1, caller);
 
 	/* Releasing is persistent, so first see that there is such a target. */
-	result = result
-			 ?: htmtap_hcall_reply(caller, HTMTAP_HTM_STATUS, target, HTMTAP_REPLY_SIZE,
-					       0);
+	if (!result)
+		result =
+			htmtap_hcall_reply(caller, HTMTAP_HTM_STATUS, target, HTMTAP_REPLY_SIZE, 0);
 	result = result ?: htmtap_hcall_release(caller, target, true);
 	htmtap_hold_drop(&hold);
 	return result > 0 ? -EALREADY : result;

@@ -166,9 +166,10 @@ static int capture_offer_map(struct htmtap_capture *capture, const struct htmtap
 	else if (capture->window.generation && htmtap_memmap_equal(map, &capture->map))
 		return 0;
 	capture->window.generation++;
-	return err
-		       ?: htmtap_offer(outlet, HTMTAP_EVENT_MAP, map->ranges,
-				       map->count * sizeof(*map->ranges));
+	if (err)
+		return err;
+	return htmtap_offer(outlet, HTMTAP_EVENT_MAP, map->ranges,
+			    map->count * sizeof(*map->ranges));
 }
 
 static int capture_update_map(struct htmtap_capture *capture)

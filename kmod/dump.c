@@ -30,9 +30,9 @@ static int dump_records(void *context, struct htmtap_record *records, u32 count)
 
 	if (!err && dump->pages)
 		err = htmtap_pages_offer(dump->pages, records, count);
-	err = err
-		      ?: htmtap_offer_at(&capture->outlet, HTMTAP_EVENT_RECORDS, records,
-					 count * sizeof(*records), dump->decoder.offset);
+	if (!err)
+		err = htmtap_offer_at(&capture->outlet, HTMTAP_EVENT_RECORDS, records,
+				      count * sizeof(*records), dump->decoder.offset);
 	WRITE_ONCE(capture->decoded, capture->decoded + count);
 	if (err)
 		WRITE_ONCE(capture->abandoned, capture->abandoned + count);
@@ -45,9 +45,9 @@ static int dump_notice(void *context, const struct htmtap_notice *notice)
 	int err = htmtap_caller_check(&dump->capture->caller);
 
 	dump->said_full |= notice->kind == HTMTAP_GAP_FULL;
-	return err
-		       ?: htmtap_offer(&dump->capture->outlet, HTMTAP_EVENT_NOTICE, notice,
-				       sizeof(*notice));
+	if (err)
+		return err;
+	return htmtap_offer(&dump->capture->outlet, HTMTAP_EVENT_NOTICE, notice, sizeof(*notice));
 }
 
 static bool dump_is_raw(const struct dump *dump)

@@ -14,8 +14,7 @@
 
 struct walk {
 	u64 cursor;
-	u64 milestone; /* an earlier cursor, moved up at powers of two: a loop must come back to it
-			*/
+	u64 milestone; /* an earlier cursor, moved up at powers of two, so a loop returns to it */
 	u64 entries;
 	unsigned int blocks;
 	unsigned int empty_blocks;

@@ -87,9 +87,10 @@ int htmtap_pages_offer(struct htmtap_pages *pages, const struct htmtap_record *r
 {
 	int err = 0;
 
-	for (const struct htmtap_record *rec = records; !err && rec < records + count; rec++)
-		err = pages_touch(pages, &rec->ip) ?:
-		      pages_touch(pages, &rec->addr) ?:
-						       pages_touch(pages, &rec->addr2);
+	for (const struct htmtap_record *rec = records; !err && rec < records + count; rec++) {
+		err = pages_touch(pages, &rec->ip);
+		err = err ?: pages_touch(pages, &rec->addr);
+		err = err ?: pages_touch(pages, &rec->addr2);
+	}
 	return err;
 }

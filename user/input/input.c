@@ -34,8 +34,9 @@ ssize_t input_peek(struct reader *reader, const uint8_t **head, const char *expe
 
 	if (size || interrupted())
 		return MIN(size, INPUT_PROBE_SIZE);
-	return reader_check(reader)
-		       ?: fail("%s: the file is empty; expected %s", reader_name(reader), expected);
+	if (reader_check(reader))
+		return -1;
+	return fail("%s: the file is empty; expected %s", reader_name(reader), expected);
 }
 
 /* A core dump may begin with damage, so look further before calling it something else. */

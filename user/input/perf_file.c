@@ -274,8 +274,8 @@ static bool perf_file_learn(struct perf_file *file, struct perf_record *record)
 
 	switch (record->type) {
 	case PERF_TOOL_ATTR:
-		return perf_file_check(file, perf_events_add(&file->events, &body)
-						     ?: perf_events_add_ids(&file->events, body));
+		return perf_file_check(file, perf_events_add(&file->events, &body)) &&
+		       perf_file_check(file, perf_events_add_ids(&file->events, body));
 	case PERF_TOOL_ID_INDEX:
 		return perf_file_check(file, perf_events_index(&file->events, body));
 	case PERF_TOOL_FEATURE:

@@ -157,9 +157,9 @@ static int target_send_map(struct perf_htm *htm, const struct target *target)
 	g_autofree char *name = g_strdup_printf(
 		"%s: the memory map of %s", reader_name(htm->file->reader), target_name(target));
 	g_autoptr(GByteArray) blocks = g_byte_array_new();
+	int status = target_read_map(htm, target, name, blocks);
 
-	return target_read_map(htm, target, name, blocks)
-		       ?: pipeline_map(htm->pipeline, name, blocks->data, blocks->len);
+	return status ?: pipeline_map(htm->pipeline, name, blocks->data, blocks->len);
 }
 
 /* A file that was cut ends the piece early; that is told once all is delivered. */

@@ -104,11 +104,12 @@ static int raw_window_feed_core(struct raw_window *raw, const struct bytes *piec
 {
 	/* The rest of a word could pass for a whole one. */
 	size_t rest = raw->lost ? MIN(-piece->offset % 8, piece->size) : 0;
+	int status = core_trace_skip(raw->core, piece->offset + rest - raw->offset);
 
 	raw->lost &= rest == piece->size;
-	return core_trace_skip(raw->core, piece->offset + rest - raw->offset)
-		       ?: core_trace_feed(raw->core, (const uint8_t *)piece->data + rest,
-					  piece->size - rest);
+	if (status)
+		return status;
+	return core_trace_feed(raw->core, (const uint8_t *)piece->data + rest, piece->size - rest);
 }
 
 static int raw_window_feed(struct raw_window *raw, const struct bytes *piece)

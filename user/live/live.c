@@ -213,8 +213,8 @@ static int live_prepare(struct live *live, struct pipeline_options *pipeline_opt
 	live->pipeline = pipeline_new(pipeline_options, live->sink);
 	if (!live->pipeline)
 		return -1;
-	return origin_send(live->pipeline, pipeline_options, live->device.info.partition)
-		       ?: live_attach(live, &pipeline_options->filter);
+	status = origin_send(live->pipeline, pipeline_options, live->device.info.partition);
+	return status ?: live_attach(live, &pipeline_options->filter);
 }
 
 int live_run(const struct live_options *options, struct pipeline_options *pipeline_options,

@@ -144,8 +144,9 @@ static int perf_files_begin(struct perf_files *files, const struct event *event)
 		files->first_window = event->window;
 	if (!files->several && event->window != files->first_window && perf_files_move_first(files))
 		return -1;
-	return perf_files_write_map(files, source, event->window)
-		       ?: perf_files_open(files, "htm.bin.", source, event->window);
+	if (perf_files_write_map(files, source, event->window))
+		return -1;
+	return perf_files_open(files, "htm.bin.", source, event->window);
 }
 
 static bool map_is_unstable(const struct htmtap_map *map)

@@ -20,10 +20,12 @@ static int row_compare(const void *first, const void *second, void *data)
 	const struct table *table = data;
 	int order = COMPARE(b->count, a->count);
 
-	for (unsigned int i = 0; !order && i < table->width; i++)
-		order = COMPARE(row_knows(b, i), row_knows(a, i))
-				?: value_compare(table->columns[i].field, row_value(a, i),
-						 row_value(b, i));
+	for (unsigned int i = 0; !order && i < table->width; i++) {
+		enum field field = table->columns[i].field;
+
+		order = COMPARE(row_knows(b, i), row_knows(a, i));
+		order = order ?: value_compare(field, row_value(a, i), row_value(b, i));
+	}
 	return order;
 }
 

@@ -165,9 +165,9 @@ static GArray *touches_of_shared_lines(const struct touches *touches)
 static int touch_compare_cores(const void *first, const void *second)
 {
 	const struct touch *a = first, *b = second;
+	int order = COMPARE(a->phys / CACHE_LINE, b->phys / CACHE_LINE);
 
-	return COMPARE(a->phys / CACHE_LINE, b->phys / CACHE_LINE)
-		       ?: g_strcmp0(a->site->source, b->site->source);
+	return order ?: g_strcmp0(a->site->source, b->site->source);
 }
 
 /* Sites lie in the order in which they first appeared. */
@@ -254,9 +254,9 @@ static struct shared_line line_judge(const struct touch *touches, size_t count)
 static int line_compare(const void *first, const void *second)
 {
 	const struct shared_line *a = first, *b = second;
+	int order = COMPARE(b->conflicts, a->conflicts);
 
-	return COMPARE(b->conflicts, a->conflicts) ?:
-		       COMPARE(b->accesses, a->accesses) ?: COMPARE(a->phys, b->phys);
+	return order ?: COMPARE(b->accesses, a->accesses) ?: COMPARE(a->phys, b->phys);
 }
 
 struct shared_lines touches_shared(const struct touches *touches)
