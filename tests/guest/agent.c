@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define PORT STDIN_FILENO
+#define PORT_PATIENCE_MS 2000
 #define CHUNK (256 * 1024)
 
 enum frame_kind {
@@ -64,9 +65,25 @@ static void write_all(int fd, const char *data, size_t size)
 		done += must(write(fd, data + done, size - done), "write");
 }
 
+/* Asking makes the driver look at its queues, so an interrupt that QEMU loses is only a delay. */
+static void port_wait(short events)
+{
+	while (!must(poll(&(struct pollfd){ PORT, events, 0 }, 1, PORT_PATIENCE_MS), "poll"))
+		continue;
+}
+
+static void port_write(const char *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		port_wait(POLLOUT);
+		done += must(write(PORT, data + done, size - done), "write");
+	}
+}
+
 static void port_read(char *data, size_t size)
 {
 	for (size_t done = 0, got; done < size; done += got) {
+		port_wait(POLLIN);
 		got = must(read(PORT, data + done, size - done), "read");
 		/* The port reads as empty until the driver has heard that the host is there. */
 		if (!got)
@@ -80,8 +97,8 @@ static void port_send(uint32_t job, uint32_t kind, const void *data, uint32_t si
 	struct frame frame = { job, kind, size };
 
 	pthread_mutex_lock(&lock);
-	write_all(PORT, (const char *)&frame, sizeof(frame));
-	write_all(PORT, data, size);
+	port_write((const char *)&frame, sizeof(frame));
+	port_write(data, size);
 	pthread_mutex_unlock(&lock);
 }
 

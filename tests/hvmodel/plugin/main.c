@@ -122,6 +122,23 @@ static struct site *sites_alloc(size_t count)
 	return sites->site;
 }
 
+/*
+ * Only these get a callback for accesses. QEMU 7.2 keeps a pointer to the callbacks of an
+ * instruction that ends its block, as branches and mtmsr do, and follows it after a reset has freed
+ * them.
+ */
+static bool site_may_access(const struct site *site)
+{
+	unsigned int opcode = site->word >> 26, family = site->word >> 1 & 31;
+
+	if (site->prefix || opcode == 6)
+		return true;
+	if (opcode == 31)
+		return (family >= 20 && family <= 23) || family == 6 || family == 7 ||
+		       family == 12 || family == 13;
+	return opcode >= 32 && opcode != 59 && opcode != 60 && opcode != 63;
+}
+
 static void insn_instrument(struct qemu_insn *insn, struct site *site)
 {
 	const uint32_t *words = qemu_plugin_insn_data(insn);
@@ -132,11 +149,7 @@ static void insn_instrument(struct qemu_insn *insn, struct site *site)
 			       .word = words[prefixed],
 			       .prefix = prefixed ? words[0] : 0 };
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, insn_begins, QEMU_NO_REGISTERS, site);
-	/*
-	 * Not for branches, which are opcodes 16 to 19. They leave their block before QEMU 7.2
-	 * drops its pointer to their callbacks, and it would follow that after a reset freed them.
-	 */
-	if (site->word >> 28 != 4)
+	if (site_may_access(site))
 		qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
 						 QEMU_LOADS_AND_STORES, NULL);
 }
