@@ -48,6 +48,10 @@ class GuestTestCase(unittest.TestCase):
         self.guest = self.shared_guest()
         self.addCleanup(self._reset, self.guest)
 
+    def need_kernel_traces(self) -> None:
+        if not self.guest.kernel.traceable:
+            self.skipTest("the model does not trace this kernel's own instructions")
+
     @staticmethod
     def _reset(guest: Guest) -> None:
         if guest.alive:

@@ -37,11 +37,12 @@ class Guest:
                              f"choose from {', '.join(KERNELS)} and from {', '.join(MMUS)}")
         parts = build(kernel)
         self.kernel = parts.kernel
+        plugin = f"{PLUGIN},kernel={'on' if self.kernel.traceable else 'off'}"
         with tempfile.TemporaryDirectory(prefix="htmtap-guest-") as work:
             initrd = make_initrd(Path(work), parts, modules)
             self._qemu = Qemu(["-kernel", str(self.kernel.image), "-initrd", str(initrd),
                                "-append", f"{KERNEL_OPTIONS} {MMUS[mmu]} {append}",
-                               "-plugin", str(PLUGIN)], cpus, nodes)
+                               "-plugin", plugin], cpus, nodes)
             self._agent = Agent(self._qemu.port, self._wait)
             self.alive = True
             self.check(["true"])

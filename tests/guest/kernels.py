@@ -25,6 +25,7 @@ class Kernel:
     root: Path  # laid out as an installed system: boot/, lib/modules/
     tools: Path | None = None  # a /usr to build modules with, where the host's is too old
     finds_leaks: bool = False
+    traceable: bool = True  # whether live traces hold its own instructions
 
     @property
     def release(self) -> str:
@@ -118,7 +119,8 @@ def _build_debug(root: Path) -> None:
 
 def _debug() -> Kernel:
     name = f"linux-debug-{zlib.crc32(DEBUG_CONFIG.read_bytes()):08x}"
-    return Kernel(cached(name, _build_debug), finds_leaks=True)
+    # Its timer interrupts are so long that, traced, they fill the buffer before a program has run.
+    return Kernel(cached(name, _build_debug), finds_leaks=True, traceable=False)
 
 
 KERNELS: dict[str, Callable[[], Kernel]] = {

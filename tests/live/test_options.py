@@ -44,6 +44,7 @@ class Options(LiveTest):
         self.assertIn(b" 0x81490000 load ", line)
 
     def test_without_slab_names_and_intel_pt(self):
+        self.need_kernel_traces()
         reader = self.build(BUILDS[1])
         self.assertEqual({owner for owner in self.owners() if "slab" in str(owner)}, {"slab"})
         done = subprocess.run([reader, "tail", "-i", "-", "--input-format", "pt"],

@@ -20,6 +20,7 @@ NUMBER = "echo 3 >/sys/module/htmtap/parameters/partition_id"
 
 class Readme(LiveTest):
     def test_examples(self):
+        self.need_kernel_traces()
         insmod, *live = (line.removeprefix("sudo ") for line in EXAMPLES if "sudo" in line)
         self.guest.check(f"{LPAR}; {insmod}; {NUMBER}")
         said = b"".join(self.guest.check(f"set -o pipefail; {line} | head -n 1000") for line in live)

@@ -129,7 +129,7 @@ class Record(GuestTestCase, ReaderTest):
             self.assertEqual((window / "translation.n0.p0.c1").read_bytes(), MAP)
 
     def test_nest(self):
-        logical = int(self.guest.check("grep -m1 -w init_task /proc/kallsyms")[:16], 16) - KERNEL
+        logical = int(self.guest.check("grep -m1 -w do_exit /proc/kallsyms")[:16], 16) - KERNEL
         self.serve(f" 10 : X read addr:0x{MEMORY + logical:x}\n".encode().ljust(64, b"\n"))
         options = "--type nest --windows 1"
         status, _, stderr = self.guest.run(f"htmtap tail {TARGET} {options}")
@@ -141,7 +141,7 @@ class Record(GuestTestCase, ReaderTest):
         htmtap = "PATH=/tmp:$PATH htmtap"
         live, = parse(self.guest.check(f"{htmtap} tail {TARGET} {options} --json"), "bus")
         self.assertEqual([live[key] for key in ("label", "addr_logical", "addr_sym", "addr_owner")],
-                         ["read", hex(logical), "init_task", "kernel-data"])
+                         ["read", hex(logical), "do_exit", "kernel-text"])
         row, = parse(self.guest.check(f"{htmtap} report -i nest --kallsyms /proc/kallsyms "
                                       "--sort label,addr_sym --json"), "row")
-        self.assertEqual((row["label"], row["addr_sym"], row["count"]), ("read", "init_task", 1))
+        self.assertEqual((row["label"], row["addr_sym"], row["count"]), ("read", "do_exit", 1))

@@ -18,7 +18,8 @@ class Demo(ExecutedTest):
                                "target,addr_sym,addr_type,addr_owner,payload,text"), "insn", "mark")
         self.check_program(user)
         self.check_branches(having(user, type="insn"))
-        self.check_kernel(self.rows("--mode kernel --sort sym,dso,addr_sym,addr_owner"))
+        if self.guest.kernel.traceable:
+            self.check_kernel(self.rows("--mode kernel --sort sym,dso,addr_sym,addr_owner"))
 
     def check_program(self, user):
         mark, = having(user, type="mark")
@@ -50,7 +51,9 @@ class Demo(ExecutedTest):
     def check_kernel(self, rows):
         self.assertGreater(total([row for row in rows if "sym" in row]), 0.99 * total(rows))
         self.assertTrue(having(rows, sym="do_sys_openat2", dso=KERNEL))
-        self.assertTrue(having(rows, addr_sym="rename_lock", addr_owner="kernel-data"))
+        # Without CONFIG_KALLSYMS_ALL, as in Debian's 6.1, variables are not listed.
+        self.assertEqual(bool(having(rows, addr_sym="rename_lock", addr_owner="kernel-data")),
+                         self.guest.run("grep -qw rename_lock /proc/kallsyms").status == 0)
         self.assertTrue(having(rows, sym="strncpy_from_user", addr_owner=f"file:{DEMO}"))
         self.assertLessEqual({"slab:dentry", "slab:task_struct", "pagetable", "kernel-text"},
                              set(column(rows, "addr_owner")))

@@ -136,7 +136,7 @@ static void core_write_held(struct core *core)
 }
 
 /* A plugin cannot read the MSR, so the address has to tell. */
-static uint64_t site_state(const struct site *site)
+uint64_t site_state(const struct site *site)
 {
 	if (site->ip == site->logical)
 		return ENCODE_KERNEL & ~(ENCODE_IR | ENCODE_DR);

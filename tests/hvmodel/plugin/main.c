@@ -6,7 +6,9 @@
 #include <err.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "../../lib/encode.h"
 #include "../mailbox.h"
 #include "plugin.h"
 
@@ -24,6 +26,7 @@ struct sites {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t plugin_id;
 static bool instrumented, wanted, switching;
+static bool user_only;
 static struct sites *all_sites;
 
 static void plugin_attach(uint64_t id);
@@ -148,6 +151,8 @@ static void insn_instrument(struct qemu_insn *insn, struct site *site)
 			       .logical = memory_logical(qemu_plugin_insn_haddr(insn)),
 			       .word = words[prefixed],
 			       .prefix = prefixed ? words[0] : 0 };
+	if (user_only && site_state(site) != ENCODE_USER)
+		return;
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, insn_begins, QEMU_NO_REGISTERS, site);
 	if (site_may_access(site))
 		qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
@@ -190,6 +195,7 @@ static void plugin_attach(uint64_t id)
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
 	plugin_id = id;
+	user_only = argc && !strcmp(argv[0], "kernel=off");
 	plugin_attach(id);
 	return 0;
 }

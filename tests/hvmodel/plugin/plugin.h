@@ -23,6 +23,7 @@ void core_start(unsigned int cpu, uint64_t buffer_size);
 void core_stop(unsigned int cpu);
 void core_discard(unsigned int cpu);
 void core_dump(unsigned int cpu, uint64_t logical, uint64_t size, uint64_t offset);
+uint64_t site_state(const struct site *site);
 bool core_is_recording(unsigned int cpu);
 void core_begin(unsigned int cpu, const struct site *site);
 qemu_access_fn core_access;
