@@ -166,6 +166,8 @@ class Live(ModelCase):
     def test_addresses_are_those_of_the_page_tables(self):
         self.guest.check("hvmodel --live")
         self.assert_selfmap_is_traced("n0.p0.c0", 0)
+        if not self.guest.kernel.traceable:
+            return
         kernel = [record for record in self.records("--mode kernel -n 2000")
                   if record.get("ip", "").startswith("0xc0000000")]
         self.assertTrue(kernel)
