@@ -125,24 +125,8 @@ static struct site *sites_alloc(size_t count)
 	return sites->site;
 }
 
-/*
- * Only these get a callback for accesses. QEMU 7.2 keeps a pointer to the callbacks of an
- * instruction that ends its block, as branches and mtmsr do, and follows it after a reset has freed
- * them.
- */
-static bool site_may_access(const struct site *site)
-{
-	unsigned int opcode = site->word >> 26, family = site->word >> 1 & 31;
-
-	if (site->prefix || opcode == 6)
-		return true;
-	if (opcode == 31)
-		return (family >= 20 && family <= 23) || family == 6 || family == 7 ||
-		       family == 12 || family == 13;
-	return opcode >= 32 && opcode != 59 && opcode != 60 && opcode != 63;
-}
-
-static void insn_instrument(struct qemu_insn *insn, struct site *site)
+/* False if the trace leaves it out. */
+static bool insn_instrument(struct qemu_insn *insn, struct site *site)
 {
 	const uint32_t *words = qemu_plugin_insn_data(insn);
 	bool prefixed = qemu_plugin_insn_size(insn) == 8;
@@ -152,11 +136,9 @@ static void insn_instrument(struct qemu_insn *insn, struct site *site)
 			       .word = words[prefixed],
 			       .prefix = prefixed ? words[0] : 0 };
 	if (user_only && site_state(site) != ENCODE_USER)
-		return;
+		return false;
 	qemu_plugin_register_vcpu_insn_exec_cb(insn, insn_begins, QEMU_NO_REGISTERS, site);
-	if (site_may_access(site))
-		qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
-						 QEMU_LOADS_AND_STORES, NULL);
+	return true;
 }
 
 static void block_translated(uint64_t id, struct qemu_block *block)
@@ -166,9 +148,14 @@ static void block_translated(uint64_t id, struct qemu_block *block)
 
 	for (size_t i = 0; i < count; i++) {
 		struct qemu_insn *insn = qemu_plugin_tb_get_insn(block, i);
+		bool traced = sites && insn_instrument(insn, &sites[i]);
 
-		if (sites)
-			insn_instrument(insn, &sites[i]);
+		/*
+		 * Untraced code gets a callback too, for no kind of access. Without one, QEMU 7.2
+		 * would use those of some earlier instruction, which a reset may have freed.
+		 */
+		qemu_plugin_register_vcpu_mem_cb(insn, core_access, QEMU_NO_REGISTERS,
+						 traced ? QEMU_LOADS_AND_STORES : 0, NULL);
 		if (*(const uint32_t *)qemu_plugin_insn_data(insn) == DOORBELL_WORD)
 			qemu_plugin_register_vcpu_mem_cb(insn, doorbell_rung, QEMU_NO_REGISTERS,
 							 QEMU_LOADS_AND_STORES, NULL);
