@@ -17,7 +17,7 @@ def total(rows: list[Record], **values: object) -> int:
 class ExecutedTest(LiveTest):
     def setUp(self) -> None:
         super().setUp()
-        self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
+        self.guest.check("hvmodel --live --buffer-size 1G; modprobe htmtap partition_id=3")
 
     def record(self, arguments: str) -> None:
         self.recording = self.htmtap(f"record -o - {arguments}")

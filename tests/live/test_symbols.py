@@ -14,7 +14,7 @@ LIBC = "/lib/powerpc64le-linux-gnu/libc.so.6"
 class Demo(ExecutedTest):
     def test_demo(self):
         self.record(f"{CPU_1} -- demo")
-        user = parse(self.read("tail --json --mode user -F sym,symoff,dso,srcline,ip,op,branch,"
+        user = parse(self.read("tail --json --mode user -F seq,sym,symoff,dso,srcline,ip,op,branch,"
                                "target,addr_sym,addr_type,addr_owner,payload,text"), "insn", "mark")
         self.check_program(user)
         self.check_branches(having(user, type="insn"))
@@ -43,7 +43,8 @@ class Demo(ExecutedTest):
     def check_branches(self, user):
         """An interrupt after an indirect branch leaves it without a target."""
         targets = [(record["target"], after["ip"]) for record, after in zip(user, user[1:])
-                   if record.get("branch") == "call" and "target" in record]
+                   if record.get("branch") == "call" and "target" in record
+                   and after["seq"] == record["seq"] + 1]
         self.assertGreater(len(targets), 100)
         self.assertEqual(*zip(*targets))
         self.assertEqual({record["op"] for record in user if "target" in record}, {"branch"})
@@ -106,6 +107,7 @@ class Owners(ExecutedTest):
                 owners[kind].add(record["addr_owner"])
                 self.assertIn(record["addr_node"], (0, 1))
                 kind = None
-        self.assertNotIn("anon", owners.pop("freed"))
+        # By the time of the dump, some may be another process's.
+        self.assertTrue(owners.pop("freed") - {"anon"})
         self.assertEqual(owners, {"anon": {"anon"}, "copied": {"anon"}, "zero": {"kernel-data"},
                                   "file": {"file:/tmp/data"}, "shared": {"file"}})
