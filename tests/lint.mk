@@ -31,10 +31,12 @@ lint-scripts:
 	$(Q)NODE_PATH=/usr/share/nodejs eslint --format unix user/report/page
 
 # The BPF skeleton in ring.c is one string, longer than sparse can take.
+# sparse lacks __has_include, without which glibc falls back on an old struct statx.
 lint-sparse: $(CONFIG_H)
 	$(call say,SPARSE,'the reader')
 	$(Q)for file in $(filter-out user/live/ring.c,$(USER_SOURCES)) user/main.c; do \
-		sparse -Wsparse-error -gcc-base-dir $$($(CC) -print-file-name=) $(USER_CPPFLAGS) $$file || exit; \
+		sparse -Wsparse-error -gcc-base-dir $$($(CC) -print-file-name=) '-D__has_include(x)=1' \
+			$(USER_CPPFLAGS) $$file || exit; \
 	done
 
 lint-bpf:

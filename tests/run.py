@@ -48,7 +48,7 @@ class TimedResult(unittest.TextTestResult):
 
     def stopTest(self, test: unittest.TestCase) -> None:
         if (seconds := time.monotonic() - self.began) > 2:
-            self.stream.write(f"    took {seconds:.0f} s\n")  # type: ignore[attr-defined]
+            self.stream.write(f"    took {seconds:.0f} s\n")
         super().stopTest(test)
 
 

@@ -118,7 +118,8 @@ class Kallsyms(KernelTest):
 
     def test_unusable_files(self):
         for text, words in [("0000000000000000 T first\n", "kptr_restrict"),
-                            (KALLSYMS + "what is this\n", f"line {len(KALLSYMS.splitlines()) + 1} "),
+                            (KALLSYMS + "what is this\n",
+                             f"line {len(KALLSYMS.splitlines()) + 1} "),
                             ("c" * 10**6, "line 1 "), (b"\x7fELF\0\0\n", "line 1 ")]:
             self.assertEqual(self.ours(at(BASE), text=text, status=1), [])
             self.assertIn(words, self.messages)

@@ -23,7 +23,8 @@ class Readme(LiveTest):
         self.need_kernel_traces()
         insmod, *live = (line.removeprefix("sudo ") for line in EXAMPLES if "sudo" in line)
         self.guest.check(f"{LPAR}; {insmod}; {NUMBER}")
-        said = b"".join(self.guest.check(f"set -o pipefail; {line} | head -n 1000") for line in live)
+        said = b"".join(self.guest.check(f"set -o pipefail; {line} | head -n 1000")
+                        for line in live)
         self.assertRegex(said, rb"(?s)\(kernel\).*Ready to trace.*\nn0.p0.c1\n")
 
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

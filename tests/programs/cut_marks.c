@@ -27,8 +27,8 @@ static void mark(unsigned long long value)
 static void on_fault(int number)
 {
 	htmtap_mark_str("inner");
-	mprotect(second_page, 1,
-		 ANY_ACCESS); /* NOLINT(bugprone-signal-handler): a bare system call */
+	/* NOLINTNEXTLINE(bugprone-signal-handler): a bare system call */
+	mprotect(second_page, 1, ANY_ACCESS);
 }
 
 int main(void)
