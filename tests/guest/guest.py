@@ -37,6 +37,7 @@ class Guest:
                              f"choose from {', '.join(KERNELS)} and from {', '.join(MMUS)}")
         parts = build(kernel)
         self.kernel = parts.kernel
+        self._scans_leaks = self.kernel.finds_leaks
         plugin = f"{PLUGIN},kernel={'on' if self.kernel.traceable else 'off'}"
         with tempfile.TemporaryDirectory(prefix="htmtap-guest-") as work:
             initrd = make_initrd(Path(work), parts, modules)
@@ -117,8 +118,14 @@ class Guest:
 
     def check_leaks(self) -> None:
         """On a kernel with kmemleak, fail if memory has leaked."""
-        if self.alive and self.kernel.finds_leaks and (report := self.check(LEAK_SCAN)):
+        if self.alive and self._scans_leaks and (report := self.check(LEAK_SCAN)):
             self._fail(f"the guest's kernel leaked memory:\n{report.decode(errors='replace')}")
+
+    def lock_down(self) -> None:
+        """For good. That closes debugfs, so the last scan for leaks comes first."""
+        self.check_leaks()
+        self._scans_leaks = False
+        self.check("echo confidentiality >/sys/kernel/security/lockdown")
 
     def close(self) -> None:
         try:

@@ -130,6 +130,6 @@ class OwnKernel(LiveTest):
             reader.wait()
             self.guest.check("hvmodel --off --trace trace --map map")
 
-        self.guest.check("echo confidentiality >/sys/kernel/security/lockdown")
+        self.guest.lock_down()
         self.assertEqual(parse(self.htmtap(f"tail -t {TARGET} --json", status=1)), [])
         self.assertIn("lockdown", self.stderr)
