@@ -29,7 +29,7 @@ class OtherRelease(GuestTestCase, ReaderTest):
         make(ROOT, "install-dkms", f"DESTDIR={self.folder}")
         abi, = self.folder.rglob("abi.h")
         abi.write_text(re.sub(r"(define HTMTAP_ABI_VERSION) \d+", r"\1 999", abi.read_text()))
-        self.guest.put("/in/htmtap.ko", build_dkms_module(self.folder, self.guest.kernel.build))
+        self.guest.put("/in/htmtap.ko", build_dkms_module(self.folder, self.guest.kernel))
         self.guest.check("hvmodel --live; insmod /in/htmtap.ko partition_id=3")
         status, _, stderr = self.guest.run("htmtap tail -t n0.p0.c1 --windows 1")
         self.assertEqual(status, 1)

@@ -6,6 +6,7 @@ from typing import Union
 
 from guest import GuestTestCase
 from guest.cache import CROSS_COMPILE, JOBS, tool
+from guest.kernels import Kernel
 
 from .reader import ROOT, parse
 
@@ -30,10 +31,11 @@ def clone(folder: Path) -> Path:
     return folder
 
 
-def build_dkms_module(root: Path, kdir: Path) -> Path:
+def build_dkms_module(root: Path, kernel: Kernel) -> Path:
     """Cross-builds the sources that are installed under `root`."""
     sources, = root.glob("usr/src/htmtap-*")
-    return sources / tool("bash", "-c", DKMS_BUILD, kdir, CROSS_COMPILE, JOBS, cwd=sources).strip()
+    return sources / tool(*kernel.build_prefix, "bash", "-c", DKMS_BUILD, kernel.build,
+                          CROSS_COMPILE, JOBS, cwd=sources).strip()
 
 
 def assert_installed(test: unittest.TestCase, prefix: Path) -> None:

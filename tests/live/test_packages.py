@@ -20,5 +20,4 @@ class Packages(GuestTestCase):
         self.assertIn("libbpf1", tool("dpkg-deb", "-f", reader, "Depends"))
         for package in list(root.glob("*.deb")):
             tool("dpkg-deb", "-x", package, root)
-        assert_captures(self, build_dkms_module(root, self.guest.kernel.build),
-                        root / "usr/bin/htmtap")
+        assert_captures(self, build_dkms_module(root, self.guest.kernel), root / "usr/bin/htmtap")
