@@ -9,7 +9,7 @@
 #define YIELDS_BEFORE_SLEEP 500
 
 struct turns {
-	turn_stage *const *stages;
+	const struct turn_stage *stages;
 	unsigned int count;
 	void *const *pieces;
 
@@ -35,16 +35,20 @@ static void turns_wait(struct turns *turns, uint64_t number, unsigned int stage)
 
 static void turns_take(struct turns *turns, uint64_t number, unsigned int stage)
 {
+	const struct turn_stage *work = &turns->stages[stage];
+	void *piece = turns->pieces[number % 2];
 	bool more;
 
 	turns_wait(turns, number, stage);
-	more = turns->stages[stage](turns->pieces[number % 2]);
+	more = work->in_turn(piece);
 	g_mutex_lock(&turns->lock);
 	if (!more && number + 2 < turns->end)
 		turns->end = number + 2;
 	turns->done[stage]++;
 	g_cond_signal(&turns->moved);
 	g_mutex_unlock(&turns->lock);
+	if (work->then_alone)
+		work->then_alone(piece);
 }
 
 static void turns_work(struct turns *turns, uint64_t number)
@@ -60,7 +64,7 @@ static void *turns_thread(void *turns)
 	return NULL;
 }
 
-void turns_run(turn_stage *const *stages, unsigned int count, void *const pieces[2])
+void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2])
 {
 	g_autofree atomic_ullong *done = g_new0(atomic_ullong, count);
 	struct turns turns = { stages, count, pieces, .done = done, .end = UINT64_MAX };

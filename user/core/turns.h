@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Work in stages on two threads. Each takes every other piece through all the stages, so a piece
- * stays in one core's cache. Each stage sees the pieces in order and one at a time, so it needs no
+ * stays in one core's cache. A stage sees the pieces in order and one at a time, so it needs no
  * lock.
  */
 #ifndef CORE_TURNS_H
@@ -9,10 +9,14 @@
 
 #include <stdbool.h>
 
-/* False to stop. This piece and the next still go through every stage, whatever the timing. */
-typedef bool turn_stage(void *piece);
+struct turn_stage {
+	/* False to stop. This piece and the next still go through every stage. */
+	bool (*in_turn)(void *piece);
+	/* What follows it, if anything. It changes only its piece, so it waits for no turn. */
+	void (*then_alone)(void *piece);
+};
 
 /* Each thread uses one of @pieces, again and again. */
-void turns_run(turn_stage *const *stages, unsigned int count, void *const pieces[2]);
+void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2]);
 
 #endif

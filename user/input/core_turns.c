@@ -36,12 +36,11 @@ static bool piece_decode(void *data)
 	return !core_trace_ended(piece->job->trace);
 }
 
-static bool piece_annotate(void *data)
+static void piece_annotate(void *data)
 {
 	struct piece *piece = data;
 
 	annotator_run(&piece->annotator, piece->backlog.records, piece->backlog.count);
-	return true;
 }
 
 /* After a stop, the records are only counted. */
@@ -81,8 +80,11 @@ static bool piece_deliver(void *data)
 
 int core_turns_feed(struct core_trace *trace, struct reader *reader, struct pipeline *pipeline)
 {
-	static turn_stage *const stages[] = { piece_read, piece_decode, piece_annotate,
-					      piece_deliver };
+	static const struct turn_stage stages[] = {
+		{ piece_read },
+		{ piece_decode, piece_annotate },
+		{ piece_deliver },
+	};
 	g_autofree struct piece *pieces = g_new0(struct piece, 2);
 	struct job job = { trace, reader, pipeline };
 

@@ -249,10 +249,15 @@ static bool reader_is_plain_file(const struct reader *reader)
 
 ssize_t reader_next_into(struct reader *reader, void *buffer, size_t most)
 {
+	const uint8_t *data;
 	ssize_t size;
 
-	if (!reader_is_plain_file(reader))
-		return reader_read(reader, buffer, most);
+	if (!reader_is_plain_file(reader)) {
+		size = reader_take(reader, &data, most);
+		if (size > 0)
+			memcpy(buffer, data, size);
+		return size;
+	}
 	reader_make_seekable(reader);
 	size = reader_raw(reader, buffer, most);
 	reader->offset = reader->file_offset;

@@ -2,147 +2,131 @@
 #include "output/bus_translate.h"
 
 #include "core/message.h"
+#include "core/turns.h"
 #include "input/bus_line.h"
 
-/* The look-ups of so many lines are made in one go, so that their cache misses overlap. */
-#define GROUP 32
+#define PIECE_BYTES ((size_t)128 * 1024)
 
-/* A line, and how far it has been read */
 struct job {
-	struct line line;
-	bool has_address;
-	struct bus_address address;
-	const struct htmtap_range *range;
+	struct reader *reader;
+	struct lines lines;
+	bool ended;
+	int read_status;
+	struct out *out;
 };
 
-static void job_look_up(const struct bus_translation *translation, struct job *job)
+/* Only as much of these arrays is touched as the text needs. */
+struct piece {
+	struct job *job;
+	struct bus_translation translation;
+	size_t line_count;
+	char *text_end;
+
+	char bytes[PIECE_BYTES];
+	char joined[LINE_LIMIT + 1]; /* the first line, if it began in an earlier piece */
+	struct line lines[PIECE_BYTES + 1];
+	char text[BUS_REWRITE_ROOM(LINE_LIMIT + PIECE_BYTES)];
+};
+
+static int piece_split(struct piece *piece)
 {
-	if (job->has_address)
-		job->range = map_index_find(translation->index, job->address.value);
-}
-
-static bool job_logical(struct bus_translation *translation, const struct job *job,
-			uint64_t *logical)
-{
-	const struct htmtap_range *range = job->range;
-	bool found = job->address.fits && range && (range->known & HTMTAP_HAS_LOGICAL) &&
-		     (translation->lp == HTMTAP_NO_LP || range->lp == translation->lp);
-
-	*logical = found ? range->logical + (job->address.value - range->phys) : 0;
-	translation->translated += found;
-	translation->untranslated += !found;
-	return found;
-}
-
-/* perf puts a tab behind an address. That would split one from a comma, which only perf drops. */
-static void write_address(struct bus_translation *translation, const struct job *job,
-			  struct out *out)
-{
-	const struct bus_address *address = &job->address;
-	uint64_t logical;
-	char *at = out_room(out);
-
-	if (job_logical(translation, job, &logical) || translation->perf_compat) {
-		at = put_hex(put_literal(at, "addr:"), logical);
-	} else if (address->fits) {
-		at = put_hex(put_literal(at, "phys:"), address->value);
-	} else {
-		const char *number = address->start + strlen("addr:");
-
-		out_commit(out, put_literal(at, "phys:"));
-		out_bytes(out, number, address->end - number);
-		at = out_room(out);
-	}
-	if (translation->perf_compat || g_ascii_isspace(*address->end))
-		at = put_literal(at, "\t");
-	out_commit(out, at);
-}
-
-static void write_line(struct bus_translation *translation, struct job *job, struct out *out)
-{
-	const struct line *line = &job->line;
-
-	for (const char *from = line->start;;) {
-		const char *to = job->has_address ? job->address.start : line->end;
-
-		if (translation->perf_compat && from != line->start)
-			from = memchr(from, ' ', to - from) ?: to;
-		out_bytes(out, from, to - from);
-		if (!job->has_address)
-			break;
-		write_address(translation, job, out);
-		from = job->address.end;
-		job->has_address = bus_line_address(line, from, &job->address);
-		job_look_up(translation, job);
-	}
-	out_commit(out, put_literal(out_room(out), "\n"));
-}
-
-static bool keeps_line(struct bus_translation *translation, const struct line *line)
-{
-	struct line label;
-
-	translation->lines++;
-	if (!translation->perf_compat && translation->has_records)
-		return true;
-	if (bus_line_label(line, &label)) {
-		translation->has_records = true;
-		return true;
-	}
-	translation->dropped += translation->perf_compat;
-	return !translation->perf_compat;
-}
-
-/* Returns like lines_next(). */
-static int write_group(struct bus_translation *translation, struct lines *lines, struct out *out)
-{
-	struct job jobs[GROUP], *end = jobs;
+	struct lines *lines = &piece->job->lines;
+	struct line *line = piece->lines;
 	int more;
 
-	while ((more = lines_next(lines, &end->line)) > 0) {
-		end->has_address = bus_line_address(&end->line, end->line.start, &end->address);
-		end += keeps_line(translation, &end->line);
-		if (end == jobs + GROUP || lines->carry_given)
-			break;
+	for (; (more = lines_next(lines, line)) > 0; line++) {
+		size_t size = line->end - line->start;
+
+		if (lines->carry_given) {
+			memcpy(piece->joined, line->start, size + 1);
+			*line = (struct line){ piece->joined, piece->joined + size };
+		}
 	}
-	for (struct job *job = jobs; job < end; job++)
-		job_look_up(translation, job);
-	for (struct job *job = jobs; job < end; job++)
-		write_line(translation, job, out);
+	piece->line_count = line - piece->lines;
 	return more;
 }
 
-static int write_lines(struct bus_translation *translation, struct lines *lines, struct out *out)
+static bool piece_read(void *data)
 {
-	int more;
+	struct piece *piece = data;
+	struct job *job = piece->job;
+	ssize_t size;
 
-	do
-		more = write_group(translation, lines, out);
-	while (more > 0);
-	/* The next block may be long in coming. */
-	return out_flush(out) ?: more;
+	piece->line_count = 0;
+	if (job->ended)
+		return false;
+	size = reader_next_into(job->reader, piece->bytes, sizeof(piece->bytes));
+	if (size > 0)
+		lines_feed(&job->lines, piece->bytes, size);
+	else if (!size && reader_whole(job->reader))
+		lines_end(&job->lines);
+	job->read_status = size < 0 ? -1 : piece_split(piece);
+	job->ended = job->read_status || !size;
+	return !job->ended;
+}
+
+static void piece_rewrite(void *data)
+{
+	struct piece *piece = data;
+
+	piece->text_end =
+		bus_rewrite(&piece->translation, piece->lines, piece->line_count, piece->text);
+}
+
+static bool piece_write(void *data)
+{
+	struct piece *piece = data;
+
+	return !out_at_once(piece->job->out, piece->text, piece->text_end - piece->text);
+}
+
+/* A second thread would stay behind on a silent pipe when the output has closed. */
+static void pieces_run(struct piece *pieces, bool from_file)
+{
+	static const struct turn_stage stages[] = {
+		{ piece_read, piece_rewrite },
+		{ piece_write },
+	};
+	bool more;
+
+	if (from_file) {
+		turns_run(stages, G_N_ELEMENTS(stages), (void *[]){ &pieces[0], &pieces[1] });
+		return;
+	}
+	do {
+		more = piece_read(pieces);
+		piece_rewrite(pieces);
+	} while (piece_write(pieces) && more);
+}
+
+static void translation_add(struct bus_translation *sum, const struct bus_translation *part)
+{
+	sum->lines += part->lines;
+	sum->dropped += part->dropped;
+	sum->translated += part->translated;
+	sum->untranslated += part->untranslated;
+	sum->has_records |= part->has_records;
 }
 
 int bus_translate(struct bus_translation *translation, struct reader *reader, struct out *out)
 {
-	const uint8_t *data;
-	struct lines lines;
-	ssize_t size = 0;
-	int status = 0;
+	g_autofree struct piece *pieces = g_new(struct piece, 2);
+	struct job job = { reader, .out = out };
+	int status;
 
-	lines_init(&lines, reader_name(reader));
-	while (!status && (size = reader_next(reader, &data)) > 0) {
-		lines_feed(&lines, data, size);
-		status = write_lines(translation, &lines, out);
+	lines_init(&job.lines, reader_name(reader));
+	for (int i = 0; i < 2; i++) {
+		pieces[i].job = &job;
+		pieces[i].translation = *translation;
 	}
-	status = status ?: size < 0 ? -1 : reader_check(reader);
-	if (!status && reader_whole(reader)) {
-		lines_end(&lines);
-		status = write_lines(translation, &lines, out);
-		if (!status && !translation->has_records && !translation->translated &&
-		    !translation->untranslated)
-			status = bus_lines_missing(reader_name(reader));
-	}
-	lines_release(&lines);
+	pieces_run(pieces, reader_size(reader));
+	for (int i = 0; i < 2; i++)
+		translation_add(translation, &pieces[i].translation);
+	lines_release(&job.lines);
+
+	status = out->status ?: job.read_status ?: reader_check(reader);
+	if (!status && reader_whole(reader) && !translation->has_records &&
+	    !translation->translated && !translation->untranslated)
+		return bus_lines_missing(reader_name(reader));
 	return status;
 }

@@ -18,10 +18,10 @@ struct out *out_new(int fd, const char *name)
 	return out;
 }
 
-int out_flush(struct out *out)
+static int out_write(struct out *out, const char *at, const char *end)
 {
-	for (const char *at = out->buffer; at < out->end && !out->status;) {
-		ssize_t done = write(out->fd, at, out->end - at);
+	while (at < end && !out->status) {
+		ssize_t done = write(out->fd, at, end - at);
 
 		if (done >= 0)
 			at += done;
@@ -32,8 +32,19 @@ int out_flush(struct out *out)
 		else if (errno != EINTR)
 			out->status = fail("%s: cannot write: %s", out->name, strerror(errno));
 	}
+	return out->status;
+}
+
+int out_flush(struct out *out)
+{
+	out_write(out, out->buffer, out->end);
 	out->end = out->buffer;
 	return out->status;
+}
+
+int out_at_once(struct out *out, const char *bytes, size_t size)
+{
+	return out_flush(out) ?: out_write(out, bytes, bytes + size);
 }
 
 /* Eight digits at once, a byte each: split in halves three times, all parts in step. */

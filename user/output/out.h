@@ -28,6 +28,8 @@ struct out {
 struct out *out_new(int fd, const char *name);
 /* Returns out->status. */
 int out_flush(struct out *out);
+/* The same, and then writes @bytes without a copy. */
+int out_at_once(struct out *out, const char *bytes, size_t size);
 
 static inline char *out_room(struct out *out)
 {
