@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/message.h"
+#include "core/word.h"
 
 #define PREFIX_SIZE (sizeof(BUS_ADDRESS_PREFIX) - 1)
 
@@ -34,26 +35,6 @@ bool bus_line_label(const struct line *line, struct line *label)
 	return label->end > label->start;
 }
 
-/* With a table, since no CPU could predict a branch on the digit. */
-static void bus_address_parse(struct bus_address *address, const char *start)
-{
-	/* clang-format off */
-	static const uint8_t plus_one[256] = {
-		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
-		['A'] = 11, 12, 13, 14, 15, 16,
-		['a'] = 11, 12, 13, 14, 15, 16,
-	};
-	/* clang-format on */
-	const char *first = start + PREFIX_SIZE, *at = first;
-	uint64_t value = 0;
-
-	for (uint64_t digit; (digit = plus_one[(uint8_t)*at]); at++)
-		value = 16 * value + digit - 1;
-	while (at - first > 16 && *first == '0')
-		first++;
-	*address = (struct bus_address){ start, at, value, at - first <= 16 };
-}
-
 /* Skips eight bytes at a time to where a prefix's "r:" is. Each of its letters alone is common. */
 static const char *skip_to_prefix(const char *at, const char *end)
 {
@@ -80,7 +61,9 @@ bool bus_line_address(const struct line *line, const char *from, struct bus_addr
 			return false;
 		if (!memcmp(from, BUS_ADDRESS_PREFIX, PREFIX_SIZE - 1) &&
 		    (from[PREFIX_SIZE - 1] | 0x20) == 'x' && g_ascii_isxdigit(from[PREFIX_SIZE])) {
-			bus_address_parse(address, from);
+			address->start = from;
+			address->end =
+				word_hex(from + PREFIX_SIZE, &address->value, &address->fits);
 			return true;
 		}
 	}

@@ -12,7 +12,8 @@ static uint32_t elf_symbol_rank(const GElf_Sym *sym, const char *name)
 {
 	bool label = GELF_ST_TYPE(sym->st_info) == STT_NOTYPE;
 
-	return label << 24 | (label && symbol_is_border(name)) << 23 |
+	return label << 24 |
+	       (label && symbol_is_border((struct word){ name, strlen(name) })) << 23 |
 	       MIN(strspn(name, "_"), 7) << 20 | (GELF_ST_BIND(sym->st_info) == STB_LOCAL) << 16 |
 	       MIN(strlen(name), 0xffff);
 }

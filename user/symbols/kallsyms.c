@@ -30,39 +30,36 @@ static enum kind kallsyms_kind(const struct symbol *symbol)
 	return symbol->rank >> RANK_KIND_SHIFT;
 }
 
-static enum kind kallsyms_classify(char type, const char *name)
+static enum kind kallsyms_classify(char type, struct word name)
 {
-	static const char *const code_ends[] = { "_etext", "_einittext", "__init_end", NULL };
-	static const char *const borders[] = { "_sdata", "_edata", "_end", "__bss_stop", NULL };
-
-	if (*name == '_' && g_strv_contains(code_ends, name))
+	if (word_is(name, "_etext") || word_is(name, "_einittext") || word_is(name, "__init_end"))
 		return KIND_MARKER;
-	if (strchr("TtWw", type))
+	if (type == 'T' || type == 't' || type == 'W' || type == 'w')
 		return KIND_CODE;
-	if (*name != '_')
-		return g_str_equal(name, ".TOC.") ? KIND_MARKER : KIND_DATA;
-	if (g_strv_contains(borders, name) || g_str_has_prefix(name, "__start_") ||
-	    g_str_has_prefix(name, "__stop_") || g_str_has_prefix(name, "__end_") ||
-	    g_str_has_suffix(name, "_start") || g_str_has_suffix(name, "_begin") ||
-	    g_str_has_suffix(name, "_end"))
+	if (*name.text != '_')
+		return word_is(name, ".TOC.") ? KIND_MARKER : KIND_DATA;
+	if (word_is(name, "_sdata") || word_is(name, "_edata") || word_is(name, "__bss_stop") ||
+	    word_begins(name, "__start_") || word_begins(name, "__stop_") ||
+	    word_begins(name, "__end_") || word_ends(name, "_start") || word_ends(name, "_begin") ||
+	    word_ends(name, "_end"))
 		return KIND_MARKER;
 	return KIND_DATA;
 }
 
 /* A kernel without CONFIG_KALLSYMS_ALL shows only the code of its init section. */
-static void kallsyms_note_layout(struct kernel_layout *layout, const char *name, uint64_t address)
+static void kallsyms_note_layout(struct kernel_layout *layout, struct word name, uint64_t address)
 {
-	if (g_str_equal(name, "_stext"))
+	if (word_is(name, "_stext"))
 		layout->text.start = address;
-	else if (g_str_equal(name, "_etext"))
+	else if (word_is(name, "_etext"))
 		layout->text.end = address;
-	else if (g_str_equal(name, "__start_rodata"))
+	else if (word_is(name, "__start_rodata"))
 		layout->constants.start = address;
-	else if (g_str_equal(name, "__end_rodata"))
+	else if (word_is(name, "__end_rodata"))
 		layout->constants.end = address;
-	else if (g_str_equal(name, "__init_begin") || g_str_equal(name, "_sinittext"))
+	else if (word_is(name, "__init_begin") || word_is(name, "_sinittext"))
 		layout->init.start = MIN(layout->init.start, address);
-	else if (g_str_equal(name, "__init_end") || g_str_equal(name, "_einittext"))
+	else if (word_is(name, "__init_end") || word_is(name, "_einittext"))
 		layout->init.end = MAX(layout->init.end, address);
 }
 
@@ -74,41 +71,53 @@ static const char *kallsyms_dso(const char *name, const char *module, const char
 	return g_intern_string(g_str_equal(module, "[bpf]") ? name : module);
 }
 
-/* Every live capture waits for this file, and strtok_r() builds its set anew at each call. */
-static char *kallsyms_word(char **rest)
+/* Ends the next word with a NUL. At the line's end its text is NULL. */
+HTMTAP_INLINE struct word kallsyms_word(char **rest)
 {
 	char *word = *rest, *end;
 
 	while (g_ascii_isspace(*word))
 		word++;
-	for (end = word; *end && !g_ascii_isspace(*end);)
+	for (end = word; *end > ' ' || (*end && !g_ascii_isspace(*end));)
 		end++;
 	*rest = end + !!*end;
 	*end = '\0';
-	return *word ? word : NULL;
+	return (struct word){ *word ? word : NULL, end - word };
 }
 
-/* ADDRESS TYPE NAME, and perhaps [MODULE]. False if @line is something else. */
+/* Absolute, for debugging, or undefined */
+static bool type_has_no_place(char type)
+{
+	return type == 'A' || type == 'a' || type == 'N' || type == 'n' || type == 'U';
+}
+
+/*
+ * ADDRESS TYPE NAME, and perhaps [MODULE]. False if @line is something else. Every live capture
+ * waits for some 100,000 of these.
+ */
 static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kernel)
 {
-	char *end, *address = kallsyms_word(&line);
-	const char *type = kallsyms_word(&line), *name = kallsyms_word(&line);
-	const char *module = kallsyms_word(&line);
+	struct word address = kallsyms_word(&line), type = kallsyms_word(&line);
+	struct word name = kallsyms_word(&line), module = kallsyms_word(&line);
 	struct symbol symbol = { .unsized = true };
+	bool fits;
 
 	/* nm gives an undefined symbol no address. */
-	if (!address || (type && !name && !address[1] && strchr("Uvw", *address)))
+	if (!address.text ||
+	    (type.text && !name.text && address.size == 1 && strchr("Uvw", *address.text)))
 		return true;
-	symbol.extent.start = strtoull(address, &end, 16);
-	if (*end || !type || !name || type[1] || (module && *module != '['))
+	if (word_begins(address, "0x") || word_begins(address, "0X"))
+		address.text += 2;
+	if (*word_hex(address.text, &symbol.extent.start, &fits) || !fits || type.size != 1 ||
+	    !name.text || (module.text && *module.text != '['))
 		return false;
-	if (!symbol.extent.start || strchr("AaNnU", *type))
+	if (!symbol.extent.start || type_has_no_place(*type.text))
 		return true;
-	if (!module && *name == '_')
+	if (!module.text)
 		kallsyms_note_layout(&kallsyms->layout, name, symbol.extent.start);
-	symbol.name = g_string_chunk_insert(kallsyms->names, name);
-	symbol.data = (void *)kallsyms_dso(name, module, kernel);
-	symbol.rank = (uint32_t)kallsyms_classify(*type, name) << RANK_KIND_SHIFT |
+	symbol.name = g_string_chunk_insert_len(kallsyms->names, name.text, name.size);
+	symbol.data = (void *)kallsyms_dso(name.text, module.text, kernel);
+	symbol.rank = (uint32_t)kallsyms_classify(*type.text, name) << RANK_KIND_SHIFT |
 		      symbol_is_border(name) << RANK_BORDER_SHIFT | kallsyms->symtab->len;
 	g_array_append_val(kallsyms->symtab, symbol);
 	return true;
@@ -120,8 +129,9 @@ static int kallsyms_parse(struct kallsyms *kallsyms, FILE *file, const char *pat
 	char line[KALLSYMS_MAX_LINE];
 
 	for (unsigned long number = 1; fgets(line, sizeof(line), file); number++) {
-		bool whole = strchr(line, '\n') || feof(file);
-		char *text = g_str_has_prefix(line, BOM) ? line + strlen(BOM) : line;
+		struct word all = { line, strlen(line) };
+		bool whole = word_ends(all, "\n") || feof(file);
+		char *text = word_begins(all, BOM) ? line + strlen(BOM) : line;
 
 		if (!whole || !kallsyms_add(kallsyms, text, kernel))
 			return fail(

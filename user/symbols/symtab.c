@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/symtab.h"
 
-bool symbol_is_border(const char *name)
-{
-	return g_str_has_prefix(name, "start_") || g_str_has_prefix(name, "end_") ||
-	       g_str_has_suffix(name, "_start") || g_str_has_suffix(name, "_end");
-}
-
 GArray *symtab_new(void)
 {
 	return g_array_new(false, false, sizeof(struct symbol));
 }
 
-static int symtab_compare(const void *left, const void *right)
+static inline int symtab_compare(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
@@ -25,14 +19,26 @@ static int symtab_compare(const void *left, const void *right)
 	return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
+/* kallsyms is nearly in order, so only those that are out of place are sorted, and merged back. */
 void symtab_sort(GArray *symtab)
 {
-	/* A look is much cheaper than a sort, and kallsyms comes here twice. */
-	for (unsigned int i = 1; i < symtab->len; i++) {
-		if (symtab_compare(symtab_at(symtab, i - 1), symtab_at(symtab, i)) > 0) {
-			g_array_sort(symtab, symtab_compare);
-			return;
-		}
+	g_autoptr(GArray) strays = symtab_new();
+	struct symbol *all = (void *)symtab->data;
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < symtab->len; i++) {
+		if (kept && symtab_compare(&all[kept - 1], &all[i]) > 0)
+			g_array_append_val(strays, all[i]);
+		else
+			all[kept++] = all[i];
+	}
+	g_array_sort(strays, symtab_compare);
+	for (unsigned int left = strays->len; left; left--) {
+		const struct symbol *stray = symtab_at(strays, left - 1);
+
+		for (; kept && symtab_compare(&all[kept - 1], stray) > 0; kept--)
+			all[kept + left - 1] = all[kept - 1];
+		all[kept + left - 1] = *stray;
 	}
 }
 

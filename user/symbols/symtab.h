@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/word.h"
+
 /* From start up to, but without, end */
 struct extent {
 	uint64_t start;
@@ -37,7 +39,11 @@ static inline const char *symbol_name(struct symbol *symbol)
 }
 
 /* Whether a name of code reads like the border of a section, so that any alias is better. */
-bool symbol_is_border(const char *name);
+static inline bool symbol_is_border(struct word name)
+{
+	return word_begins(name, "start_") || word_begins(name, "end_") ||
+	       word_ends(name, "_start") || word_ends(name, "_end");
+}
 
 /* A GArray of struct symbol. Append to it, and then call symtab_settle(). */
 GArray *symtab_new(void);
