@@ -11,6 +11,10 @@ KERNEL_SOURCES = $(wildcard kmod/*.c tests/hvmodel/module/*.c)
 BPF_SOURCES = $(call find_files,bpf tests,*.bpf.c)
 HOST_SOURCES = $(filter-out $(KERNEL_SOURCES) $(BPF_SOURCES) $(USER_LEFT_OUT),$(call find_files,user tests,*.c))
 
+# How far clang-tidy follows the paths of one function. Its own 225000 takes five times as long.
+NODES ?= 25000
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=$(NODES)
+
 lint: deps
 	@$(MAKE) $(JOBS) -k O=$(O)/lint WERROR=1 lint-all
 
@@ -41,7 +45,7 @@ lint-sparse: $(CONFIG_H)
 
 lint-bpf:
 	$(call say,TIDY,'the BPF programs')
-	$(Q)clang-tidy --quiet $(BPF_SOURCES) -- $(BPF_FLAGS) 2>/dev/null
+	$(Q)clang-tidy --quiet $(BPF_SOURCES) -- $(BPF_FLAGS) $(ANALYZER) 2>/dev/null
 
 # Against the guest's kernel. clang-tidy takes kbuild's paths and macros, not gcc's other flags.
 lint-kernel: GUEST_KDIR = $(shell tests/guest/path kdir)
@@ -54,11 +58,11 @@ lint-kernel:
 		grep -oE ' (-I ?/|-I\./|-include |-D(__KERNEL__|MODULE))[^ ]*') && cd $(GUEST_KDIR) && \
 		clang-tidy --quiet $(abspath $(KERNEL_SOURCES)) -- --target=powerpc64le-linux-gnu \
 		-std=gnu11 -nostdinc -w $$flags -I$(CURDIR)/tests/hvmodel -DCONFIG_CC_IS_CLANG \
-		-DKBUILD_MODNAME='"htmtap"' 2>/dev/null
+		-DKBUILD_MODNAME='"htmtap"' $(ANALYZER) 2>/dev/null
 
 # The objects bring the generated headers, and the dependencies on all others.
 $(O)/%.c.tidy: %.c .clang-tidy $(O)/libhtmtap.a
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(USER_CPPFLAGS) -Itests >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(Q)clang-tidy --quiet $< -- $(USER_CPPFLAGS) -Itests $(ANALYZER) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

@@ -16,7 +16,8 @@ DIMM_SLOTS = 4
 MMUS = {"radix": "", "hash": "disable_radix"}
 # Warnings and worse reach the console, where the host looks for them.
 # On a busy host, an emulated CPU can stand still for longer than the NMI watchdog allows.
-KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0"
+# Timer ticks come by the host's clock, so on a slow host they would be most of CPU 1's trace.
+KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0 nohz_full=1"
 
 
 def dimm_address(slot: int) -> int:
