@@ -4,6 +4,7 @@ import gzip
 import os
 import pty
 import random
+import re
 import select
 import signal
 import subprocess
@@ -92,6 +93,19 @@ class Translate(ReaderTest):
         self.assertEqual(self.translate(b"\xff\0\xe9\n" + TEXT).stdout,
                          b"\xff\0\xe9\n" + TRANSLATED)
         self.assertEqual(self.translate(TEXT * 9000).stdout, TRANSLATED * 9000)
+
+    def test_a_large_file_keeps_its_order_and_counts(self):
+        """With lines of the longest kind that grow the most, and a last one with no newline."""
+        self.map = self.write("map", map_blocks([(0, 0xf << 60, 3, 0x100000)]))
+        lines = [f"{n:x} : C RD addr:{n:#x}," for n in range(60000)]
+        lines[20000] = lines[20001] = "addr:0x0 " * 116508
+        lines[30000] = "\n" * 300000
+        text = "\n".join(lines)
+        done = self.htmtap("translate", self.write(NAME, text), "--map", self.map, "-o", "-")
+        expected = re.sub(r"addr:(\w+)", lambda match: f"addr:{int(match[1], 16) | 0xf << 60:#x}",
+                          text).replace("0 addr", "0\t addr").replace("0 \n", "0\t \n")
+        self.assertTrue(done.stdout.decode() == expected + "\n")
+        self.assertIn(b"360000 lines, 293013 addresses: 293013 translated", done.stderr)
 
     def test_bus_records(self):
         records = self.json("tail", "-i", self.write(NAME, TEXT), "--map", self.map)

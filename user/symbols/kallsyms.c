@@ -64,14 +64,14 @@ static void kallsyms_note_layout(struct kernel_layout *layout, struct word name,
 }
 
 /* As in perf, a BPF program is a dso of its own. */
-static const char *kallsyms_dso(const char *name, const char *module, const char *kernel)
+static const char *kallsyms_dso(const char *name, struct word module, const char *kernel)
 {
-	if (!module)
+	if (!module.size)
 		return kernel;
-	return g_intern_string(g_str_equal(module, "[bpf]") ? name : module);
+	return g_intern_string(word_is(module, "[bpf]") ? name : module.text);
 }
 
-/* Ends the next word with a NUL. At the line's end its text is NULL. */
+/* Ends the next word with a NUL. At the line's end it is empty. */
 HTMTAP_INLINE struct word kallsyms_word(char **rest)
 {
 	char *word = *rest, *end;
@@ -82,7 +82,7 @@ HTMTAP_INLINE struct word kallsyms_word(char **rest)
 		end++;
 	*rest = end + !!*end;
 	*end = '\0';
-	return (struct word){ *word ? word : NULL, end - word };
+	return (struct word){ word, end - word };
 }
 
 /* Absolute, for debugging, or undefined */
@@ -103,20 +103,20 @@ static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kern
 	bool fits;
 
 	/* nm gives an undefined symbol no address. */
-	if (!address.text ||
-	    (type.text && !name.text && address.size == 1 && strchr("Uvw", *address.text)))
+	if (!address.size ||
+	    (type.size && !name.size && address.size == 1 && strchr("Uvw", *address.text)))
 		return true;
 	if (word_begins(address, "0x") || word_begins(address, "0X"))
 		address.text += 2;
 	if (*word_hex(address.text, &symbol.extent.start, &fits) || !fits || type.size != 1 ||
-	    !name.text || (module.text && *module.text != '['))
+	    !name.size || (module.size && *module.text != '['))
 		return false;
 	if (!symbol.extent.start || type_has_no_place(*type.text))
 		return true;
-	if (!module.text)
+	if (!module.size)
 		kallsyms_note_layout(&kallsyms->layout, name, symbol.extent.start);
 	symbol.name = g_string_chunk_insert_len(kallsyms->names, name.text, name.size);
-	symbol.data = (void *)kallsyms_dso(name.text, module.text, kernel);
+	symbol.data = (void *)kallsyms_dso(name.text, module, kernel);
 	symbol.rank = (uint32_t)kallsyms_classify(*type.text, name) << RANK_KIND_SHIFT |
 		      symbol_is_border(name) << RANK_BORDER_SHIFT | kallsyms->symtab->len;
 	g_array_append_val(kallsyms->symtab, symbol);
