@@ -16,7 +16,7 @@ NODES ?= 25000
 ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=$(NODES)
 
 lint: deps
-	@$(MAKE) $(JOBS) -k O=$(O)/lint WERROR=1 lint-all
+	@$(MAKE) $(JOBS) -k O=$(O)/lint WERROR=1 CFLAGS=-O2 lint-all
 
 lint-all: lint-kernel lint-format lint-scripts lint-bpf lint-sparse $(O)/htmtap $(HOST_SOURCES:%=$(O)/%.tidy)
 
@@ -48,7 +48,7 @@ lint-bpf:
 	$(Q)clang-tidy --quiet $(BPF_SOURCES) -- $(BPF_FLAGS) $(ANALYZER) 2>/dev/null
 
 # Against the guest's kernel. clang-tidy takes kbuild's paths and macros, not gcc's other flags.
-lint-kernel: GUEST_KDIR = $(shell tests/guest/path kdir)
+lint-kernel: GUEST_KDIR = "$$(tests/guest/path kdir)"
 lint-kernel:
 	$(call say,SPARSE,'the module')
 	$(Q)$(MAKE) -s O=$(O)/power CROSS_COMPILE=powerpc64le-linux-gnu- KDIR=$(GUEST_KDIR) \

@@ -7,6 +7,8 @@ import unittest
 from .cache import GuestError
 from .guest import Guest
 
+# At other addresses QEMU must translate a program anew, which is most of a short capture's time.
+ASLR = "/proc/sys/kernel/randomize_va_space"
 # Whatever an earlier test left: processes, modules and files.
 RESET = """
 for process in /proc/[0-9]*; do
@@ -21,7 +23,10 @@ find /tmp /in -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 
 
 class GuestTestCase(unittest.TestCase):
-    """Each test starts with self.guest as if newly booted: no module loaded, /tmp empty."""
+    """Each test starts with self.guest as if newly booted: no module loaded, /tmp empty.
+
+    ASLR is off, unless the test asks for it.
+    """
 
     guest: Guest
     _shared: Guest | None = None
@@ -46,7 +51,11 @@ class GuestTestCase(unittest.TestCase):
 
     def setUp(self) -> None:
         self.guest = self.shared_guest()
+        self.guest.check(f"echo 0 >{ASLR}")
         self.addCleanup(self._reset, self.guest)
+
+    def randomise_addresses(self) -> None:
+        self.guest.check(f"echo 2 >{ASLR}")
 
     def need_kernel_traces(self) -> None:
         if not self.guest.kernel.traceable:

@@ -13,11 +13,12 @@ from .cache import GuestError
 MEMORY = 2 << 30
 DIMM_SIZE = 256 << 20
 DIMM_SLOTS = 4
-MMUS = {"radix": "", "hash": "disable_radix"}
+# Timer ticks come by the host's clock, so on a slow host they would be most of CPU 1's trace.
+# With the hash MMU, nohz_full makes the kernel warn as it boots.
+MMUS = {"radix": "nohz_full=1", "hash": "disable_radix"}
 # Warnings and worse reach the console, where the host looks for them.
 # On a busy host, an emulated CPU can stand still for longer than the NMI watchdog allows.
-# Timer ticks come by the host's clock, so on a slow host they would be most of CPU 1's trace.
-KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0 nohz_full=1"
+KERNEL_OPTIONS = "console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0"
 
 
 def dimm_address(slot: int) -> int:

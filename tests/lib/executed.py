@@ -17,6 +17,7 @@ def total(rows: list[Record], **values: object) -> int:
 class ExecutedTest(LiveTest):
     def setUp(self) -> None:
         super().setUp()
+        self.randomise_addresses()
         self.guest.check("hvmodel --live --buffer-size 1G; modprobe htmtap partition_id=3")
 
     def record(self, arguments: str) -> None:

@@ -11,8 +11,6 @@ from .trace import LWZ, Trace, map_blocks
 TARGET = "n0.p0.c0"
 CODE, DATA = 0x5000000, 0x9000000
 MAP = [(CODE, 0x100000, 3, 0x100000), (DATA, 0x200000, 3, 0x100000)]
-# At other addresses QEMU must translate the reader anew, which is most of a short capture's time.
-ASLR = "/proc/sys/kernel/randomize_va_space"
 
 
 def loads(count: int) -> Trace:
@@ -30,8 +28,7 @@ class LiveTest(GuestTestCase):
         self.guest.put("trace", trace)
         self.guest.put("map", ranges if isinstance(ranges, bytes) else map_blocks(ranges))
         self.guest.check(f"hvmodel --trace trace --map map {options}; "
-                         f"modprobe htmtap partition_id=3; echo 0 >{ASLR}")
-        self.addCleanup(lambda: self.guest.alive and self.guest.check(f"echo 2 >{ASLR}"))
+                         "modprobe htmtap partition_id=3")
 
     def htmtap(self, arguments: str, status: int = 0) -> bytes:
         """Standard output. Standard error goes to self.stderr."""

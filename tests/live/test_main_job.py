@@ -18,6 +18,7 @@ class MainJob(LiveTest):
         self.assertIn("has no HTM (H_FUNCTION)", self.stderr)
 
     def test_addresses_are_those_of_the_page_tables(self):
+        self.randomise_addresses()
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
         records = parse(self.htmtap(
             "tail -t n0.p0.c1 -C 1 --json --mode user --op load,store "

@@ -147,9 +147,9 @@ class Live(ModelCase):
         output = self.guest.run(f"htmtap tail -i trace --map map --json {arguments}").stdout
         return [json.loads(line) for line in output.splitlines()]
 
-    def assert_selfmap_is_traced(self, target, cpu):
+    def assert_selfmap_is_traced(self, target):
         output = self.guest.check(f"hvmodel --save-map map --save-trace {target}:trace -- "
-                                  f"taskset {1 << cpu} selfmap")
+                                  "taskset 2 selfmap")
         probes = [json.loads(line) for line in output.splitlines()]
         code = [int(probe["function"], 16) for probe in probes]
         accesses = [record for record in self.records(f"--ip {min(code):#x}-{max(code) + 8:#x}")
@@ -165,7 +165,7 @@ class Live(ModelCase):
 
     def test_addresses_are_those_of_the_page_tables(self):
         self.guest.check("hvmodel --live")
-        self.assert_selfmap_is_traced("n0.p0.c0", 0)
+        self.assert_selfmap_is_traced("n0.p0.c1")
         if not self.guest.kernel.traceable:
             return
         kernel = [record for record in self.records("--mode kernel -n 2000")
@@ -178,7 +178,7 @@ class Live(ModelCase):
         plugged = self.guest.add_memory(node=1)
         self.addCleanup(self.guest.remove_memory)
         self.guest.check("hvmodel --live --scramble --scatter 5")
-        probes = self.assert_selfmap_is_traced("n0.p0.c3", 1)
+        probes = self.assert_selfmap_is_traced("n0.p0.c3")
         self.assertIn(int(probes[0]["addr_logical"], 16), plugged)
 
     def test_only_cpus_are_targets(self):

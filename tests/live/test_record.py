@@ -84,6 +84,7 @@ class Record(GuestTestCase, ReaderTest):
         self.assertTrue(self.json("tail", "-i", self.write("out", self.guest.get("/tmp/out"))))
 
     def test_demo(self):
+        self.randomise_addresses()
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
         path = self.record("-C 1 -- demo")
         done = self.htmtap("tail", "-i", path, "--json", "--op", "store", "--mode", "user")
@@ -105,7 +106,7 @@ class Record(GuestTestCase, ReaderTest):
 
     def test_full_disk(self):
         self.serve(kernel_trace(2000))
-        self.guest.check("mkdir small; mount -t tmpfs -o size=1m none small")
+        self.guest.check("mkdir small; mount -t tmpfs -o size=512k none small")
         self.addCleanup(self.guest.check, "umount small")
         status, _, stderr = self.guest.run(f"htmtap record {TARGET} -o small/out")
         self.assertEqual(status, 1)
