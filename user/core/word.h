@@ -8,6 +8,8 @@
 
 #include <htmtap/types.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 struct word {
 	const char *text;
 	size_t size;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/message.h"
+#include "core/word.h"
 
 void lines_init(struct lines *lines, const char *name)
 {

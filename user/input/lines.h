@@ -8,7 +8,6 @@
 #include <stdint.h>
 
 #define LINE_LIMIT ((size_t)1024 * 1024)
-#define UTF8_BOM "\xef\xbb\xbf"
 
 /* Without its LF or CRLF. One of those bytes is at @end, so a scan for a word stops by itself. */
 struct line {

@@ -11,11 +11,11 @@
 static uint32_t elf_symbol_rank(const GElf_Sym *sym, const char *name)
 {
 	bool label = GELF_ST_TYPE(sym->st_info) == STT_NOTYPE;
+	struct word word = { name, strlen(name) };
 
-	return label << 24 |
-	       (label && symbol_is_border((struct word){ name, strlen(name) })) << 23 |
+	return label << 24 | (label && symbol_is_border(word)) << 23 |
 	       MIN(strspn(name, "_"), 7) << 20 | (GELF_ST_BIND(sym->st_info) == STB_LOCAL) << 16 |
-	       MIN(strlen(name), 0xffff);
+	       MIN(word.size, 0xffff);
 }
 
 /* Without its version. The linker calls a stub 00000018.plt_call.puts@@GLIBC_2.17. */

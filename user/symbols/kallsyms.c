@@ -10,7 +10,6 @@
 
 /* Far above the kernel's own limits for a symbol and a module */
 #define KALLSYMS_MAX_LINE 4096
-#define BOM "\xef\xbb\xbf"
 
 /*
  * A symbol's rank is its kind, whether it is named like a border, and then its line: of aliases,
@@ -131,7 +130,7 @@ static int kallsyms_parse(struct kallsyms *kallsyms, FILE *file, const char *pat
 	for (unsigned long number = 1; fgets(line, sizeof(line), file); number++) {
 		struct word all = { line, strlen(line) };
 		bool whole = word_ends(all, "\n") || feof(file);
-		char *text = word_begins(all, BOM) ? line + strlen(BOM) : line;
+		char *text = word_begins(all, UTF8_BOM) ? line + strlen(UTF8_BOM) : line;
 
 		if (!whole || !kallsyms_add(kallsyms, text, kernel))
 			return fail(
