@@ -120,6 +120,8 @@ class Kallsyms(KernelTest):
         for text, words in [("0000000000000000 T first\n", "kptr_restrict"),
                             (KALLSYMS + "what is this\n",
                              f"line {len(KALLSYMS.splitlines()) + 1} "),
+                            ("0x T bare\n" + KALLSYMS, "line 1 "),
+                            ("c" * 17 + " T wide\n" + KALLSYMS, "line 1 "),
                             ("c" * 10**6, "line 1 "), (b"\x7fELF\0\0\n", "line 1 ")]:
             self.assertEqual(self.ours(at(BASE), text=text, status=1), [])
             self.assertIn(words, self.messages)

@@ -105,7 +105,7 @@ static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kern
 	if (!address.size ||
 	    (type.size && !name.size && address.size == 1 && strchr("Uvw", *address.text)))
 		return true;
-	if (word_begins(address, "0x") || word_begins(address, "0X"))
+	if (address.size > 2 && (word_begins(address, "0x") || word_begins(address, "0X")))
 		address.text += 2;
 	if (*word_hex(address.text, &symbol.extent.start, &fits) || !fits || type.size != 1 ||
 	    !name.size || (module.size && *module.text != '['))
