@@ -28,6 +28,9 @@ class Archive:
             "Dir::State::status": state / "status",
             "Dir::Cache": state,
             "Dir::Cache::Archives": self._debs,
+            # Containers turn this off, and then every query parses the lists again.
+            "Dir::Cache::pkgcache": "pkgcache.bin",
+            "Acquire::Languages": "none",
         }
         if sources:
             (state / "sources.list").write_text(sources)

@@ -13,6 +13,8 @@ from .cache import CROSS_COMPILE, JOBS, TREE, GuestError, cached, tool
 from .debian import archive, host_architecture, mirror
 
 DEBUG_CONFIG = Path(__file__).with_name("debug.config")
+# The stock modules that a guest can load. To index them all, depmod would decompress them all.
+MODULE_FOLDERS = ["arch/powerpc/platforms", "drivers/char", "drivers/virtio"]
 NEWEST_SUITE = "trixie"
 NEWEST_FLAVOUR = "powerpc64le-64k"
 NEWEST_VERSION = os.environ.get("HTMTAP_NEWEST", "")
@@ -53,7 +55,9 @@ def _settle(kernel: Kernel) -> None:
     """Do what installing the packages would have done, for where they are."""
     makefile = kernel.build / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{kernel.root}/usr/src/"))
-    tool("depmod", "--basedir", kernel.root, kernel.release)
+    modules = kernel.root / "lib/modules" / kernel.release / "kernel"
+    tool("depmod", "--basedir", kernel.root, kernel.release,
+         *(module for folder in MODULE_FOLDERS for module in (modules / folder).rglob("*.ko*")))
 
 
 def _unpack_packaged(flavour: str, root: Path) -> None:
