@@ -26,13 +26,15 @@ $(O)/programs/%: tests/programs/%.c include/htmtap/mark.h
 
 programs: $(PROGRAMS)
 
+# Lint and the tests share this build, and the guest's. Both are only ever made with WERROR=1.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+CHECKED := O=$(O)/asan WERROR=1 CFLAGS='$(SANITIZE)'
 JOBS := -j$(shell nproc)
 
 # T= selects suites or files: make test T='unit tests/cli/test_tail.py'
 test: deps
 	@$(MAKE) $(JOBS) $(O)/htmtap units
-	@$(MAKE) $(JOBS) O=$(O)/asan CFLAGS='$(SANITIZE)' $(O)/asan/htmtap units
+	@$(MAKE) $(JOBS) $(CHECKED) $(O)/asan/htmtap units
 	@HTMTAP_BUILD=$(O) python3 tests/run.py $(T)
 
 # All the guest's tests on other kernels. These are too slow for CI.

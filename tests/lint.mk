@@ -16,7 +16,7 @@ NODES ?= 25000
 ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=$(NODES)
 
 lint: deps
-	@$(MAKE) $(JOBS) -k O=$(O)/lint WERROR=1 CFLAGS=-O2 lint-all
+	@$(MAKE) $(JOBS) -k $(CHECKED) lint-all
 
 lint-all: lint-kernel lint-format lint-scripts lint-bpf lint-sparse $(O)/htmtap $(HOST_SOURCES:%=$(O)/%.tidy)
 
@@ -47,14 +47,16 @@ lint-bpf:
 	$(call say,TIDY,'the BPF programs')
 	$(Q)clang-tidy --quiet $(BPF_SOURCES) -- $(BPF_FLAGS) $(ANALYZER) 2>/dev/null
 
-# Against the guest's kernel. clang-tidy takes kbuild's paths and macros, not gcc's other flags.
+# Builds all that the guest runs, and checks its modules. clang-tidy takes kbuild's paths and
+# macros, not gcc's other flags.
 lint-kernel: GUEST_KDIR = "$$(tests/guest/path kdir)"
+lint-kernel: GUEST_O = "$$(tests/guest/path modules)"
 lint-kernel:
 	$(call say,SPARSE,'the module')
-	$(Q)$(MAKE) -s O=$(O)/power CROSS_COMPILE=powerpc64le-linux-gnu- KDIR=$(GUEST_KDIR) \
-		C=2 CF=-Wsparse-error module
+	$(Q)output=$(GUEST_O) && $(MAKE) -s O="$$output" CROSS_COMPILE=powerpc64le-linux-gnu- \
+		KDIR=$(GUEST_KDIR) C=2 CF=-Wsparse-error module
 	$(call say,TIDY,'the modules')
-	$(Q)flags=$$(head -n 1 $(O)/power/kmod/.main.o.cmd | \
+	$(Q)flags=$$(head -n 1 $(GUEST_O)/kmod/.main.o.cmd | \
 		grep -oE ' (-I ?/|-I\./|-include |-D(__KERNEL__|MODULE))[^ ]*') && cd $(GUEST_KDIR) && \
 		clang-tidy --quiet $(abspath $(KERNEL_SOURCES)) -- --target=powerpc64le-linux-gnu \
 		-std=gnu11 -nostdinc -w $$flags -I$(CURDIR)/tests/hvmodel -DCONFIG_CC_IS_CLANG \

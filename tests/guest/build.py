@@ -26,7 +26,7 @@ def _make(directory: str, output: Path, *arguments: str | Path,
           prefix: Sequence[str] = ()) -> None:
     output.mkdir(parents=True, exist_ok=True)
     tool(*prefix, "make", "-s", JOBS, "-C", TREE / directory, f"O={output}",
-         f"CROSS_COMPILE={CROSS_COMPILE}", *arguments)
+         f"CROSS_COMPILE={CROSS_COMPILE}", "WERROR=1", "CFLAGS=-O2", *arguments)
 
 
 def _programs() -> list[Path]:
@@ -37,8 +37,12 @@ def _programs() -> list[Path]:
             *(BUILD / "programs" / source.stem for source in TREE.glob("tests/programs/*.c"))]
 
 
+def module_output(kernel: Kernel) -> Path:
+    return BUILD / kernel.release
+
+
 def _modules(kernel: Kernel) -> list[Path]:
-    output = BUILD / kernel.release
+    output = module_output(kernel)
     _make("tests/hvmodel", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
     _make(".", output, f"KDIR={kernel.build}", "module", prefix=kernel.build_prefix)
     return [output / "kmod/htmtap.ko", output / "hvmodel/hvmodel.ko"]
