@@ -85,10 +85,13 @@ static inline char *put_hex(char *at, uint64_t value)
 /* Right-aligned in @width, which may be 0. It may scribble on 48 bytes. */
 char *put_decimal(char *at, uint64_t value, unsigned int width);
 
+/* For POWER, gcc makes a short memcpy() a few stores, but calls memset() unless it fills with 0. */
+#define BLANKS_32 "                                "
+
 /* Blanks up to @column, if that is ahead, and at most 32. It may scribble on 32 bytes. */
 static inline char *put_blanks(char *at, char *column)
 {
-	memset(at, ' ', 32);
+	put_literal(at, BLANKS_32);
 	return column > at ? column : at;
 }
 
@@ -97,7 +100,7 @@ static inline void out_pad(struct out *out, size_t length, size_t width)
 {
 	char *at = out_room(out);
 
-	memset(at, ' ', 64);
+	put_literal(at, BLANKS_32 BLANKS_32);
 	out_commit(out, at + 1 + (length < width ? width - length : 0));
 }
 
