@@ -194,6 +194,16 @@ class Threads(CoreTraceTest):
             self.assertTrue(self.htmtap(*command, self.write("trace", data), status=3).stdout
                             == piped)
 
+    def test_same_as_without_pieces(self):
+        """A raw recording's windows go straight from the decoder to the pipeline."""
+        source = "-i", self.write("trace", self.data), "--map", "map"
+        self.htmtap("record", "--raw", *source, "-o", "raw")
+        pieces, straight = (
+            parse(self.htmtap("tail", "--json", *words, status=3).stdout,
+                  "insn", "mark", "gap", "damage") for words in (source, ("-i", "raw")))
+        self.assertGreater(len(pieces), 18000)
+        self.assertTrue(pieces == straight)
+
     def test_early_stop_adds_up(self):
         *records, summary = self.json("tail", "-i", self.write("trace", self.data), "-n", "5000",
                                       "-F", "seq", status=3)

@@ -12,6 +12,7 @@ struct turns {
 	const struct turn_stage *stages;
 	unsigned int count;
 	void *const *pieces;
+	unsigned int threads;
 
 	GMutex lock;
 	GCond moved;
@@ -36,14 +37,14 @@ static void turns_wait(struct turns *turns, uint64_t number, unsigned int stage)
 static void turns_take(struct turns *turns, uint64_t number, unsigned int stage)
 {
 	const struct turn_stage *work = &turns->stages[stage];
-	void *piece = turns->pieces[number % 2];
+	void *piece = turns->pieces[number % turns->threads];
 	bool more;
 
 	turns_wait(turns, number, stage);
 	more = work->in_turn(piece);
 	g_mutex_lock(&turns->lock);
-	if (!more && number + 2 < turns->end)
-		turns->end = number + 2;
+	if (!more && number + turns->threads < turns->end)
+		turns->end = number + turns->threads;
 	turns->done[stage]++;
 	g_cond_signal(&turns->moved);
 	g_mutex_unlock(&turns->lock);
@@ -53,7 +54,7 @@ static void turns_take(struct turns *turns, uint64_t number, unsigned int stage)
 
 static void turns_work(struct turns *turns, uint64_t number)
 {
-	for (; number < turns->end; number += 2)
+	for (; number < turns->end; number += turns->threads)
 		for (unsigned int stage = 0; stage < turns->count; stage++)
 			turns_take(turns, number, stage);
 }
@@ -64,17 +65,21 @@ static void *turns_thread(void *turns)
 	return NULL;
 }
 
-void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2])
+void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2],
+	       bool from_file)
 {
 	g_autofree atomic_ullong *done = g_new0(atomic_ullong, count);
-	struct turns turns = { stages, count, pieces, .done = done, .end = UINT64_MAX };
+	struct turns turns = {
+		stages, count, pieces, 1 + from_file, .done = done, .end = UINT64_MAX
+	};
 	GThread *other;
 
 	g_mutex_init(&turns.lock);
 	g_cond_init(&turns.moved);
-	other = g_thread_new("turns", turns_thread, &turns);
+	other = from_file ? g_thread_new("turns", turns_thread, &turns) : NULL;
 	turns_work(&turns, 0);
-	g_thread_join(other);
+	if (other)
+		g_thread_join(other);
 	g_cond_clear(&turns.moved);
 	g_mutex_clear(&turns.lock);
 }

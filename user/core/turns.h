@@ -16,7 +16,12 @@ struct turn_stage {
 	void (*then_alone)(void *piece);
 };
 
-/* Each thread uses one of @pieces, again and again. */
-void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2]);
+/*
+ * Each thread uses one of @pieces, again and again. Unless @from_file, the caller's thread does it
+ * all, and no piece follows a stop: a pipe's reader calls the sink while it waits, and a second
+ * thread would stay behind in that wait.
+ */
+void turns_run(const struct turn_stage *stages, unsigned int count, void *const pieces[2],
+	       bool from_file);
 
 #endif

@@ -24,18 +24,6 @@ static int core_file_copy(struct reader *reader, struct pipeline *pipeline)
 	return pipeline_event(pipeline, &window) < 0 || size < 0 ? -1 : status;
 }
 
-/* For a pipe, whose reader lets the sink idle while it waits, and so shares its thread. */
-static int core_file_feed(struct core_trace *trace, struct reader *reader)
-{
-	const uint8_t *data;
-	ssize_t size = 0;
-	int status = 0;
-
-	while (!status && !core_trace_ended(trace) && (size = reader_next(reader, &data)) > 0)
-		status = core_trace_feed(trace, data, size);
-	return size < 0 ? -1 : status;
-}
-
 static int core_file_decode(struct reader *reader, struct pipeline *pipeline)
 {
 	const char *name = reader_name(reader);
@@ -44,10 +32,8 @@ static int core_file_decode(struct reader *reader, struct pipeline *pipeline)
 	const struct summary *summary = pipeline_summary(pipeline);
 	int status = pipeline_event(pipeline, &event), finished;
 
-	if (!status && reader_size(reader))
+	if (!status)
 		status = core_turns_feed(trace, reader, pipeline);
-	else if (!status)
-		status = core_file_feed(trace, reader);
 	finished = core_trace_finish(trace, &event.span.facts);
 	event.kind = EVENT_END;
 	if (pipeline_event(pipeline, &event) < 0 || status < 0 || finished < 0)

@@ -93,7 +93,8 @@ int core_turns_feed(struct core_trace *trace, struct reader *reader, struct pipe
 		annotator_set_map(&pieces[i].annotator, pipeline_current_map(pipeline));
 		pieces[i].backlog.notices = g_array_new(FALSE, FALSE, sizeof(struct placed_notice));
 	}
-	turns_run(stages, G_N_ELEMENTS(stages), (void *[]){ &pieces[0], &pieces[1] });
+	turns_run(stages, G_N_ELEMENTS(stages), (void *[]){ &pieces[0], &pieces[1] },
+		  reader_size(reader));
 	for (int i = 0; i < 2; i++)
 		g_array_unref(pieces[i].backlog.notices);
 	core_trace_stop(trace, job.status);

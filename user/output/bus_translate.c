@@ -80,25 +80,6 @@ static bool piece_write(void *data)
 	return !out_at_once(piece->job->out, piece->text, piece->text_end - piece->text);
 }
 
-/* A second thread would stay behind on a silent pipe when the output has closed. */
-static void pieces_run(struct piece *pieces, bool from_file)
-{
-	static const struct turn_stage stages[] = {
-		{ piece_read, piece_rewrite },
-		{ piece_write },
-	};
-	bool more;
-
-	if (from_file) {
-		turns_run(stages, G_N_ELEMENTS(stages), (void *[]){ &pieces[0], &pieces[1] });
-		return;
-	}
-	do {
-		more = piece_read(pieces);
-		piece_rewrite(pieces);
-	} while (piece_write(pieces) && more);
-}
-
 static void translation_add(struct bus_translation *sum, const struct bus_translation *part)
 {
 	sum->lines += part->lines;
@@ -110,6 +91,10 @@ static void translation_add(struct bus_translation *sum, const struct bus_transl
 
 int bus_translate(struct bus_translation *translation, struct reader *reader, struct out *out)
 {
+	static const struct turn_stage stages[] = {
+		{ piece_read, piece_rewrite },
+		{ piece_write },
+	};
 	g_autofree struct piece *pieces = g_new(struct piece, 2);
 	struct job job = { reader, .out = out };
 	int status;
@@ -119,7 +104,8 @@ int bus_translate(struct bus_translation *translation, struct reader *reader, st
 		pieces[i].job = &job;
 		pieces[i].translation = *translation;
 	}
-	pieces_run(pieces, reader_size(reader));
+	turns_run(stages, G_N_ELEMENTS(stages), (void *[]){ &pieces[0], &pieces[1] },
+		  reader_size(reader));
 	for (int i = 0; i < 2; i++)
 		translation_add(translation, &pieces[i].translation);
 	lines_release(&job.lines);
