@@ -33,7 +33,7 @@ JOBS := -j$(shell nproc)
 
 # T= selects suites or files: make test T='unit tests/cli/test_tail.py'
 test: deps
-	@$(MAKE) $(JOBS) $(O)/htmtap units
+	@$(MAKE) $(JOBS) $(O)/htmtap
 	@$(MAKE) $(JOBS) $(CHECKED) $(O)/asan/htmtap units
 	@HTMTAP_BUILD=$(O) python3 tests/run.py $(T)
 
