@@ -65,3 +65,4 @@ class GuestTestCase(unittest.TestCase):
     def _reset(guest: Guest) -> None:
         if guest.alive:
             guest.check(RESET)
+            guest.pause()

@@ -38,6 +38,7 @@ class Guest:
         parts = build(kernel)
         self.kernel = parts.kernel
         self._scans_leaks = self.kernel.finds_leaks
+        self._paused = False
         plugin = f"{PLUGIN},kernel={'on' if self.kernel.traceable else 'off'}"
         with tempfile.TemporaryDirectory(prefix="htmtap-guest-") as work:
             initrd = make_initrd(Path(work), parts, modules)
@@ -61,6 +62,9 @@ class Guest:
         """Start a command as root, in /tmp. Output that no sink takes is collected."""
         if not self.alive:
             raise GuestError("the guest is no longer running")
+        if self._paused:
+            self.qmp("cont")
+            self._paused = False
         argv = ["sh", "-c", command] if isinstance(command, str) else command
         return Process(self._agent, argv, stdin, stdout, stderr)
 
@@ -90,6 +94,11 @@ class Guest:
 
     def get(self, path: str) -> bytes:
         return self.check(["cat", path])
+
+    def pause(self) -> None:
+        """Until the next command. The timer ticks of an idle guest take a sixth of a host CPU."""
+        self.qmp("stop")
+        self._paused = True
 
     def qmp(self, command: str, **arguments: Any) -> Any:
         return self._qemu.qmp(command, arguments)

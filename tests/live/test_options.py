@@ -10,6 +10,7 @@ from lib.reader import BUILD, ROOT, parse
 
 class Options(LiveTest):
     def build(self, option, *arguments, prefix=()):
+        self.guest.pause()
         output = BUILD / f"without-{option}"
         tool(*prefix, "make", "-s", JOBS, "-C", ROOT, f"O={output}", "WERROR=1",
              f"CONFIG_HTMTAP_{option}=n", *arguments)

@@ -13,6 +13,7 @@ from lib.reader import ROOT
 
 class Packages(GuestTestCase):
     def test_packaged_module_and_reader_capture(self):
+        self.guest.pause()
         root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         make(ROOT, "deb", f"O={BUILD}", f"CROSS_COMPILE={CROSS_COMPILE}", f"SYSROOT={sysroot()}",
              f"PACKAGEDIR={root}")
