@@ -10,6 +10,8 @@ from lib.reader import parse
 
 
 class MainJob(LiveTest):
+    cpu = 1
+
     def test_without_htm(self):
         self.htmtap("tail -t n0.p0.c0", status=1)
         self.assertIn("module is not loaded", self.stderr)
@@ -19,9 +21,9 @@ class MainJob(LiveTest):
 
     def test_addresses_are_those_of_the_page_tables(self):
         self.randomise_addresses()
-        self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
+        self.guest.check("hvmodel --live --buffer-size 1G; modprobe htmtap partition_id=3")
         records = parse(self.htmtap(
-            "tail -t n0.p0.c1 -C 1 --json --mode user --op load,store "
+            f"tail -t n0.p0.c{self.cpu} -C {self.cpu} --json --mode user --op load,store "
             "-F ip,ip_logical,ip_lp,addr,addr_logical,addr_lp,addr2,addr2_logical -- selfmap"))
         self.assert_adds_up(records[-1])
         probes = [json.loads(line) for line in self.stderr.splitlines() if line.startswith("{")]
@@ -50,6 +52,7 @@ class Linux61(MainJob):
 
 class SmallPages(Linux61):
     machine = {"kernel": "6.12-4k"}
+    cpu = 0
 
 
 class HashMmu(Linux61):
