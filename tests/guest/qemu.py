@@ -18,9 +18,10 @@ DIMM_SLOTS = 4
 MMUS = {"radix": "nohz_full=1", "hash": "disable_radix"}
 # Warnings and worse reach the console, where the host looks for them.
 # On a busy host, an emulated CPU can stand still for longer than the NMI watchdog allows.
-# The second line spares the emulator work that no test needs.
+# The second line spares the emulator work that no test needs. So would mitigations=off, but with
+# it, programs on Linux 7.2 now and then crash in the dynamic loader.
 KERNEL_OPTIONS = ("console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0 "
-                  "mitigations=off init_on_alloc=0 cryptomgr.notests")
+                  "init_on_alloc=0 cryptomgr.notests")
 
 
 def dimm_address(slot: int) -> int:
