@@ -29,8 +29,10 @@ class Options(LiveTest):
         return {row.get("addr_owner") for row in rows}
 
     def test_none_is_forgotten(self):
-        for option in re.findall(r"^config HTMTAP_(\w+)", (ROOT / "Kconfig").read_text(), re.M):
-            self.assertIn(f"test_without_{option.lower()}", dir(self))
+        tested = [name.replace("test_without_", "htmtap_").upper()
+                  for name in dir(self) if name.startswith("test_without_")]
+        self.assertCountEqual(re.findall(r"^config (\w+)", (ROOT / "Kconfig").read_text(), re.M),
+                              tested)
 
     def test_without_pages(self):
         self.load_without("PAGES")
