@@ -114,7 +114,7 @@ class OwnKernel(LiveTest):
 
     def setUp(self):
         self.guest = self.enterContext(
-            Guest(append="mem=512M page_poison=1 slub_debug=P"))
+            Guest(append="mem=512M init_on_alloc=0 page_poison=1 slub_debug=P"))
 
     def test_no_poison_in_the_ring_and_nothing_under_lockdown(self):
         self.serve(loads(256).raw(1, 2, 3).bytes() + loads(9).bytes()[:-8])
