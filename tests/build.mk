@@ -26,7 +26,7 @@ $(O)/programs/%: tests/programs/%.c include/htmtap/mark.h
 
 programs: $(PROGRAMS)
 
-# Lint and the tests share this build, and the guest's. Both are only ever made with WERROR=1.
+# Lint and the tests share this build, and the guest's. Both are made with WERROR=1.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 CHECKED := O=$(O)/asan WERROR=1 CFLAGS='$(SANITIZE)'
 JOBS := -j$(shell nproc)

@@ -50,13 +50,12 @@ lint-bpf:
 # Builds all that the guest runs, and checks its modules. clang-tidy takes kbuild's paths and
 # macros, not gcc's other flags.
 lint-kernel: GUEST_KDIR = "$$(tests/guest/path kdir)"
-lint-kernel: GUEST_O = "$$(tests/guest/path modules)"
 lint-kernel:
-	$(call say,SPARSE,'the module')
-	$(Q)output=$(GUEST_O) && $(MAKE) -s O="$$output" CROSS_COMPILE=powerpc64le-linux-gnu- \
-		KDIR=$(GUEST_KDIR) C=2 CF=-Wsparse-error module
-	$(call say,TIDY,'the modules')
-	$(Q)flags=$$(head -n 1 $(GUEST_O)/kmod/.main.o.cmd | \
+	$(call say,CHECK,'the modules')
+	$(Q)output=$$(tests/guest/path modules) && \
+		$(MAKE) -s O="$$output" CROSS_COMPILE=powerpc64le-linux-gnu- KDIR=$(GUEST_KDIR) \
+		C=2 CF=-Wsparse-error module && \
+		flags=$$(head -n 1 "$$output/kmod/.main.o.cmd" | \
 		grep -oE ' (-I ?/|-I\./|-include |-D(__KERNEL__|MODULE))[^ ]*') && cd $(GUEST_KDIR) && \
 		clang-tidy --quiet $(abspath $(KERNEL_SOURCES)) -- --target=powerpc64le-linux-gnu \
 		-std=gnu11 -nostdinc -w $$flags -I$(CURDIR)/tests/hvmodel -DCONFIG_CC_IS_CLANG \
