@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "lib/map_join.h"
 #include "stream/map.h"
 #include "stream/map_index.h"
 #include "fuzz.h"

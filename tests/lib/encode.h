@@ -34,12 +34,9 @@
 enum encode_stamp_kind {
 	ENCODE_START = 0x00,
 	ENCODE_COMPLETE = 0x10,
-	ENCODE_PAUSE = 0x20,
-	ENCODE_MARKER = 0x30,
 	ENCODE_SYNC = 0x40,
 	ENCODE_TIME = 0x80,
 	ENCODE_BUFFER_FULL = 0x82,
-	ENCODE_TIME_OVERFLOW = 0xb0,
 };
 
 struct encode_access {

@@ -4,6 +4,7 @@
 
 #include <htmtap/map_parse.h>
 
+#include "lib/map_join.h"
 #include "stream/map.h"
 
 #define SEEDS 300

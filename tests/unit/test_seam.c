@@ -9,7 +9,6 @@
 #include "lib/random_trace.h"
 
 #define MARK_PAGE 0x3000
-#define NO_TASK 0
 #define SMALL (16 << 10)
 #define LARGE (2 << 20)
 #define WORDS(bytes) ((size_t)(bytes) / 8)

@@ -129,14 +129,6 @@ int map_check_cursors(const char *name, const uint8_t *blocks, size_t size)
 	return maps > 1 ? map_check_parts(name, blocks, size) : 0;
 }
 
-struct htmtap_map map_join(const struct htmtap_map *before, const struct htmtap_map *after)
-{
-	struct htmtap_range *ranges =
-		g_new(struct htmtap_range, htmtap_map_join(before, after, NULL));
-
-	return (struct htmtap_map){ ranges, htmtap_map_join(before, after, ranges) };
-}
-
 struct htmtap_map map_copy(const struct htmtap_map *map)
 {
 	struct htmtap_range *ranges = g_new(struct htmtap_range, map->count);

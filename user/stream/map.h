@@ -14,8 +14,6 @@ int map_from_blocks(struct htmtap_map *map, const char *name, const void *blocks
  * For the blocks in a file: fails if they are maps that disagree, and warns if they break off.
  */
 int map_check_cursors(const char *name, const uint8_t *blocks, size_t size);
-/* The map of a window, with all that differs between the two readings unstable. */
-struct htmtap_map map_join(const struct htmtap_map *before, const struct htmtap_map *after);
 struct htmtap_map map_copy(const struct htmtap_map *map);
 void map_free(struct htmtap_map *map);
 
