@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/proc.h"
@@ -96,18 +95,27 @@ struct mapping *address_space_find(const struct address_space *space, uint64_t a
 		       sizeof(struct mapping), mapping_compare);
 }
 
+static bool address_space_pread(const struct address_space *space, const char *proc_file,
+				void *data, size_t size, uint64_t offset)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", space->tid, proc_file);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool whole;
+
+	if (fd < 0)
+		return false;
+	whole = pread(fd, data, size, (off_t)offset) == (ssize_t)size;
+	close(fd);
+	return whole;
+}
+
 /* 0 if the page is not present, and for a reader without CAP_SYS_ADMIN. */
 static uint64_t address_space_read_frame(const struct address_space *space, uint64_t page)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", space->tid);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	uint64_t entry = 0;
+	uint64_t entry;
 
-	if (fd < 0)
+	if (!address_space_pread(space, "pagemap", &entry, sizeof(entry), page * sizeof(entry)))
 		return 0;
-	if (pread(fd, &entry, sizeof(entry), (off_t)(page * sizeof(entry))) != sizeof(entry))
-		entry = 0;
-	close(fd);
 	return entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
 }
 
@@ -127,12 +135,9 @@ bool address_space_has_page(struct address_space *space, const struct htmtap_add
 bool address_space_has_insn(const struct address_space *space, uint64_t address, uint64_t insn)
 {
 	uint32_t words[2] = {};
-	struct iovec here = { words, insn >> 32 ? 8 : 4 };
-	struct iovec there = { GSIZE_TO_POINTER(address), here.iov_len };
 
-	if (process_vm_readv(space->tid, &here, 1, &there, 1, 0) != (ssize_t)here.iov_len)
-		return false;
-	return code_is_insn(words, G_N_ELEMENTS(words), insn);
+	return address_space_pread(space, "mem", words, insn >> 32 ? 8 : 4, address) &&
+	       code_is_insn(words, G_N_ELEMENTS(words), insn);
 }
 
 char *address_space_route(const struct address_space *space, const struct mapping *mapping)
