@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 from lib import callgrind
-from lib.flow import A, B, C, F, FAULT, G, KERNEL, MAIN, NAMES, READ, FlowTest, Run
+from lib.flow import A, B, C, END, F, FAULT, G, KERNEL, MAIN, NAMES, READ, FlowTest, Run
 from lib.reader import HTMTAP, parse
 from lib.trace import BCTR, BCTRL, BLR, CAUSES, NOP, RFID, SC, dropped
 
@@ -56,6 +56,13 @@ class Calls(Report):
         row = self.row(run.go(A + 0x80).nops(), "a", "--calls", status=3)
         self.assertEqual(pick([row], "calls", "partial", "total", "min", "max"), [(2, 2, 56, 5, 5)])
         self.assertNotIn("median", self.row(run, "k", "--calls", status=3))
+
+    def test_a_jump_back_from_an_ftrace_stub_is_no_new_call(self):
+        for stub in B, END + 0x100:
+            with self.subTest(named=stub == B):
+                run = kernel().call(A).nops(2).jump(stub).nops(2).jump(A + 12).nops(3).ret().nops()
+                self.assertEqual(pick([self.row(run, "a", "--calls")], "calls", "self", "max"),
+                                 [(1, 7, 10)])
 
     def test_total_has_recursion_once(self):
         run = kernel().call(A).call(B).call(A).nops().ret().ret().ret().nops()

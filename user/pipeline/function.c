@@ -21,6 +21,7 @@ static const struct {
 	{ "_switch", true, ROLE_SWITCH },
 	{ "wake_up_new_task", true, ROLE_FORK },
 	{ "begin_new_exec", true, ROLE_EXEC },
+	{ "ftrace_ool_stub*", true, ROLE_PROBE },
 	{ "ftrace_regs_call*", true, ROLE_PROBE },
 	{ "arch_rethook_trampoline", true, ROLE_PROBE },
 	{ "__kretprobe_trampoline", true, ROLE_PROBE },

@@ -166,9 +166,10 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 {
 	const struct function *left = stack->top->function;
 	struct frame *again = stack_jumped_from(stack, stretch->region);
+	bool may_go_back = stack->top->kind == FRAME_CALL || (again && again == stack->top->caller);
 
-	/* ftrace comes back to the function that called it with a jump. */
-	if (stack->top->kind == FRAME_CALL && flow_link(&stack->top->from) == stretch->ip)
+	/* ftrace jumps back to the function that called it, or that jumped to its stub. */
+	if (may_go_back && flow_link(&stack->top->from) == stretch->ip)
 		stack_pop_to(stack, stack->top->caller, true);
 	else if (again && stretch->at_start)
 		stack_replace(stack, again, stretch);
