@@ -29,7 +29,7 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->function = function;
 	frame->cause = NULL;
 	frame->in_probe = caller && caller->in_probe;
-	frame->at_start = false;
+	frame->at_start = frame->behind_skip = false;
 	frame->trigger = TRIGGER_NONE;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	frame->node = counts_find(&pool->nodes, &path, 1);

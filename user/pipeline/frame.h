@@ -66,6 +66,8 @@ struct frame {
 	bool returned; /* and its end */
 	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
 	bool in_probe; /* it is the work of one of the capture's own probes */
+	/* An interrupt of code that is missing, so it need not return to where `from` led */
+	bool behind_skip;
 	uint8_t trigger;
 
 	const char *source; /* where it began */

@@ -207,26 +207,6 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 	return true;
 }
 
-/*
- * What a recorder's filter removed is harmless only if it came back to where it left. Threads sleep
- * in the same few system calls, so there it takes a task to be sure.
- */
-static bool stack_bridges(const struct stack *stack, const struct stretch *stretch)
-{
-	const struct flow *last = &stack->last;
-
-	if (last->mode != stretch->exit.mode || stack->replaced ||
-	    (last->branch == HTMTAP_BRANCH_SYSCALL && !stack->has_task))
-		return false;
-	if (stretch->ip == flow_link(last) &&
-	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL))
-		return true;
-	if (last->has_next)
-		return stretch->ip == last->next;
-	/* An interrupt hid where the branch went. */
-	return stack->has_task || last->branch == HTMTAP_BRANCH_RETURN;
-}
-
 /* Moves from the last instruction to @stretch. False if the stack cannot explain that. */
 static bool stack_move(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
@@ -236,7 +216,7 @@ static bool stack_move(struct stack *stack, const struct stretch *stretch, bool 
 	bool calls = last->branch == HTMTAP_BRANCH_SYSCALL && stretch->ip != last->next;
 
 	if (htmtap_unlikely(skipped))
-		return stack_bridges(stack, stretch) && stack_go_on(stack, last, stretch);
+		return stack_skip(stack, stretch);
 	if (htmtap_likely(!stretch->diverted && mode == last->mode && !returns && !calls))
 		return stack_go_on(stack, last, stretch);
 	if (mode == HTMTAP_MODE_USER && last->mode != HTMTAP_MODE_USER)

@@ -68,10 +68,16 @@ void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned);
 /* Does what @flow left to do, now that it has led to @stretch. False if that makes no sense. */
 bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stretch *stretch);
 
-/* stack_entry.c. They return false if no entry on the stack leads to @stretch. */
-void stack_enter_kernel(struct stack *stack, const struct stretch *stretch);
+/* stack_entry.c. Returns the new entry. */
+struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stretch);
+/* They return false if no entry on the stack leads to @stretch. */
 bool stack_resume(struct stack *stack, const struct stretch *stretch);
 bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch);
+
+/* stack_skip.c. Records before @stretch are missing. False if the stack cannot go on. */
+bool stack_skip(struct stack *stack, const struct stretch *stretch);
+/* Records are missing. If an interrupt has just returned to them, its frames end. */
+void stack_end_interrupt(struct stack *stack);
 
 /* stack_trigger.c. The top frame has just begun, with @stretch, and a call was announced. */
 void stack_take_call(struct stack *stack, const struct stretch *stretch);

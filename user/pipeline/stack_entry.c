@@ -59,7 +59,7 @@ static bool stack_detour(struct stack *stack, const struct stretch *stretch, boo
 
 	while (entry && entry->from.mode != HTMTAP_MODE_USER)
 		entry = frame_entry(entry->caller);
-	if (!entry)
+	if (!entry || (entry->behind_skip && !is_signal))
 		return false;
 	from = entry->from;
 	stack_pop_to(stack, entry->caller, true);
@@ -85,11 +85,12 @@ bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch)
 	       (same_thread && stack_detour(stack, stretch, false));
 }
 
-void stack_enter_kernel(struct stack *stack, const struct stretch *stretch)
+struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stretch)
 {
 	struct stack_context *context = stack->context;
 	struct flow from = stack->last;
 	struct frame *entry = from.branch == HTMTAP_BRANCH_SYSRET ? frame_entry(stack->top) : NULL;
+	bool behind_skip = entry && entry->behind_skip;
 	const char *cause = vector_name(stretch->ip);
 	bool is_call = from.branch == HTMTAP_BRANCH_SYSCALL && !stretch->diverted;
 	enum frame_kind kind;
@@ -104,6 +105,8 @@ void stack_enter_kernel(struct stack *stack, const struct stretch *stretch)
 		cause = stretch->exit.mode == HTMTAP_MODE_HYPERVISOR ? "[hypervisor call]" : NULL;
 	kind = is_call ? FRAME_SYSCALL : FRAME_INTERRUPT;
 	entry = stack_push_entry(stack, context->entries[kind], kind, &from, stretch);
+	entry->behind_skip = behind_skip;
 	if (cause)
 		entry->cause = functions_pseudo(&context->functions, cause);
+	return entry;
 }

@@ -6,10 +6,13 @@
 #include "pipeline/stack.h"
 
 /* The frame of the code that hit the probe, or NULL */
-static struct frame *stack_probed_frame(const struct stack *stack)
+static struct frame *stack_probed_frame(struct stack *stack)
 {
-	struct frame *frame = stack->top;
+	struct frame *frame;
 
+	/* A recording lacks the probe, which may have come right behind an interrupt. */
+	stack_end_interrupt(stack);
+	frame = stack->top;
 	while (frame && frame->in_probe)
 		frame = frame->caller;
 	return frame;

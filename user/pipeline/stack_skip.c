@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A stack's way across code that the recorder left out: by a filter, or as its own probe's. */
+#include "pipeline/stack.h"
+#include "pipeline/vector.h"
+
+/*
+ * Missing code is harmless only if it came back to where it left. Threads sleep in the same few
+ * system calls, so there it takes a task to be sure.
+ */
+static bool stack_bridges(const struct stack *stack, const struct stretch *stretch)
+{
+	const struct flow *last = &stack->last;
+
+	if (last->mode != stretch->exit.mode || stack->replaced ||
+	    (last->branch == HTMTAP_BRANCH_SYSCALL && !stack->has_task))
+		return false;
+	if (stretch->ip == flow_link(last) &&
+	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL))
+		return true;
+	if (last->has_next)
+		return stretch->ip == last->next;
+	/* An interrupt hid where the branch went. */
+	return stack->has_task || last->branch == HTMTAP_BRANCH_RETURN;
+}
+
+/* Whether @stretch interrupts missing code that ran for the frames on the stack */
+static bool stack_is_interrupted(const struct stack *stack, const struct stretch *stretch)
+{
+	enum htmtap_branch branch = stack->last.branch;
+
+	if (!stack->has_task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
+	    !vector_name(stretch->ip))
+		return false;
+	/* A jump, or a return to an unknown caller, may have left them. */
+	return branch == HTMTAP_BRANCH_NONE || branch == HTMTAP_BRANCH_CALL ||
+	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
+}
+
+void stack_end_interrupt(struct stack *stack)
+{
+	bool returned = stack->last.branch == HTMTAP_BRANCH_SYSRET;
+	struct frame *entry = returned ? frame_entry(stack->top) : NULL;
+
+	if (!entry || entry->kind != FRAME_INTERRUPT || !stack->has_task || stack->signalled)
+		return;
+	stack->last = entry->from;
+	stack_pop_to(stack, entry->caller, true);
+}
+
+bool stack_skip(struct stack *stack, const struct stretch *stretch)
+{
+	stack_end_interrupt(stack);
+	if (!stack_is_interrupted(stack, stretch))
+		return stack_bridges(stack, stretch) && stack_go_on(stack, &stack->last, stretch);
+	stack_enter_kernel(stack, stretch)->behind_skip = true;
+	return true;
+}
