@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -57,6 +58,23 @@ static void *must_alloc(size_t size)
 	if (!memory)
 		err(1, "malloc");
 	return memory;
+}
+
+/* The agent wakes at any time, and would show in a trace of CPU 1. */
+static void use_cpu_0(void)
+{
+	cpu_set_t cpus = {};
+
+	CPU_SET(0, &cpus);
+	must(sched_setaffinity(0, sizeof(cpus), &cpus), "sched_setaffinity");
+}
+
+static void use_all_cpus(void)
+{
+	cpu_set_t cpus;
+
+	memset(&cpus, 0xff, sizeof(cpus));
+	must(sched_setaffinity(0, sizeof(cpus), &cpus), "sched_setaffinity");
 }
 
 static void write_all(int fd, const char *data, size_t size)
@@ -161,6 +179,7 @@ static void job_exec(char *words, size_t size, const int stdio[3])
 		argv[count++] = word;
 	argv[count] = NULL;
 	setsid();
+	use_all_cpus();
 	for (int fd = 0; fd < 3; fd++)
 		must(dup2(stdio[fd], fd), "dup2");
 	execvp(argv[0], argv);
@@ -202,6 +221,7 @@ int main(void)
 {
 	int input = -1;
 
+	use_cpu_0();
 	for (;;) {
 		struct frame frame;
 		void *data;

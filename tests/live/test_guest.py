@@ -34,6 +34,10 @@ class Commands(GuestTestCase):
     def test_child_left_behind_does_not_hold_the_command(self):
         self.assertEqual(self.guest.run("sleep 1000 & echo done"), (0, b"done\n", b""))
 
+    def test_the_agent_keeps_off_cpu_1_and_commands_do_not(self):
+        agent, command = self.guest.check("taskset -p $PPID; taskset -p $$").splitlines()
+        self.assertEqual((agent.split()[-1], command.split()[-1]), (b"1", b"3"))
+
     def test_check_stops_at_the_first_failure(self):
         with self.assertRaisesRegex(GuestError, "status 1:\nwhy"):
             self.guest.check("echo why >&2; false; true")
