@@ -27,12 +27,14 @@ class Packages(GuestTestCase):
     def test_kernel_that_does_not_export_is_free_buddy_page(self):
         self.guest.pause()
         root, kernel = Path(self.enterContext(tempfile.TemporaryDirectory())), self.guest.kernel
+        # In newer kernels, the Makefile names the folder that it is in.
+        edits = {"Module.symvers": (r"(?m)^.*\tis_free_buddy_page\t.*\n", ""),
+                 "Makefile": (re.escape(str(kernel.build)), str(root))}
         for entry in kernel.build.iterdir():
-            (root / entry.name).symlink_to(entry)
-        symbols = root / "Module.symvers"
-        exports = re.sub(r"(?m)^.*\tis_free_buddy_page\t.*\n", "", symbols.read_text())
-        symbols.unlink()
-        symbols.write_text(exports)
+            if entry.name in edits:
+                (root / entry.name).write_text(re.sub(*edits[entry.name], entry.read_text()))
+            else:
+                (root / entry.name).symlink_to(entry)
         tool(*kernel.build_prefix, "make", JOBS, "module", f"O={root}/out", f"KDIR={root}",
              f"CROSS_COMPILE={CROSS_COMPILE}", cwd=ROOT)
         self.guest.put("htmtap.ko", root / "out/kmod/htmtap.ko")

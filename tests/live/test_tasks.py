@@ -49,7 +49,7 @@ class Turns(Marked):
 class Linux61(Turns):
     @classmethod
     def setUpClass(cls):
-        cls.own = cls.enterClassContext(Guest(kernel="6.1"))
+        cls.own = cls.enterClassContext(Guest(kernel="6.1", mmu="radix"))
 
     def shared_guest(self):
         return self.own

@@ -164,9 +164,12 @@ class Calls(Aimed):
         self.assertEqual(self.call_row("descend")["calls"], 11)
 
     def test_a_busy_core_outruns_the_search_for_its_cpu(self):
-        """The second target starts a second late, so the first has 16 MiB before any mark."""
+        """The second target starts a second late, so the first is full before any mark.
+
+        Even without a delay, an emulated core can have 16 MiB by then.
+        """
         server = self.guest.start(["taskset", "2", "calls", "serve", "1000000000000"])
-        for size in "16M", "1G":
+        for size in "128M", "1G":
             self.guest.check(f"hvmodel --heal --buffer-size {size} --fail start:2:9903")
             summary = self.aim(f"-t n0.p0.c1 -t n0.p0.c0 -p {server.pid} --inside handle "
                                "--windows 1 --duration 20s")
@@ -226,7 +229,7 @@ class OldKernel(ExecutedTest):
     """6.1 forgets what an emulated instruction has written to a non-volatile register."""
 
     def setUp(self):
-        self.guest = self.enterContext(Guest("6.1"))
+        self.guest = self.enterContext(Guest(kernel="6.1", mmu="radix"))
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
 
     def test_probes_come_and_go_without_harm(self):

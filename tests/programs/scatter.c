@@ -5,10 +5,12 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define WORD_BITS 26
@@ -36,6 +38,8 @@ int main(void)
 	if (table == MAP_FAILED || mkfifo("answer", 0600))
 		err(1, "cannot start");
 	madvise(table, TABLE_BYTES, MADV_NOHUGEPAGE);
+	/* NUMA balancing leaves such a task alone. Its scan of small pages would fill the trace. */
+	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
 	for (size_t i = 0; i < TABLE_BYTES / sizeof(*table); i += 4096 / sizeof(*table))
 		table[i] = 1;
 	dprintf(STDOUT_FILENO, "ready\n");
