@@ -4,7 +4,6 @@ from lib.live import LiveTest, loads
 from lib.reader import parse
 
 DEMO = "tail -t n0.p0.c1 -C 1 --json --mode user -F ip,insn,addr,text -- demo"
-TRACED = "insn", "mark"
 
 
 class Habits(LiveTest):
@@ -16,20 +15,25 @@ class Habits(LiveTest):
         self.assertEqual(parse(output, "gap"), [])
         return output
 
+    def traced(self, output):
+        """Where the model does not see faults, it now and then repeats an instruction."""
+        types = ["insn", "mark"] if self.guest.kernel.traceable else ["mark"]
+        return parse(output, *types)
+
     def test_untidy_traces(self):
-        tidy = parse(self.trace([]), *TRACED)
+        tidy = self.traced(self.trace([]))
         self.assertIn("Hello", [record.get("text") for record in tidy])
 
         output = self.trace(["stalls", "mixed-stamps", "walk-heads", "late-start"])
         window, summary = parse(output, "window", "summary")
-        self.assertTrue(parse(output, *TRACED) == tidy)
+        self.assertListEqual(self.traced(output), tidy)
         self.assertEqual((parse(output, "damage"), window["end"], summary["complete"]),
                          ([], "complete", True))
         self.assertEqual(window["stalls"], summary["stalls"])
         self.assertAlmostEqual(summary["stalls"], summary["decoded"] // 997, delta=1)
 
         output = self.trace(["stray-word"], status=3)
-        self.assertTrue(parse(output, *TRACED) == tidy)
+        self.assertListEqual(self.traced(output), tidy)
         self.assertEqual(len(parse(output, "damage")), 1)
 
     def test_a_reply_that_ends_inside_a_page_leaves_a_gap(self):

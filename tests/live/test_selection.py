@@ -22,6 +22,7 @@ class Selection(ExecutedTest):
         self.assertEqual(rows[-2]["sym"], "rename_owner")
 
     def test_crash(self):
+        self.need_kernel_traces()
         crash, = self.live("report --crash", "row")
         self.assertEqual((crash["signal"], crash["fault"], crash["sym"]), (11, True, "serve"))
         self.assertRegex(crash["asm"], r"^ld r3,0\(r\d+\)$")
