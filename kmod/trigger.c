@@ -31,7 +31,12 @@ static unsigned long trigger_lock(struct htmtap_trigger *trigger) __acquires(&tr
 
 	local_irq_save(flags);
 	this_cpu_write(trigger_locked, true);
-	raw_spin_lock(&trigger->lock);
+	/* A call's dump begins shortly before its first mark, which must not wait for the lock. */
+	if (!raw_spin_trylock(&trigger->lock)) {
+		if (trigger->wraps)
+			htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_TICK);
+		raw_spin_lock(&trigger->lock);
+	}
 	return flags;
 }
 

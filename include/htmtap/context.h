@@ -22,7 +22,7 @@ enum htmtap_context_cause {
 	HTMTAP_CONTEXT_EXEC,
 	HTMTAP_CONTEXT_RENAME,
 	HTMTAP_CONTEXT_STOP,
-	HTMTAP_CONTEXT_TICK,	  /* a timer interrupt */
+	HTMTAP_CONTEXT_TICK,	  /* the task stays, as at a timer interrupt */
 	HTMTAP_CONTEXT_CALL,	  /* a trigger: the task enters a probed function */
 	HTMTAP_CONTEXT_RETURN,	  /* a trigger: that call has returned, and is wanted */
 	HTMTAP_CONTEXT_DISPLACED, /* no task's mark: it spells a struct htmtap_displaced */
