@@ -15,6 +15,8 @@ CPU_1 = "-t n0.p0.c1 -C 1"
 LONG, SHORT = "2000000", "0000010"
 # An interrupt hides where a branch led, so that is no part of it.
 SAME = "type,ip,insn,addr,addr_sym,sym,symoff,dso,payload"
+TRACING = "/sys/kernel/tracing"
+SLOW_PROBE = "p:slow sys_getpgid" + " +0(%gpr1):x8[64]" * 16
 
 
 class Aimed(ExecutedTest):
@@ -106,6 +108,31 @@ class SameAsWholeRun(Aimed):
         self.assertEqual(parse(self.read(fields), "insn"), expected)
         self.assertEqual(self.call_row("sys_getpgid").get("partial"), None)
         self.assertFalse([row for row in self.rows("--sort sym") if "probe" in row.get("sym", "")])
+
+
+class BehindAnotherProbe(Aimed):
+    """The newer probe runs first, and takes so long that the dump begins inside it."""
+
+    def assert_lacks_only_its_entry(self, aim):
+        self.need_kernel_traces()
+        self.guest.check("hvmodel --buffer-size 256M")
+        fields = "tail --json -F sym,symoff --sym sys_getpgid --sym pid_vnr"
+        self.aim(f"{CPU_1} {aim} --windows 1 -- calls middle {SHORT}")
+        expected = parse(self.read(fields), "insn")
+        self.addCleanup(self.guest.check, f"cd {TRACING}; echo 0 >events/enable; : >kprobe_events")
+        self.record(f"{CPU_1} {aim} --windows 1 -- sh -c 'cd {TRACING}; "
+                    f'echo "{SLOW_PROBE}" >kprobe_events; '
+                    f"echo 1 >events/kprobes/enable; calls middle {SHORT}'")
+        records = parse(self.read(fields), "insn")
+        self.assertIn(len(expected) - len(records), range(1, 5))
+        self.assertEqual(records, expected[-len(records):])
+
+    def test_inside(self):
+        self.assert_lacks_only_its_entry("--inside sys_getpgid")
+        self.assertEqual(self.call_row("sys_getpgid").get("partial"), 1)
+
+    def test_from(self):
+        self.assert_lacks_only_its_entry("--from sys_getpgid --until /usr/bin/calls:after")
 
 
 class Calls(Aimed):

@@ -23,8 +23,8 @@ static const struct {
 	{ "begin_new_exec", true, ROLE_EXEC },
 	{ "ftrace_ool_stub*", true, ROLE_PROBE },
 	{ "ftrace_regs_call*", true, ROLE_PROBE },
-	{ "arch_rethook_trampoline", true, ROLE_PROBE },
-	{ "__kretprobe_trampoline", true, ROLE_PROBE },
+	{ "arch_rethook_trampoline", true, ROLE_RETURN_PROBE },
+	{ "__kretprobe_trampoline", true, ROLE_RETURN_PROBE },
 	{ "handle_rt_signal64", true, ROLE_SIGNAL },
 };
 

@@ -14,8 +14,9 @@ enum function_role {
 	ROLE_SWITCH,  /* it changes to another thread's kernel stack */
 	ROLE_FORK,
 	ROLE_EXEC,
-	ROLE_PROBE,  /* it leads to a kprobe's handler */
-	ROLE_SIGNAL, /* it makes the thread go on in a signal handler */
+	ROLE_PROBE,	   /* it leads to a kprobe's handler */
+	ROLE_RETURN_PROBE, /* and a probed function returns to it */
+	ROLE_SIGNAL,	   /* it makes the thread go on in a signal handler */
 };
 
 struct function {

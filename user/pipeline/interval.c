@@ -7,7 +7,8 @@
 #include "base/nearest.h"
 #include "stream/field.h"
 
-#define LOCAL_ENTRY 8 /* behind the two instructions that set up the TOC pointer */
+#define LOCAL_ENTRY 8	 /* behind the two instructions that set up the TOC pointer */
+#define BEHIND_FTRACE 16 /* where a kernel function goes on behind its probe, at the latest */
 #define MARKS_REMEMBERED 4096
 
 enum phase {
@@ -79,6 +80,15 @@ static unsigned int course_enter(struct course *course, const struct batch *batc
 	return entered;
 }
 
+/* A dump may begin inside the probe of --from, and so behind its function's entry. */
+static bool interval_may_lack_entry(const struct interval *interval, const struct batch *batch,
+				    unsigned int index)
+{
+	return interval->selection->probed & HTMTAP_PROBE_FROM &&
+	       batch_site(batch, index)->mode == HTMTAP_MODE_KERNEL &&
+	       batch_code_names(batch, index)->symoff <= BEHIND_FTRACE;
+}
+
 static unsigned int interval_meet_mark(struct interval *interval, uint64_t payload)
 {
 	const struct landmark *from = &interval->selection->from;
@@ -108,11 +118,13 @@ void interval_run(struct interval *interval, const struct batch *batch, const ui
 	struct course *course = interval_course(interval, batch->source);
 
 	for (unsigned int i = 0; i < batch->records.count; i++) {
+		unsigned int within = landmarks[batch_step(batch, i)->site];
 		unsigned int met = batch_site(batch, i)->type == HTMTAP_MARK
 					   ? interval_meet_mark(interval, batch_payload(batch, i))
-					   : course_enter(course, batch, i,
-							  landmarks[batch_step(batch, i)->site]);
+					   : course_enter(course, batch, i, within);
 
+		if (within & LANDMARK_FROM && interval_may_lack_entry(interval, batch, i))
+			met |= LANDMARK_FROM;
 		if (met && interval_heeds(interval, batch, i)) {
 			if (course->phase == PHASE_BEFORE && met & LANDMARK_FROM)
 				course->phase = PHASE_INSIDE;

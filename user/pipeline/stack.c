@@ -80,7 +80,8 @@ static void stack_note_role(struct stack *stack, const struct function *function
 		entry->cause = function;
 	if (function->role == ROLE_FORK && in_syscall)
 		stack_note_fork(stack, entry);
-	stack->top->in_probe |= function->role == ROLE_PROBE && stack->context->probed;
+	if (function->role == ROLE_PROBE || function->role == ROLE_RETURN_PROBE)
+		stack->top->in_probe |= stack->context->probed;
 	stack->replaced |= function->role == ROLE_EXEC;
 	stack->signalled |= function->role == ROLE_SIGNAL;
 }
@@ -167,6 +168,8 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 	const struct function *left = stack->top->function;
 	struct frame *again = stack_jumped_from(stack, stretch->region);
 	bool may_go_back = stack->top->kind == FRAME_CALL || (again && again == stack->top->caller);
+	/* The trace lacks the probed function's entry, but its rest is no work of the probe. */
+	bool began_in_probe = stack->top->kind == FRAME_ROOT && stack->top->in_probe;
 
 	/* ftrace jumps back to the function that called it, or that jumped to its stub. */
 	if (may_go_back && flow_link(&stack->top->from) == stretch->ip)
@@ -175,7 +178,7 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 		stack_replace(stack, again, stretch);
 	else if (!stretch->at_start && stack_unwind(stack, stretch))
 		return;
-	else if (left->role == ROLE_STUB || !left->sym)
+	else if (left->role == ROLE_STUB || !left->sym || began_in_probe)
 		stack_replace(stack, stack->top, stretch);
 	else
 		stack_push_code(stack, stretch, FRAME_JUMP, from);
@@ -193,7 +196,7 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 		return true;
 	}
 	if (branch == HTMTAP_BRANCH_RETURN && !stack_return(stack, stretch)) {
-		if (stretch->region->role != ROLE_PROBE)
+		if (stretch->region->role != ROLE_RETURN_PROBE)
 			return false;
 		/* A return probe has put its trampoline in place of the return address. */
 		stack_push_code(stack, stretch, FRAME_JUMP, flow);

@@ -11,6 +11,7 @@
 #define CLASS_REGION_SHIFT 5
 
 #define LOCAL_ENTRY_MAX 16 /* callers that share the TOC skip a function's first instructions */
+#define KERNEL_ENTRY_MAX 8 /* in the kernel only two, and ftrace's call comes right behind them */
 #define STACK_POINTER 1
 
 void stretches_init(struct stretches *stretches, struct functions *functions)
@@ -127,6 +128,8 @@ static void stretch_read(struct stretch *stretch, const struct function *region,
 {
 	const struct code_names *names = batch_code_names(batch, first);
 	const struct htmtap_site *site = batch_site(batch, first);
+	unsigned int entry_max =
+		site->mode == HTMTAP_MODE_KERNEL ? KERNEL_ENTRY_MAX : LOCAL_ENTRY_MAX;
 
 	stretch->region = region;
 	stretch->ip = site->ip.ea;
@@ -138,7 +141,7 @@ static void stretch_read(struct stretch *stretch, const struct function *region,
 	stretch->count = stretch->kept = end - first;
 	stretch->kind = site_kind(site);
 	stretch->diverted = site->flags & HTMTAP_DIVERTED;
-	stretch->at_start = region->sym && names->symoff <= LOCAL_ENTRY_MAX;
+	stretch->at_start = region->sym && names->symoff <= entry_max;
 	if (region->role == ROLE_SWITCH)
 		stretch_read_sp(stretch, batch, first);
 }
