@@ -133,12 +133,15 @@ class Running(Flight):
         self.randomise_addresses()
         for number, options in (signal.SIGUSR2, f"-p {self.workload.pid}"), (signal.SIGINT, ""):
             with self.subTest(number):
-                reader = self.start(f"{options} -F payload --marks --last 3")
+                reader = self.start(f"{options} -F payload,seq --marks --last 3")
                 self.await_wrap()
                 reader.signal(number)
-                self.assert_rounds(self.finish(reader), 3)
+                marks = self.finish(reader)
+                self.assert_rounds(marks, 3)
                 self.assertTrue(self.window["overwritten"])
-                self.assertLess(self.window["bytes"], BUFFER / 4)
+                # What else the core ran before it stopped can make the whole buffer necessary.
+                if self.summary["decoded"] - marks[0]["seq"] < 40000:
+                    self.assertLess(self.window["bytes"], BUFFER / 4)
                 self.assertIsNone(self.workload.status)
 
     def test_duration(self):
