@@ -18,6 +18,8 @@
 #define HTMTAP_SEAM_ZONES 1024
 /* A dump begins at least so far before what is asked for. */
 #define HTMTAP_SEAM_MARGIN (256 << 10)
+/* Room for an interrupt between a function's entry and its trigger's mark */
+#define HTMTAP_SEAM_PROBE_ROOM (1 << 20)
 
 /* A place where a dump can begin. A mark's seq is the offset of its end, or 0 if there is none. */
 struct htmtap_place {

@@ -78,8 +78,11 @@ static __u64 span_wanted(const struct span *span, const struct htmtap_seam *seam
 	/* Without an older mark, the oldest records may be from since_ns on too. */
 	if (!seam->oldest.seq || seam->oldest.time_ns >= seam->since_ns)
 		return wanted;
-	if (span_holds(span, &seam->since))
+	if (span_holds(span, &seam->since)) {
 		since = span_index(span, seam->since.seq - 8);
+		/* A dump that leaves nothing out is taken to have lost what was asked for. */
+		since -= since / 2 < HTMTAP_SEAM_PROBE_ROOM ? since / 2 : HTMTAP_SEAM_PROBE_ROOM;
+	}
 	return since > wanted ? since : wanted;
 }
 

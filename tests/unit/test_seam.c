@@ -10,7 +10,7 @@
 
 #define MARK_PAGE 0x3000
 #define SMALL (16 << 10)
-#define LARGE (2 << 20)
+#define LARGE (4 << 20)
 #define WORDS(bytes) ((size_t)(bytes) / 8)
 
 static const struct htmtap_nonce nonce = { 0x1234567, 0x89abcde, 1000 };
@@ -66,6 +66,9 @@ static void trace_run(struct trace *trace, size_t bytes)
 
 	for (size_t end = trace->count + WORDS(bytes); trace->count < end;) {
 		insn = random_insn(trace->rand, &insn);
+		/* From 4 PiB on, a page word can look like a stamp. */
+		for (unsigned int i = 0; i < insn.accesses; i++)
+			insn.access[i].phys &= (1ULL << 52) - 1;
 		encode_insn(&trace->encoder, &insn);
 		trace_catch_up(trace);
 	}
@@ -377,7 +380,7 @@ static void test_parts(gconstpointer stamps)
 		struct buffer buffer;
 
 		trace_start(trace, stamps);
-		for (int i = 0; i < 20; i++) {
+		for (int i = 0; i < 40; i++) {
 			trace_run(trace, 150000);
 			trace_switch(trace);
 		}
@@ -386,7 +389,7 @@ static void test_parts(gconstpointer stamps)
 		mark = &g_array_index(trace->marks, struct htmtap_context,
 				      trace->marks->len - 1 - seed);
 		check_part(plan_of(&buffer, trace->rand, mark->time_ns - seed % 2, 0), &buffer,
-			   trace, mark->seq);
+			   trace, mark->seq - WORDS(HTMTAP_SEAM_PROBE_ROOM));
 		check_part(plan_of(&buffer, trace->rand, 0, last), &buffer, trace,
 			   trace->stop - WORDS(last));
 		g_assert_cmpuint(plan_of(&buffer, trace->rand, 1, 0).part.left_out, ==, 0);
