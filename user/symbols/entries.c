@@ -64,6 +64,7 @@ void entries_of_file(struct entry_search *search, const char *route, const char 
 		entry.sym = symbol->name;
 		entry.global = segment->offset + symbol->extent.start - segment->address;
 		entry.local = entry.global + symbol->local_entry;
+		entry.size = symbol->unsized ? 0 : symbol->extent.end - symbol->extent.start;
 		entry.loops =
 			function_loops(symbol, code_words(object_code(object), symbol->extent));
 		g_array_append_val(search->entries, entry);

@@ -11,6 +11,7 @@ struct function_entry {
 	const char *route; /* opens the file; NULL for the kernel */
 	uint64_t global;   /* these are offsets in the file */
 	uint64_t local;
+	uint64_t size; /* of its body, in bytes from the global entry; 0 if unknown */
 	bool loops;    /* the function branches back to its entry */
 	bool shadowed; /* an earlier function of the kernel has the same name */
 };
