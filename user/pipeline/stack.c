@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/stack.h"
 
+#include "pipeline/vector.h"
+
 void stack_context_init(struct stack_context *context, struct sink *sink)
 {
 	struct functions *functions = &context->functions;
@@ -233,13 +235,60 @@ static bool stack_move(struct stack *stack, const struct stretch *stretch, bool 
 	return true;
 }
 
+/*
+ * The partition goes on from its last instruction as if the hypervisor had not run. The hypervisor
+ * may deliver an interrupt as it returns, which is how H_CEDE usually ends.
+ */
+static bool stack_leave_hypervisor(struct stack *stack, const struct frame *entry,
+				   struct stretch stretch, bool skipped)
+{
+	const struct flow *last = &stack->last;
+	bool at_vector = stretch.diverted && stretch.exit.mode != HTMTAP_MODE_USER;
+
+	skipped |= entry->behind_skip;
+	stack->last = entry->from;
+	stack_pop_to(stack, entry->caller, true);
+	if (!skipped && !at_vector && last->branch != HTMTAP_BRANCH_SYSRET)
+		return flow_resumes(last, &stretch) && stack_go_on(stack, last, &stretch);
+	/* A system call's own vector is where it leads. */
+	stretch.diverted =
+		at_vector && (last->branch != HTMTAP_BRANCH_SYSCALL || vector_name(stretch.ip));
+	return stack_move(stack, &stretch, skipped);
+}
+
+/* Nothing that the hypervisor does changes the frames of the partition that it has left. */
+static G_GNUC_NO_INLINE bool stack_move_from_hypervisor(struct stack *stack,
+							const struct stretch *stretch, bool skipped)
+{
+	struct frame *entry = stack_hypervisor_entry(stack);
+
+	if (!entry)
+		return stack_move(stack, stretch, skipped);
+	if (stretch->exit.mode != HTMTAP_MODE_HYPERVISOR)
+		return stack_leave_hypervisor(stack, entry, *stretch, skipped);
+	if (skipped || !stack_move(stack, stretch, false)) {
+		stack_pop_to(stack, entry, false);
+		stack_push_code(stack, stretch, FRAME_JUMP, NULL);
+	}
+	return true;
+}
+
+static inline bool stack_explains(struct stack *stack, const struct stretch *stretch, bool skipped)
+{
+	if (!stack->top || stretch->kind != STRETCH_CODE)
+		return false;
+	if (htmtap_unlikely(stack->last.mode == HTMTAP_MODE_HYPERVISOR))
+		return stack_move_from_hypervisor(stack, stretch, skipped);
+	return stack_move(stack, stretch, skipped);
+}
+
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
 	if (htmtap_unlikely(stack->top && stack->top->depth >= MAX_STACK_DEPTH)) {
 		stack->context->too_deep++;
 		stack_cut(stack);
 	}
-	if (!stack->top || stretch->kind != STRETCH_CODE || !stack_move(stack, stretch, skipped)) {
+	if (!stack_explains(stack, stretch, skipped)) {
 		stack_restart(stack, stretch);
 		stack->replaced &= stretch->exit.mode != HTMTAP_MODE_USER;
 	}

@@ -70,6 +70,10 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 
 /* stack_entry.c. Returns the new entry. */
 struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stretch);
+/* Whether @stretch can go on from @flow, after something else ran */
+bool flow_resumes(const struct flow *flow, const struct stretch *stretch);
+/* For a stack that is in the hypervisor: the entry by which it left its partition, or NULL */
+struct frame *stack_hypervisor_entry(const struct stack *stack);
 /* They return false if no entry on the stack leads to @stretch. */
 bool stack_resume(struct stack *stack, const struct stretch *stretch);
 bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch);

@@ -5,8 +5,7 @@
 
 #define MAX_NESTING 16
 
-/* Whether @stretch can go on from @flow, after something else ran */
-static bool flow_resumes(const struct flow *flow, const struct stretch *stretch)
+bool flow_resumes(const struct flow *flow, const struct stretch *stretch)
 {
 	/* The kernel may repeat a system call, or emulate an instruction and step over it. */
 	uint64_t slip = stretch->ip - flow->next + 4;
@@ -85,11 +84,25 @@ bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch)
 	       (same_thread && stack_detour(stack, stretch, false));
 }
 
+struct frame *stack_hypervisor_entry(const struct stack *stack)
+{
+	struct frame *entry = frame_entry(stack->top);
+
+	for (int i = 0; entry && i < MAX_NESTING; i++, entry = frame_entry(entry->caller))
+		if (entry->from.mode != HTMTAP_MODE_HYPERVISOR)
+			return entry;
+	return NULL;
+}
+
 struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stretch)
 {
 	struct stack_context *context = stack->context;
 	struct flow from = stack->last;
-	struct frame *entry = from.branch == HTMTAP_BRANCH_SYSRET ? frame_entry(stack->top) : NULL;
+	/* Where a kernel's rfid leads shows only when the hypervisor has returned. */
+	bool returned = from.branch == HTMTAP_BRANCH_SYSRET &&
+			(stretch->exit.mode != HTMTAP_MODE_HYPERVISOR ||
+			 from.mode == HTMTAP_MODE_HYPERVISOR);
+	struct frame *entry = returned ? frame_entry(stack->top) : NULL;
 	bool behind_skip = entry && entry->behind_skip;
 	const char *cause = vector_name(stretch->ip);
 	bool is_call = from.branch == HTMTAP_BRANCH_SYSCALL && !stretch->diverted;

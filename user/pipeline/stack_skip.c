@@ -3,6 +3,11 @@
 #include "pipeline/stack.h"
 #include "pipeline/vector.h"
 
+static bool flow_calls_hypervisor(const struct flow *flow)
+{
+	return flow->branch == HTMTAP_BRANCH_SYSCALL && flow->mode == HTMTAP_MODE_KERNEL;
+}
+
 /*
  * Missing code is harmless only if it came back to where it left. Threads sleep in the same few
  * system calls, so there it takes a task to be sure.
@@ -12,7 +17,8 @@ static bool stack_bridges(const struct stack *stack, const struct stretch *stret
 	const struct flow *last = &stack->last;
 
 	if (last->mode != stretch->exit.mode || stack->replaced ||
-	    (last->branch == HTMTAP_BRANCH_SYSCALL && !stack->has_task))
+	    (last->branch == HTMTAP_BRANCH_SYSCALL && !flow_calls_hypervisor(last) &&
+	     !stack->has_task))
 		return false;
 	if (stretch->ip == flow_link(last) &&
 	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL))
@@ -33,18 +39,22 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 		return false;
 	/* A jump, or a return to an unknown caller, may have left them. */
 	return branch == HTMTAP_BRANCH_NONE || branch == HTMTAP_BRANCH_CALL ||
+	       flow_calls_hypervisor(&stack->last) ||
 	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
 }
 
 void stack_end_interrupt(struct stack *stack)
 {
-	bool returned = stack->last.branch == HTMTAP_BRANCH_SYSRET;
-	struct frame *entry = returned ? frame_entry(stack->top) : NULL;
+	/* The hypervisor may have interrupted the kernel's own return. */
+	while (stack->last.branch == HTMTAP_BRANCH_SYSRET) {
+		struct frame *entry = frame_entry(stack->top);
 
-	if (!entry || entry->kind != FRAME_INTERRUPT || !stack->has_task || stack->signalled)
-		return;
-	stack->last = entry->from;
-	stack_pop_to(stack, entry->caller, true);
+		if (!entry || entry->kind != FRAME_INTERRUPT || !stack->has_task ||
+		    stack->signalled)
+			return;
+		stack->last = entry->from;
+		stack_pop_to(stack, entry->caller, true);
+	}
 }
 
 bool stack_skip(struct stack *stack, const struct stretch *stretch)

@@ -42,7 +42,8 @@ struct stacks {
 	struct counts waiting; /* threads by key */
 	struct thread *current;
 	bool knows_task; /* a mark has come since the source's beginning or its last gap */
-	uint32_t lp;
+	uint32_t lp;	 /* the partition that has the core, or had it before the hypervisor */
+	uint32_t own_lp; /* the one that writes the marks; both may be HTMTAP_NO_LP */
 	uint64_t next_seq;
 	uint64_t stored_sp; /* by the _switch() that is running */
 	uint64_t loaded_sp;
@@ -212,6 +213,32 @@ static const struct flow *stacks_last_flow(const struct stacks *stacks)
 			      : NULL;
 }
 
+/* The current thread waits as @left, unless that is 0, and the one that waited as @taken runs. */
+static void stacks_exchange(struct stacks *stacks, enum thread_key kind, uint64_t left,
+			    uint64_t taken)
+{
+	struct thread *last = stacks->current;
+	struct thread *next = g_steal_pointer(stacks_waiting(stacks, kind, taken));
+
+	if (left)
+		*stacks_waiting(stacks, kind, left) = last;
+	else
+		stack_cut(&last->stack);
+	stacks->current = next ?: thread_new(stacks);
+}
+
+/* Returns true if the core has changed partitions. */
+static bool stacks_enter_partition(struct stacks *stacks, uint32_t lp)
+{
+	bool changes = lp != stacks->lp && lp != HTMTAP_NO_LP && stacks->lp != HTMTAP_NO_LP;
+
+	if (changes)
+		stacks_exchange(stacks, KEY_PARTITION, stacks->lp + 1ULL, lp + 1ULL);
+	if (lp != HTMTAP_NO_LP)
+		stacks->lp = lp;
+	return changes;
+}
+
 static void stacks_schedule(struct stacks *stacks, const struct task_switch *change)
 {
 	/* Unless a recorder's filter took the scheduler away, its code runs on. */
@@ -265,6 +292,11 @@ static void stacks_prune(struct stacks *stacks)
 
 		if (*slot && counts_key(&stacks->waiting, i)[0] >= KEY_KERNEL_SP)
 			stack_cut(&(*slot)->stack);
+	}
+	/* A thread can wait under several keys, so all stacks are cut before any is looked at. */
+	for (size_t i = 0; i < stacks->waiting.count; i++) {
+		struct thread **slot = (struct thread **)counts_values(&stacks->waiting, i);
+
 		if (*slot && !(*slot)->stack.top)
 			*slot = NULL;
 	}
@@ -284,6 +316,7 @@ static void stacks_begin_unknown(struct stacks *stacks)
 /* The core's records break off. A sleeping thread's next mark will tell whether it ran unseen. */
 static void stacks_break(struct stacks *stacks)
 {
+	stacks_enter_partition(stacks, stacks->own_lp);
 	stacks_end_slice(stacks, false);
 	stacks_prune(stacks);
 	stacks_begin_unknown(stacks);
@@ -310,6 +343,7 @@ struct stacks *stacks_new(struct sink *sink, const struct selection *selection, 
 	stacks->selection = selection;
 	stacks->modes = selection->filter.modes ?: UINT32_MAX;
 	stacks->gives_frames = gives_frames;
+	stacks->own_lp = HTMTAP_NO_LP;
 	stacks->threads = g_ptr_array_new_with_free_func(g_free);
 	counts_init(&stacks->waiting, 2, 1);
 	backlog_init(&stacks->backlog);
@@ -363,10 +397,15 @@ void stacks_event(struct stacks *stacks, const struct event *event)
 		forks_clear(&stacks->context.forks);
 		break;
 	case EVENT_ORIGIN:
+		stacks_reset(stacks);
+		stacks->own_lp = event->origin.lp;
+		break;
 	case EVENT_DAMAGE:
 		stacks_reset(stacks);
 		break;
 	case EVENT_SWITCH:
+		/* A filter may have left out the instructions that wrote the mark. */
+		stacks_enter_partition(stacks, stacks->own_lp);
 		if (event->task_switch.cause == SWITCH_SCHEDULE)
 			stacks_schedule(stacks, &event->task_switch);
 		else
@@ -376,20 +415,6 @@ void stacks_event(struct stacks *stacks, const struct event *event)
 	default:
 		break;
 	}
-}
-
-/* The current thread waits as @left, unless that is 0, and the one that waited as @taken runs. */
-static void stacks_exchange(struct stacks *stacks, enum thread_key kind, uint64_t left,
-			    uint64_t taken)
-{
-	struct thread *last = stacks->current;
-	struct thread *next = g_steal_pointer(stacks_waiting(stacks, kind, taken));
-
-	if (left)
-		*stacks_waiting(stacks, kind, left) = last;
-	else
-		stack_cut(&last->stack);
-	stacks->current = next ?: thread_new(stacks);
 }
 
 static void stacks_follow_switch(struct stacks *stacks, const struct stretch *stretch)
@@ -411,14 +436,16 @@ static void stacks_change_kernel_stack(struct stacks *stacks)
 	stacks->switching = false;
 }
 
-static void stacks_change_partition(struct stacks *stacks, const struct stretch *stretch)
+/* Returns true if the trace does not show how the partition of @stretch had lost the core. */
+static bool stacks_change_partition(struct stacks *stacks, const struct stretch *stretch)
 {
-	if (stretch->lp == HTMTAP_NO_LP || stretch->exit.mode == HTMTAP_MODE_HYPERVISOR ||
-	    stretch->kind != STRETCH_CODE)
-		return;
-	if (stacks->lp != HTMTAP_NO_LP)
-		stacks_exchange(stacks, KEY_PARTITION, stacks->lp + 1ULL, stretch->lp + 1ULL);
-	stacks->lp = stretch->lp;
+	const struct flow *last;
+
+	if (stretch->exit.mode == HTMTAP_MODE_HYPERVISOR || stretch->kind != STRETCH_CODE ||
+	    !stacks_enter_partition(stacks, stretch->lp))
+		return false;
+	last = stacks_last_flow(stacks);
+	return !last || last->mode != HTMTAP_MODE_HYPERVISOR;
 }
 
 /* Returns the frame of @stretch. It may be NULL for a mark, and is for what has to wait. */
@@ -431,7 +458,7 @@ static inline struct frame *stacks_follow(struct stacks *stacks, const struct st
 	if (htmtap_unlikely(stacks->switching))
 		stacks_change_kernel_stack(stacks);
 	if (htmtap_unlikely(stretch->lp != stacks->lp))
-		stacks_change_partition(stacks, stretch);
+		skipped |= stacks_change_partition(stacks, stretch);
 	stacks->next_seq = stretch->kind == STRETCH_CODE ? stretch->seq + stretch->count : NO_SEQ;
 	if (htmtap_unlikely(stretch->region->role == ROLE_SWITCH))
 		stacks_follow_switch(stacks, stretch);
