@@ -1,119 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/crashes.h"
 
-#include "pipeline/frame.h"
 #include "pipeline/vector.h"
 
-/* The latest user code of one thread */
-struct trail {
-	struct executed last;
-	struct executed branches[CRASH_BRANCHES];
-	uint64_t branch_count;
-	uint64_t bottom; /* the serial of its lowest frame */
+#define NO_TASK (1ULL << 63)
+#define ABORT_DEPTH 8 /* frames from abort() to its system call, at most */
+
+/* What a call of a kernel function means for the thread that makes it */
+enum action {
+	ACTION_NONE = 1,
+	ACTION_FORCE,	/* its own instruction has raised a signal */
+	ACTION_DELIVER, /* it will go on in a signal handler */
+	ACTION_SIGRETURN,
+	ACTION_SEND,
+	ACTION_EXIT,
+	ACTION_DUMP,
 };
 
-static struct executed executed_at(const struct batch *batch, unsigned int index)
-{
-	const struct htmtap_site *site = batch_site(batch, index);
-	const char *spelling =
-		batch->spellings ? batch->spellings[batch_step(batch, index)->site] : NULL;
+static const struct {
+	const char *pattern;
+	enum action action;
+} actions[] = {
+	{ "force_sig*", ACTION_FORCE },
+	{ "*sys_rt_sigreturn", ACTION_SIGRETURN },
+	{ "*sys_kill", ACTION_SEND },
+	{ "*sys_tkill", ACTION_SEND },
+	{ "*sys_tgkill", ACTION_SEND },
+	{ "*sys_rt_*sigqueueinfo", ACTION_SEND },
+	{ "*sys_pidfd_send_signal", ACTION_SEND },
+	{ "*sys_exit_group", ACTION_EXIT },
+	{ "do_coredump", ACTION_DUMP },
+	{ "vfs_coredump", ACTION_DUMP }, /* its name since Linux 6.17 */
+};
 
-	return (struct executed){ listed_of_site(site, batch_code_names(batch, index), spelling),
-				  site->ip.ea, site->target, batch_seq(batch, index), 1 };
+struct thread {
+	uint64_t id;
+	uint64_t forced; /* the serial of the entry that raised a signal, plus 1 */
+	bool returning;	 /* from a handler, and no instruction has run since */
+
+	/* The first fault that is still being handled, or NULL */
+	struct crash *fault;
+	bool in_handler; /* the two below are those of its [signal] frame */
+	uint64_t serial;
+	uint32_t depth;
+	bool returned; /* from that very handler */
+};
+
+static void thread_free(void *data)
+{
+	crash_free(((struct thread *)data)->fault);
+	g_free(data);
 }
 
-static bool is_user_code(const struct htmtap_site *site)
+/* A thread without a task is known by the lowest frame of its stack. */
+static uint64_t thread_of(const struct task *task, const struct frame *frame)
 {
-	return site->type == HTMTAP_INSN && site->mode == HTMTAP_MODE_USER;
-}
-
-static uint64_t frame_bottom(const struct frame *frame)
-{
+	if (task)
+		return task->tid + 1ULL;
 	while (frame->caller)
 		frame = frame->caller;
-	return frame->serial;
+	return NO_TASK | frame->serial;
 }
 
-/* Records without a task share one trail, which holds while their stack has the same bottom. */
-static struct trail *crashes_trail(struct crashes *crashes, const struct task *task,
-				   const struct frame *frame)
+static struct trail *crashes_trail(struct crashes *crashes, uint64_t thread)
 {
-	void *key = GSIZE_TO_POINTER(task ? task->tid + 1ULL : 0);
+	void *key = GSIZE_TO_POINTER(thread & NO_TASK ?: thread);
 	struct trail *trail = g_hash_table_lookup(crashes->trails, key);
-	uint64_t bottom = task ? 0 : frame_bottom(frame);
 
-	if (!trail || trail->bottom != bottom) {
+	if (!trail || trail->thread != thread) {
 		trail = g_new0(struct trail, 1);
-		trail->bottom = bottom;
+		trail->thread = thread;
 		g_hash_table_insert(crashes->trails, key, trail);
 	}
 	return trail;
 }
 
-/* A loop takes one entry, so that it does not hide what came before it. */
-static void trail_add(struct trail *trail, struct executed branch)
+static struct thread *crashes_thread(struct crashes *crashes, uint64_t id)
 {
-	struct executed *latest = &trail->branches[(trail->branch_count - 1) % CRASH_BRANCHES];
+	struct thread *thread = g_hash_table_lookup(crashes->threads, GSIZE_TO_POINTER(id));
 
-	if (trail->branch_count && latest->ip == branch.ip && latest->target == branch.target) {
-		branch.count += latest->count;
-		*latest = branch;
-	} else {
-		trail->branches[trail->branch_count++ % CRASH_BRANCHES] = branch;
+	if (!thread) {
+		thread = g_new0(struct thread, 1);
+		thread->id = id;
+		g_hash_table_insert(crashes->threads, GSIZE_TO_POINTER(id), thread);
 	}
+	return thread;
 }
 
-/* Records @first to @end are user code. Only their last branches are worth a copy. */
-static void crashes_follow(struct crashes *crashes, const struct batch *batch, unsigned int first,
-			   unsigned int end)
-{
-	struct trail *trail = crashes_trail(crashes, batch->task, batch->frames[end - 1]);
-	struct executed taken[CRASH_BRANCHES + 1];
-	uint32_t site = 0;
-	unsigned int count = 0;
-
-	for (unsigned int i = end; i-- > first && count <= CRASH_BRANCHES;) {
-		if (!(batch_site(batch, i)->flags & HTMTAP_TAKEN))
-			continue;
-		if (count && batch_step(batch, i)->site == site)
-			taken[count - 1].count++;
-		else
-			taken[count++] = executed_at(batch, i);
-		site = batch_step(batch, i)->site;
-	}
-	while (count)
-		trail_add(trail, taken[--count]);
-	trail->last = executed_at(batch, end - 1);
-}
-
-static void crash_add_stack(struct crash *crash, const struct frame *entry)
-{
-	const struct frame *callee = entry, *frame = entry->caller;
-
-	for (; frame && crash->stack->len < CRASH_DEPTH; callee = frame, frame = frame->caller) {
-		g_autofree char *words = function_words(frame->function, true);
-		struct crash_frame step = { g_intern_string(words), frame->function->sym,
-					    frame->function->dso };
-
-		if (!frame_is_entry(frame)) {
-			step.srcline = callee->from.srcline;
-			step.ip = callee->from.ip;
-		}
-		g_array_append_val(crash->stack, step);
-	}
-	crash->stack_is_cut = frame;
-}
-
-static void crash_add_trail(struct crash *crash, const struct trail *trail)
-{
-	crash->has_last = true;
-	crash->last = trail->last;
-	for (uint64_t i = trail->branch_count - MIN(trail->branch_count, CRASH_BRANCHES);
-	     i < trail->branch_count; i++)
-		g_array_append_val(crash->branches, trail->branches[i % CRASH_BRANCHES]);
-}
-
-/* Where the thread left user code, or NULL */
+/* The innermost entry of user code under @frame, or NULL */
 static const struct frame *frame_user_exit(const struct frame *frame)
 {
 	while (frame && !(frame_is_entry(frame) && frame->from.mode == HTMTAP_MODE_USER))
@@ -121,45 +95,239 @@ static const struct frame *frame_user_exit(const struct frame *frame)
 	return frame;
 }
 
-static void crashes_add(struct crashes *crashes, const struct batch *batch,
-			const struct frame *dump)
+static bool thread_handles(const struct thread *thread, const struct frame *frame)
 {
-	const struct trail *trail = crashes_trail(crashes, batch->task, dump);
-	const struct frame *entry = frame_user_exit(dump);
-	struct crash crash = {
-		batch->task,
-		batch->source,
-		batch->window,
-		.stack = g_array_new(false, false, sizeof(struct crash_frame)),
-		.branches = g_array_new(false, false, sizeof(struct executed)),
-	};
+	while (frame && frame->depth > thread->depth)
+		frame = frame->caller;
+	return frame && frame->serial == thread->serial;
+}
 
-	if (entry) {
-		crash.cause = (entry->cause ?: entry->function)->name;
-		crash.is_fault = entry->kind == FRAME_INTERRUPT && vector_is_fault(crash.cause);
-		if (!crash.is_fault || entry->from.has_next)
-			crash.ip = crash.is_fault ? entry->from.next : entry->from.ip;
-		crash_add_stack(&crash, entry);
-		if (trail->last.ip == entry->from.ip)
-			crash_add_trail(&crash, trail);
+static void thread_enter_handler(struct thread *thread, const struct frame *frame)
+{
+	const struct frame *signal = frame_user_exit(frame);
+
+	thread->in_handler = signal && signal->kind == FRAME_DETOUR;
+	if (thread->in_handler) {
+		thread->serial = signal->serial;
+		thread->depth = signal->depth;
 	}
-	g_array_append_val(crashes->all, crash);
+}
+
+/* The vDSO's trampoline is one instruction, which calls the handler. */
+static void thread_name_handler(struct crashes *crashes, struct thread *thread,
+				const struct batch *batch, unsigned int first, unsigned int end)
+{
+	struct crash_frame *function = &thread->fault->handler.function;
+
+	for (unsigned int i = first; i < end && !function->words; i++) {
+		if (batch_site(batch, i)->facts.branch == HTMTAP_BRANCH_CALL)
+			continue;
+		*function = crash_frame_of(batch->frames[i]->function);
+		crashes->handled += thread->fault->is_fault;
+	}
+}
+
+/* Records @first to @end are user code. */
+static void crashes_follow(struct crashes *crashes, const struct batch *batch, unsigned int first,
+			   unsigned int end)
+{
+	uint64_t id = thread_of(batch->task, batch->frames[first]);
+	struct thread *thread = g_hash_table_lookup(crashes->threads, GSIZE_TO_POINTER(id));
+
+	trail_follow(crashes_trail(crashes, thread_of(batch->task, batch->frames[end - 1])), batch,
+		     first, end);
+	if (!thread)
+		return;
+	if (thread->fault && !thread->in_handler)
+		thread_enter_handler(thread, batch->frames[first]);
+	if (thread->in_handler)
+		thread_name_handler(crashes, thread, batch, first, end);
+	thread->returning = false;
+	if (!thread->in_handler || thread->returned ||
+	    !thread_handles(thread, batch->frames[end - 1]))
+		g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(id));
+}
+
+static bool thread_was_forced(const struct thread *thread, const struct frame *entry)
+{
+	return entry && thread->forced == entry->serial + 1;
+}
+
+/* A signal may also arrive during a fault that the kernel mends, which is then not to blame. */
+static struct user_exit thread_exit(const struct thread *thread, const struct frame *entry)
+{
+	struct user_exit exit = { entry };
+
+	if (!entry)
+		return exit;
+	exit.cause = (entry->cause ?: entry->function)->name;
+	exit.is_fault = thread_was_forced(thread, entry) && entry->kind == FRAME_INTERRUPT &&
+			vector_is_fault(exit.cause);
+	/* The stack still has the handler, but the fault is of the code that it returned to. */
+	if (exit.is_fault && thread->returning)
+		exit.entry = frame_user_exit(entry->caller);
+	return exit;
+}
+
+static struct crash *crashes_take(struct crashes *crashes, const struct thread *thread,
+				  const struct batch *batch, const struct frame *entry,
+				  uint32_t least_depth)
+{
+	return crash_new(batch, thread_exit(thread, entry), crashes_trail(crashes, thread->id),
+			 least_depth);
+}
+
+static bool frame_is_in_abort(const struct frame *frame)
+{
+	for (int i = 0; frame && i < ABORT_DEPTH; i++, frame = frame->caller)
+		if (!g_strcmp0(frame->function->sym, "abort") ||
+		    !g_strcmp0(frame->function->sym, "__GI_abort"))
+			return true;
+	return false;
+}
+
+static void crashes_deliver(struct crashes *crashes, struct thread *thread,
+			    const struct batch *batch, const struct frame *entry)
+{
+	bool forced = thread_was_forced(thread, entry);
+
+	if (!thread->fault && (forced || frame_is_in_abort(entry)))
+		thread->fault = crashes_take(crashes, thread, batch, entry, 0);
+	else if (thread->returned && forced)
+		thread->in_handler = thread->returned = false;
+}
+
+/* Notes what the handler does at @entry, which may end the process. */
+static void crashes_end_handler(struct crashes *crashes, struct thread *thread,
+				const struct batch *batch, const struct frame *entry,
+				enum handler_end end)
+{
+	struct handler *handler = &thread->fault->handler;
+
+	handler->end = end;
+	g_clear_pointer(&handler->at, crash_free);
+	if (end != HANDLER_RETURN)
+		handler->at = crashes_take(crashes, thread, batch, entry, thread->depth + 1);
+}
+
+static void crashes_blame(struct crashes *crashes, struct thread *thread)
+{
+	crashes->handled -= thread->fault->is_fault;
+	g_ptr_array_add(crashes->all, g_steal_pointer(&thread->fault));
+	*thread = (struct thread){ thread->id };
+}
+
+static int thread_signalled(void *id, void *value, void *data)
+{
+	const struct crash *fault = ((const struct thread *)value)->fault;
+	const struct task *task = data;
+
+	return fault && fault->handler.at && fault->task && fault->task->pid == task->pid;
+}
+
+/* The thread whose handler has sent the signal that kills @victim, or NULL */
+static struct thread *crashes_sender(struct crashes *crashes, struct thread *victim,
+				     const struct task *task)
+{
+	if (victim->fault && victim->fault->handler.at)
+		return victim;
+	/* Any thread may take a signal that kill() sends to the process. */
+	return task ? g_hash_table_find(crashes->threads, thread_signalled, (void *)task) : NULL;
+}
+
+static bool thread_ran_handler(const struct thread *thread)
+{
+	return thread->fault && thread->fault->handler.function.words;
+}
+
+static void crashes_dump(struct crashes *crashes, struct thread *thread, const struct batch *batch,
+			 const struct frame *entry)
+{
+	bool forced = thread_was_forced(thread, entry);
+	struct thread *blamed = forced ? NULL : crashes_sender(crashes, thread, batch->task);
+
+	if (forced && thread_ran_handler(thread)) {
+		crashes_end_handler(crashes, thread, batch, entry,
+				    thread->returned || !thread->in_handler ? HANDLER_RETURN
+									    : HANDLER_FAULT);
+		blamed = thread;
+	}
+	if (blamed)
+		crashes_blame(crashes, blamed);
+	else
+		g_ptr_array_add(crashes->all, crashes_take(crashes, thread, batch, entry, 0));
+	g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(thread->id));
+}
+
+static void crashes_act(struct crashes *crashes, const struct batch *batch,
+			const struct frame *frame, enum action action)
+{
+	struct thread *thread = crashes_thread(crashes, thread_of(batch->task, frame));
+	const struct frame *entry = frame_user_exit(frame);
+	const struct frame *signal = entry ? frame_user_exit(entry->caller) : NULL;
+	bool handling = thread_ran_handler(thread) && thread_handles(thread, entry);
+
+	switch (action) {
+	case ACTION_FORCE:
+		thread->forced = entry ? entry->serial + 1 : 0;
+		break;
+	case ACTION_DELIVER:
+		crashes_deliver(crashes, thread, batch, entry);
+		break;
+	case ACTION_SIGRETURN:
+		thread->returning = true;
+		thread->returned = handling && signal && signal->serial == thread->serial;
+		break;
+	case ACTION_SEND:
+		if (handling)
+			crashes_end_handler(crashes, thread, batch, entry, HANDLER_SIGNAL);
+		break;
+	case ACTION_EXIT:
+		if (handling) {
+			crashes_end_handler(crashes, thread, batch, entry, HANDLER_EXIT);
+			crashes_blame(crashes, thread);
+		}
+		g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(thread->id));
+		break;
+	default:
+		crashes_dump(crashes, thread, batch, entry);
+	}
+}
+
+static enum action action_of(const struct function *function)
+{
+	if (function->role == ROLE_SIGNAL)
+		return ACTION_DELIVER;
+	for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+		if (g_pattern_match_simple(actions[i].pattern, function->sym))
+			return actions[i].action;
+	return ACTION_NONE;
 }
 
 static void crashes_look(struct crashes *crashes, const struct batch *batch, unsigned int index)
 {
 	const struct frame *frame = batch->frames[index];
-	const char *sym = frame ? frame->function->sym : NULL;
+	enum action action;
 
-	if (!sym || batch_site(batch, index)->mode != HTMTAP_MODE_KERNEL)
+	/* Serials grow, so a call that comes back from its callees is not taken for a new one. */
+	if (!frame || frame->serial < crashes->next_serial || !frame->function->sym ||
+	    batch_site(batch, index)->mode != HTMTAP_MODE_KERNEL)
 		return;
+	crashes->next_serial = frame->serial + 1;
 	crashes->kernel_named = true;
-	/* Serials grow, so a dump that comes back from its callees is not taken for a new one. */
-	if ((sym != crashes->dump_syms[0] && sym != crashes->dump_syms[1]) ||
-	    frame->serial < crashes->dumping)
-		return;
-	crashes->dumping = frame->serial + 1;
-	crashes_add(crashes, batch, frame);
+	action = GPOINTER_TO_UINT(g_hash_table_lookup(crashes->actions, frame->function));
+	if (!action) {
+		action = action_of(frame->function);
+		g_hash_table_insert(crashes->actions, (void *)frame->function,
+				    GUINT_TO_POINTER(action));
+	}
+	if (action != ACTION_NONE)
+		crashes_act(crashes, batch, frame, action);
+}
+
+static bool is_user_code(const struct htmtap_site *site)
+{
+	return site->type == HTMTAP_INSN && site->mode == HTMTAP_MODE_USER;
 }
 
 static int crashes_batch(struct consumer *consumer, void *state, const struct batch *batch)
@@ -182,14 +350,6 @@ static void crashes_cut(struct consumer *consumer)
 	g_hash_table_remove_all(container_of(consumer, struct crashes, consumer)->trails);
 }
 
-static void crash_clear(void *data)
-{
-	struct crash *crash = data;
-
-	g_array_unref(crash->stack);
-	g_array_unref(crash->branches);
-}
-
 void crashes_init(struct crashes *crashes)
 {
 	*crashes = (struct crashes){
@@ -197,52 +357,17 @@ void crashes_init(struct crashes *crashes)
 			      .ordered = true,
 			      .batch = crashes_batch,
 			      .cut = crashes_cut },
-		.all = g_array_new(false, false, sizeof(struct crash)),
+		.all = g_ptr_array_new_with_free_func((GDestroyNotify)crash_free),
 		.trails = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		/* Linux 6.17 renamed it. */
-		.dump_syms = { g_intern_static_string("do_coredump"),
-			       g_intern_static_string("vfs_coredump") },
+		.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+		.actions = g_hash_table_new(NULL, NULL),
 	};
-	g_array_set_clear_func(crashes->all, crash_clear);
 }
 
 void crashes_release(struct crashes *crashes)
 {
-	g_array_unref(crashes->all);
+	g_ptr_array_unref(crashes->all);
 	g_hash_table_unref(crashes->trails);
-}
-
-bool crash_instruction(const struct crash *crash, struct listing *listing, struct listed *listed)
-{
-	const struct listed *last = &crash->last.listed;
-	uint64_t distance = crash->ip - crash->last.ip;
-
-	if (!crash->ip || !crash->has_last)
-		return false;
-	*listed = *last;
-	if (!distance)
-		return true;
-	if (last->names.dso_ip_plus_one &&
-	    listing_read(listing, last->names.dso, last->names.dso_ip_plus_one - 1 + distance,
-			 listed))
-		return true;
-	/* Without the file, only an instruction that straight code runs into has a sure name. */
-	*listed = (struct listed){ { last->names.sym, last->names.dso,
-				     .symoff = last->names.symoff + distance,
-				     .name = last->names.name } };
-	return !last->is_branch && last->names.sym;
-}
-
-struct crash_frame crash_frame_at(const struct crash *crash, unsigned int depth,
-				  struct listing *listing)
-{
-	struct crash_frame frame = g_array_index(crash->stack, struct crash_frame, depth);
-	struct listed listed;
-
-	if (!depth && crash->is_fault && crash->has_last && !crash->last.listed.is_branch) {
-		frame.ip = crash->ip;
-		frame.srcline =
-			crash_instruction(crash, listing, &listed) ? listed.names.srcline : NULL;
-	}
-	return frame;
+	g_hash_table_unref(crashes->threads);
+	g_hash_table_unref(crashes->actions);
 }

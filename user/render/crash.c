@@ -35,7 +35,10 @@ static void crash_event(struct view *view, const struct event *event)
 /* Only the command's wait status has a signal, and the command ends last. NULL if unknown. */
 static const char *crash_signal(const struct crash_view *view, unsigned int index)
 {
-	return index + 1 == view->crashes.all->len && view->signal < G_N_ELEMENTS(signal_names)
+	const struct crash *crash = view->crashes.all->pdata[index];
+
+	return index + 1 == view->crashes.all->len && crash->handler.end != HANDLER_EXIT &&
+			       view->signal < G_N_ELEMENTS(signal_names)
 		       ? signal_names[view->signal]
 		       : NULL;
 }
@@ -84,13 +87,14 @@ static void grid_add_instruction(struct grid *grid, const char *role, const stru
 static char *crash_title(const struct crash *crash, const char *signal)
 {
 	g_autoptr(GString) title = g_string_new(signal ?: "A signal");
+	const char *verb = crash->handler.end == HANDLER_EXIT ? "ended" : "killed";
 
 	if (crash->task)
-		g_string_append_printf(title, " killed %s (pid %u, tid %u)",
+		g_string_append_printf(title, " %s %s (pid %u, tid %u)", verb,
 				       crash->task->comm ?: "a task", crash->task->pid,
 				       crash->task->tid);
 	else
-		g_string_append(title, " killed a thread");
+		g_string_append_printf(title, " %s a thread", verb);
 	if (crash->cause)
 		g_string_append_printf(title, ", after %s", crash->cause);
 	return printable(title->str);
@@ -117,11 +121,11 @@ static void crash_show_instruction(const struct crash *crash, const char *signal
 		grid->footnote = g_strdup("the trace lacks where the thread left user code");
 }
 
-static void crash_show_stack(const struct crash *crash, struct listing *listing,
+static void crash_show_stack(const struct crash *crash, char *title, struct listing *listing,
 			     struct document *document)
 {
 	static const char *const headings[] = { "name", "srcline", "dso", NULL };
-	struct grid *grid = add_grid(document, g_strdup("Stack, innermost first"), headings);
+	struct grid *grid = add_grid(document, title, headings);
 
 	for (unsigned int i = 0; i < crash->stack->len; i++) {
 		struct crash_frame frame = crash_frame_at(crash, i, listing);
@@ -156,35 +160,65 @@ static void crash_show_branches(const struct crash *crash, struct document *docu
 	}
 }
 
+static char *handler_words(const struct handler *handler)
+{
+	static const char *const ends[] = {
+		[HANDLER_SIGNAL] = "sent the fatal signal",
+		[HANDLER_EXIT] = "exited",
+		[HANDLER_RETURN] = "returned, and the instruction faulted again",
+		[HANDLER_FAULT] = "faulted itself",
+	};
+	g_autofree char *name = printable(handler->function.words);
+
+	return g_strdup_printf("Then the signal handler %s ran, and %s", name, ends[handler->end]);
+}
+
+static char *handled_words(const struct crashes *crashes)
+{
+	g_autofree char *faults = count_noun(crashes->handled, "fault");
+
+	return g_strconcat(faults, " went to a signal handler that was not seen to end the program",
+			   NULL);
+}
+
 static void crash_show(struct view *base, struct document *document, struct extent extent)
 {
 	struct crash_view *view = crash_view_of(base);
 
 	if (!view->crashes.all->len)
 		document_add_fact(document, "Crash", g_strdup(no_crash_words(view)));
+	if (view->crashes.handled)
+		document_add_fact(document, "Handled", handled_words(&view->crashes));
 	for (unsigned int i = 0; i < view->crashes.all->len; i++) {
-		const struct crash *crash = &g_array_index(view->crashes.all, struct crash, i);
+		const struct crash *crash = view->crashes.all->pdata[i];
 
 		crash_show_instruction(crash, crash_signal(view, i), view->listing, document);
 		if (crash->stack->len)
-			crash_show_stack(crash, view->listing, document);
+			crash_show_stack(crash, g_strdup("Stack, innermost first"), view->listing,
+					 document);
 		if (crash->branches->len)
 			crash_show_branches(crash, document);
+		if (crash->handler.function.words)
+			crash_show_stack(crash->handler.at ?: crash, handler_words(&crash->handler),
+					 view->listing, document);
 	}
 }
 
 static void crash_json(struct view *base, struct out *out, size_t rows)
 {
 	struct crash_view *view = crash_view_of(base);
+	g_autofree char *handled = handled_words(&view->crashes);
 
 	if (!view->crashes.all->len)
 		note("--crash: %s", no_crash_words(view));
+	if (view->crashes.handled)
+		inform("--crash: %s", handled);
 	for (unsigned int i = 0; i < view->crashes.all->len; i++)
-		out_crash_json(out, &g_array_index(view->crashes.all, struct crash, i),
+		out_crash_json(out, view->crashes.all->pdata[i],
 			       crash_signal(view, i) ? view->signal : 0, view->listing);
 }
 
-static void crash_free(struct view *base)
+static void crash_view_free(struct view *base)
 {
 	struct crash_view *view = crash_view_of(base);
 
@@ -204,7 +238,7 @@ struct view *crash_view_new(const char *symfs)
 		.event = crash_event,
 		.show = crash_show,
 		.json = crash_json,
-		.free = crash_free,
+		.free = crash_view_free,
 	};
 	return &view->view;
 }

@@ -39,6 +39,20 @@ static void json_stack(struct json *json, const struct crash *crash, struct list
 		json_bool(json, "stack_cut", true);
 }
 
+static void json_handler(struct json *json, const struct handler *handler, struct listing *listing)
+{
+	static const char *const ends[] = { "signal", "exit", "return", "fault" };
+
+	json_open(json, "handler", '{');
+	json_string(json, "sym", handler->function.sym);
+	json_string(json, "name", handler->function.words);
+	json_string(json, "dso", handler->function.dso);
+	json_string(json, "end", ends[handler->end]);
+	if (handler->at)
+		json_stack(json, handler->at, listing);
+	json_close(json, '}');
+}
+
 void out_crash_json(struct out *out, const struct crash *crash, unsigned int signal,
 		    struct listing *listing)
 {
@@ -65,5 +79,7 @@ void out_crash_json(struct out *out, const struct crash *crash, unsigned int sig
 	for (unsigned int i = 0; i < crash->branches->len; i++)
 		json_executed(&json, NULL, &g_array_index(crash->branches, struct executed, i));
 	json_close(&json, ']');
+	if (crash->handler.function.words)
+		json_handler(&json, &crash->handler, listing);
 	json_end_line(&json);
 }
