@@ -204,3 +204,26 @@ class Callgrind(Report):
             costs = callgrind.annotate(profile, inclusive)
             self.assertEqual(costs.pop(callgrind.TOTALS), len(run.ends))
             self.assertEqual(costs, {row["name"]: row[key] for row in rows if row[key]})
+
+    def assert_inclusive_costs(self, run):
+        """They are those of --calls, which it returns."""
+        totals = {row["name"]: row["total"] for row in self.rows(run, "--calls")}
+        costs = callgrind.annotate(self.export("callgrind", run, named=True).encode(), True)
+        self.assertEqual({name: costs[name] for name in totals}, totals)
+        return totals
+
+    def test_recursion_counts_once(self):
+        for circle, expected in ([A], {"a": 40}), ([A, B], {"a": 60, "b": 58}):
+            run = kernel()
+            for function in 10 * circle:
+                run.call(function)
+            run.nops(21)
+            while run.links:
+                run.ret()
+            self.assertEqual(self.assert_inclusive_costs(run.nops()),
+                             {"k": len(run.ends), **expected})
+        self.assert_inclusive_costs(random_run(3000))
+
+    def test_a_trace_that_begins_inside_a_recursion(self):
+        run = Run(A, "kernel").nops(5).call(B).call(A).nops(3).ret().ret().nops()
+        self.assertEqual(self.assert_inclusive_costs(run), {"a": 13, "b": 6})

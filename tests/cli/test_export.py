@@ -49,6 +49,23 @@ class Perfetto(FlowTest):
         self.assertEqual([event.get("args") for event in events if event["ph"] == "E"],
                          [None, {"partial": True}])
 
+    def test_calls_deeper_than_perfetto_keeps_are_folded(self):
+        run = Run()
+        for _ in range(600):
+            run.call(F)
+        run.mark(7)
+        while run.links:
+            run.ret()
+        slices, (mark,), _ = self.events(run.call(G).ret().nops())
+        end = len(run.ends)
+        self.assertEqual(slices[:510], [("f", depth, end - 2 - depth, depth)
+                                        for depth in range(510, 0, -1)])
+        self.assertEqual(slices[510:], [("g", end - 2, end - 1, 1), ("main", 0, end, 0)])
+        self.assertIn("90 calls lay deeper than the 511 levels", self.messages)
+        events = json.loads(self.export("perfetto", run))["traceEvents"]
+        self.assertEqual([event["args"] for event in events if event["ph"] == "E"
+                          and "args" in event], [{"folded_calls": 90}, {"partial": True}])
+
     def test_time_stamps(self):
         run = Run().raw(cycles(10)).call(F).raw(cycles(100)).ret().raw(cycles(1000)).nops()
         slices, _, name = self.events(run)

@@ -5,9 +5,9 @@
 
 #define UNKNOWN "???"
 
-/* A function as the format knows it: by its object, file and name */
+/* A function as the format knows it: by its file and name */
 struct listed {
-	const struct function *function;
+	const char *dso;
 	const char *name; /* interned */
 	const char *file; /* that of its first instruction that is not inlined */
 	uint64_t line;
@@ -20,7 +20,7 @@ struct callgrind {
 	struct out *out;
 	GHashTable *by_function;
 	GPtrArray *listed;
-	struct counts twins; /* how many functions have an object, file and name */
+	struct counts twins; /* how many functions have a file and name */
 	struct counts ids;   /* of the names that were written, by kind and name */
 };
 
@@ -46,18 +46,18 @@ static struct listed *callgrind_list(struct callgrind *callgrind, const struct g
 {
 	struct listed *listed = g_hash_table_lookup(callgrind->by_function, line->function);
 	g_autofree char *name = NULL, *numbered = NULL;
-	uint64_t key[3], twins;
+	uint64_t key[2], twins;
 
 	if (listed)
 		return listed;
-	name = function_words(line->function, true);
-	key[0] = (uintptr_t)line->function->dso;
-	key[1] = (uintptr_t)line->srcfile;
-	key[2] = (uintptr_t)g_intern_string(name);
-	twins = ++*counts_at(&callgrind->twins, key, 3);
+	name = line->function ? function_words(line->function, true) : g_strdup("(unknown)");
+	key[0] = (uintptr_t)line->srcfile;
+	key[1] = (uintptr_t)g_intern_string(name);
+	twins = ++*counts_at(&callgrind->twins, key, 2);
 	numbered = twins > 1 ? g_strdup_printf("%s #%" PRIu64, name, twins) : NULL;
 	listed = g_new(struct listed, 1);
-	*listed = (struct listed){ line->function, g_intern_string(numbered ?: name), line->srcfile,
+	*listed = (struct listed){ line->function ? line->function->dso : NULL,
+				   g_intern_string(numbered ?: name), line->srcfile,
 				   line_number(line), g_ptr_array_new() };
 	g_hash_table_insert(callgrind->by_function, (void *)line->function, listed);
 	g_ptr_array_add(callgrind->listed, listed);
@@ -81,7 +81,7 @@ static void callgrind_call(struct callgrind *callgrind, const struct graph_line 
 {
 	const struct listed *callee = g_hash_table_lookup(callgrind->by_function, line->callee);
 
-	callgrind_name(callgrind, "cob", 'o', callee->function->dso);
+	callgrind_name(callgrind, "cob", 'o', callee->dso);
 	callgrind_name(callgrind, "cfi", 'f', callee->file);
 	callgrind_name(callgrind, "cfn", 'n', callee->name);
 	/* Readers take the cost of no calls for the caller's own. */
@@ -94,7 +94,7 @@ static void callgrind_function(struct callgrind *callgrind, const struct listed 
 	const char *file = listed->file;
 
 	out_literal(callgrind->out, "\n");
-	callgrind_name(callgrind, "ob", 'o', listed->function->dso);
+	callgrind_name(callgrind, "ob", 'o', listed->dso);
 	callgrind_name(callgrind, "fl", 'f', file);
 	callgrind_name(callgrind, "fn", 'n', listed->name);
 	for (unsigned int i = 0; i < listed->lines->len; i++) {
@@ -117,6 +117,7 @@ static int callgrind_finish(struct sink *sink, const struct summary *summary)
 	struct out *out = callgrind->out;
 	uint64_t total = 0;
 
+	call_graph_finish(&callgrind->graph);
 	for (size_t i = 0; i < callgrind->graph.lines.count; i++)
 		if (call_graph_line(&callgrind->graph, i)->is_own)
 			callgrind_list(callgrind, call_graph_line(&callgrind->graph, i));
@@ -158,7 +159,7 @@ struct exporter *callgrind_new(struct out *out)
 		.listed = g_ptr_array_new_with_free_func(listed_free),
 	};
 	call_graph_init(&callgrind->graph);
-	counts_init(&callgrind->twins, 3, 1);
+	counts_init(&callgrind->twins, 2, 1);
 	counts_init(&callgrind->ids, 2, 0);
 	sink_add(&callgrind->exporter.sink, &callgrind->graph.consumer);
 	return &callgrind->exporter;

@@ -9,6 +9,8 @@
 
 /* The process of the tracks that are no thread's. Linux has no pid or tid from here up. */
 #define SOURCES_PID (1U << 22)
+/* Perfetto drops what is nested deeper than 512 levels, and an instant takes a level too. */
+#define MAX_SLICE_DEPTH 511
 
 struct track {
 	uint32_t pid;
@@ -19,6 +21,7 @@ struct track {
 	uint64_t end; /* behind its last instruction */
 	uint64_t next_seq;
 	struct frame *top; /* of the slices that are open */
+	uint64_t folded;   /* calls within its deepest slice so far */
 };
 
 struct perfetto {
@@ -31,6 +34,7 @@ struct perfetto {
 	GPtrArray *opening;
 	const char *source;
 	const struct task *task; /* the hypervisor's calls stand on its track too */
+	uint64_t folded;
 };
 
 static struct perfetto *perfetto_of(struct sink *sink)
@@ -79,24 +83,37 @@ static void track_name(struct out *out, const struct track *track, const char *w
 	event_close_args(&json);
 }
 
-static void slice_begin(struct out *out, const struct track *track, const struct frame *frame)
+static void slice_begin(struct perfetto *perfetto, struct track *track, const struct frame *frame)
 {
-	g_autofree char *name = function_words(frame->function, true);
-	struct json json = event_open(out, track, "B", name);
+	g_autofree char *name = NULL;
+	struct json json;
 
+	if (frame->depth >= MAX_SLICE_DEPTH) {
+		track->folded++;
+		perfetto->folded++;
+		return;
+	}
+	name = function_words(frame->function, true);
+	json = event_open(perfetto->out, track, "B", name);
 	json_close(&json, '}');
 }
 
-static void slice_end(struct out *out, const struct track *track, const struct frame *frame)
+static void slice_end(struct out *out, struct track *track, const struct frame *frame)
 {
-	struct json json = event_open(out, track, "E", NULL);
+	struct json json;
 
-	if (!frame_is_whole(frame)) {
+	if (frame->depth >= MAX_SLICE_DEPTH)
+		return;
+	json = event_open(out, track, "E", NULL);
+	if (!frame_is_whole(frame) || track->folded) {
 		json_open(&json, "args", '{');
-		json_bool(&json, "partial", true);
+		if (!frame_is_whole(frame))
+			json_bool(&json, "partial", true);
+		json_nonzero(&json, "folded_calls", track->folded);
 		json_close(&json, '}');
 	}
 	json_close(&json, '}');
+	track->folded = 0;
 }
 
 /* Makes the open slices those of @frame, which may be NULL. New ones begin at @time. */
@@ -117,8 +134,7 @@ static void track_move(struct perfetto *perfetto, struct track *track, struct fr
 	}
 	track_advance(track, time);
 	while (opening->len)
-		slice_begin(perfetto->out, track,
-			    g_ptr_array_steal_index(opening, opening->len - 1));
+		slice_begin(perfetto, track, g_ptr_array_steal_index(opening, opening->len - 1));
 	frame_ref(frame);
 	frame_unref(track->top);
 	track->top = frame;
@@ -284,6 +300,10 @@ static int perfetto_finish(struct sink *sink, const struct summary *summary)
 		   title);
 	out_literal(perfetto->out, "\n]}\n");
 	timeline_finish(&perfetto->timeline);
+	if (perfetto->folded)
+		note("%" PRIu64 " calls lay deeper than the %d levels that Perfetto shows, "
+		     "and are folded into the deepest slice",
+		     perfetto->folded, MAX_SLICE_DEPTH);
 	return out_flush(perfetto->out);
 }
 
