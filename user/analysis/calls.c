@@ -97,14 +97,13 @@ static GArray *rows_rank(const struct counts *costs)
 static bool function_is(const struct function *function, const void *pattern)
 {
 	g_autofree char *address = function->sym ? NULL : function_words(function, false);
+	struct code_names names = function_names(function);
 
-	return function_matches(pattern,
-				&(struct code_names){ function->sym ?: address, function->dso,
-						      .name = function->name });
+	names.sym = names.sym ?: address;
+	return function_matches(pattern, &names);
 }
 
-/* Adds up all nodes by their functions, or those of @callee by their parents'. */
-static GArray *rows_group(GArray *nodes, const char *callee)
+GArray *call_rows_by_function(GArray *nodes)
 {
 	g_autoptr(GArray) order = call_tree_walk(nodes);
 	struct counts costs;
@@ -114,24 +113,55 @@ static GArray *rows_group(GArray *nodes, const char *callee)
 	for (unsigned int i = 0; i < order->len; i++) {
 		const struct call_node *node =
 			call_node_at(nodes, g_array_index(order, uint32_t, i));
-		const struct function *function = node->function;
 		struct call_cost cost = node->cost;
 
-		if (callee && !function_is(function, callee))
-			continue;
-		if (callee)
-			function = node->depth ? call_node_at(nodes, node->parent)->function : NULL;
 		cost.total = node->recursive ? 0 : cost.total;
-		call_cost_add(cost_at(&costs, function), cost);
+		call_cost_add(cost_at(&costs, node->function), cost);
 	}
 	rows = rows_rank(&costs);
 	counts_release(&costs);
 	return rows;
 }
 
-GArray *call_rows_by_function(GArray *nodes)
+/* The node that began the call which @node is in. That is another only for a piece of a function.
+ */
+static const struct call_node *node_call(GArray *nodes, const struct call_node *node)
 {
-	return rows_group(nodes, NULL);
+	while (node->depth &&
+	       function_continues(node->function, call_node_at(nodes, node->parent)->function))
+		node = call_node_at(nodes, node->parent);
+	return node;
+}
+
+static GArray *rows_of_callers(GArray *nodes, const char *callee)
+{
+	g_autoptr(GArray) order = call_tree_walk(nodes);
+	struct counts costs;
+	GArray *rows;
+
+	counts_init(&costs, 1, COST_WORDS);
+	for (unsigned int i = 0; i < order->len; i++) {
+		const struct call_node *node =
+			call_node_at(nodes, g_array_index(order, uint32_t, i));
+		const struct call_node *call = node;
+		const struct function *caller;
+		struct call_cost cost = node->cost;
+
+		if (!function_is(node->function, callee))
+			continue;
+		if (function_is(node_call(nodes, node)->function, callee))
+			call = node_call(nodes, node);
+		caller = call->depth ? call_node_at(nodes, call->parent)->function : NULL;
+		if (call != node)
+			cost = (struct call_cost){ .self = cost.self };
+		if (node->recursive || (caller && function_shares_source(node->function, caller) &&
+					function_is(caller, callee)))
+			cost.total = 0;
+		call_cost_add(cost_at(&costs, caller), cost);
+	}
+	rows = rows_rank(&costs);
+	counts_release(&costs);
+	return rows;
 }
 
 static GArray *rows_of_tree(const GArray *all, const struct calls_query *query)
@@ -174,8 +204,10 @@ GArray *calls_rows(struct calls *calls)
 		rows = rows_of_tree(calls->tree.nodes, query);
 	else if (query->question == CALLS_ENTRIES)
 		rows = rows_rank(&calls->entries);
+	else if (query->question == CALLS_CALLERS)
+		rows = rows_of_callers(calls->tree.nodes, query->function);
 	else
-		rows = rows_group(calls->tree.nodes, query->function);
+		rows = call_rows_by_function(calls->tree.nodes);
 	if (query->function && !rows->len)
 		calls_note_no_match(calls);
 	spreads_finish(&calls->spreads);

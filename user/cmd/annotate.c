@@ -60,6 +60,7 @@ int cmd_annotate(int argc, char **argv)
 	int status;
 
 	request_parse(&request, &annotate_argp, &options, argc, argv);
+	request.pipeline.selection.subject = options.function;
 	annotate_init(&annotate, options.function, request.pipeline.symbols.symfs, out,
 		      options.json);
 	if (options.cache.wanted)

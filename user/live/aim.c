@@ -100,6 +100,7 @@ static int resolver_add(struct resolver *resolver, const char *option, const cha
 
 	entry_search_init(&search, *pattern);
 	resolver_search(resolver, &search);
+	entry_search_warn(&search, option);
 	status = search_check(&search, option, resolver->files->len);
 	*pattern = search.pattern;
 	for (unsigned int i = 0; !status && i < search.entries->len; i++) {

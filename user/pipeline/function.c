@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#include "symbols/clones.h"
+#include "symbols/match.h"
+
 #define KEY_WORDS 3
 
 static const struct {
@@ -79,7 +82,8 @@ const struct function *functions_pseudo(struct functions *functions, const char 
 const struct function *functions_region(struct functions *functions, const struct htmtap_site *site,
 					const struct code_names *names)
 {
-	struct function region = { names->sym, names->name, names->dso, names->function };
+	struct function region = { names->sym, names->name, names->dso, names->function,
+				   names->aliases };
 
 	if (!names->sym && names->label)
 		return functions_pseudo(functions, names->label);
@@ -96,6 +100,23 @@ const struct function *functions_nameless(struct functions *functions,
 	struct function function = { .dso = region->dso, .address = address, .region = region };
 
 	return functions_intern(functions, function, false);
+}
+
+bool function_shares_source(const struct function *function, const struct function *other)
+{
+	struct code_names names = function_names(other);
+	g_autofree char *origin = NULL;
+
+	if (!function->sym || function->dso != other->dso)
+		return false;
+	origin = g_strndup(function->sym, clone_origin(function->sym));
+	return function_matches(origin, &names);
+}
+
+bool function_continues(const struct function *function, const struct function *caller)
+{
+	return clone_continues(function->sym, caller->sym) &&
+	       function_shares_source(function, caller);
 }
 
 char *function_words(const struct function *function, bool demangled)

@@ -24,6 +24,7 @@ struct function {
 	const char *name;
 	const char *dso;
 	uint64_t identity; /* as code_names.function */
+	const char *aliases;
 	/* Without sym: where it was entered. With a dso that is within the file. */
 	uint64_t address;
 	/* Itself if it has a sym. Otherwise it stands for all the nameless code of its dso. */
@@ -49,6 +50,18 @@ const struct function *functions_nameless(struct functions *functions,
 					  const struct function *region, uint64_t address);
 /* One that has no code, such as "[syscall]" */
 const struct function *functions_pseudo(struct functions *functions, const char *name);
+
+/* What function_matches() needs of it */
+static inline struct code_names function_names(const struct function *function)
+{
+	return (struct code_names){ function->sym, function->dso, .aliases = function->aliases,
+				    .name = function->name };
+}
+
+/* Whether they are one function of the source, or clones of it */
+bool function_shares_source(const struct function *function, const struct function *other);
+/* Whether @function is a piece of @caller, so that going there begins no call */
+bool function_continues(const struct function *function, const struct function *caller);
 
 /* Its name, or else "libc.so.6+0x2a4c0" or "0x7fff9a2a4c0". Free it. */
 char *function_words(const struct function *function, bool demangled);

@@ -234,7 +234,7 @@ static enum node_state hold_node(struct hold *hold, struct frame *frame)
 	while (hold->path->len) {
 		const struct frame *next = g_ptr_array_steal_index(hold->path, hold->path->len - 1);
 		const struct function *function = next->function;
-		struct code_names names = { function->sym, function->dso, .name = function->name };
+		struct code_names names = function_names(function);
 
 		if (state != NODE_OUTSIDE)
 			state = NODE_INSIDE;

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/nearest.h"
 #include "stream/field.h"
+#include "symbols/clones.h"
 
 #define LOCAL_ENTRY 8	 /* behind the two instructions that set up the TOC pointer */
 #define BEHIND_FTRACE 16 /* where a kernel function goes on behind its probe, at the latest */
@@ -21,6 +22,7 @@ struct course {
 	enum phase phase;
 	/* The last instruction of each mode, so that an interrupt does not hide it */
 	struct {
+		const char *sym;
 		uint8_t landmarks;
 		bool called;
 	} last[HTMTAP_MODES];
@@ -68,13 +70,16 @@ static unsigned int course_enter(struct course *course, const struct batch *batc
 				 unsigned int index, unsigned int landmarks)
 {
 	const struct htmtap_site *site = batch_site(batch, index);
-	uint64_t offset = batch_code_names(batch, index)->symoff;
+	const struct code_names *names = batch_code_names(batch, index);
 	unsigned int entered = 0;
 
-	if (offset == 0 || offset == LOCAL_ENTRY)
-		entered = course->last[site->mode].called
+	if (landmarks && (names->symoff == 0 || names->symoff == LOCAL_ENTRY) &&
+	    clone_kind(names->sym) != CLONE_COLD)
+		entered = course->last[site->mode].called &&
+					  !clone_continues(names->sym, course->last[site->mode].sym)
 				  ? landmarks
 				  : landmarks & ~course->last[site->mode].landmarks;
+	course->last[site->mode].sym = names->sym;
 	course->last[site->mode].landmarks = landmarks;
 	course->last[site->mode].called = site->facts.branch == HTMTAP_BRANCH_CALL;
 	return entered;

@@ -17,6 +17,7 @@ struct selector {
 	GHashTable *files;
 	GHashTable *matched_functions; /* patterns */
 	GHashTable *matched_files;
+	GHashTable *hosts; /* by pattern: the set of functions in which it ran inlined */
 };
 
 struct selector_state {
@@ -43,6 +44,8 @@ struct selector *selector_new(const struct selection *selection, struct symbols 
 	selector->files = g_hash_table_new(NULL, NULL);
 	selector->matched_functions = g_hash_table_new(NULL, NULL);
 	selector->matched_files = g_hash_table_new(NULL, NULL);
+	selector->hosts =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
 	return selector;
 }
 
@@ -56,6 +59,7 @@ void selector_free(struct selector *selector)
 	g_hash_table_unref(selector->files);
 	g_hash_table_unref(selector->matched_functions);
 	g_hash_table_unref(selector->matched_files);
+	g_hash_table_unref(selector->hosts);
 	g_free(selector);
 }
 
@@ -72,13 +76,29 @@ void selector_state_free(struct selector_state *state)
 	g_free(state);
 }
 
+static void selector_add_host(struct selector *selector, const char *pattern, const char *sym)
+{
+	GHashTable *hosts = g_hash_table_lookup(selector->hosts, pattern);
+
+	if (!hosts) {
+		hosts = g_hash_table_new(NULL, NULL);
+		g_hash_table_insert(selector->hosts, (void *)pattern, hosts);
+	}
+	g_hash_table_add(hosts, (void *)demangle_bare(sym));
+}
+
 static bool selector_match_function(struct selector *selector, const char *pattern,
 				    const struct code_names *names)
 {
-	if (!pattern || !function_matches(pattern, names))
+	if (!pattern)
 		return false;
-	g_hash_table_add(selector->matched_functions, (void *)pattern);
-	return true;
+	if (function_matches(pattern, names)) {
+		g_hash_table_add(selector->matched_functions, (void *)pattern);
+		return true;
+	}
+	if (names->sym && inlined_matches(pattern, names))
+		selector_add_host(selector, pattern, names->sym);
+	return false;
 }
 
 static bool selector_match_file(struct selector *selector, const char *pattern, const char *dso)
@@ -118,6 +138,7 @@ bool selector_site(struct selector_state *state, uint32_t number, const struct h
 	if (names->dso)
 		g_hash_table_add(selector->files, (void *)names->dso);
 	selector_match_function(selector, selection->inside, names);
+	selector_match_function(selector, selection->subject, names);
 	state->landmarks[number] = 0;
 	if (selector_match_function(selector, landmark_function(&selection->from), names))
 		state->landmarks[number] |= LANDMARK_FROM;
@@ -152,13 +173,27 @@ static void tell_no_match(const char *option, const char *pattern, const char *k
 	note("%s: %s", option, words);
 }
 
-/* False after a message. */
+static void selector_tell_hosts(struct selector *selector, const char *option, const char *pattern)
+{
+	GHashTable *hosts = g_hash_table_lookup(selector->hosts, pattern);
+	g_autofree char *words = NULL;
+
+	if (!hosts)
+		return;
+	words = inlined_words(pattern, hosts,
+			      g_hash_table_contains(selector->matched_functions, pattern));
+	note("%s%s%s", option ?: "", option ? ": " : "", words);
+}
+
+/* False after a message that it did not run. */
 static bool selector_check_function(struct selector *selector, const char *option,
 				    const char *pattern)
 {
+	selector_tell_hosts(selector, option, pattern);
 	if (!pattern || g_hash_table_contains(selector->matched_functions, pattern))
 		return true;
-	tell_no_match(option, pattern, "function", selector->functions);
+	if (!g_hash_table_contains(selector->hosts, pattern))
+		tell_no_match(option, pattern, "function", selector->functions);
 	return false;
 }
 
@@ -167,6 +202,7 @@ void selector_finish(struct selector *selector)
 	const struct selection *selection = selector->selection;
 	bool known;
 
+	selector_tell_hosts(selector, NULL, selection->subject);
 	for (const char **sym = selection->syms; sym && *sym; sym++)
 		selector_check_function(selector, "--sym", *sym);
 	for (const char **dso = selection->dsos; dso && *dso; dso++)

@@ -15,6 +15,8 @@
 /* Every site's number is below this. */
 #define MAX_SITES (1U << 17)
 
+#define ALIAS_SEPARATOR "\n"
+
 struct frame;
 struct out;
 
@@ -30,6 +32,8 @@ struct code_names {
 	const char *inlined;
 	const char *target_sym;
 	uint64_t dso_ip_plus_one; /* 0 if unknown */
+	/* If the function has several names: sym and the others, with ALIAS_SEPARATOR between */
+	const char *aliases;
 
 	/* The pipeline derives these two from sym, so no source gives them. */
 	const char *name;

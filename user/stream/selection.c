@@ -38,8 +38,10 @@ unsigned int selection_needs(const struct selection *selection)
 {
 	unsigned int needs = 0;
 
-	if (selection->syms || selection->dsos || selection->inside ||
+	if (selection->syms || selection->inside || selection->subject ||
 	    landmark_is_function(&selection->from) || landmark_is_function(&selection->until))
+		needs |= NEED_SYM | NEED_INLINED;
+	if (selection->dsos)
 		needs |= NEED_SYM;
 	if (selection->inside || selection->probed)
 		needs |= NEED_FRAMES;

@@ -32,7 +32,9 @@ struct selection {
 	uint64_t slower_than_ns; /* or 0 */
 	uint64_t last;		 /* or 0 */
 	uint64_t limit;		 /* -n, or 0 */
-	bool observed;		 /* a model sees the records that are not kept */
+	const char
+		*subject; /* the function that the command is about, or NULL; it selects nothing */
+	bool observed;	  /* a model sees the records that are not kept */
 
 	/* Of a capture that is aimed */
 	uint32_t probed; /* the roles of its probes */

@@ -146,6 +146,22 @@ struct source_place debug_info_source(struct debug_info *info, uint64_t address,
 	return source;
 }
 
+const char *debug_info_inlined(struct debug_info *info, uint64_t address)
+{
+	struct scope *unit = scope_find(info->units, address);
+	struct scope *function = unit ? function_find(info, unit, address) : NULL;
+	struct source_place source = {};
+
+	if (function)
+		source_set_inlined(&source, &unit->die, &function->die, address, false);
+	return source.inlined;
+}
+
+void debug_info_find_inlined(struct debug_info *info, const struct inlined_search *search)
+{
+	inlined_find(&info->file, search);
+}
+
 struct type *debug_info_global(struct debug_info *info, uint64_t address)
 {
 	if (!info->globals)

@@ -6,6 +6,7 @@
 #include <htmtap/record.h>
 
 #include "symbols/debug_file.h"
+#include "symbols/inlined.h"
 #include "symbols/source_place.h"
 #include "symbols/type.h"
 
@@ -21,10 +22,14 @@ void debug_info_free(struct debug_info *info);
 
 /* These give NULL where DWARF does not say, or says two things. Strings are interned. */
 struct source_place debug_info_source(struct debug_info *info, uint64_t address, bool mark);
+/* Only its `inlined`, which needs no line table */
+const char *debug_info_inlined(struct debug_info *info, uint64_t address);
 /* The member that @insn, at @address, reaches through the pointers in its registers. */
 const char *debug_info_access(struct debug_info *info, uint64_t address, uint64_t insn,
 			      const struct htmtap_facts *facts);
 /* The type of the variable that begins at @address. */
 struct type *debug_info_global(struct debug_info *info, uint64_t address);
+
+void debug_info_find_inlined(struct debug_info *info, const struct inlined_search *search);
 
 #endif

@@ -7,14 +7,19 @@
 
 #define STUB_INFIX ".plt_call."
 
-/* Of aliases, the one that a program calls: puts, not _IO_puts; and free, not cfree. */
+/*
+ * Of aliases, the one that a program calls: puts, not _IO_puts; and free, not cfree.
+ * Of IFUNCs, strchr and not the weak index.
+ */
 static uint32_t elf_symbol_rank(const GElf_Sym *sym, const char *name)
 {
 	bool label = GELF_ST_TYPE(sym->st_info) == STT_NOTYPE;
+	bool weak_ifunc = sym->st_info == GELF_ST_INFO(STB_WEAK, STT_GNU_IFUNC);
 	struct word word = { name, strlen(name) };
 
 	return label << 24 | (label && symbol_is_border(word)) << 23 |
-	       MIN(strspn(name, "_"), 7) << 20 | (GELF_ST_BIND(sym->st_info) == STB_LOCAL) << 16 |
+	       MIN(strspn(name, "_"), 7) << 20 |
+	       (GELF_ST_BIND(sym->st_info) == STB_LOCAL || weak_ifunc) << 16 |
 	       MIN(word.size, 0xffff);
 }
 
@@ -46,6 +51,7 @@ static bool elf_symbol_place(struct symbol *symbol, Elf *elf, const GElf_Sym *sy
 		return false;
 	symbol->unsized = !sym->st_size;
 	symbol->is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	symbol->is_ifunc = type == STT_GNU_IFUNC;
 	symbol->local_entry = PPC64_LOCAL_ENTRY_OFFSET(sym->st_other);
 	symbol->extent.start = sym->st_value;
 	symbol->extent.end =

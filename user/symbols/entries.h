@@ -20,14 +20,24 @@ struct entry_search {
 	const char *pattern; /* for function_matches() */
 	GArray *entries;     /* struct function_entry */
 	GHashTable *names;   /* of all the functions searched */
+	GHashTable *hosts;   /* the names of the functions that have it inlined */
+	const char
+		*unresolved; /* a file in which it is an IFUNC that may lead elsewhere, or NULL */
+	unsigned int files;  /* searched so far */
 };
 
 void entry_search_init(struct entry_search *search, const char *pattern);
 void entry_search_release(struct entry_search *search);
 
-/* A file that is no ELF file has none. */
+/*
+ * These add an entry for each body of the function: its own, its clones', and those that it can
+ * resolve to as an IFUNC. A file that is no ELF file has none. The program should come first.
+ */
 void entries_of_file(struct entry_search *search, const char *route, const char *dso,
 		     const char *symfs);
 void entries_of_kernel(struct entry_search *search);
+
+/* Warns of the calls that pass none of the entries. */
+void entry_search_warn(const struct entry_search *search, const char *option);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "base/message.h"
 #include "base/reader.h"
+#include "symbols/aliases.h"
 #include "symbols/running.h"
 
 /* Far above the kernel's own limits for a symbol and a module */
@@ -226,7 +227,7 @@ static void kallsyms_settle(struct kallsyms *kallsyms, GHashTable *lengths)
 		symbol->extent.end = length ? symbol->extent.start + length
 					    : kallsyms_end(&kallsyms->layout, symbol, next);
 	}
-	symtab_settle(symtab);
+	aliases_settle(symtab, kallsyms->names);
 }
 
 struct kallsyms *kallsyms_read(const char *path, bool running)

@@ -120,6 +120,7 @@ struct place kernel_place(struct kernel *kernel, uint64_t address, const struct 
 	symbol = kernel->kallsyms ? symtab_find(kernel->kallsyms->symtab, address, NULL) : NULL;
 	if (symbol) {
 		place.sym = symbol_name(symbol);
+		place.aliases = symbol->aliases;
 		place.symoff = address - symbol->extent.start;
 		place.dso = symbol->data;
 	}

@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "base/nearest.h"
+#include "symbols/clones.h"
 #include "symbols/demangle.h"
+
+#define HOSTS_NAMED 3
 
 /* As globs, [kernel] and operator[] would not match themselves. */
 static bool name_matches(const char *pattern, const char *name)
@@ -35,13 +38,67 @@ static char *name_of_template(const char *name)
 	return length ? g_strndup(name, length) : NULL;
 }
 
+/* @bare is a demangled name without parameters. */
+static bool bare_matches(const char *pattern, const char *bare)
+{
+	g_autofree char *template = name_of_template(bare);
+
+	return name_matches(pattern, bare) || name_matches(pattern, template);
+}
+
+/* @name is @sym demangled. */
+static bool sym_matches(const char *pattern, const char *sym, const char *name)
+{
+	size_t length = strlen(sym), shorter = clone_strip(sym, length);
+	g_autofree char *origin = shorter < length ? g_strndup(sym, shorter) : NULL;
+
+	if (name_matches(pattern, sym) || (name != sym && name_matches(pattern, name)))
+		return true;
+	if (origin)
+		return sym_matches(pattern, origin, demangle(origin));
+	/* The demangler drops any suffix along with the parameters. */
+	return name && name != sym && !g_str_has_suffix(sym, RESOLVER_SUFFIX) &&
+	       bare_matches(pattern, demangle_bare(sym));
+}
+
 static bool symbol_matches(const char *pattern, const struct code_names *names)
 {
-	const char *bare = names->name != names->sym ? demangle_bare(names->sym) : NULL;
-	g_autofree char *template = bare ? name_of_template(bare) : NULL;
+	g_auto(GStrv) aliases = NULL;
 
-	return name_matches(pattern, names->sym) || name_matches(pattern, names->name) ||
-	       name_matches(pattern, bare) || name_matches(pattern, template);
+	if (!names->aliases)
+		return names->sym && sym_matches(pattern, names->sym, names->name);
+	aliases = g_strsplit(names->aliases, ALIAS_SEPARATOR, 0);
+	for (char **alias = aliases; *alias; alias++)
+		if (sym_matches(pattern, *alias, demangle(*alias)))
+			return true;
+	return false;
+}
+
+/* Of "long geo::area<int>(int) const", "geo::area<int>". Free it. */
+static char *name_without_signature(const char *name)
+{
+	const char *end = strrchr(name, ')'), *start;
+	int depth = 1;
+
+	if (!end || strstr(end, "::"))
+		return g_strdup(name);
+	while (depth && end > name) {
+		end--;
+		depth += (*end == ')') - (*end == '(');
+	}
+	/* Only a template's name has a return type. */
+	if (end == name || end[-1] != '>' || strstr(name, "operator"))
+		return g_strndup(name, end - name);
+	for (start = end; start > name && (depth || start[-1] != ' '); start--)
+		depth += !!strchr(">)", start[-1]) - !!strchr("<(", start[-1]);
+	return g_strndup(start, end - start);
+}
+
+static bool inlined_name_matches(const char *pattern, const struct code_names *names)
+{
+	g_autofree char *bare = name_without_signature(names->inlined);
+
+	return name_matches(demangle(pattern), names->inlined) || bare_matches(pattern, bare);
 }
 
 char *pattern_file(const char *pattern)
@@ -51,13 +108,39 @@ char *pattern_file(const char *pattern)
 	return colon && colon[1] != ':' ? g_strndup(pattern, colon - pattern) : NULL;
 }
 
-bool function_matches(const char *pattern, const struct code_names *names)
+static bool pattern_matches(const char *pattern, const struct code_names *names,
+			    bool (*matches)(const char *pattern, const struct code_names *names))
 {
 	g_autofree char *file = pattern_file(pattern);
 
-	return symbol_matches(pattern, names) ||
-	       (file && symbol_matches(pattern + strlen(file) + 1, names) &&
-		dso_matches(file, names->dso));
+	return matches(pattern, names) || (file && matches(pattern + strlen(file) + 1, names) &&
+					   dso_matches(file, names->dso));
+}
+
+bool function_matches(const char *pattern, const struct code_names *names)
+{
+	return pattern_matches(pattern, names, symbol_matches);
+}
+
+bool inlined_matches(const char *pattern, const struct code_names *names)
+{
+	return names->inlined && pattern_matches(pattern, names, inlined_name_matches);
+}
+
+char *inlined_words(const char *pattern, GHashTable *hosts, bool also)
+{
+	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(hosts), (GCompareFunc)strcmp);
+	GString *words = g_string_new(NULL);
+	unsigned int count = 0;
+
+	g_string_printf(words, "%s is %sinlined in ", pattern, also ? "also " : "");
+	for (const GList *host = sorted; host && count < HOSTS_NAMED; host = host->next)
+		g_string_append_printf(words, "%s%s", count++ ? ", " : "", (char *)host->data);
+	if (g_hash_table_size(hosts) > count)
+		g_string_append_printf(words, " and %u more", g_hash_table_size(hosts) - count);
+	g_string_append(words, ", where its code counts as the caller's; "
+			       "to include those calls, build it with __attribute__((noinline))");
+	return g_string_free(words, false);
 }
 
 char *no_match_words(const char *pattern, const char *kind, GHashTable *names, const char *where)

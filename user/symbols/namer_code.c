@@ -89,6 +89,8 @@ static void place_name(const struct place *place, struct code_names *names)
 		names->sym = place->sym;
 		names->symoff = place->symoff;
 	}
+	if (names->sym == place->sym)
+		names->aliases = names->aliases ?: place->aliases;
 	names->dso = names->dso ?: place->dso;
 	names->srcline = names->srcline ?: place->srcline;
 	if (names->srcline == place->srcline && !names->srcfile) {

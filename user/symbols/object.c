@@ -2,11 +2,14 @@
 #include "symbols/object.h"
 
 #include "base/message.h"
+#include "symbols/aliases.h"
 #include "symbols/compressed.h"
 #include "symbols/debug_info.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/ifunc.h"
 #include "symbols/plt.h"
+#include "symbols/vdso.h"
 
 struct object {
 	struct elf_file file;
@@ -54,7 +57,10 @@ static void object_read_symbols(struct object *object, const struct elf_file *ri
 		elf_symbols_read(object->symtab, object->names, &object->mini, false);
 	object->stripped = !whole && !object->mini.elf;
 	plt_read(object->symtab, object->names, &object->file, object->code);
-	symtab_settle(object->symtab);
+	ifunc_resolve(object->symtab, object->names, &object->file, object->code);
+	if (g_str_equal(object->search.path, VDSO_PATH))
+		ifunc_name_vdso(object->symtab);
+	aliases_settle(object->symtab, object->names);
 }
 
 static void object_read(struct object *object)
@@ -63,7 +69,7 @@ static void object_read(struct object *object)
 
 	object->code = code_read(&object->file);
 	object_read_symbols(object, richer);
-	if (!(object->needs & NEED_DWARF) || !elf_file_has_dwarf(richer))
+	if (!(object->needs & (NEED_DWARF | NEED_INLINED)) || !elf_file_has_dwarf(richer))
 		return;
 	object->info = debug_info_new(richer, &object->search, object->code, object->symtab);
 	if (object->info)
@@ -154,6 +160,12 @@ const char *object_function(struct object *object, uint64_t address)
 	return symbol ? symbol_name(symbol) : NULL;
 }
 
+void object_find_inlined(struct object *object, const struct inlined_search *search)
+{
+	if (object->info)
+		debug_info_find_inlined(object->info, search);
+}
+
 /* Says once why the file has no names or no lines, when the first instruction goes without. */
 static void object_explain(struct object *object, const struct place *place)
 {
@@ -179,6 +191,7 @@ static struct place object_find_place(struct object *object, uint64_t address,
 
 	if (symbol) {
 		place.sym = symbol_name(symbol);
+		place.aliases = symbol->aliases;
 		place.symoff = address - symbol->extent.start;
 	}
 	if (object->info && object->needs & NEED_SRCLINE) {
@@ -188,6 +201,8 @@ static struct place object_find_place(struct object *object, uint64_t address,
 		place.srcline = source.srcline;
 		place.srcfile = source.srcfile;
 		place.inlined = source.inlined;
+	} else if (object->info && object->needs & NEED_INLINED) {
+		place.inlined = debug_info_inlined(object->info, address);
 	}
 	if (object->info && object->needs & NEED_ADDR_TYPE && record_insn(rec))
 		place.addr_type = debug_info_access(object->info, address, rec->insn, &rec->facts);

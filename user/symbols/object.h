@@ -5,6 +5,7 @@
 
 #include "stream/sink.h"
 #include "symbols/elf_file.h"
+#include "symbols/inlined.h"
 #include "symbols/symtab.h"
 
 #define NEED_DWARF (NEED_SRCLINE | NEED_ADDR_TYPE)
@@ -14,6 +15,7 @@ struct object;
 /* What is known of an instruction wherever it runs. Strings are interned, or NULL. */
 struct place {
 	const char *sym;
+	const char *aliases;
 	const char *dso;
 	const char *srcline;
 	const char *srcfile;
@@ -61,6 +63,8 @@ struct place object_site_place(struct object *object, uint64_t address,
 			       const struct htmtap_record *rec);
 /* The symbol of the code at @address, or NULL. */
 const char *object_function(struct object *object, uint64_t address);
+/* It finds nothing without NEED_INLINED, or without DWARF. */
+void object_find_inlined(struct object *object, const struct inlined_search *search);
 struct variable object_variable(struct object *object, uint64_t address);
 
 static inline uint64_t record_insn(const struct htmtap_record *rec)

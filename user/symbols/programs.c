@@ -56,6 +56,11 @@ struct programs *programs_new(const char *symfs, unsigned int needs)
 	return programs;
 }
 
+void programs_need(struct programs *programs, unsigned int needs)
+{
+	programs->needs |= needs;
+}
+
 void programs_free(struct programs *programs)
 {
 	g_hash_table_unref(programs->current);

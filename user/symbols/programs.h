@@ -9,6 +9,8 @@ struct programs;
 struct program;
 
 struct programs *programs_new(const char *symfs, unsigned int needs);
+/* Adds to the needs of the programs that are opened from now on. */
+void programs_need(struct programs *programs, unsigned int needs);
 void programs_free(struct programs *programs);
 
 /* Both strings are interned, and @build_id may be NULL. Nothing is opened yet. */

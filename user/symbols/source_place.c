@@ -54,7 +54,7 @@ static bool scope_enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
 	return false;
 }
 
-static const char *function_name(Dwarf_Die *function)
+const char *source_function_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	const char *sym = dwarf_formstring(
@@ -92,5 +92,5 @@ void source_set_inlined(struct source_place *source, Dwarf_Die *unit, Dwarf_Die 
 		}
 		innermost = scope;
 	}
-	source->inlined = innermost.addr ? function_name(&innermost) : NULL;
+	source->inlined = innermost.addr ? source_function_name(&innermost) : NULL;
 }

@@ -12,6 +12,9 @@ struct source_place {
 	const char *inlined;
 };
 
+/* As `inlined` has it. Interned, or NULL. */
+const char *source_function_name(Dwarf_Die *function);
+
 /* Sets srcline and srcfile from a line of @unit's file number @file. */
 void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file, uint64_t line);
 

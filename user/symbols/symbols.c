@@ -89,7 +89,7 @@ struct symbols *symbols_new(const struct symbol_options *options, unsigned int n
 	symbols->options = *options;
 	symbols->origin_lp = symbols->only_lp = HTMTAP_NO_LP;
 	symbols->sources.needs = needs;
-	symbols->sources.programs = programs_new(options->symfs, needs);
+	symbols->sources.programs = programs_new(options->symfs, needs & ~NEED_INLINED);
 	if (symbols_read_given(symbols, needs)) {
 		symbols_free(symbols);
 		return NULL;
@@ -129,6 +129,9 @@ static void symbols_origin(struct symbols *symbols, const struct origin *origin)
 {
 	symbols->origin_lp = origin->lp;
 	symbols->live = origin->live;
+	/* A recording says itself what was inlined. */
+	if (origin->live)
+		programs_need(symbols->sources.programs, symbols->sources.needs);
 	if (symbols_given_own(symbols))
 		kernel_expect(&symbols->given, origin->kernel_build_id);
 	symbols_follow_running(symbols);

@@ -24,18 +24,24 @@ struct symbol {
 	struct extent extent;
 	const char *name; /* the table's owner keeps it */
 	void *data;
-	uint32_t rank; /* of several at one address, the lowest stays */
-	bool unsized;  /* it ends where the next begins, and at extent.end at the latest */
+	const char *aliases; /* as code_names.aliases; the table's owner keeps it too */
+	uint32_t rank;	     /* of several at one address, the lowest stays */
+	bool unsized;	     /* it ends where the next begins, and at extent.end at the latest */
 	bool interned;
-	bool is_function;    /* these two only in an ELF file */
+	/* These only in an ELF file */
+	bool is_function : 1;
+	bool is_ifunc : 1;
+	bool unresolved : 1; /* a resolver that may choose a function that was not found */
 	uint8_t local_entry; /* bytes from its start */
 };
 
-/* Few of a table's names are ever asked for, so only those are interned. */
+/* Few of a table's names are ever asked for, so only those are interned, with their aliases. */
 static inline const char *symbol_name(struct symbol *symbol)
 {
-	if (!symbol->interned)
+	if (!symbol->interned) {
 		symbol->name = g_intern_string(symbol->name);
+		symbol->aliases = g_intern_string(symbol->aliases);
+	}
 	symbol->interned = true;
 	return symbol->name;
 }

@@ -33,6 +33,7 @@ struct predictor *predictor_new(void)
 	struct predictor *predictor = table_malloc0(sizeof(*predictor));
 
 	predictor->strings = g_ptr_array_new();
+	predictor->aliases = g_ptr_array_new();
 	predictor->string_codes = g_hash_table_new(NULL, NULL);
 	predictor_reset(predictor);
 	return predictor;
@@ -41,6 +42,7 @@ struct predictor *predictor_new(void)
 void predictor_free(struct predictor *predictor)
 {
 	g_ptr_array_unref(predictor->strings);
+	g_ptr_array_unref(predictor->aliases);
 	g_hash_table_unref(predictor->string_codes);
 	g_free(predictor);
 }
@@ -52,6 +54,7 @@ void predictor_reset(struct predictor *predictor)
 	predictor->place = (struct predictor_place){ 0, predictor->guesses[0].next };
 	predictor->count = 1;
 	g_ptr_array_set_size(predictor->strings, 0);
+	g_ptr_array_set_size(predictor->aliases, 0);
 	g_hash_table_remove_all(predictor->string_codes);
 	memset(predictor->shifts, 0, sizeof(predictor->shifts));
 }
@@ -78,32 +81,75 @@ uint16_t predictor_add(struct predictor *predictor, uint64_t ea, uint64_t phys)
 	return predictor->count++;
 }
 
-static void name_write(struct predictor *predictor, struct wire *wire, const char *name)
+/* The names follow each other, each with its 0, so an earlier release reads just the first. */
+static void aliases_write(struct wire *wire, const char *aliases)
 {
-	size_t code = GPOINTER_TO_SIZE(g_hash_table_lookup(predictor->string_codes, name));
+	g_autofree char *names = g_strdelimit(g_strdup(aliases), ALIAS_SEPARATOR, '\0');
+	size_t size = strlen(aliases) + 1;
+	const void *data = names;
+
+	wire_bytes(wire, &data, &size);
+}
+
+/* From the @size bytes of a string that begins with @name. NULL if that is all. */
+static const char *aliases_read(const char *name, const char *bytes, size_t size)
+{
+	g_autofree char *list = NULL;
+
+	if (!name || strlen(name) + 1 == size)
+		return NULL;
+	list = g_memdup2(bytes, size);
+	for (size_t i = 0; i < size - 1; i++)
+		if (!list[i])
+			list[i] = *ALIAS_SEPARATOR;
+	return g_intern_string(list);
+}
+
+static void name_write(struct predictor *predictor, struct wire *wire, const char *name,
+		       const char *aliases)
+{
+	void *key = (void *)(aliases ?: name);
+	size_t code = GPOINTER_TO_SIZE(g_hash_table_lookup(predictor->string_codes, key));
 
 	wire_value(wire, name ? code ?: STRING_NEW : STRING_NONE);
 	if (!name || code)
 		return;
-	wire_string(wire, &name);
+	if (aliases)
+		aliases_write(wire, aliases);
+	else
+		wire_string(wire, &name);
 	code = STRING_FIRST + g_hash_table_size(predictor->string_codes);
-	g_hash_table_insert(predictor->string_codes, (void *)name, GSIZE_TO_POINTER(code));
+	g_hash_table_insert(predictor->string_codes, key, GSIZE_TO_POINTER(code));
 }
 
-static const char *name_read(struct predictor *predictor, struct wire *wire)
+static void name_read_new(struct predictor *predictor, struct wire *wire)
 {
-	uint64_t code = wire_get(wire);
 	const char *name = NULL;
+	struct wire again = *wire;
+	const void *bytes = NULL;
+	size_t size = 0;
+
+	wire_string(wire, &name);
+	wire_bytes(&again, &bytes, &size);
+	g_ptr_array_add(predictor->strings, (void *)name);
+	g_ptr_array_add(predictor->aliases, (void *)aliases_read(name, bytes, size));
+}
+
+static const char *name_read(struct predictor *predictor, struct wire *wire, const char **aliases)
+{
+	uint64_t code = wire_get(wire), index = code - STRING_FIRST;
 
 	if (code == STRING_NEW) {
-		wire_string(wire, &name);
-		g_ptr_array_add(predictor->strings, (void *)name);
-	} else if (code - STRING_FIRST < predictor->strings->len) {
-		name = predictor->strings->pdata[code - STRING_FIRST];
-	} else {
-		wire->bad |= code != STRING_NONE;
+		index = predictor->strings->len;
+		name_read_new(predictor, wire);
 	}
-	return name;
+	*aliases = NULL;
+	if (index >= predictor->strings->len) {
+		wire->bad |= code != STRING_NONE;
+		return NULL;
+	}
+	*aliases = predictor->aliases->pdata[index];
+	return predictor->strings->pdata[index];
 }
 
 static void entry_shape(struct wire *wire, struct htmtap_site *site, struct guess *guess)
@@ -149,16 +195,19 @@ static void entry_facts(struct wire *wire, struct htmtap_facts *facts)
 }
 
 /* @changes has a bit for each of the @count @names, from the lowest up. */
-static void entry_strings(struct predictor *predictor, struct wire *wire, const char **names[],
-			  unsigned int count, unsigned int changes)
+static void entry_strings(struct predictor *predictor, struct wire *wire, struct code_names *code,
+			  const char **names[], unsigned int count, unsigned int changes)
 {
 	for (unsigned int i = 0; i < count; i++) {
+		const char *none = NULL,
+			   **aliases = names[i] == &code->sym ? &code->aliases : &none;
+
 		if (!(changes >> i & 1))
 			continue;
 		if (wire->writing)
-			name_write(predictor, wire, *names[i]);
+			name_write(predictor, wire, *names[i], *aliases);
 		else
-			*names[i] = name_read(predictor, wire);
+			*names[i] = name_read(predictor, wire, aliases);
 	}
 }
 
@@ -168,7 +217,7 @@ static void entry_names(struct predictor *predictor, struct wire *wire, struct c
 	const char **names[] = { &code->srcline,    &guess->addr_sym, &code->sym,
 				 &guess->addr_type, &code->dso,	      &code->label };
 
-	entry_strings(predictor, wire, names, G_N_ELEMENTS(names), changes / CHANGE_SRCLINE);
+	entry_strings(predictor, wire, code, names, G_N_ELEMENTS(names), changes / CHANGE_SRCLINE);
 	if (changes & CHANGE_SYMOFF)
 		wire_number(wire, code->symoff);
 }
@@ -178,7 +227,7 @@ static void entry_later_names(struct predictor *predictor, struct wire *wire,
 {
 	const char **names[] = { &code->srcfile, &code->inlined, &code->target_sym };
 
-	entry_strings(predictor, wire, names, G_N_ELEMENTS(names), changes / CHANGE_SRCFILE);
+	entry_strings(predictor, wire, code, names, G_N_ELEMENTS(names), changes / CHANGE_SRCFILE);
 	if (changes & CHANGE_DSO_IP)
 		wire_number(wire, code->dso_ip_plus_one);
 	if (changes & CHANGE_SYM_START)

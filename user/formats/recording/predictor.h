@@ -95,6 +95,7 @@ struct predictor {
 	struct predictor_place place;
 	unsigned int count;
 	GPtrArray *strings;
+	GPtrArray *aliases;		       /* of each of those */
 	GHashTable *string_codes;	       /* the writer's */
 	uint16_t index[1 << ENTRY_INDEX_BITS]; /* the writer's: a hint, by a hash of the address */
 	uint64_t shifts[PAGE_SHIFTS];	       /* the last one seen in each class of 64 KiB pages */

@@ -61,6 +61,7 @@ static unsigned int entry_learn_site(struct entry *entry, const struct batch *ba
 		LEARN(own->insn, insn, CHANGE_INSN) |
 		LEARN(entry->names.srcline, names->srcline, CHANGE_SRCLINE) |
 		LEARN(entry->names.sym, names->sym, CHANGE_SYM) |
+		LEARN(entry->names.aliases, names->aliases, CHANGE_SYM) |
 		LEARN(entry->names.dso, names->dso, CHANGE_DSO) |
 		LEARN(entry->names.label, names->label, CHANGE_LABEL) |
 		LEARN(entry->names.symoff, names->symoff, CHANGE_SYMOFF) |
