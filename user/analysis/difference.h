@@ -1,27 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Joins two tables that have the same columns. */
+/* Counts two traces by the same keys, and joins their rows. */
 #ifndef ANALYSIS_DIFFERENCE_H
 #define ANALYSIS_DIFFERENCE_H
 
-#include "analysis/table.h"
+#include "analysis/counter.h"
+#include "analysis/counterparts.h"
 
-enum side {
-	BEFORE,
-	AFTER,
-	SIDES
+struct difference {
+	struct counter counters[SIDES];
+	struct table *tables[SIDES];
+	struct table *functions[SIDES]; /* NULL unless a key names the function */
 };
 
 struct change {
 	const struct table *table; /* where `row` has the keys */
 	struct row row;
 	uint64_t counts[SIDES];
+	/* Only if another function has the same name, and if they are known */
+	const char *dso;
+	const char *srcfile;
 };
 
-/*
- * An array of struct change, the largest first. Functions that have one name are one row, because
- * a rebuild moves them.
- */
-GArray *difference_of(struct table *const tables[SIDES]);
+void difference_init(struct difference *difference, const struct field_list *keys);
+void difference_release(struct difference *difference);
+/* An array of struct change, the largest first */
+GArray *difference_changes(const struct difference *difference);
 
 static inline int64_t change_delta(const struct change *change)
 {

@@ -56,6 +56,7 @@ static size_t locks_find_user(struct locks *locks, const struct batch *batch, un
 		.name = code->name,
 		.function = code->function,
 		.caller = caller ? caller->function->name : NULL,
+		.calling = caller && caller->function->name ? caller->function : NULL,
 	};
 	uint64_t key[USER_WORDS];
 

@@ -7,6 +7,8 @@
 #include "base/counts.h"
 #include "stream/sink.h"
 
+struct function;
+
 enum lock_count {
 	LOCK_ATTEMPTS, /* stcx. */
 	LOCK_FAILED,
@@ -26,7 +28,8 @@ struct lock_user {
 	const char *sym;
 	const char *name;
 	uint64_t function;
-	const char *caller; /* as people write it */
+	const char *caller;		/* as people write it */
+	const struct function *calling; /* it keeps callers of one name apart */
 	uint64_t counts[LOCK_COUNTS];
 };
 

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "analysis/counter.h"
 #include "cmd/answer.h"
 
 enum {
@@ -15,14 +14,12 @@ enum {
 struct diff_options {
 	struct request request;
 	struct diff diff;
-	struct field_list keys;
 	bool json;
 };
 
 /* Counts one of the two traces */
 struct side_sink {
 	struct sink sink;
-	struct counter counter;
 	struct summary *summary;
 };
 
@@ -42,7 +39,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	struct diff_options *options = state->input;
 
 	if (key == OPTION_SORT)
-		parse_keys(&options->keys, arg);
+		parse_keys(&options->diff.keys, arg);
 	else if (key == OPTION_ROWS)
 		options->diff.rows = parse_number("--rows", arg, 1, INT32_MAX);
 	else if (key == OPTION_JSON)
@@ -88,23 +85,23 @@ static int side_finish(struct sink *sink, const struct summary *summary)
 	return 0;
 }
 
-static int side_count(struct side_sink *counted, struct diff_options *options, enum side side)
+static int side_count(struct diff_options *options, enum side side)
 {
-	counted->sink = (struct sink){ .reports = true, .finish = side_finish };
-	counted->summary = &options->diff.summaries[side];
-	options->diff.tables[side] = counter_add(&counted->counter, table_for_keys(&options->keys));
-	sink_add(&counted->sink, &counted->counter.consumer);
+	struct side_sink counted = { { .reports = true, .finish = side_finish },
+				     &options->diff.summaries[side] };
+
+	sink_add(&counted.sink, &options->diff.difference.counters[side].consumer);
 	options->request.input = options->diff.names[side];
-	return request_run(&options->request, &counted->sink);
+	return request_run(&options->request, &counted.sink);
 }
 
-static int diff_run(struct diff_options *options, struct side_sink *sides)
+static int diff_run(struct diff_options *options)
 {
 	auto_out struct out *out = out_new(STDOUT_FILENO, "standard output");
 	int worst = EXIT_DONE;
 
 	for (enum side side = 0; side < SIDES; side++) {
-		int status = side_count(&sides[side], options, side);
+		int status = side_count(options, side);
 
 		if (status == EXIT_FAILED || options->request.interrupted)
 			return status;
@@ -120,20 +117,17 @@ static int diff_run(struct diff_options *options, struct side_sink *sides)
 int cmd_diff(int argc, char **argv)
 {
 	struct diff_options options = { .diff.rows = SIZE_MAX };
-	struct side_sink sides[SIDES];
 	int status;
 
 	request_parse(&options.request, &diff_argp, &options, argc, argv);
-	if (!options.keys.count)
-		field_list_add(&options.keys, FIELD_SYM);
-	for (unsigned int i = 0; i < options.keys.count; i++)
-		if (field_moves(options.keys.fields[i]))
+	if (!options.diff.keys.count)
+		field_list_add(&options.diff.keys, FIELD_SYM);
+	for (unsigned int i = 0; i < options.diff.keys.count; i++)
+		if (field_moves(options.diff.keys.fields[i]))
 			note("--sort: %s is an address, which may differ in every run; names and their offsets do not",
-			     field_info[options.keys.fields[i]].name);
-	for (enum side side = 0; side < SIDES; side++)
-		counter_init(&sides[side].counter);
-	status = diff_run(&options, sides);
-	for (enum side side = 0; side < SIDES; side++)
-		counter_release(&sides[side].counter);
+			     field_info[options.diff.keys.fields[i]].name);
+	difference_init(&options.diff.difference, &options.diff.keys);
+	status = diff_run(&options);
+	difference_release(&options.diff.difference);
 	return status;
 }

@@ -31,7 +31,18 @@ static char *percent_words(const struct change *change)
 	return g_strdup_printf("%+.1f%%", 100.0 * change_delta(change) / change->counts[BEFORE]);
 }
 
-static void grid_add_change(struct grid *grid, const struct change *change)
+/* What tells functions of one name apart, unless that is a key anyway */
+static const char *change_place(const struct diff *diff, const struct change *change,
+				enum field field)
+{
+	if (field_list_has(&diff->keys, field))
+		return NULL;
+	return field == FIELD_DSO ? change->dso : change->srcfile;
+}
+
+static const enum field places[] = { FIELD_SRCFILE, FIELD_DSO };
+
+static void grid_add_change(struct grid *grid, const struct diff *diff, const struct change *change)
 {
 	const struct table *table = change->table;
 
@@ -44,6 +55,11 @@ static void grid_add_change(struct grid *grid, const struct change *change)
 					    ? value_words(table->columns[i].field,
 							  row_value(table, &change->row, i))
 					    : NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+		const char *place = change_place(diff, change, places[i]);
+
+		grid_add_cell(grid, place ? printable(place) : NULL);
+	}
 }
 
 static char *diff_footnote(size_t changed, size_t unchanged)
@@ -59,9 +75,9 @@ static char *diff_footnote(size_t changed, size_t unchanged)
 static void diff_show(const struct diff *diff, struct document *document)
 {
 	static const char *const numbers[] = { "before", "after", "delta", "change" };
-	g_autoptr(GArray) changes = difference_of(diff->tables);
+	g_autoptr(GArray) changes = difference_changes(&diff->difference);
 	struct grid *grid = document_add_grid(document, g_strdup("Records that changed"));
-	const struct table *table = diff->tables[BEFORE];
+	const struct table *table = diff->difference.tables[BEFORE];
 	size_t changed = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
@@ -70,11 +86,14 @@ static void diff_show(const struct diff *diff, struct document *document)
 		grid_add_heading(grid,
 				 (struct heading){ column_name(c), cell_kind_of(c->field),
 						   c->optional || c->field == FIELD_FUNCTION });
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+		grid_add_heading(grid,
+				 (struct heading){ field_info[places[i]].name, CELL_TEXT, true });
 	for (unsigned int i = 0; i < changes->len; i++) {
 		const struct change *change = &g_array_index(changes, struct change, i);
 
 		if (change_delta(change) && changed++ < diff->rows)
-			grid_add_change(grid, change);
+			grid_add_change(grid, diff, change);
 	}
 	grid->footnote = diff_footnote(changed - grid_rows(grid), changes->len - changed);
 }
@@ -100,7 +119,7 @@ void out_diff_text(struct out *out, const struct diff *diff)
 	document_free(document);
 }
 
-static void out_change(struct out *out, const struct change *change)
+static void out_change(struct out *out, const struct diff *diff, const struct change *change)
 {
 	const struct table *table = change->table;
 	struct json json = json_line(out, "row");
@@ -109,6 +128,9 @@ static void out_change(struct out *out, const struct change *change)
 		if (change_knows(change, i))
 			json_field(&json, table->columns[i].name, table->columns[i].field,
 				   row_value(table, &change->row, i));
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+		json_string(&json, field_info[places[i]].name,
+			    change_place(diff, change, places[i]));
 	json_number(&json, "before", change->counts[BEFORE]);
 	json_number(&json, "after", change->counts[AFTER]);
 	out_printf(json_key(&json, "delta"), "%" PRId64, change_delta(change));
@@ -117,14 +139,14 @@ static void out_change(struct out *out, const struct change *change)
 
 void out_diff_json(struct out *out, const struct diff *diff)
 {
-	g_autoptr(GArray) changes = difference_of(diff->tables);
+	g_autoptr(GArray) changes = difference_changes(&diff->difference);
 	uint64_t rest = 0;
 
 	for (unsigned int i = 0; i < changes->len; i++) {
 		const struct change *change = &g_array_index(changes, struct change, i);
 
 		if (i < diff->rows)
-			out_change(out, change);
+			out_change(out, diff, change);
 		else
 			rest += change->counts[BEFORE] + change->counts[AFTER];
 	}

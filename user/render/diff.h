@@ -8,7 +8,8 @@
 
 struct diff {
 	const char *names[SIDES];
-	struct table *tables[SIDES];
+	struct field_list keys;
+	struct difference difference;
 	struct summary summaries[SIDES];
 	size_t rows; /* the most to show */
 };
