@@ -55,6 +55,7 @@ class Crash(CrashTest):
         self.assertEqual(column(crash["branches"], "target_sym"), ["use"])
         text = self.htmtap("report", "--crash", "--kallsyms", "kallsyms", "-i", "run").stdout
         self.assertRegex(text, rb"(?s)SIGSEGV killed settings \(pid 7.*completed .* return \*sett")
+        self.assertIn(b"unverified source", text)
 
     def test_a_signal_from_outside_blames_no_instruction(self):
         self.die(self.interrupt(DECREMENTER), signal=3)

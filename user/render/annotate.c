@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "render/listed.h"
 #include "render/memory.h"
+#include "render/source.h"
 #include "symbols/match.h"
 
 #define HOTTEST_FUNCTIONS 8
@@ -26,6 +27,7 @@ struct lister {
 	struct code_names last;
 	uint64_t next_offset;
 	uint64_t undecided;
+	struct source_doubts doubts;
 };
 
 static const char *miss_name(const struct annotate *annotate, enum cache_level level)
@@ -47,9 +49,10 @@ static void lister_add_text(struct lister *lister, const char *text)
 
 static void lister_add_source(struct lister *lister, const struct code_names *names)
 {
-	const char *source = listing_source(lister->listing, names);
+	const char *source = source_to_string(lister->listing, names);
 	g_autoptr(GString) text = g_string_new(names->srcline);
 
+	source_doubts_add(&lister->doubts, lister->listing, names);
 	if (names->inlined)
 		g_string_append_printf(text, " (inlined %s)", names->inlined);
 	if (source)
@@ -84,8 +87,9 @@ static int lister_add(void *offset, void *value, void *data)
 	return false;
 }
 
-static char *function_footnote(const struct annotated_function *function, uint64_t undecided)
+static char *function_footnote(const struct annotated_function *function, struct lister *lister)
 {
+	uint64_t undecided = lister->undecided;
 	GString *list = g_string_new(NULL);
 	g_autofree char *runs = count_noun(undecided, "run");
 	g_autofree char *rarer = count_noun(function->omitted, "rarer instruction");
@@ -96,6 +100,7 @@ static char *function_footnote(const struct annotated_function *function, uint64
 		list_append(list, g_strconcat("htmtap annotate has ", rarer, NULL));
 	if (undecided)
 		list_append(list, g_strdup_printf("the way of %s of a branch is unknown", runs));
+	source_doubts_tell(&lister->doubts, list);
 	return g_string_free(list, !list->len);
 }
 
@@ -115,7 +120,7 @@ static void function_show(const struct annotated_function *function,
 	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
 		grid_add_heading(lister.grid, headings[i]);
 	g_tree_foreach(function->instructions, lister_add, &lister);
-	lister.grid->footnote = function_footnote(function, lister.undecided);
+	lister.grid->footnote = function_footnote(function, &lister);
 }
 
 static void annotate_show(struct view *view, struct document *document, struct extent extent)

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/message.h"
+#include "render/source.h"
 #include "symbols/demangle.h"
 
 /* Those that dump core, with Linux's numbers on POWER */
@@ -81,7 +82,7 @@ static void grid_add_instruction(struct grid *grid, const char *role, const stru
 	grid_add_cell(grid, listed->names.sym ? place_words(&listed->names, ip) : NULL);
 	grid_add_cell(grid, printable_or_null(listed->spelling));
 	grid_add_cell(grid, printable_or_null(listed->names.srcline));
-	grid_add_cell(grid, printable_or_null(listing_source(listing, &listed->names)));
+	grid_add_cell(grid, printable_or_null(source_to_string(listing, &listed->names)));
 }
 
 static char *crash_title(const struct crash *crash, const char *signal)
@@ -106,6 +107,8 @@ static void crash_show_instruction(const struct crash *crash, const char *signal
 	static const char *const headings[] = { "instruction", "ip",	 "place", "asm",
 						"srcline",     "source", NULL };
 	struct grid *grid = add_grid(document, crash_title(crash, signal), headings);
+	GString *footnote = g_string_new(NULL);
+	struct source_doubts doubts = {};
 	struct listed listed;
 
 	if (crash->has_last)
@@ -116,9 +119,13 @@ static void crash_show_instruction(const struct crash *crash, const char *signal
 	if (crash->is_fault && crash->ip)
 		grid_add_instruction(grid, "faulted", &listed, crash->ip, listing);
 	else if (crash->is_fault)
-		grid->footnote = g_strdup("the trace does not show where that branch led");
+		g_string_append(footnote, "the trace does not show where that branch led");
 	else if (!crash->cause)
-		grid->footnote = g_strdup("the trace lacks where the thread left user code");
+		g_string_append(footnote, "the trace lacks where the thread left user code");
+	source_doubts_add(&doubts, listing, &crash->last.listed.names);
+	source_doubts_add(&doubts, listing, &listed.names);
+	source_doubts_tell(&doubts, footnote);
+	grid->footnote = g_string_free(footnote, !footnote->len);
 }
 
 static void crash_show_stack(const struct crash *crash, char *title, struct listing *listing,

@@ -34,6 +34,7 @@ struct code_names {
 	uint64_t dso_ip_plus_one; /* 0 if unknown */
 	/* If the function has several names: sym and the others, with ALIAS_SEPARATOR between */
 	const char *aliases;
+	const char *srcsum; /* the MD5 that the DWARF has of srcfile; hex */
 
 	/* The pipeline derives these two from sym, so no source gives them. */
 	const char *name;

@@ -84,6 +84,21 @@ struct trigger_counts {
 	uint64_t missed; /* of those, in no window */
 };
 
+/* Why a checksum is believed to be that of the compiled text */
+enum checksum_basis {
+	CHECKSUM_OF_FILE, /* it is not: a recorder read the file, which may have been edited */
+	CHECKSUM_OF_OLDER_FILE, /* a recorder read the file, which was no newer than the program */
+	CHECKSUM_OF_COMPILER,	/* it is in the DWARF */
+};
+
+/* Of the source file `path` of the program `dso` */
+struct source_checksum {
+	const char *dso;
+	const char *path;
+	const char *md5; /* hex */
+	enum checksum_basis basis;
+};
+
 enum event_kind {
 	EVENT_ORIGIN,
 	EVENT_READINGS, /* raw captures: the hypervisor's map blocks before and after the window */
@@ -97,6 +112,7 @@ enum event_kind {
 	EVENT_COMMAND,
 	EVENT_SWITCH, /* holds until the next one, a gap, damage or the window's end */
 	EVENT_TRIGGERS,
+	EVENT_CHECKSUM,
 };
 
 /* With --freeze, the time between windows is no gap. */
@@ -149,6 +165,7 @@ struct event {
 		struct command_end command;
 		struct task_switch task_switch;
 		struct trigger_counts triggers;
+		struct source_checksum checksum;
 	};
 };
 

@@ -10,6 +10,7 @@ struct scope {
 	Dwarf_Die die;
 	/* Of a unit */
 	GArray *lines;
+	GPtrArray *checksums;
 	GArray *functions; /* a symtab of scopes */
 	/* Of a function */
 	GArray *locals;
@@ -32,6 +33,7 @@ static void scope_free(void *data)
 	struct scope *scope = data;
 
 	g_clear_pointer(&scope->lines, g_array_unref);
+	g_clear_pointer(&scope->checksums, g_ptr_array_unref);
 	g_clear_pointer(&scope->functions, g_array_unref);
 	g_clear_pointer(&scope->locals, g_array_unref);
 	g_clear_pointer(&scope->accesses, g_hash_table_unref);
@@ -143,6 +145,10 @@ struct source_place debug_info_source(struct debug_info *info, uint64_t address,
 	function = function_find(info, unit, address);
 	if (function)
 		source_set_inlined(&source, &unit->die, &function->die, address, mark);
+	if (!unit->checksums)
+		unit->checksums = line_table_checksums(info->line_section, &unit->die);
+	if (source.srcfile && source.file < unit->checksums->len)
+		source.srcsum = unit->checksums->pdata[source.file];
 	return source;
 }
 

@@ -9,10 +9,13 @@
 
 #define DWARF64_ESCAPE 0xffffffff
 #define OPCODE_MAX 255
+#define MD5_SIZE 16
 
 /* The state machine of DWARF 5, section 6.2 */
 struct line_program {
 	struct cursor code;
+	struct cursor tables; /* of folders and files, if they are as in DWARF 5 */
+	size_t offset_size;
 	bool big_endian;
 	uint8_t insn_length;
 	int8_t line_base;
@@ -67,6 +70,9 @@ static bool program_open(struct line_program *program, struct cursor section)
 	program->line_range = cursor_number(&header, 1);
 	program->opcode_base = cursor_number(&header, 1);
 	program->operand_counts = cursor_take(&header, program->opcode_base - 1, 1).at;
+	program->offset_size = offset_size;
+	if (version == 5)
+		program->tables = header;
 	return version >= 2 && version <= 5 && !header.overrun && program->line_range;
 }
 
@@ -153,27 +159,103 @@ static int row_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
-GArray *line_table_read(const Elf_Data *section, Dwarf_Die *unit)
+static bool program_open_unit(struct line_program *program, const Elf_Data *section,
+			      Dwarf_Die *unit)
 {
-	struct line_program program = {
-		.big_endian = elf_file_is_big_endian(dwarf_getelf(dwarf_cu_getdwarf(unit->cu))),
-		.rows = g_array_new(false, false, sizeof(struct line_row)),
-	};
 	Dwarf_Attribute attribute;
 	struct cursor cursor;
 	Dwarf_Word offset;
 
 	if (!section || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
-		return program.rows;
+		return false;
+	program->big_endian = elf_file_is_big_endian(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)));
 	cursor = (struct cursor){ section->d_buf, section->d_size };
 	cursor_take(&cursor, offset, 1);
-	if (!program_open(&program, cursor))
+	return program_open(program, cursor);
+}
+
+GArray *line_table_read(const Elf_Data *section, Dwarf_Die *unit)
+{
+	struct line_program program = { .rows = g_array_new(false, false,
+							    sizeof(struct line_row)) };
+
+	if (!program_open_unit(&program, section, unit))
 		return program.rows;
 	program_begin_sequence(&program);
 	while (program.code.left)
 		program_step(&program);
 	g_array_sort(program.rows, row_compare);
 	return program.rows;
+}
+
+/* Takes a value of the tables, and at least one byte. An unknown form ends them. */
+static struct cursor program_take_form(struct line_program *program, uint64_t form)
+{
+	static const uint8_t sizes[] = {
+		[DW_FORM_data1] = 1,   [DW_FORM_data2] = 2, [DW_FORM_data4] = 4,
+		[DW_FORM_data8] = 8,   [DW_FORM_strx1] = 1, [DW_FORM_strx2] = 2,
+		[DW_FORM_data16] = 16, [DW_FORM_strx3] = 3, [DW_FORM_strx4] = 4,
+	};
+	struct cursor *tables = &program->tables;
+
+	switch (form) {
+	case DW_FORM_string:
+		return cursor_take(tables, strnlen((const char *)tables->at, tables->left) + 1, 1);
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+	case DW_FORM_strp_sup:
+		return cursor_take(tables, 1, program->offset_size);
+	case DW_FORM_udata:
+	case DW_FORM_strx:
+		take_leb128(tables, false);
+		return (struct cursor){};
+	case DW_FORM_block:
+		return cursor_take(tables, take_leb128(tables, false), 1);
+	default:
+		return cursor_take(
+			tables, form < sizeof(sizes) && sizes[form] ? sizes[form] : UINT64_MAX, 1);
+	}
+}
+
+/* The table of folders, or that of files. An assembler writes zeros for an MD5 that it lacks. */
+static void program_take_table(struct line_program *program, GPtrArray *checksums)
+{
+	static const uint8_t none[MD5_SIZE];
+	struct cursor *tables = &program->tables;
+	unsigned int fields = cursor_number(tables, 1);
+	struct cursor formats = *tables;
+
+	for (unsigned int i = 0; i < 2 * fields; i++)
+		take_leb128(tables, false);
+	for (uint64_t count = take_leb128(tables, false); count && fields && tables->left;
+	     count--) {
+		struct cursor format = formats;
+		const char *md5 = NULL;
+
+		for (unsigned int i = 0; i < fields; i++) {
+			uint64_t content = take_leb128(&format, false);
+			struct cursor value =
+				program_take_form(program, take_leb128(&format, false));
+
+			if (content == DW_LNCT_MD5 && value.left == MD5_SIZE &&
+			    memcmp(value.at, none, MD5_SIZE) != 0)
+				md5 = build_id_string(value.at, MD5_SIZE);
+		}
+		g_ptr_array_add(checksums, (void *)md5);
+	}
+}
+
+GPtrArray *line_table_checksums(const Elf_Data *section, Dwarf_Die *unit)
+{
+	GPtrArray *checksums = g_ptr_array_new();
+	struct line_program program = {};
+
+	if (!program_open_unit(&program, section, unit) || !program.tables.left)
+		return checksums;
+	program_take_table(&program, checksums);
+	g_ptr_array_set_size(checksums, 0);
+	program_take_table(&program, checksums);
+	return checksums;
 }
 
 static int row_match(const void *key, const void *element)

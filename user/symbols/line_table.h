@@ -26,6 +26,8 @@ static inline bool address_is_discarded(uint64_t address)
  * they overlap. So the rows are read here, and only the file names by libdw.
  */
 GArray *line_table_read(const Elf_Data *section, Dwarf_Die *unit);
+/* By file number: its MD5, hex and interned, or NULL. Only DWARF 5 has any; libdw ignores them. */
+GPtrArray *line_table_checksums(const Elf_Data *section, Dwarf_Die *unit);
 /* NULL if no row holds @address. */
 const struct line_row *line_table_find(const GArray *rows, uint64_t address);
 

@@ -3,27 +3,43 @@
 
 #include <htmtap/facts.h>
 
+#include "base/counts.h"
 #include "symbols/code.h"
 #include "symbols/demangle.h"
 #include "symbols/disasm.h"
 #include "symbols/object.h"
 
 #define PREFIX_OPCODE 1
-#define MAX_SOURCE_BYTES (16 << 20)
-#define CODE_NAME "\\.(c|cc|cpp|cxx|h|hh|hpp|hxx|tcc|s|f|f77|f90|f95|go|rs|d|adb|ads|zig)$"
 
 struct listed_file {
 	const char *build_id; /* NULL if several builds ran */
-	bool tried;
-	struct object *object; /* these are NULL if the file is not at hand */
+	bool searched;
+	char *path; /* where that build is at hand, or NULL */
+	int64_t written_ns;
+	struct object *object; /* these are read when first needed */
 	GArray *code;
 };
+
+/* An entry of listing.sources */
+struct listed_source {
+	const char *dso;
+	const char *path;
+	const char *srcsum;
+
+	const char *md5; /* a recording's */
+	uint64_t basis;
+	uint64_t recorded; /* an event has its checksum, or a recorder has asked for that */
+	struct source_text *text;
+};
+
+#define SOURCE_KEY_WORDS 3
+#define SOURCE_WORDS (sizeof(struct listed_source) / sizeof(uint64_t))
 
 struct listing {
 	const char *symfs;
 	bool restricted;
-	GHashTable *files;   /* by path */
-	GHashTable *sources; /* lines by path */
+	GHashTable *files; /* by path */
+	struct counts sources;
 	struct disasm *disasm;
 };
 
@@ -33,6 +49,7 @@ static void file_free(void *data)
 
 	g_clear_pointer(&file->code, g_array_unref);
 	object_free(file->object);
+	g_free(file->path);
 	g_free(file);
 }
 
@@ -43,17 +60,18 @@ struct listing *listing_new(const char *symfs)
 	*listing = (struct listing){
 		.symfs = symfs,
 		.files = g_hash_table_new_full(NULL, NULL, NULL, file_free),
-		.sources =
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.disasm = disasm_new(),
 	};
+	counts_init(&listing->sources, SOURCE_KEY_WORDS, SOURCE_WORDS - SOURCE_KEY_WORDS);
 	return listing;
 }
 
 void listing_free(struct listing *listing)
 {
 	g_hash_table_unref(listing->files);
-	g_hash_table_unref(listing->sources);
+	for (size_t i = 0; i < listing->sources.count; i++)
+		source_text_free(((struct listed_source *)counts_key(&listing->sources, i))->text);
+	counts_release(&listing->sources);
 	disasm_free(listing->disasm);
 	g_free(listing);
 }
@@ -63,11 +81,34 @@ void listing_restrict(struct listing *listing)
 	listing->restricted = true;
 }
 
+/* It lasts until the next call. */
+static struct listed_source *listing_find_source(struct listing *listing, const char *dso,
+						 const char *path, const char *srcsum)
+{
+	uint64_t key[SOURCE_KEY_WORDS] = { (uintptr_t)dso, (uintptr_t)path, (uintptr_t)srcsum };
+
+	return (struct listed_source *)counts_key(
+		&listing->sources, counts_find(&listing->sources, key, SOURCE_KEY_WORDS));
+}
+
+/* With two checksums for one file, it is unknown which build a line belongs to. */
+static void listing_learn(struct listing *listing, const struct source_checksum *checksum)
+{
+	struct listed_source *source =
+		listing_find_source(listing, checksum->dso, checksum->path, NULL);
+
+	source->md5 = !source->recorded || source->md5 == checksum->md5 ? checksum->md5 : NULL;
+	source->basis = checksum->basis;
+	source->recorded = true;
+}
+
 void listing_event(struct listing *listing, const struct event *event)
 {
 	const struct page *page = &event->page;
 	struct listed_file *file;
 
+	if (event->kind == EVENT_CHECKSUM)
+		listing_learn(listing, &event->checksum);
 	if (event->kind != EVENT_PAGE || !page->path)
 		return;
 	file = g_hash_table_lookup(listing->files, page->path);
@@ -79,32 +120,51 @@ void listing_event(struct listing *listing, const struct event *event)
 		file->build_id = NULL;
 }
 
-static void file_open(struct listed_file *file, const char *path, const char *dso,
-		      const char *symfs)
+static bool file_open(const struct listed_file *file, const char *path, struct elf_file *elf)
+{
+	if (!elf_file_open(elf, path))
+		return false;
+	if (elf->build_id == file->build_id)
+		return true;
+	elf_file_close(elf);
+	return false;
+}
+
+static void file_search(struct listed_file *file, const char *path)
 {
 	struct elf_file elf;
 
-	if (file->object || !elf_file_open(&elf, path))
+	if (file->path || !file_open(file, path, &elf))
 		return;
-	if (elf.build_id != file->build_id) {
-		elf_file_close(&elf);
-		return;
-	}
-	file->code = code_read(&elf);
-	file->object = object_new(&elf, dso, symfs, NEED_SYM | NEED_SRCLINE);
+	file->path = g_strdup(path);
+	file->written_ns = time_to_ns(elf.stat.st_mtim);
+	elf_file_close(&elf);
 }
 
 /* NULL unless it is at hand */
-static const struct listed_file *listing_file(struct listing *listing, const char *dso)
+static struct listed_file *listing_search(struct listing *listing, const char *dso)
 {
 	struct listed_file *file = g_hash_table_lookup(listing->files, dso);
 	g_autofree char *copy = NULL;
 
-	if (file && file->build_id && !file->tried) {
-		file->tried = true;
+	if (file && file->build_id && !file->searched) {
+		file->searched = true;
 		copy = g_build_filename(listing->symfs ?: "/", dso, NULL);
-		file_open(file, copy, dso, listing->symfs);
-		file_open(file, dso, dso, listing->symfs);
+		file_search(file, copy);
+		file_search(file, dso);
+	}
+	return file && file->build_id && file->path ? file : NULL;
+}
+
+/* Likewise, with its code and names */
+static const struct listed_file *listing_file(struct listing *listing, const char *dso)
+{
+	struct listed_file *file = listing_search(listing, dso);
+	struct elf_file elf;
+
+	if (file && !file->object && file_open(file, file->path, &elf)) {
+		file->code = code_read(&elf);
+		file->object = object_new(&elf, dso, listing->symfs, NEED_SYM | NEED_SRCLINE);
 	}
 	return file && file->object ? file : NULL;
 }
@@ -144,48 +204,83 @@ bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, str
 	*listed = listed_of_site(
 		&site,
 		&(struct code_names){ place.sym, dso, place.srcline, .symoff = place.symoff,
-				      .srcfile = place.srcfile, .inlined = place.inlined,
-				      .dso_ip_plus_one = dso_ip + 1, .name = demangle(place.sym) },
+				      .srcfile = place.srcfile, .srcsum = place.srcsum,
+				      .inlined = place.inlined, .dso_ip_plus_one = dso_ip + 1,
+				      .name = demangle(place.sym) },
 		disasm_spell(listing->disasm, &site));
 	return true;
 }
 
-/* A trace names the path, so it may be a device, a pipe, or huge. */
-static bool source_read(GPtrArray *lines, const char *path)
+static struct source_search listing_source_search(struct listing *listing, const char *dso)
 {
-	g_autofree char *text = NULL;
-	g_autofree char **all = NULL;
-	struct stat status;
+	const struct listed_file *file = listing_search(listing, dso);
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_size > MAX_SOURCE_BYTES || !g_file_get_contents(path, &text, NULL, NULL))
-		return false;
-	all = g_strsplit(text + (g_str_has_prefix(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0), "\n",
-			 -1);
-	for (char **line = all; *line; line++)
-		g_ptr_array_add(lines, g_strdelimit(g_strstrip(*line), "\t", ' '));
-	return true;
+	return (struct source_search){ listing->symfs, file ? file->written_ns : 0 };
 }
 
-const char *listing_source(struct listing *listing, const struct code_names *names)
+static bool listing_may_read(const struct listing *listing, const char *path)
+{
+	return !listing->restricted || source_is_code(path);
+}
+
+/* The compiler's checksum comes first. A recording's names lack it, but the program has it. */
+static struct source_checksum listing_checksum(struct listing *listing,
+					       const struct code_names *names)
+{
+	const struct listed_source *source =
+		listing_find_source(listing, names->dso, names->srcfile, NULL);
+	const char *srcsum = names->srcsum;
+	struct listed listed;
+
+	if (!srcsum && names->dso_ip_plus_one &&
+	    listing_read(listing, names->dso, names->dso_ip_plus_one - 1, &listed) &&
+	    listed.names.srcfile == names->srcfile)
+		srcsum = listed.names.srcsum;
+	return (struct source_checksum){ names->dso, names->srcfile, srcsum ?: source->md5,
+					 srcsum ? CHECKSUM_OF_COMPILER : source->basis };
+}
+
+/* NULL if it may not be read */
+static const struct source_text *listing_text(struct listing *listing,
+					      const struct code_names *names)
+{
+	struct source_text *text =
+		listing_find_source(listing, names->dso, names->srcfile, names->srcsum)->text;
+	struct source_checksum wanted;
+
+	if (text || !listing_may_read(listing, names->srcfile))
+		return text;
+	wanted = listing_checksum(listing, names);
+	text = source_text_read(&wanted, listing_source_search(listing, names->dso));
+	listing_find_source(listing, names->dso, names->srcfile, names->srcsum)->text = text;
+	return text;
+}
+
+struct source_line listing_source(struct listing *listing, const struct code_names *names)
 {
 	const char *colon = names->srcline ? strrchr(names->srcline, ':') : NULL;
 	uint64_t index = colon ? g_ascii_strtoull(colon + 1, NULL, 10) - 1 : 0;
-	GPtrArray *lines = g_hash_table_lookup(listing->sources, names->srcfile);
-	g_autofree char *copy = NULL;
+	const struct source_text *text =
+		colon && names->srcfile ? listing_text(listing, names) : NULL;
 
-	if (!colon || !names->srcfile)
-		return NULL;
-	if (!lines) {
-		if (listing->restricted && !g_regex_match_simple(CODE_NAME, names->srcfile,
-								 G_REGEX_CASELESS | G_REGEX_RAW, 0))
-			return NULL;
-		lines = g_ptr_array_new_with_free_func(g_free);
-		g_hash_table_insert(listing->sources, (void *)names->srcfile, lines);
-		copy = listing->symfs ? g_build_filename(listing->symfs, names->srcfile, NULL)
-				      : NULL;
-		if (!copy || !source_read(lines, copy))
-			source_read(lines, names->srcfile);
-	}
-	return index < lines->len ? lines->pdata[index] : NULL;
+	if (!text)
+		return (struct source_line){};
+	return (struct source_line){ index < text->lines->len ? text->lines->pdata[index] : NULL,
+				     text->state };
+}
+
+bool listing_take_checksum(struct listing *listing, const struct code_names *names,
+			   struct source_checksum *checksum)
+{
+	struct listed_source *source =
+		listing_find_source(listing, names->dso, names->srcfile, names->srcsum);
+
+	if (source->recorded)
+		return false;
+	source->recorded = true;
+	*checksum = (struct source_checksum){ names->dso, names->srcfile, names->srcsum,
+					      CHECKSUM_OF_COMPILER };
+	return names->srcsum ||
+	       (listing_may_read(listing, names->srcfile) &&
+		source_checksum_take(checksum, listing_source_search(listing, names->dso)));
 }

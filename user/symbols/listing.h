@@ -4,6 +4,7 @@
 #define SYMBOLS_LISTING_H
 
 #include "stream/sink.h"
+#include "symbols/source_text.h"
 
 struct listing;
 
@@ -15,6 +16,11 @@ struct listed {
 	bool is_branch;
 };
 
+struct source_line {
+	const char *text; /* NULL if it cannot be read, or its file has changed */
+	enum source_state state;
+};
+
 /* @symfs may be NULL. */
 struct listing *listing_new(const char *symfs);
 void listing_free(struct listing *listing);
@@ -22,12 +28,14 @@ void listing_free(struct listing *listing);
 /* A trace names the files that listing_source() reads. After this, they must be named like code. */
 void listing_restrict(struct listing *listing);
 
-/* Learns from the pages which build of each file ran. */
+/* Learns which build of each file ran, and the checksums of its sources. */
 void listing_event(struct listing *listing, const struct event *event);
 /* False unless the one build of @dso is at hand, and has an instruction at @dso_ip. */
 bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, struct listed *listed);
-/* The text of the line that @names has, without its indent. NULL if it cannot be read. */
-const char *listing_source(struct listing *listing, const struct code_names *names);
+struct source_line listing_source(struct listing *listing, const struct code_names *names);
+/* For a recorder. True once for each source file, if no event has its checksum and one is found. */
+bool listing_take_checksum(struct listing *listing, const struct code_names *names,
+			   struct source_checksum *checksum);
 
 /* What the trace itself says of a site. @spelling need not be interned. */
 struct listed listed_of_site(const struct htmtap_site *site, const struct code_names *names,

@@ -95,6 +95,7 @@ static void place_name(const struct place *place, struct code_names *names)
 	names->srcline = names->srcline ?: place->srcline;
 	if (names->srcline == place->srcline && !names->srcfile) {
 		names->srcfile = place->srcfile;
+		names->srcsum = place->srcsum;
 		names->inlined = names->inlined ?: place->inlined;
 	}
 	names->target_sym = names->target_sym ?: place->target_sym;

@@ -200,6 +200,7 @@ static struct place object_find_place(struct object *object, uint64_t address,
 
 		place.srcline = source.srcline;
 		place.srcfile = source.srcfile;
+		place.srcsum = source.srcsum;
 		place.inlined = source.inlined;
 	} else if (object->info && object->needs & NEED_INLINED) {
 		place.inlined = debug_info_inlined(object->info, address);

@@ -19,6 +19,7 @@ struct place {
 	const char *dso;
 	const char *srcline;
 	const char *srcfile;
+	const char *srcsum;
 	const char *inlined;
 	const char *addr_type;	/* by the pointers in its registers */
 	const char *target_sym; /* not set here: it depends on where the code was loaded */

@@ -32,6 +32,7 @@ void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file
 	text = g_strdup_printf("%s:%" G_GUINT64_FORMAT, base, line);
 	source->srcline = g_intern_string(text);
 	source->srcfile = source_path(unit, path);
+	source->file = file;
 }
 
 /* Moves @scope on to the next inlined call within it that holds @address. */

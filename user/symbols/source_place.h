@@ -10,6 +10,8 @@ struct source_place {
 	const char *srcline;
 	const char *srcfile;
 	const char *inlined;
+	const char *srcsum;
+	uint64_t file; /* the number of srcfile in its unit */
 };
 
 /* As `inlined` has it. Interned, or NULL. */

@@ -23,6 +23,8 @@ static const unsigned int switch_causes[] = { SWITCH_SCHEDULE, SWITCH_START, SWI
 					      SWITCH_CALL,     SWITCH_RETURN };
 static const unsigned int part_flags[] = { HTMTAP_PART_OVERWRITTEN, HTMTAP_PART_UNORDERED };
 static const unsigned int freezes[] = { FREEZE_NONE, FREEZE_HELD, FREEZE_CHECKED };
+static const unsigned int checksum_bases[] = { CHECKSUM_OF_FILE, CHECKSUM_OF_OLDER_FILE,
+					       CHECKSUM_OF_COMPILER };
 static const unsigned int range_states[] = { 0, HTMTAP_HAS_LOGICAL, HTMTAP_UNSTABLE };
 
 static void item_origin(struct wire *wire, struct event *event)
@@ -163,6 +165,14 @@ static void item_triggers(struct wire *wire, struct event *event)
 	wire_number(wire, event->triggers.missed);
 }
 
+static void item_checksum(struct wire *wire, struct event *event)
+{
+	wire_string(wire, &event->checksum.dso);
+	wire_string(wire, &event->checksum.path);
+	wire_string(wire, &event->checksum.md5);
+	wire_enum(wire, event->checksum.basis, checksum_bases);
+}
+
 static const struct {
 	enum event_kind event;
 	void (*layout)(struct wire *wire, struct event *event);
@@ -177,6 +187,7 @@ static const struct {
 	[ITEM_COMMAND] = { EVENT_COMMAND, item_command },
 	[ITEM_SWITCH] = { EVENT_SWITCH, item_switch },
 	[ITEM_TRIGGERS] = { EVENT_TRIGGERS, item_triggers },
+	[ITEM_CHECKSUM] = { EVENT_CHECKSUM, item_checksum },
 };
 
 enum item_kind item_of_event(enum event_kind kind)

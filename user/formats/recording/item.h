@@ -24,6 +24,7 @@ enum item_kind {
 	ITEM_COMMAND = 15,
 	ITEM_SWITCH = 16,
 	ITEM_TRIGGERS = 17,
+	ITEM_CHECKSUM = 18,
 };
 
 #define ITEM_HEADER_SIZE 5 /* the kind, and the body's size */

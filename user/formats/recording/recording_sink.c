@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "formats/recording/recording.h"
 #include "formats/recording/writer.h"
+#include "symbols/listing.h"
 
 /* Small, so that --max-size is met closely. */
 #define PART_RECORDS 192
@@ -21,6 +22,7 @@ struct recording_sink {
 	struct writer_identity identity;
 	struct totals totals;
 	int64_t flushed_at;
+	struct listing *listing; /* for the checksums of source files */
 };
 
 struct records {
@@ -174,6 +176,7 @@ static int recording_event(struct sink *sink, const struct event *event)
 	struct writer *writer = &to_recording(sink)->writer;
 	int status;
 
+	listing_event(to_recording(sink)->listing, event);
 	switch (event->kind) {
 	case EVENT_ORIGIN:
 		to_recording(sink)->identity.live = event->origin.live;
@@ -208,6 +211,24 @@ static void recording_stamp_forget(struct consumer *consumer, void *stamp)
 	*(uint32_t *)stamp = 0;
 }
 
+static int recording_add_checksums(struct recording_sink *recording, const struct batch *batch)
+{
+	const struct code_names *last = &(struct code_names){};
+	struct event event = { EVENT_CHECKSUM };
+	int status = 0;
+
+	for (unsigned int i = 0; batch->code && i < batch->records.count && !status; i++) {
+		const struct code_names *names = &batch->code[batch_step(batch, i)->site];
+
+		if (!names->srcfile || (names->srcfile == last->srcfile && names->dso == last->dso))
+			continue;
+		last = names;
+		if (listing_take_checksum(recording->listing, names, &event.checksum))
+			status = writer_add(&recording->writer, ITEM_CHECKSUM, event_body, &event);
+	}
+	return status;
+}
+
 static int recording_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct recording_sink *recording = container_of(consumer, struct recording_sink, consumer);
@@ -217,7 +238,10 @@ static int recording_batch(struct consumer *consumer, void *state, const struct 
 
 	while (!*stamp)
 		*stamp = ++recording->stamps;
-	status = writer_add(writer, ITEM_RECORDS, records_body, &(struct records){ batch, *stamp });
+	status = recording_add_checksums(recording, batch);
+	status = status
+			 ?: writer_add(writer, ITEM_RECORDS, records_body,
+				       &(struct records){ batch, *stamp });
 	if (!status)
 		writer->context.records += batch->records.count;
 	return status;
@@ -302,6 +326,8 @@ struct sink *recording_sink_new(const struct recording_options *options)
 							.host = g_get_host_name(),
 							.command_line = options->command_line };
 	recording->flushed_at = g_get_monotonic_time();
+	recording->listing = listing_new(options->symfs);
+	listing_restrict(recording->listing);
 	writer_init(&recording->writer, options->path, options->max_size);
 	return &recording->sink;
 }
@@ -309,5 +335,6 @@ struct sink *recording_sink_new(const struct recording_options *options)
 void recording_sink_free(struct sink *sink)
 {
 	writer_free(&to_recording(sink)->writer);
+	listing_free(to_recording(sink)->listing);
 	g_free(to_recording(sink));
 }
