@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/message.h"
+#include "render/json_lines.h"
 #include "render/listed.h"
 #include "render/memory.h"
 #include "render/source.h"
@@ -12,7 +13,7 @@
 #define HOTTEST_FUNCTIONS 8
 #define HOTTEST_INSTRUCTIONS 500
 
-static const struct heading headings[] = {
+static const struct text_heading headings[] = {
 	{ "count", CELL_NUMBER },
 	{ "taken", CELL_NUMBER },
 	{ "symoff", CELL_ADDRESS },
@@ -116,7 +117,7 @@ static void function_show(const struct annotated_function *function,
 	lister.grid->listed = function;
 	for (unsigned int level = 0; level < lister.levels; level++)
 		grid_add_heading(lister.grid,
-				 (struct heading){ miss_name(annotate, level), CELL_NUMBER });
+				 (struct text_heading){ miss_name(annotate, level), CELL_NUMBER });
 	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
 		grid_add_heading(lister.grid, headings[i]);
 	g_tree_foreach(function->instructions, lister_add, &lister);
@@ -155,9 +156,12 @@ static void annotate_json(struct view *view, struct out *out, size_t rows)
 {
 	struct annotate *annotate = container_of(view, struct annotate, view);
 	const GPtrArray *functions = annotate->annotation.functions;
+	struct document *notes = document_new();
 
 	if (annotate->misses)
-		misses_describe(annotate->misses, NULL);
+		misses_describe(annotate->misses, notes);
+	out_document_json(out, notes);
+	document_free(notes);
 	for (unsigned int i = 0; i < functions->len; i++)
 		g_tree_foreach(((struct annotated_function *)functions->pdata[i])->instructions,
 			       out_annotated, annotate);

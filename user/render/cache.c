@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --cache: what the cache model says. */
-
-#include "base/message.h"
 #include "render/memory.h"
 #include "render/summed.h"
 
@@ -48,38 +46,36 @@ static char *config_words(const struct cache_config *config)
 	return g_string_free(text, false);
 }
 
-static void tell(struct document *document, enum message_level level, const char *name, char *text)
-{
-	if (document) {
-		document_add_fact(document, name, text);
-		return;
-	}
-	message(level, "%s: %s", name, text);
-	g_free(text);
-}
-
 void misses_describe(const struct misses *misses, struct document *document)
 {
 	g_autofree char *starts = count_noun(misses->cold_starts, "time");
 	g_autofree char *unseen = count_noun(misses->unseen, "instruction");
 	g_autofree char *unmodelled = count_noun(misses->unmodelled, "record");
 
-	tell(document, MESSAGE_INFO, "Model",
-	     g_strdup("misses are not measured: LRU caches with no prefetcher and no coherence"));
-	tell(document, MESSAGE_INFO, "Caches", config_words(&misses->model.config));
+	document_add_note(
+		document, "Model", MESSAGE_INFO, "Model: ",
+		g_strdup(
+			"misses are not measured: LRU caches with no prefetcher and no coherence"));
+	document_add_note(document, "Caches", MESSAGE_INFO,
+			  "Caches: ", config_words(&misses->model.config));
 	if (misses->cold_starts > 1)
-		tell(document, MESSAGE_WARNING, "Cold",
-		     g_strdup_printf(
-			     "the caches began empty %s, for each core and after each gap; that adds misses",
-			     starts));
+		document_add_note(
+			document, "Cold", MESSAGE_WARNING, "Cold: ",
+			g_strdup_printf(
+				"the caches began empty %s, for each core and after each gap; that adds misses",
+				starts));
 	if (misses->unseen)
-		tell(document, MESSAGE_WARNING, "Unseen",
-		     g_strdup_printf("the model did not see %s that the capture filtered or lost",
-				     unseen));
+		document_add_note(
+			document, "Unseen", MESSAGE_WARNING, "Unseen: ",
+			g_strdup_printf(
+				"the model did not see %s that the capture filtered or lost",
+				unseen));
 	if (misses->unmodelled)
-		tell(document, MESSAGE_WARNING, "Left out",
-		     g_strdup_printf("%s; the model needs a core trace, not samples or a bus trace",
-				     unmodelled));
+		document_add_note(
+			document, "Left out", MESSAGE_WARNING, "Left out: ",
+			g_strdup_printf(
+				"%s; the model needs a core trace, not samples or a bus trace",
+				unmodelled));
 }
 
 static char *totals_words(const struct sums *sums)
@@ -105,12 +101,6 @@ static void cache_show(struct view *view, struct document *document, struct exte
 	summed_show(&misses->sums, "Data accesses, and misses in the model", document, extent);
 }
 
-static void cache_json(struct view *view, struct out *out, size_t rows)
-{
-	misses_describe(view_misses(view), NULL);
-	table_json(view_misses(view)->sums.table, NULL, out, rows ?: SIZE_MAX);
-}
-
 static void cache_free(struct view *view)
 {
 	misses_release(view_misses(view));
@@ -125,7 +115,6 @@ struct view *cache_view_new(const struct field_list *keys, const struct cache_co
 	cache->view = (struct view){
 		.consumer = &cache->misses.sums.consumer,
 		.show = cache_show,
-		.json = cache_json,
 		.free = cache_free,
 	};
 	return &cache->view;

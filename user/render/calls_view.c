@@ -101,9 +101,10 @@ static void calls_show(struct view *view, struct document *document, struct exte
 	g_autofree char *rest = count_noun(rows->len - shown, "more row");
 
 	for (enum amount amount = 0; amount < AMOUNTS; amount++)
-		grid_add_heading(grid, (struct heading){ amount_names[amount], CELL_NUMBER, true });
-	grid_add_heading(grid, (struct heading){ "name", CELL_TEXT });
-	grid_add_heading(grid, (struct heading){ "dso", CELL_TEXT, true });
+		grid_add_heading(grid,
+				 (struct text_heading){ amount_names[amount], CELL_NUMBER, true });
+	grid_add_heading(grid, (struct text_heading){ "name", CELL_TEXT });
+	grid_add_heading(grid, (struct text_heading){ "dso", CELL_TEXT, true });
 	for (size_t i = 0; i < shown; i++)
 		grid_add_row(grid, calls, &g_array_index(rows, struct call_row, i));
 	if (shown < rows->len)

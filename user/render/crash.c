@@ -70,7 +70,8 @@ static struct grid *add_grid(struct document *document, char *title, const char 
 	struct grid *grid = document_add_grid(document, title);
 
 	for (; *headings; headings++)
-		grid_add_heading(grid, (struct heading){ *headings, CELL_TEXT, .optional = true });
+		grid_add_heading(grid,
+				 (struct text_heading){ *headings, CELL_TEXT, .optional = true });
 	return grid;
 }
 

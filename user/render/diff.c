@@ -81,21 +81,21 @@ static void diff_show(const struct diff *diff, struct document *document)
 	size_t changed = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		grid_add_heading(grid, (struct heading){ numbers[i], CELL_NUMBER });
+		grid_add_heading(grid, (struct text_heading){ numbers[i], CELL_NUMBER });
 	for (const struct column *c = table->columns; c < table->columns + table->width; c++)
-		grid_add_heading(grid,
-				 (struct heading){ column_name(c), cell_kind_of(c->field),
-						   c->optional || c->field == FIELD_FUNCTION });
+		grid_add_heading(
+			grid, (struct text_heading){ column_name(c), cell_kind_of(c->field),
+						     c->optional || c->field == FIELD_FUNCTION });
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-		grid_add_heading(grid,
-				 (struct heading){ field_info[places[i]].name, CELL_TEXT, true });
+		grid_add_heading(
+			grid, (struct text_heading){ field_info[places[i]].name, CELL_TEXT, true });
 	for (unsigned int i = 0; i < changes->len; i++) {
 		const struct change *change = &g_array_index(changes, struct change, i);
 
 		if (change_delta(change) && changed++ < diff->rows)
 			grid_add_change(grid, diff, change);
 	}
-	grid->footnote = diff_footnote(changed - grid_rows(grid), changes->len - changed);
+	grid->footnote = diff_footnote(changed - grid->rows, changes->len - changed);
 }
 
 static char *side_words(const struct diff *diff, enum side side)

@@ -36,22 +36,26 @@ void json_sentence(struct json *json, const char *key, const char *text)
 	json_cut(json, key, text, MAX_FACT_CHARACTERS);
 }
 
-static void json_column(struct json *json, const struct grid *grid, unsigned int column)
+static void json_column(struct json *json, const struct grid *grid, const struct heading *heading)
 {
-	static const char *const kinds[] = {
+	static const char *const kinds[CELL_OBJECT] = {
 		[CELL_TEXT] = "text",
-		[CELL_NUMBER] = "number",
+		[CELL_BOOL] = "text",
 		[CELL_SHARE] = "share",
 		[CELL_ADDRESS] = "address",
 	};
-	const struct heading *heading = &g_array_index(grid->headings, struct heading, column);
+	auto_out struct out *buffer = out_new_memory();
+	struct cells row;
 
 	json_open(json, NULL, '{');
 	json_text(json, "name", heading->name);
-	json_string(json, "kind", kinds[heading->kind]);
+	json_string(json, "kind", kinds[heading->kind] ?: "number");
 	json_open(json, "cells", '[');
-	for (size_t row = 0; row < grid_rows(grid); row++)
-		json_text(json, NULL, grid_cell(grid, row, column));
+	for (size_t i = 0; i < grid->rows; i++) {
+		grid_row(grid, i, &row);
+		json_text(json, NULL, cell_to_string(&row.at[heading->cell], buffer));
+		cells_release(&row);
+	}
 	json_close(json, ']');
 	json_close(json, '}');
 }
@@ -64,18 +68,21 @@ static void json_listed_function(struct json *json, const struct annotated_funct
 	json_bool(json, "lines", function->has_lines);
 }
 
-static void json_grid(struct json *json, const struct grid *grid)
+static void json_grid(const struct grid *grid, size_t details_of, void *data)
 {
+	struct heading headings[MAX_CELLS];
+	unsigned int count = grid_headings(grid, headings);
+	struct json *json = data;
+
 	json_open(json, NULL, '{');
 	json_text(json, "title", grid->title);
 	json_text(json, "footnote", grid->footnote);
-	json_nonzero(json, "detailsOf", grid->details_of);
+	json_nonzero(json, "detailsOf", details_of);
 	if (grid->listed)
 		json_listed_function(json, grid->listed);
 	json_open(json, "columns", '[');
-	for (unsigned int i = 0; i < grid->headings->len; i++)
-		if (grid_shows(grid, i))
-			json_column(json, grid, i);
+	for (unsigned int i = 0; i < count; i++)
+		json_column(json, grid, &headings[i]);
 	json_close(json, ']');
 	json_close(json, '}');
 }
@@ -84,7 +91,7 @@ void json_grids(struct json *json, const char *key, const struct document *docum
 {
 	json_open(json, key, '[');
 	for (unsigned int i = 0; i < document->grids->len; i++)
-		json_grid(json, document->grids->pdata[i]);
+		grid_visit(document->grids->pdata[i], json_grid, json);
 	json_close(json, ']');
 }
 

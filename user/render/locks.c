@@ -20,13 +20,13 @@ static struct locks *view_locks(struct view *view)
 }
 
 static struct grid *locks_add_grid(struct document *document, char *title,
-				   const struct heading *headings, unsigned int count)
+				   const struct text_heading *headings, unsigned int count)
 {
 	struct grid *grid = document_add_grid(document, title);
 
 	for (enum lock_count each = 0; each < LOCK_COUNTS; each++)
-		grid_add_heading(grid, (struct heading){ count_names[each], CELL_NUMBER,
-							 each == LOCK_UNKNOWN });
+		grid_add_heading(grid, (struct text_heading){ count_names[each], CELL_NUMBER,
+							      each == LOCK_UNKNOWN });
 	g_array_append_vals(grid->headings, headings, count);
 	return grid;
 }
@@ -45,7 +45,7 @@ static void grid_add_name(struct grid *grid, const char *name)
 
 static void lines_show(const GArray *lines, size_t shown, struct document *document)
 {
-	static const struct heading headings[] = {
+	static const struct text_heading headings[] = {
 		{ "phys_line", CELL_ADDRESS },	  { "addr_lp", CELL_NUMBER, true },
 		{ "line", CELL_ADDRESS, true },	  { "addr_sym", CELL_TEXT, true },
 		{ "addr_type", CELL_TEXT, true }, { "addr_owner", CELL_TEXT, true },
@@ -73,7 +73,7 @@ static void lines_show(const GArray *lines, size_t shown, struct document *docum
 
 static void users_show(const struct lock_line *line, size_t number, struct document *document)
 {
-	static const struct heading headings[] = {
+	static const struct text_heading headings[] = {
 		{ "name", CELL_TEXT, .is_function = true },
 		{ "caller", CELL_TEXT, .is_function = true },
 		{ "addr_sym", CELL_TEXT, true },

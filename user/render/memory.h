@@ -10,7 +10,7 @@ struct view *cache_view_new(const struct field_list *keys, const struct cache_co
 struct view *locks_view_new(void);
 struct view *walks_view_new(const struct field_list *keys);
 
-/* Says that the figures are a model's, and what limits them. Without @document, as messages. */
+/* Says that the figures are a model's, and what limits them. */
 void misses_describe(const struct misses *misses, struct document *document);
 
 #endif

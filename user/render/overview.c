@@ -158,11 +158,11 @@ static void overview_grid(const struct section *section, const struct table *tab
 {
 	struct ranking ranking = table_rank(table, rows);
 	g_autofree char *all = count_words(ranking.rows->len + ranking.rest_rows);
+	char *title = ranking.rest_rows ? g_strdup_printf("%s (%u of %s)", section->title,
+							  ranking.rows->len, all)
+					: g_strdup(section->title);
 
-	ranking_show(&ranking, table, document,
-		     ranking.rest_rows ? g_strdup_printf("%s (%u of %s)", section->title,
-							 ranking.rows->len, all)
-				       : g_strdup(section->title));
+	document_add(document, ranking_grid(&ranking, table, title))->name = section->name;
 	g_array_unref(ranking.rows);
 }
 
@@ -199,9 +199,11 @@ static void overview_show(struct view *view, struct document *document, struct e
 					  overview_one_line(tables[i]));
 	overview_deal(tables, document, extent, rows);
 	for (unsigned int i = 0; i < SECTIONS; i++)
-		if (!sections[i].one_line && table_size(tables[i]))
+		if ((extent.whole || !sections[i].one_line) && table_says_something(tables[i]))
 			overview_grid(&sections[i], tables[i], document,
-				      extent.rows ?: MAX(rows[i], 1));
+				      extent.rows
+					      ?: extent.whole ? JSON_ROWS
+							      : MAX(rows[i], 1));
 }
 
 void overview_show_threads(struct view *view, struct document *document, size_t rows)
@@ -211,16 +213,6 @@ void overview_show_threads(struct view *view, struct document *document, size_t 
 	for (unsigned int i = 0; i < SECTIONS; i++)
 		if (sections[i].scope == SCOPE_ALL && table_says_something(tables[i]))
 			overview_grid(&sections[i], tables[i], document, rows);
-}
-
-static void overview_json(struct view *view, struct out *out, size_t rows)
-{
-	struct table **tables = overview_tables(view);
-
-	overview_add_totals(view);
-	for (unsigned int i = 0; i < SECTIONS; i++)
-		if (table_says_something(tables[i]))
-			table_json(tables[i], sections[i].name, out, rows ?: JSON_ROWS);
 }
 
 static void overview_clear(struct view *view)
@@ -250,7 +242,6 @@ struct view *overview_new(void)
 		.consumer = &overview->counter.consumer,
 		.one_screen = true,
 		.show = overview_show,
-		.json = overview_json,
 		.clear = overview_clear,
 		.free = overview_free,
 	};

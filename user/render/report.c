@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "render/coverage.h"
+#include "render/json_lines.h"
 #include "render/notes.h"
 #include "render/text.h"
 
@@ -51,8 +52,15 @@ int report_finish_text(struct sink *sink, const struct summary *summary)
 int report_finish_json(struct sink *sink, const struct summary *summary)
 {
 	struct report *report = report_of(sink);
+	struct document *document = document_new();
 
-	report->view->json(report->view, report->out, report->rows);
+	if (report->view->json)
+		report->view->json(report->view, report->out, report->rows);
+	else
+		report->view->show(report->view, document,
+				   (struct extent){ report->rows, .whole = true });
+	out_document_json(report->out, document);
+	document_free(document);
 	out_json_summary(report->out, summary);
 	return out_flush(report->out);
 }

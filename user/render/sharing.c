@@ -77,7 +77,7 @@ static bool accessor_get(const struct accessor *who, enum field field, uint64_t 
 static void lines_show(const struct shared_line *lines, size_t count, struct document *document,
 		       size_t all)
 {
-	static const struct heading headings[] = {
+	static const struct text_heading headings[] = {
 		{ "#", CELL_NUMBER },		{ "sharing", CELL_TEXT },
 		{ "conflicts", CELL_NUMBER },	{ "same_bytes", CELL_NUMBER },
 		{ "count", CELL_NUMBER },	{ "cores", CELL_NUMBER },
@@ -156,12 +156,13 @@ static void line_show(const struct shared_line *line, size_t number, struct docu
 				sharing_names[line->sharing] ?: "true or false", line->phys));
 
 	grid->details_of = number;
-	grid_add_heading(grid, (struct heading){ "reads", CELL_NUMBER });
-	grid_add_heading(grid, (struct heading){ "writes", CELL_NUMBER });
-	grid_add_heading(grid, (struct heading){ "offset", CELL_NUMBER });
+	grid_add_heading(grid, (struct text_heading){ "reads", CELL_NUMBER });
+	grid_add_heading(grid, (struct text_heading){ "writes", CELL_NUMBER });
+	grid_add_heading(grid, (struct text_heading){ "offset", CELL_NUMBER });
 	for (unsigned int i = 0; i < G_N_ELEMENTS(accessor_fields); i++)
-		grid_add_heading(grid, (struct heading){ field_info[accessor_fields[i]].name,
-							 cell_kind_of(accessor_fields[i]), true });
+		grid_add_heading(grid,
+				 (struct text_heading){ field_info[accessor_fields[i]].name,
+							cell_kind_of(accessor_fields[i]), true });
 	for (unsigned int i = 0; i < touches->len; i++)
 		touch_show(touches->pdata[i], grid);
 	if (line->count > touches->len)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --sort: one table, by the user's keys. */
 #include "analysis/counter.h"
-#include "base/message.h"
 #include "render/view.h"
 
 struct sorted {
@@ -75,25 +74,16 @@ static void sorted_show(struct view *view, struct document *document, struct ext
 	uint64_t keyless;
 
 	if (untyped)
-		document_add_fact(document, "Types", untyped);
+		document_add_note(document, "Types", MESSAGE_WARNING, "", untyped);
 	if (!extent.rows)
 		extent.rows = extent.fit ? extent_room(extent, document, GRID_FRAME + 1) : SIZE_MAX;
 	ranking = table_rank(sorted->table, extent.rows);
-	keyless = ranking_take_keyless(&ranking, sorted->table);
-	grid = ranking_show(&ranking, sorted->table, document,
+	keyless = extent.whole ? 0 : ranking_take_keyless(&ranking, sorted->table);
+	grid = ranking_grid(&ranking, sorted->table,
 			    g_strconcat("Records by ", sorted->keys, NULL));
 	grid->footnote = sorted_footnote(&ranking, keyless);
+	document_add(document, grid);
 	g_array_unref(ranking.rows);
-}
-
-static void sorted_json(struct view *view, struct out *out, size_t rows)
-{
-	struct sorted *sorted = sorted_of(view);
-	g_autofree char *untyped = sorted_untyped_words(sorted);
-
-	if (untyped)
-		note("%s", untyped);
-	table_json(sorted->table, NULL, out, rows ?: SIZE_MAX);
 }
 
 static void sorted_clear(struct view *view)
@@ -127,7 +117,6 @@ struct view *sorted_view_new(const struct field_list *keys)
 	sorted->view = (struct view){
 		.consumer = &sorted->counter.consumer,
 		.show = sorted_show,
-		.json = sorted_json,
 		.clear = sorted_clear,
 		.free = sorted_free,
 	};

@@ -19,11 +19,10 @@ struct table *summed_table_new(const struct field_list *keys)
 void summed_show(const struct sums *sums, const char *title, struct document *document,
 		 struct extent extent)
 {
-	struct ranking ranking = table_rank(sums->table, extent.rows ?: TEXT_ROWS);
-	g_autofree char *rest = count_noun(ranking.rest_rows, "more row");
-	struct grid *grid = ranking_show(&ranking, sums->table, document, g_strdup(title));
+	struct ranking ranking = table_rank(sums->table, extent_rows(extent, TEXT_ROWS));
+	struct grid *grid = ranking_grid(&ranking, sums->table, g_strdup(title));
 
-	if (ranking.rest_rows)
-		grid->footnote = g_strdup_printf("and %s; see --rows", rest);
+	grid->footnote = rest_to_string(grid, "more row", "; see --rows");
+	document_add(document, grid);
 	g_array_unref(ranking.rows);
 }

@@ -16,8 +16,14 @@
 struct layout {
 	struct out *out;
 	struct out *row; /* the one being laid out */
+	struct out *cell;
 	unsigned int columns;
 	bool bold;
+
+	/* Of the grid being laid out */
+	unsigned int count;
+	struct heading headings[MAX_CELLS];
+	unsigned int widths[MAX_CELLS];
 };
 
 struct screen_size screen_size(void)
@@ -73,89 +79,100 @@ static void layout_line(struct layout *layout, const char *line, bool bold)
 	out_literal(layout->out, "\n");
 }
 
-static const struct heading *grid_heading(const struct grid *grid, unsigned int column)
+static bool heading_is_left(const struct heading *heading)
 {
-	return &g_array_index(grid->headings, struct heading, column);
+	return heading->kind == CELL_TEXT || heading->kind == CELL_BOOL;
 }
 
-/* Row 0 is the headings. */
-static const char *grid_text(const struct grid *grid, size_t row, unsigned int column)
+/* Without @row, the heading's own */
+static const char *layout_text(struct layout *layout, const struct cells *row, unsigned int column)
 {
-	return row ? grid_cell(grid, row - 1, column) ?: "-" : grid_heading(grid, column)->name;
+	const struct heading *heading = &layout->headings[column];
+
+	return row ? cell_to_string(&row->at[heading->cell], layout->cell) ?: "-" : heading->name;
 }
 
-/* 0 for a column that is left out */
-static unsigned int grid_column_width(const struct grid *grid, unsigned int column)
+static void layout_measure(struct layout *layout, const struct cells *row)
 {
-	size_t width = 0;
+	for (unsigned int i = 0; i < layout->count; i++) {
+		size_t width = text_width(layout_text(layout, row, i));
 
-	if (!grid_shows(grid, column))
-		return 0;
-	for (size_t row = 0; row <= grid_rows(grid); row++) {
-		size_t cell = text_width(grid_text(grid, row, column));
-
-		width = MAX(width, cell);
+		layout->widths[i] = MIN(MAX(layout->widths[i], width), MAX_ALIGNED);
 	}
-	return MIN(width, MAX_ALIGNED);
 }
 
-/* Takes from the widest names until the grid fits @columns. Numbers are never clipped. */
-static void grid_fit(const struct grid *grid, unsigned int *widths, unsigned int columns)
+/* Takes from the widest names until the grid fits the screen. Numbers are never clipped. */
+static void layout_fit(struct layout *layout)
 {
 	for (;;) {
 		unsigned int total = 0, *widest = NULL;
 
-		for (unsigned int i = 0; i < grid->headings->len; i++) {
-			total += widths[i] ? widths[i] + GUTTER : 0;
-			if (grid_heading(grid, i)->kind == CELL_TEXT &&
-			    widths[i] > (widest ? *widest : MIN_CLIPPED))
-				widest = &widths[i];
+		for (unsigned int i = 0; i < layout->count; i++) {
+			total += layout->widths[i] + GUTTER;
+			if (heading_is_left(&layout->headings[i]) &&
+			    layout->widths[i] > (widest ? *widest : MIN_CLIPPED))
+				widest = &layout->widths[i];
 		}
-		if (total <= columns + GUTTER || !widest)
+		if (total <= layout->columns + GUTTER || !widest)
 			return;
 		--*widest;
 	}
 }
 
-static void layout_row(struct layout *layout, const struct grid *grid, const unsigned int *widths,
-		       size_t row)
+static void layout_row(struct layout *layout, const struct cells *row)
 {
 	struct out *line = layout->row;
 	int blanks = 0;
 
 	out_discard(line);
-	for (unsigned int i = 0; i < grid->headings->len; i++) {
+	for (unsigned int i = 0; i < layout->count; i++) {
+		const char *whole = layout_text(layout, row, i);
+		unsigned int width = layout->widths[i];
 		g_autofree char *shortened =
-			layout->columns && grid_heading(grid, i)->is_function
-				? name_shorten(grid_text(grid, row, i), widths[i])
+			layout->columns && layout->headings[i].flags & CELL_FUNCTION
+				? name_shorten(whole, width)
 				: NULL;
-		const char *cell = shortened ?: grid_text(grid, row, i);
-		int spare = widths[i] - MIN(text_width(cell), widths[i]);
-		bool left = grid_heading(grid, i)->kind == CELL_TEXT;
+		const char *cell = shortened ?: whole;
+		int spare = width - MIN(text_width(cell), width);
+		bool left = heading_is_left(&layout->headings[i]);
 
-		if (!widths[i])
-			continue;
 		blanks += left ? 0 : spare;
 		out_commit(line, (char *)memset(out_room(line), ' ', blanks) + blanks);
-		out_clipped(line, cell, layout->columns ? widths[i] : 0);
+		out_clipped(line, cell, layout->columns ? width : 0);
 		blanks = GUTTER + (left ? spare : 0);
 	}
 	layout_line(layout, out_text(line), false);
 }
 
-static void layout_grid(struct layout *layout, const struct grid *grid)
+/* Calls @each for the headings, and then for every row. */
+static void layout_rows(struct layout *layout, const struct grid *grid,
+			void (*each)(struct layout *layout, const struct cells *row))
 {
-	g_autofree unsigned int *widths = g_new(unsigned int, grid->headings->len);
+	struct cells row;
 
-	for (unsigned int i = 0; i < grid->headings->len; i++)
-		widths[i] = grid_column_width(grid, i);
+	if (!layout->count)
+		return;
+	each(layout, NULL);
+	for (size_t i = 0; i < grid->rows && !layout->out->status; i++) {
+		grid_row(grid, i, &row);
+		each(layout, &row);
+		cells_release(&row);
+	}
+}
+
+static void layout_grid(const struct grid *grid, size_t details_of, void *data)
+{
+	struct layout *layout = data;
+
+	layout->count = grid_headings(grid, layout->headings);
+	memset(layout->widths, 0, sizeof(layout->widths));
+	layout_rows(layout, grid, layout_measure);
 	if (layout->columns)
-		grid_fit(grid, widths, layout->columns);
+		layout_fit(layout);
 
 	layout_line(layout, "", false);
 	layout_line(layout, grid->title, true);
-	for (size_t row = 0; row <= grid_rows(grid) && !layout->out->status; row++)
-		layout_row(layout, grid, widths, row);
+	layout_rows(layout, grid, layout_row);
 	if (grid->footnote)
 		layout_line(layout, grid->footnote, false);
 }
@@ -163,7 +180,8 @@ static void layout_grid(struct layout *layout, const struct grid *grid)
 void out_document(struct out *out, const struct document *document, unsigned int columns, bool bold)
 {
 	auto_out struct out *row = out_new_memory();
-	struct layout layout = { out, row, columns, bold };
+	auto_out struct out *cell = out_new_memory();
+	struct layout layout = { out, row, cell, columns, bold };
 
 	for (unsigned int i = 0; i < document->facts->len; i++) {
 		const struct fact *fact = &g_array_index(document->facts, struct fact, i);
@@ -172,5 +190,5 @@ void out_document(struct out *out, const struct document *document, unsigned int
 		layout_line(&layout, line, false);
 	}
 	for (unsigned int i = 0; i < document->grids->len; i++)
-		layout_grid(&layout, document->grids->pdata[i]);
+		grid_visit(document->grids->pdata[i], layout_grid, &layout);
 }

@@ -9,20 +9,10 @@ size_t extent_room(struct extent extent, const struct document *document, unsign
 	return extent.lines > taken ? extent.lines - taken : 1;
 }
 
-/* A grid begins with a table's sums, or else with these. */
-enum {
-	COLUMN_SHARE,
-	COLUMN_COUNT,
-	COLUMN_TOTAL,
-	COUNT_COLUMNS
-};
-
-struct ranking_cells {
-	struct cells cells;
-	struct ranking ranking;
+struct ranking_context {
 	const struct table *table;
-	struct out *text;
-	bool hidden[FIELD_COUNT]; /* by the table's columns */
+	uint64_t total;
+	unsigned int flags[FIELD_COUNT]; /* by the table's columns */
 };
 
 static bool column_varies(const struct ranking *ranking, const struct table *table,
@@ -37,88 +27,72 @@ static bool column_varies(const struct ranking *ranking, const struct table *tab
 	return false;
 }
 
-static bool column_in_text(const struct ranking *ranking, const struct table *table,
-			   unsigned int index)
+static unsigned int column_flags(const struct ranking *ranking, const struct table *table,
+				 unsigned int index)
 {
 	const struct column *column = &table->columns[index];
 
-	return !column->json_only && column->field != FIELD_FUNCTION &&
-	       (!column->if_varied || column_varies(ranking, table, index));
+	if (column->field == FIELD_FUNCTION)
+		return CELL_ONLY_JSON | CELL_NO_JSON;
+	if (column->json_only || (column->if_varied && !column_varies(ranking, table, index)))
+		return CELL_ONLY_JSON;
+	return (column->optional ? CELL_OPTIONAL : 0) |
+	       (column->field == FIELD_NAME || column->field == FIELD_INLINED ? CELL_FUNCTION : 0);
 }
 
-static const char *ranking_cell(struct cells *cells, size_t index, unsigned int column)
+static void describe_ranked(struct cells *cells, const void *item, const struct grid *grid)
 {
-	struct ranking_cells *all = container_of(cells, struct ranking_cells, cells);
-	const struct row *row = &g_array_index(all->ranking.rows, struct row, index);
-	const struct sum_layout *layout = all->table->layout;
-	unsigned int first = layout ? layout->count : COUNT_COLUMNS;
-	struct out *text = all->text;
-
-	out_discard(text);
-	if (layout && column < first)
-		out_commit(text, put_count(out_room(text), row_sum(all->table, row, column)));
-	else if (!layout && column == COLUMN_SHARE)
-		out_commit(text, put_share(out_room(text), row->count, all->ranking.total));
-	else if (!layout && column == COLUMN_COUNT)
-		out_commit(text, put_count(out_room(text), row->count));
-	else if (column < first && row_total(all->table, row))
-		out_commit(text, put_count(out_room(text), row_total(all->table, row)));
-	else if (column >= first && !all->hidden[column - first] &&
-		 row_knows(all->table, row, column - first))
-		out_value(text, all->table->columns[column - first].field,
-			  row_value(all->table, row, column - first));
-	else
-		return NULL;
-	return out_text(text);
-}
-
-static void ranking_cells_free(struct cells *cells)
-{
-	struct ranking_cells *all = container_of(cells, struct ranking_cells, cells);
-
-	g_array_unref(all->ranking.rows);
-	out_free(all->text);
-	g_free(all);
-}
-
-static void grid_add_sums(struct grid *grid, const struct table *table)
-{
+	const struct ranking_context *context = grid->context;
+	const struct table *table = context->table;
 	const struct sum_layout *layout = table->layout;
+	const struct row *row = item;
+	uint64_t total = row_total(table, row);
 
-	if (!layout) {
-		grid_add_heading(grid, (struct heading){ "share", CELL_SHARE });
-		grid_add_heading(grid,
-				 (struct heading){ table->totals ? "self" : "count", CELL_NUMBER });
-		grid_add_heading(grid, (struct heading){ "total", CELL_NUMBER, true });
-		return;
-	}
-	for (unsigned int i = 0; i < layout->count; i++)
-		grid_add_heading(grid, (struct heading){ layout->names[i], CELL_NUMBER });
+	if (!layout)
+		cell_add(cells, "share", CELL_SHARE, row->count, CELL_NO_JSON)->whole =
+			context->total;
+	cell_count(cells,
+		   layout	   ? layout->names[0]
+		   : table->totals ? "self"
+				   : "count",
+		   row->count, 0)
+		->key = "count";
+	cell_count(cells, "total", total, CELL_OPTIONAL | known_if(total));
+	for (unsigned int sum = 1; layout && sum < layout->count; sum++)
+		cell_count(cells, layout->names[sum], row_sum(table, row, sum), 0);
+	for (unsigned int i = 0; i < table->width; i++)
+		cell_column(cells, table, row, i, context->flags[i]);
 }
 
-struct grid *ranking_show(const struct ranking *ranking, const struct table *table,
-			  struct document *document, char *title)
+void cell_column(struct cells *cells, const struct table *table, const struct row *row,
+		 unsigned int column, unsigned int flags)
 {
-	struct ranking_cells *all = g_new(struct ranking_cells, 1);
-	struct grid *grid = document_add_grid(document, title);
+	bool known = row_knows(table, row, column);
 
-	*all = (struct ranking_cells){ { ranking->rows->len, ranking_cell, ranking_cells_free },
-				       *ranking,
-				       table,
-				       out_new_memory() };
-	grid_add_sums(grid, table);
-	for (unsigned int i = 0; i < table->width; i++) {
-		const struct column *c = &table->columns[i];
+	cell_field(cells, table->columns[column].name, table->columns[column].field,
+		   known ? row_value(table, row, column) : 0, flags | known_if(known));
+}
 
-		all->hidden[i] = !column_in_text(ranking, table, i);
-		grid_add_heading(grid, (struct heading){ column_name(c), cell_kind_of(c->field),
-							 c->optional || all->hidden[i],
-							 c->field == FIELD_NAME ||
-								 c->field == FIELD_INLINED });
-	}
-	g_array_ref(ranking->rows);
-	grid->source = &all->cells;
+struct grid *ranking_grid(const struct ranking *ranking, const struct table *table, char *title)
+{
+	struct grid *grid = grid_of_array(title, describe_ranked, ranking->rows, SIZE_MAX);
+	struct ranking_context *context = g_new(struct ranking_context, 1);
+
+	*context = (struct ranking_context){ table, ranking->total };
+	for (unsigned int i = 0; i < table->width; i++)
+		context->flags[i] = column_flags(ranking, table, i);
+	grid->context = context;
+	grid->free_context = g_free;
+	grid->rest_rows = ranking->rest_rows;
+	grid->rest_count = ranking->rest_count;
 	return grid;
+}
+
+char *rest_to_string(const struct grid *grid, const char *noun, const char *advice)
+{
+	g_autofree char *rest = count_noun(grid->rest_rows, noun);
+
+	return grid->rest_rows ? g_strconcat("and ", rest, advice, NULL) : NULL;
 }
 
 static struct json json_table_line(struct out *out, const char *type, const char *table_name)
@@ -139,26 +113,4 @@ void out_json_rest(struct out *out, const char *name, uint64_t rows, uint64_t co
 	json_number(&json, "rows", rows);
 	json_number(&json, "count", count);
 	json_end_line(&json);
-}
-
-void table_json(const struct table *table, const char *name, struct out *out, size_t rows)
-{
-	struct ranking ranking = table_rank(table, rows);
-
-	for (size_t i = 0; i < ranking.rows->len && !out->status; i++) {
-		const struct row *row = &g_array_index(ranking.rows, struct row, i);
-		struct json json = json_table_line(out, "row", name);
-
-		for (unsigned int c = 0; c < table->width; c++)
-			if (row_knows(table, row, c) && table->columns[c].field != FIELD_FUNCTION)
-				json_field(&json, table->columns[c].name, table->columns[c].field,
-					   row_value(table, row, c));
-		json_number(&json, "count", row->count);
-		json_nonzero(&json, "total", row_total(table, row));
-		for (unsigned int sum = 1; table->layout && sum < table->layout->count; sum++)
-			json_number(&json, table->layout->names[sum], row_sum(table, row, sum));
-		json_end_line(&json);
-	}
-	out_json_rest(out, name, ranking.rest_rows, ranking.rest_count);
-	g_array_unref(ranking.rows);
 }

@@ -1,18 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One question about a trace: an analysis, and its answer for people or in JSON. */
+/* One question about a trace: an analysis, and its answer as a document. */
 #ifndef RENDER_VIEW_H
 #define RENDER_VIEW_H
 
 #include "analysis/table.h"
 #include "render/document.h"
-#include "render/value.h"
 
 /* How much of an answer is wanted */
 struct extent {
 	size_t rows;	    /* of each table; 0 for the view's own choice */
 	unsigned int lines; /* of the screen, which that choice may go by */
 	bool fit;	    /* no view may overflow them */
+	bool whole;	    /* it is for a program, which gets the rows that people are spared */
 };
+
+static inline size_t extent_rows(struct extent extent, size_t for_people)
+{
+	return extent.rows ?: extent.whole ? SIZE_MAX : for_people;
+}
 
 struct view {
 	struct consumer *consumer; /* the analysis */
@@ -36,11 +41,13 @@ struct view *sharing_view_new(void);
 /* How many rows fit beside @document's facts and @taken other lines. At least 1. */
 size_t extent_room(struct extent extent, const struct document *document, unsigned int taken);
 
-/* A grid of @ranking, whose cells are written when they are read. It takes over @title. */
-struct grid *ranking_show(const struct ranking *ranking, const struct table *table,
-			  struct document *document, char *title);
-/* The first @rows as JSON lines, and one line for the rest. @name, unless NULL, marks each. */
-void table_json(const struct table *table, const char *name, struct out *out, size_t rows);
+/* Adds the cell of a column of @table. */
+void cell_column(struct cells *cells, const struct table *table, const struct row *row,
+		 unsigned int column, unsigned int flags);
+/* Takes over @title. */
+struct grid *ranking_grid(const struct ranking *ranking, const struct table *table, char *title);
+/* "and 3 more lines; see --rows", or NULL if @grid has all of its rows */
+char *rest_to_string(const struct grid *grid, const char *noun, const char *advice);
 /* The line that accounts for the rows past a limit, if there are any */
 void out_json_rest(struct out *out, const char *name, uint64_t rows, uint64_t count);
 

@@ -2,7 +2,6 @@
 /* --walks: the hardware's own translation misses. */
 #include "analysis/walks.h"
 
-#include "base/message.h"
 #include "render/memory.h"
 #include "render/summed.h"
 
@@ -26,19 +25,12 @@ static void walks_show(struct view *view, struct document *document, struct exte
 	g_autofree char *reads = count_noun(sums_total(walks, WALKS_READS), "read");
 
 	if (!walks->table->sums.count) {
-		document_add_fact(document, "Walks", g_strdup(NO_WALKS));
+		document_add_note(document, "Walks", MESSAGE_INFO, "walks: ", g_strdup(NO_WALKS));
 		return;
 	}
 	document_add_fact(document, "Walks",
 			  g_strdup_printf("%s, with %s of page tables", count, reads));
 	summed_show(walks, "Page-table walks", document, extent);
-}
-
-static void walks_json(struct view *view, struct out *out, size_t rows)
-{
-	if (!view_walks(view)->table->sums.count)
-		inform("walks: " NO_WALKS);
-	table_json(view_walks(view)->table, NULL, out, rows ?: SIZE_MAX);
 }
 
 static void walks_free(struct view *view)
@@ -55,7 +47,6 @@ struct view *walks_view_new(const struct field_list *keys)
 	walks->view = (struct view){
 		.consumer = &walks->walks.consumer,
 		.show = walks_show,
-		.json = walks_json,
 		.free = walks_free,
 	};
 	return &walks->view;

@@ -62,7 +62,7 @@ function addScroller(card, label) {
 function addTable(card, { title, footnote, columns }) {
   const table = add(addScroller(card, title), "table");
   const head = add(add(table, "thead"), "tr"), body = add(table, "tbody");
-  const rows = columns[0].cells.map(() => add(body, "tr"));
+  const rows = (columns.length ? columns[0].cells : []).map(() => add(body, "tr"));
 
   for (const [index, column] of columns.entries()) {
     addHeading(head, column, sign => sortRows(body, rows, sortedBy(columns, index), sign));

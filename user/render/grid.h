@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A result as a table of typed cells, from which text, JSON and the web page are all made.
+ *
+ * A grid holds no cells. It has an analysis's items, and a function that describes one as a row,
+ * so a table of millions of rows takes no more memory than its analysis does. That function adds
+ * the same cells, in the same order, for every item.
+ */
+#ifndef RENDER_GRID_H
+#define RENDER_GRID_H
+
+#include "base/out.h"
+#include "stream/field.h"
+
+enum cell_kind {
+	CELL_TEXT,   /* any bytes: the renderers escape them */
+	CELL_FIGURE, /* text that is aligned as a number is */
+	CELL_BOOL,
+	CELL_ADDRESS,
+	CELL_NUMBER, /* such as a tid, which people do not read in thousands */
+	CELL_SIGNED,
+	/* JSON has amounts after the cells that say what they are of. */
+	CELL_COUNT,
+	CELL_DELTA,
+	CELL_SHARE,
+	/* Details: JSON nests them in the row, and people get them after the table. */
+	CELL_OBJECT, /* a grid of one row */
+	CELL_ROWS,
+};
+
+#define CELL_UNKNOWN (1U << 0)
+#define CELL_OPTIONAL (1U << 1) /* people get no column, or no details, in which nothing is known  \
+				 */
+#define CELL_NO_JSON (1U << 2)
+#define CELL_ONLY_JSON (1U << 3)
+#define CELL_QUIET_ZERO (1U << 4) /* people get 0 as they get an unknown value */
+#define CELL_BLANK (1U << 5)	  /* which is then empty, and no dash */
+#define CELL_FUNCTION (1U << 6)	  /* so name_shorten() knows what to leave out */
+
+static inline unsigned int known_if(bool known)
+{
+	return known ? 0 : CELL_UNKNOWN;
+}
+
+struct cell {
+	const char *name;
+	const char *key; /* in JSON; at first the name */
+	enum cell_kind kind;
+	unsigned int flags;
+	union {
+		uint64_t number;
+		const char *text;
+		struct grid *grid;
+	};
+	uint64_t whole; /* of a share */
+	char *owned;
+};
+
+#define MAX_CELLS (FIELD_COUNT + 16)
+
+struct cells {
+	unsigned int count;
+	struct cell at[MAX_CELLS];
+};
+
+typedef void describe_fn(struct cells *row, const void *item, const struct grid *grid);
+
+struct annotated_function;
+
+/* Its title and footnote are printable. */
+struct grid {
+	char *title; /* without one, people get only its rows' details */
+	char *footnote;
+	const char *name;   /* marks its rows in JSON, if a report has several grids */
+	uint64_t rest_rows; /* past the limit, and what they count together */
+	uint64_t rest_count;
+	const struct annotated_function *listed; /* the function that this lists, or NULL */
+
+	describe_fn *describe;
+	void *context;
+	GDestroyNotify free_context; /* or NULL */
+	const void *items;
+	size_t item_size;
+	size_t rows;
+	GArray *array; /* that holds the items, or NULL */
+
+	GArray *headings; /* these two are for document_add_grid() */
+	size_t details_of;
+};
+
+/* It takes over @title. The items must outlast it. */
+struct grid *grid_new(char *title, describe_fn *describe, const void *items, size_t item_size,
+		      size_t rows);
+/* Of at most the first @limit elements of @array, to which it keeps a reference */
+struct grid *grid_of_array(char *title, describe_fn *describe, GArray *array, size_t limit);
+void grid_free(struct grid *grid);
+
+/* Each appends a cell to @row. NULL is an unknown value. */
+struct cell *cell_add(struct cells *row, const char *name, enum cell_kind kind, uint64_t number,
+		      unsigned int flags);
+struct cell *cell_text(struct cells *row, const char *name, const char *text, unsigned int flags);
+/* These two take their value over. */
+struct cell *cell_made(struct cells *row, const char *name, char *text, unsigned int flags);
+struct cell *cell_details(struct cells *row, const char *name, enum cell_kind kind,
+			  struct grid *grid, unsigned int flags);
+/* Without a @name, it has the field's. */
+struct cell *cell_field(struct cells *row, const char *name, enum field field, uint64_t value,
+			unsigned int flags);
+
+static inline struct cell *cell_count(struct cells *row, const char *name, uint64_t count,
+				      unsigned int flags)
+{
+	return cell_add(row, name, CELL_COUNT, count, flags);
+}
+
+/* The rest is for the renderers. */
+
+/* Release @row before the next use. */
+void grid_row(const struct grid *grid, size_t index, struct cells *row);
+void cells_release(struct cells *row);
+
+/* A column that people get */
+struct heading {
+	const char *name;
+	enum cell_kind kind;
+	unsigned int flags;
+	unsigned int cell; /* its index in a row */
+};
+
+/* Returns how many there are. A grid without rows has none. */
+unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_CELLS]);
+/* For people: printable, and in @buffer; or NULL if it is unknown. */
+const char *cell_to_string(const struct cell *cell, struct out *buffer);
+
+/* @details_of counts from 1 the row that @grid explains, or is 0. */
+typedef void grid_visit_fn(const struct grid *grid, size_t details_of, void *data);
+/* Visits @grid and then its rows' details, as far as people get them. */
+void grid_visit(const struct grid *grid, grid_visit_fn *visit, void *data);
+
+#endif
