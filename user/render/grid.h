@@ -29,8 +29,9 @@ enum cell_kind {
 };
 
 #define CELL_UNKNOWN (1U << 0)
-#define CELL_OPTIONAL (1U << 1) /* people get no column, or no details, in which nothing is known  \
-				 */
+#define CELL_OPTIONAL                                                                              \
+	(1U << 1) /* people get no column, or no details, in which nothing is known                \
+		   */
 #define CELL_NO_JSON (1U << 2)
 #define CELL_ONLY_JSON (1U << 3)
 #define CELL_QUIET_ZERO (1U << 4) /* people get 0 as they get an unknown value */
@@ -79,6 +80,7 @@ struct grid {
 	describe_fn *describe;
 	void *context;
 	GDestroyNotify free_context; /* or NULL */
+	size_t most_details;	     /* for describe(): the rows of details that an item may have */
 	const void *items;
 	size_t item_size;
 	size_t rows;

@@ -19,146 +19,72 @@ static struct locks *view_locks(struct view *view)
 	return &container_of(view, struct locks_view, view)->locks;
 }
 
-static struct grid *locks_add_grid(struct document *document, char *title,
-				   const struct text_heading *headings, unsigned int count)
+static void describe_counts(struct cells *row, const uint64_t *counts)
 {
-	struct grid *grid = document_add_grid(document, title);
-
 	for (enum lock_count each = 0; each < LOCK_COUNTS; each++)
-		grid_add_heading(grid, (struct text_heading){ count_names[each], CELL_NUMBER,
-							      each == LOCK_UNKNOWN });
-	g_array_append_vals(grid->headings, headings, count);
+		cell_count(row, count_names[each], counts[each],
+			   each == LOCK_UNKNOWN ? CELL_OPTIONAL | CELL_QUIET_ZERO : 0);
+}
+
+static void describe_data(struct cells *row, const struct lock_user *user, unsigned int of_owner)
+{
+	cell_text(row, "addr_sym", user->addr_sym, CELL_OPTIONAL);
+	cell_text(row, "addr_type", user->addr_type, CELL_OPTIONAL);
+	cell_text(row, "addr_owner", user->addr_owner, of_owner);
+}
+
+static void describe_user(struct cells *row, const void *item, const struct grid *grid)
+{
+	const struct lock_user *user = item;
+
+	describe_counts(row, user->counts);
+	cell_text(row, "sym", user->sym, CELL_ONLY_JSON);
+	cell_text(row, "name", user->name, CELL_FUNCTION);
+	cell_text(row, "caller", user->caller, CELL_FUNCTION);
+	describe_data(row, user, CELL_ONLY_JSON);
+}
+
+static struct grid *users_grid(const struct lock_line *line, size_t limit)
+{
+	struct grid *grid = grid_new(
+		g_strdup_printf("Callers of physical line 0x%" PRIx64, line->users->phys_line),
+		describe_user, line->users, sizeof(*line->users), MIN(line->user_count, limit));
+
+	grid->rest_rows = line->user_count - grid->rows;
+	grid->footnote = rest_to_string(grid, "rarer row", "; --json has them all");
 	return grid;
 }
 
-static void grid_add_counts(struct grid *grid, const uint64_t *counts)
+static void describe_line(struct cells *row, const void *item, const struct grid *grid)
 {
-	for (enum lock_count each = 0; each < LOCK_COUNTS; each++)
-		grid_add_cell(grid, counts[each] || each != LOCK_UNKNOWN ? count_words(counts[each])
-									 : NULL);
-}
+	const struct lock_line *line = item;
+	const struct lock_user *busiest = line->users;
+	unsigned int translated = CELL_OPTIONAL | known_if(busiest->lp != HTMTAP_NO_LP);
 
-static void grid_add_name(struct grid *grid, const char *name)
-{
-	grid_add_cell(grid, name ? value_words(FIELD_NAME, (uintptr_t)name) : NULL);
-}
-
-static void lines_show(const GArray *lines, size_t shown, struct document *document)
-{
-	static const struct text_heading headings[] = {
-		{ "phys_line", CELL_ADDRESS },	  { "addr_lp", CELL_NUMBER, true },
-		{ "line", CELL_ADDRESS, true },	  { "addr_sym", CELL_TEXT, true },
-		{ "addr_type", CELL_TEXT, true }, { "addr_owner", CELL_TEXT, true },
-	};
-	struct grid *grid = locks_add_grid(document, g_strdup("Lines under larx and stcx."),
-					   headings, G_N_ELEMENTS(headings));
-	g_autofree char *more = count_noun(lines->len - shown, "more line");
-
-	for (size_t i = 0; i < shown; i++) {
-		const struct lock_line *line = &g_array_index(lines, struct lock_line, i);
-		const struct lock_user *busiest = line->users;
-		bool translated = busiest->lp != HTMTAP_NO_LP;
-
-		grid_add_counts(grid, line->counts);
-		grid_add_cell(grid, value_words(FIELD_PHYS_LINE, busiest->phys_line));
-		grid_add_cell(grid, translated ? value_words(FIELD_ADDR_LP, busiest->lp) : NULL);
-		grid_add_cell(grid, translated ? value_words(FIELD_LINE, busiest->line) : NULL);
-		grid_add_name(grid, busiest->addr_sym);
-		grid_add_name(grid, busiest->addr_type);
-		grid_add_name(grid, busiest->addr_owner);
-	}
-	if (lines->len > shown)
-		grid->footnote = g_strdup_printf("and %s; see --rows", more);
-}
-
-static void users_show(const struct lock_line *line, size_t number, struct document *document)
-{
-	static const struct text_heading headings[] = {
-		{ "name", CELL_TEXT, .is_function = true },
-		{ "caller", CELL_TEXT, .is_function = true },
-		{ "addr_sym", CELL_TEXT, true },
-		{ "addr_type", CELL_TEXT, true },
-	};
-	struct grid *grid = locks_add_grid(
-		document,
-		g_strdup_printf("Callers of physical line 0x%" PRIx64, line->users->phys_line),
-		headings, G_N_ELEMENTS(headings));
-	size_t shown = MIN(line->user_count, TEXT_USERS);
-	g_autofree char *more = count_noun(line->user_count - shown, "rarer row");
-
-	grid->details_of = number;
-	for (const struct lock_user *user = line->users; user < line->users + shown; user++) {
-		grid_add_counts(grid, user->counts);
-		grid_add_name(grid, user->name);
-		grid_add_name(grid, user->caller);
-		grid_add_name(grid, user->addr_sym);
-		grid_add_name(grid, user->addr_type);
-	}
-	if (line->user_count > shown)
-		grid->footnote = g_strdup_printf("and %s; --json has them all", more);
+	describe_counts(row, line->counts);
+	cell_field(row, NULL, FIELD_PHYS_LINE, busiest->phys_line, 0);
+	cell_field(row, NULL, FIELD_ADDR_LP, busiest->lp, translated);
+	cell_field(row, NULL, FIELD_LINE, busiest->line, translated);
+	describe_data(row, busiest, CELL_OPTIONAL);
+	cell_details(row, "callers", CELL_ROWS, users_grid(line, grid->most_details), 0);
 }
 
 static void locks_show(struct view *view, struct document *document, struct extent extent)
 {
 	g_autoptr(GArray) lines = locks_rank(view_locks(view));
-	size_t shown = MIN(lines->len, extent.rows ?: TEXT_LINES);
 	g_autofree char *count = count_noun(lines->len, "line");
+	struct grid *grid;
 
 	document_add_fact(document, "Locks", g_strconcat(count, " under larx and stcx.", NULL));
-	if (shown)
-		lines_show(lines, shown, document);
-	for (size_t i = 0; i < shown; i++)
-		users_show(&g_array_index(lines, struct lock_line, i), i + 1, document);
-}
-
-static void json_use(struct json *json, const struct lock_user *user, const uint64_t *counts)
-{
-	json_string(json, "addr_sym", user->addr_sym);
-	json_string(json, "addr_type", user->addr_type);
-	json_string(json, "addr_owner", user->addr_owner);
-	for (enum lock_count each = 0; each < LOCK_COUNTS; each++)
-		json_number(json, count_names[each], counts[each]);
-}
-
-static void line_json(const struct lock_line *line, struct out *out)
-{
-	const struct lock_user *user = line->users;
-	struct json json = json_line(out, "row");
-
-	json_field(&json, NULL, FIELD_PHYS_LINE, user->phys_line);
-	if (user->lp != HTMTAP_NO_LP) {
-		json_field(&json, NULL, FIELD_ADDR_LP, user->lp);
-		json_field(&json, NULL, FIELD_LINE, user->line);
-	}
-	json_use(&json, user, line->counts);
-	json_open(&json, "callers", '[');
-	for (; user < line->users + line->user_count; user++) {
-		json_open(&json, NULL, '{');
-		json_string(&json, "sym", user->sym);
-		json_string(&json, "name", user->name);
-		json_string(&json, "caller", user->caller);
-		json_use(&json, user, user->counts);
-		json_close(&json, '}');
-	}
-	json_close(&json, ']');
-	json_end_line(&json);
-}
-
-static void locks_json(struct view *view, struct out *out, size_t rows)
-{
-	g_autoptr(GArray) lines = locks_rank(view_locks(view));
-	size_t shown = MIN(lines->len, rows ?: SIZE_MAX);
-	uint64_t rest = 0;
-
-	for (size_t i = 0; i < lines->len; i++) {
-		const struct lock_line *line = &g_array_index(lines, struct lock_line, i);
-
-		if (i < shown)
-			line_json(line, out);
-		else
-			rest += line->counts[LOCK_ATTEMPTS];
-	}
-	out_json_rest(out, NULL, lines->len - shown, rest);
+	if (!lines->len)
+		return;
+	grid = grid_of_array(g_strdup("Lines under larx and stcx."), describe_line, lines,
+			     extent_rows(extent, TEXT_LINES));
+	for (size_t i = grid->rows; i < lines->len; i++)
+		grid->rest_count += g_array_index(lines, struct lock_line, i).counts[LOCK_ATTEMPTS];
+	grid->most_details = extent.whole ? SIZE_MAX : TEXT_USERS;
+	grid->footnote = rest_to_string(grid, "more line", "; see --rows");
+	document_add(document, grid);
 }
 
 static void locks_free(struct view *view)
@@ -175,7 +101,6 @@ struct view *locks_view_new(void)
 	locks->view = (struct view){
 		.consumer = &locks->locks.consumer,
 		.show = locks_show,
-		.json = locks_json,
 		.free = locks_free,
 	};
 	return &locks->view;
