@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/shared_lines.h"
-#include "base/message.h"
 #include "render/view.h"
 #include "symbols/demangle.h"
 
@@ -40,85 +39,22 @@ static bool line_logical(const struct shared_line *line, uint64_t *lp, uint64_t 
 	return first->lp != HTMTAP_NO_LP;
 }
 
-/* What is said of a touch, in text and in JSON alike */
-static const enum field accessor_fields[] = {
-	FIELD_SIZE,	FIELD_SOURCE,	 FIELD_SYM,	   FIELD_IP,
-	FIELD_ADDR_SYM, FIELD_ADDR_TYPE, FIELD_ADDR_OWNER,
-};
-
-static bool accessor_get(const struct accessor *who, enum field field, uint64_t *value)
+static void describe_touch(struct cells *row, const void *item, const struct grid *grid)
 {
-	switch (field) {
-	case FIELD_IP:
-		*value = who->ip;
-		return who->has_ip;
-	case FIELD_SIZE:
-		*value = who->size;
-		break;
-	case FIELD_SOURCE:
-		*value = (uintptr_t)who->source;
-		break;
-	case FIELD_SYM:
-		*value = (uintptr_t)who->sym;
-		break;
-	case FIELD_ADDR_SYM:
-		*value = (uintptr_t)who->addr_sym;
-		break;
-	case FIELD_ADDR_TYPE:
-		*value = (uintptr_t)who->addr_type;
-		break;
-	default:
-		*value = (uintptr_t)who->addr_owner;
-		break;
-	}
-	return *value;
-}
+	const struct touch *touch = item;
+	const struct accessor *who = touch->who;
 
-static void lines_show(const struct shared_line *lines, size_t count, struct document *document,
-		       size_t all)
-{
-	static const struct text_heading headings[] = {
-		{ "#", CELL_NUMBER },		{ "sharing", CELL_TEXT },
-		{ "conflicts", CELL_NUMBER },	{ "same_bytes", CELL_NUMBER },
-		{ "count", CELL_NUMBER },	{ "cores", CELL_NUMBER },
-		{ "phys_line", CELL_ADDRESS },	{ "addr_lp", CELL_NUMBER, true },
-		{ "line", CELL_ADDRESS, true },
-	};
-	g_autofree char *more = count_noun(all - count, "more line");
-	struct grid *grid = document_add_grid(document, g_strdup("Shared cache lines"));
-
-	g_array_append_vals(grid->headings, headings, G_N_ELEMENTS(headings));
-	for (const struct shared_line *line = lines; line < lines + count; line++) {
-		uint64_t lp = 0, logical = 0;
-		bool translated = line_logical(line, &lp, &logical);
-
-		grid_add_cell(grid, count_words(line - lines + 1));
-		grid_add_cell(grid, g_strdup(sharing_texts[line->sharing]));
-		grid_add_cell(grid, count_words(line->conflicts));
-		grid_add_cell(grid, count_words(line->same_bytes));
-		grid_add_cell(grid, count_words(line->accesses));
-		grid_add_cell(grid, count_words(line->cores));
-		grid_add_cell(grid, value_words(FIELD_PHYS_LINE, line->phys));
-		grid_add_cell(grid, translated ? value_words(FIELD_ADDR_LP, lp) : NULL);
-		grid_add_cell(grid, translated ? value_words(FIELD_LINE, logical) : NULL);
-	}
-	if (all > count)
-		grid->footnote = g_strdup_printf("and %s; see --rows", more);
-}
-
-static void touch_show(const struct touch *touch, struct grid *grid)
-{
-	grid_add_cell(grid, count_words(touch->reads));
-	grid_add_cell(grid, count_words(touch->writes));
-	grid_add_cell(grid, count_words(touch->phys % CACHE_LINE));
-	for (unsigned int i = 0; i < G_N_ELEMENTS(accessor_fields); i++) {
-		uint64_t value;
-		bool known = accessor_get(touch->who, accessor_fields[i], &value);
-
-		if (accessor_fields[i] == FIELD_SYM)
-			value = (uintptr_t)demangle(touch->who->sym);
-		grid_add_cell(grid, known ? value_words(accessor_fields[i], value) : NULL);
-	}
+	cell_count(row, "reads", touch->reads, 0);
+	cell_count(row, "writes", touch->writes, 0);
+	cell_add(row, "offset", CELL_NUMBER, touch->phys % CACHE_LINE, 0);
+	cell_field(row, NULL, FIELD_SIZE, who->size, CELL_OPTIONAL | known_if(who->size));
+	cell_text(row, "source", who->source, CELL_OPTIONAL);
+	cell_text(row, "sym", demangle(who->sym), CELL_OPTIONAL | CELL_NO_JSON);
+	cell_text(row, "sym", who->sym, CELL_ONLY_JSON);
+	cell_field(row, NULL, FIELD_IP, who->ip, CELL_OPTIONAL | known_if(who->has_ip));
+	cell_text(row, "addr_sym", who->addr_sym, CELL_OPTIONAL);
+	cell_text(row, "addr_type", who->addr_type, CELL_OPTIONAL);
+	cell_text(row, "addr_owner", who->addr_owner, CELL_OPTIONAL);
 }
 
 static int touch_compare_counts(const void *first, const void *second)
@@ -133,118 +69,87 @@ static int touch_compare_places(const void *first, const void *second)
 	return COMPARE(*(struct touch *const *)first, *(struct touch *const *)second);
 }
 
-/* The most frequent touches of @line, in their order */
-static GPtrArray *line_busiest(const struct shared_line *line)
+/* The @limit most frequent touches of @line, in their order */
+static GArray *line_busiest(const struct shared_line *line, size_t limit)
 {
-	GPtrArray *touches = g_ptr_array_new();
+	GArray *touches = g_array_new(false, false, sizeof(struct touch));
+	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 
+	if (line->count <= limit)
+		return g_array_append_vals(touches, line->touches, line->count);
 	for (size_t i = 0; i < line->count; i++)
-		g_ptr_array_add(touches, (void *)&line->touches[i]);
-	g_ptr_array_sort(touches, touch_compare_counts);
-	g_ptr_array_set_size(touches, MIN(line->count, TEXT_TOUCHES));
-	g_ptr_array_sort(touches, touch_compare_places);
+		g_ptr_array_add(ranked, (void *)&line->touches[i]);
+	g_ptr_array_sort(ranked, touch_compare_counts);
+	g_ptr_array_set_size(ranked, (int)limit);
+	g_ptr_array_sort(ranked, touch_compare_places);
+	for (size_t i = 0; i < limit; i++)
+		g_array_append_vals(touches, ranked->pdata[i], 1);
 	return touches;
 }
 
-static void line_show(const struct shared_line *line, size_t number, struct document *document)
+static struct grid *touches_grid(const struct shared_line *line, size_t number, size_t limit)
 {
-	g_autoptr(GPtrArray) touches = line_busiest(line);
-	g_autofree char *more = count_noun(line->count - touches->len, "rarer row");
-	struct grid *grid = document_add_grid(
-		document,
-		g_strdup_printf("#%zu: %s sharing of physical line 0x%" PRIx64, number,
-				sharing_names[line->sharing] ?: "true or false", line->phys));
+	g_autoptr(GArray) touches = line_busiest(line, limit);
+	char *title = g_strdup_printf("#%zu: %s sharing of physical line 0x%" PRIx64, number,
+				      sharing_names[line->sharing] ?: "true or false", line->phys);
+	struct grid *grid = grid_of_array(title, describe_touch, touches, SIZE_MAX);
 
-	grid->details_of = number;
-	grid_add_heading(grid, (struct text_heading){ "reads", CELL_NUMBER });
-	grid_add_heading(grid, (struct text_heading){ "writes", CELL_NUMBER });
-	grid_add_heading(grid, (struct text_heading){ "offset", CELL_NUMBER });
-	for (unsigned int i = 0; i < G_N_ELEMENTS(accessor_fields); i++)
-		grid_add_heading(grid,
-				 (struct text_heading){ field_info[accessor_fields[i]].name,
-							cell_kind_of(accessor_fields[i]), true });
-	for (unsigned int i = 0; i < touches->len; i++)
-		touch_show(touches->pdata[i], grid);
-	if (line->count > touches->len)
-		grid->footnote = g_strdup_printf("and %s; --json has them all", more);
+	grid->rest_rows = line->count - grid->rows;
+	grid->footnote = rest_to_string(grid, "rarer row", "; --json has them all");
+	return grid;
 }
 
-static char *sharing_words(const struct touches *touches, const struct shared_lines *shared)
+static void describe_line(struct cells *row, const void *item, const struct grid *grid)
 {
-	size_t cores = touches->sources.count;
-	g_autofree char *count = count_noun(shared->count, "written line");
+	const struct shared_line *line = item;
+	size_t number = line - (const struct shared_line *)grid->items + 1;
+	uint64_t lp = 0, logical = 0;
+	unsigned int translated = CELL_OPTIONAL | known_if(line_logical(line, &lp, &logical));
 
-	if (cores < 2)
-		return g_strdup_printf(ONE_CORE, cores);
-	return g_strdup_printf("%zu cores share %s, %" PRIu64 " of them falsely", cores, count,
-			       shared->falsely);
+	cell_count(row, "#", number, CELL_NO_JSON);
+	cell_text(row, "sharing", sharing_texts[line->sharing], CELL_NO_JSON);
+	cell_text(row, "sharing", sharing_names[line->sharing], CELL_ONLY_JSON);
+	cell_count(row, "conflicts", line->conflicts, 0);
+	cell_count(row, "same_bytes", line->same_bytes, 0);
+	cell_count(row, "writes", line->writes, CELL_ONLY_JSON);
+	cell_count(row, "count", line->accesses, 0);
+	cell_count(row, "cores", line->cores, 0);
+	cell_field(row, NULL, FIELD_PHYS_LINE, line->phys, 0);
+	cell_field(row, NULL, FIELD_ADDR_LP, lp, translated);
+	cell_field(row, NULL, FIELD_LINE, logical, translated);
+	cell_details(row, "accesses", CELL_ROWS, touches_grid(line, number, grid->most_details), 0);
+}
+
+static struct grid *lines_grid(const struct shared_lines *shared, struct extent extent)
+{
+	struct grid *grid = grid_of_array(g_strdup("Shared cache lines"), describe_line,
+					  shared->lines, SIZE_MAX);
+
+	grid->rest_rows = shared->count - grid->rows;
+	grid->rest_count = shared->accesses;
+	for (size_t i = 0; i < grid->rows; i++)
+		grid->rest_count -= g_array_index(shared->lines, struct shared_line, i).accesses;
+	grid->most_details = extent.whole ? SIZE_MAX : TEXT_TOUCHES;
+	grid->footnote = rest_to_string(grid, "more line", "; see --rows");
+	return grid;
 }
 
 static void sharing_show(struct view *view, struct document *document, struct extent extent)
 {
-	struct shared_lines shared = touches_shared(view_touches(view), extent.rows ?: TEXT_LINES);
-	const struct shared_line *lines = (const struct shared_line *)shared.lines->data;
-	size_t count = shared.lines->len;
+	struct touches *touches = view_touches(view);
+	struct shared_lines shared = touches_shared(touches, extent_rows(extent, TEXT_LINES));
+	g_autofree char *count = count_noun(shared.count, "written line");
+	size_t cores = touches->sources.count;
 
-	document_add_fact(document, "Sharing", sharing_words(view_touches(view), &shared));
-	if (count)
-		lines_show(lines, count, document, shared.count);
-	for (size_t i = 0; i < count; i++)
-		line_show(&lines[i], i + 1, document);
-	g_array_unref(shared.lines);
-}
-
-static void touch_json(const struct touch *touch, struct json *json)
-{
-	uint64_t value;
-
-	json_open(json, NULL, '{');
-	json_number(json, "offset", touch->phys % CACHE_LINE);
-	json_number(json, "reads", touch->reads);
-	json_number(json, "writes", touch->writes);
-	for (unsigned int i = 0; i < G_N_ELEMENTS(accessor_fields); i++)
-		if (accessor_get(touch->who, accessor_fields[i], &value))
-			json_field(json, NULL, accessor_fields[i], value);
-	json_close(json, '}');
-}
-
-static void line_json(const struct shared_line *line, struct out *out)
-{
-	struct json json = json_line(out, "row");
-	uint64_t lp, logical;
-
-	json_field(&json, NULL, FIELD_PHYS_LINE, line->phys);
-	if (line_logical(line, &lp, &logical)) {
-		json_field(&json, NULL, FIELD_ADDR_LP, lp);
-		json_field(&json, NULL, FIELD_LINE, logical);
-	}
-	json_string(&json, "sharing", sharing_names[line->sharing]);
-	json_number(&json, "conflicts", line->conflicts);
-	json_number(&json, "same_bytes", line->same_bytes);
-	json_number(&json, "cores", line->cores);
-	json_number(&json, "writes", line->writes);
-	json_number(&json, "count", line->accesses);
-	json_open(&json, "accesses", '[');
-	for (size_t i = 0; i < line->count; i++)
-		touch_json(&line->touches[i], &json);
-	json_close(&json, ']');
-	json_end_line(&json);
-}
-
-static void sharing_json(struct view *view, struct out *out, size_t rows)
-{
-	struct shared_lines shared = touches_shared(view_touches(view), rows ?: SIZE_MAX);
-
-	if (view_touches(view)->sources.count < 2)
-		note(ONE_CORE, view_touches(view)->sources.count);
-	for (size_t i = 0; i < shared.lines->len; i++) {
-		const struct shared_line *line =
-			&g_array_index(shared.lines, struct shared_line, i);
-
-		line_json(line, out);
-		shared.accesses -= line->accesses;
-	}
-	out_json_rest(out, NULL, shared.count - shared.lines->len, shared.accesses);
+	if (cores < 2)
+		document_add_note(document, "Sharing", MESSAGE_WARNING, "",
+				  g_strdup_printf(ONE_CORE, cores));
+	else
+		document_add_fact(document, "Sharing",
+				  g_strdup_printf("%zu cores share %s, %" PRIu64 " of them falsely",
+						  cores, count, shared.falsely));
+	if (shared.lines->len)
+		document_add(document, lines_grid(&shared, extent));
 	g_array_unref(shared.lines);
 }
 
@@ -262,7 +167,6 @@ struct view *sharing_view_new(void)
 	sharing->view = (struct view){
 		.consumer = &sharing->touches.consumer,
 		.show = sharing_show,
-		.json = sharing_json,
 		.free = sharing_free,
 	};
 	return &sharing->view;
