@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
-#include "base/message.h"
+#include "analysis/crashes.h"
+#include "render/listed.h"
 #include "render/source.h"
 #include "symbols/demangle.h"
 
@@ -19,6 +20,7 @@ struct crash_view {
 	struct crashes crashes;
 	struct listing *listing;
 	unsigned int signal; /* that killed the traced command, or 0 */
+	bool lacks_beginning;
 };
 
 static struct crash_view *crash_view_of(struct view *view)
@@ -31,14 +33,16 @@ static void crash_event(struct view *view, const struct event *event)
 	listing_event(crash_view_of(view)->listing, event);
 	if (event->kind == EVENT_COMMAND && WIFSIGNALED(event->command.wait_status))
 		crash_view_of(view)->signal = WTERMSIG(event->command.wait_status);
+	if (event->kind == EVENT_END && window_lacks_beginning(&event->span))
+		crash_view_of(view)->lacks_beginning = true;
 }
 
 /* Only the command's wait status has a signal, and the command ends last. NULL if unknown. */
-static const char *crash_signal(const struct crash_view *view, unsigned int index)
+static const char *crash_signal(const struct crash_view *view, const struct crash *crash)
 {
-	const struct crash *crash = view->crashes.all->pdata[index];
+	const GPtrArray *all = view->crashes.all;
 
-	return index + 1 == view->crashes.all->len && crash->handler.end != HANDLER_EXIT &&
+	return crash == all->pdata[all->len - 1] && crash->handler.end != HANDLER_EXIT &&
 			       view->signal < G_N_ELEMENTS(signal_names)
 		       ? signal_names[view->signal]
 		       : NULL;
@@ -54,36 +58,124 @@ static const char *no_crash_words(const struct crash_view *view)
 
 static char *place_words(const struct code_names *names, uint64_t ip)
 {
-	g_autofree char *name = names->sym ? printable(names->name) : NULL;
-
-	return name ? g_strdup_printf("%s+0x%" PRIx64, name, names->symoff)
-		    : g_strdup_printf("0x%" PRIx64, ip);
+	return names->sym ? g_strdup_printf("%s+0x%" PRIx64, names->name, names->symoff)
+			  : g_strdup_printf("0x%" PRIx64, ip);
 }
 
-static char *printable_or_null(const char *text)
+static void describe_site(struct cells *row, const struct code_names *names, uint64_t ip)
 {
-	return text ? printable(text) : NULL;
+	cell_add(row, "ip", CELL_ADDRESS, ip, CELL_ONLY_JSON | known_if(ip));
+	describe_place(row, names);
+	cell_field(row, NULL, FIELD_SYMOFF, names->symoff, CELL_ONLY_JSON | known_if(names->sym));
 }
 
-static struct grid *add_grid(struct document *document, char *title, const char *const *headings)
+static void describe_executed(struct cells *row, const void *item, const struct grid *grid)
 {
-	struct grid *grid = document_add_grid(document, title);
+	const struct executed *executed = item;
+	const struct code_names *names = &executed->listed.names;
+	uint64_t target = executed->target;
 
-	for (; *headings; headings++)
-		grid_add_heading(grid,
-				 (struct text_heading){ *headings, CELL_TEXT, .optional = true });
+	cell_field(row, NULL, FIELD_SEQ, executed->seq, 0);
+	cell_count(row, "times", executed->count, 0)->key = "count";
+	cell_made(row, "from", place_words(names, executed->ip), CELL_NO_JSON);
+	cell_text(row, "asm", executed->listed.spelling, CELL_OPTIONAL);
+	cell_made(row, "to",
+		  names->target_sym ? g_strdup(demangle(names->target_sym))
+		  : target	    ? value_words(FIELD_TARGET, target)
+				    : NULL,
+		  CELL_OPTIONAL | CELL_NO_JSON);
+	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
+	describe_site(row, names, executed->ip);
+	cell_field(row, NULL, FIELD_TARGET, target, CELL_ONLY_JSON | known_if(target));
+	cell_text(row, "target_sym", names->target_sym, CELL_ONLY_JSON);
+}
+
+static void describe_frame(struct cells *row, const void *item, const struct grid *grid)
+{
+	const struct crash_frame *frame = item;
+
+	cell_text(row, "sym", frame->sym, CELL_ONLY_JSON);
+	cell_text(row, "name", frame->words, 0);
+	cell_text(row, "srcline", frame->srcline, CELL_OPTIONAL);
+	cell_text(row, "dso", frame->dso, CELL_OPTIONAL);
+	cell_add(row, "ip", CELL_ADDRESS, frame->ip, CELL_ONLY_JSON | known_if(frame->ip));
+}
+
+/* @crash may be NULL. */
+static void describe_stack(struct cells *row, const struct crash *crash, const char *title,
+			   struct listing *listing)
+{
+	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct crash_frame));
+	bool is_cut = crash && crash->stack_is_cut;
+	struct grid *grid = NULL;
+
+	for (unsigned int i = 0; crash && i < crash->stack->len; i++) {
+		struct crash_frame frame = crash_frame_at(crash, i, listing);
+
+		g_array_append_val(frames, frame);
+	}
+	if (crash)
+		grid = grid_of_array(g_strdup(title), describe_frame, frames, SIZE_MAX);
+	if (is_cut)
+		grid->footnote = g_strdup("and more callers");
+	cell_details(row, "stack", CELL_ROWS, grid, CELL_OPTIONAL);
+	cell_add(row, "stack_cut", CELL_BOOL, true, CELL_ONLY_JSON | known_if(is_cut));
+}
+
+static const struct {
+	const char *key;
+	const char *words;
+} handler_ends[] = {
+	[HANDLER_SIGNAL] = { "signal", "sent the fatal signal" },
+	[HANDLER_EXIT] = { "exit", "exited" },
+	[HANDLER_RETURN] = { "return", "returned to the instruction, which faulted again" },
+	[HANDLER_FAULT] = { "fault", "faulted itself" },
+};
+
+static void describe_handler(struct cells *row, const void *item, const struct grid *grid)
+{
+	const struct handler *handler = item;
+
+	cell_text(row, "sym", handler->function.sym, CELL_ONLY_JSON);
+	cell_text(row, "name", handler->function.words, CELL_ONLY_JSON);
+	cell_text(row, "dso", handler->function.dso, CELL_ONLY_JSON);
+	cell_text(row, "end", handler_ends[handler->end].key, CELL_ONLY_JSON);
+	describe_stack(row, handler->at, "Its stack then, innermost first", grid->context);
+}
+
+/* NULL if no handler ran */
+static struct grid *handler_grid(const struct handler *handler, struct listing *listing)
+{
+	g_autofree char *title = NULL;
+	struct grid *grid;
+
+	if (!handler->function.words)
+		return NULL;
+	title = g_strdup_printf("Then the signal handler %s ran, and %s", handler->function.words,
+				handler_ends[handler->end].words);
+	grid = grid_new(printable(title), describe_handler, handler, sizeof(*handler), 1);
+	grid->context = listing;
 	return grid;
 }
 
-static void grid_add_instruction(struct grid *grid, const char *role, const struct listed *listed,
-				 uint64_t ip, struct listing *listing)
+/* The last instruction that completed, or the one that faulted */
+struct culprit {
+	const char *role;
+	uint64_t ip;
+	struct listed listed;
+};
+
+static void describe_culprit(struct cells *row, const void *item, const struct grid *grid)
 {
-	grid_add_cell(grid, g_strdup(role));
-	grid_add_cell(grid, g_strdup_printf("0x%" PRIx64, ip));
-	grid_add_cell(grid, listed->names.sym ? place_words(&listed->names, ip) : NULL);
-	grid_add_cell(grid, printable_or_null(listed->spelling));
-	grid_add_cell(grid, printable_or_null(listed->names.srcline));
-	grid_add_cell(grid, printable_or_null(source_to_string(listing, &listed->names)));
+	const struct culprit *culprit = item;
+	const struct code_names *names = &culprit->listed.names;
+
+	cell_text(row, "instruction", culprit->role, 0);
+	cell_made(row, "ip", value_words(FIELD_IP, culprit->ip), 0);
+	cell_made(row, "place", names->sym ? place_words(names, 0) : NULL, CELL_OPTIONAL);
+	cell_text(row, "asm", culprit->listed.spelling, CELL_OPTIONAL);
+	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
+	cell_text(row, "source", source_to_string(grid->context, names), CELL_OPTIONAL);
 }
 
 static char *crash_title(const struct crash *crash, const char *signal)
@@ -102,128 +194,93 @@ static char *crash_title(const struct crash *crash, const char *signal)
 	return printable(title->str);
 }
 
-static void crash_show_instruction(const struct crash *crash, const char *signal,
-				   struct listing *listing, struct document *document)
+/* What the trace does not show, or NULL */
+static const char *crash_lack(const struct crash_view *view, const struct crash *crash)
 {
-	static const char *const headings[] = { "instruction", "ip",	 "place", "asm",
-						"srcline",     "source", NULL };
-	struct grid *grid = add_grid(document, crash_title(crash, signal), headings);
-	GString *footnote = g_string_new(NULL);
+	if (crash->is_fault)
+		return crash->ip ? NULL : "the trace does not show where that branch led";
+	if (!crash->cause)
+		return "the trace lacks where the thread left user code";
+	if (view->lacks_beginning && !crash->handler.function.words)
+		return "if a handler sent this signal, its fault is older than the trace";
+	return NULL;
+}
+
+static struct grid *culprits_grid(const struct crash_view *view, const struct crash *crash,
+				  const struct listed *faulted)
+{
+	g_autoptr(GArray) culprits = g_array_new(false, false, sizeof(struct culprit));
+	struct culprit last = { "last completed", crash->last.ip, crash->last.listed };
+	GString *footnote = g_string_new(crash_lack(view, crash));
 	struct source_doubts doubts = {};
-	struct listed listed;
+	struct grid *grid;
 
 	if (crash->has_last)
-		grid_add_instruction(grid, "last completed", &crash->last.listed, crash->last.ip,
-				     listing);
-	if (!crash_instruction(crash, listing, &listed))
-		listed = (struct listed){};
+		g_array_append_val(culprits, last);
 	if (crash->is_fault && crash->ip)
-		grid_add_instruction(grid, "faulted", &listed, crash->ip, listing);
-	else if (crash->is_fault)
-		g_string_append(footnote, "the trace does not show where that branch led");
-	else if (!crash->cause)
-		g_string_append(footnote, "the trace lacks where the thread left user code");
-	source_doubts_add(&doubts, listing, &crash->last.listed.names);
-	source_doubts_add(&doubts, listing, &listed.names);
+		g_array_append_vals(culprits, &(struct culprit){ "faulted", crash->ip, *faulted },
+				    1);
+	grid = grid_of_array(crash_title(crash, crash_signal(view, crash)), describe_culprit,
+			     culprits, SIZE_MAX);
+	grid->context = view->listing;
+	source_doubts_add(&doubts, view->listing, &last.listed.names);
+	source_doubts_add(&doubts, view->listing, &faulted->names);
 	source_doubts_tell(&doubts, footnote);
 	grid->footnote = g_string_free(footnote, !footnote->len);
+	return grid;
 }
 
-static void crash_show_stack(const struct crash *crash, char *title, struct listing *listing,
-			     struct document *document)
+/* Its grid has no title, so people get only the details. */
+static void describe_crash(struct cells *row, const void *item, const struct grid *grid)
 {
-	static const char *const headings[] = { "name", "srcline", "dso", NULL };
-	struct grid *grid = add_grid(document, title, headings);
+	const struct crash_view *view = grid->context;
+	const struct crash *crash = *(const struct crash *const *)item;
+	const struct task *task = crash->task ?: &(struct task){};
+	struct listed listed;
 
-	for (unsigned int i = 0; i < crash->stack->len; i++) {
-		struct crash_frame frame = crash_frame_at(crash, i, listing);
-
-		grid_add_cell(grid, printable(frame.words));
-		grid_add_cell(grid, printable_or_null(frame.srcline));
-		grid_add_cell(grid, printable_or_null(frame.dso));
-	}
-	if (crash->stack_is_cut)
-		grid->footnote = g_strdup("and more callers");
-}
-
-static void crash_show_branches(const struct crash *crash, struct document *document)
-{
-	static const char *const headings[] = {
-		"seq", "times", "from", "asm", "to", "srcline", NULL
-	};
-	struct grid *grid = add_grid(document, g_strdup("Last branches, oldest first"), headings);
-
-	for (unsigned int i = 0; i < crash->branches->len; i++) {
-		const struct executed *branch = &g_array_index(crash->branches, struct executed, i);
-		const struct code_names *names = &branch->listed.names;
-
-		grid_add_cell(grid, value_words(FIELD_SEQ, branch->seq));
-		grid_add_cell(grid, count_words(branch->count));
-		grid_add_cell(grid, place_words(names, branch->ip));
-		grid_add_cell(grid, printable_or_null(branch->listed.spelling));
-		grid_add_cell(grid, names->target_sym ? printable(demangle(names->target_sym))
-				    : branch->target  ? value_words(FIELD_TARGET, branch->target)
-						      : NULL);
-		grid_add_cell(grid, printable_or_null(names->srcline));
-	}
-}
-
-static char *handler_words(const struct handler *handler)
-{
-	static const char *const ends[] = {
-		[HANDLER_SIGNAL] = "sent the fatal signal",
-		[HANDLER_EXIT] = "exited",
-		[HANDLER_RETURN] = "returned, and the instruction faulted again",
-		[HANDLER_FAULT] = "faulted itself",
-	};
-	g_autofree char *name = printable(handler->function.words);
-
-	return g_strdup_printf("Then the signal handler %s ran, and %s", name, ends[handler->end]);
-}
-
-static char *handled_words(const struct crashes *crashes)
-{
-	g_autofree char *faults = count_noun(crashes->handled, "fault");
-
-	return g_strconcat(faults, " went to a signal handler that was not seen to end the program",
-			   NULL);
+	if (!crash_instruction(crash, view->listing, &listed))
+		listed = (struct listed){};
+	cell_text(row, "source", crash->source, 0);
+	cell_field(row, NULL, FIELD_WINDOW, crash->window, 0);
+	cell_field(row, NULL, FIELD_PID, task->pid, known_if(crash->task));
+	cell_field(row, NULL, FIELD_TID, task->tid, known_if(crash->task));
+	cell_text(row, "comm", task->comm, 0);
+	cell_add(row, "signal", CELL_NUMBER, view->signal, known_if(crash_signal(view, crash)));
+	cell_text(row, "cause", crash->cause, 0);
+	cell_add(row, "fault", CELL_BOOL, crash->is_fault, 0);
+	describe_site(row, &listed.names, crash->ip);
+	cell_text(row, "asm", listed.spelling, 0);
+	cell_text(row, "srcline", listed.names.srcline, 0);
+	cell_details(row, "culprits", CELL_ROWS, culprits_grid(view, crash, &listed), CELL_NO_JSON);
+	cell_details(row, "last", CELL_OBJECT,
+		     grid_new(NULL, describe_executed, &crash->last, sizeof(crash->last), 1),
+		     known_if(crash->has_last));
+	describe_stack(row, crash, "Stack, innermost first", view->listing);
+	cell_details(row, "branches", CELL_ROWS,
+		     grid_of_array(g_strdup("Last branches, oldest first"), describe_executed,
+				   crash->branches, SIZE_MAX),
+		     CELL_OPTIONAL);
+	cell_details(row, "handler", CELL_OBJECT, handler_grid(&crash->handler, view->listing), 0);
 }
 
 static void crash_show(struct view *base, struct document *document, struct extent extent)
 {
 	struct crash_view *view = crash_view_of(base);
+	const GPtrArray *all = view->crashes.all;
+	g_autofree char *faults = count_noun(view->crashes.handled, "fault");
 
-	if (!view->crashes.all->len)
-		document_add_fact(document, "Crash", g_strdup(no_crash_words(view)));
+	if (!all->len)
+		document_add_note(document, "Crash", MESSAGE_WARNING,
+				  "--crash: ", g_strdup(no_crash_words(view)));
 	if (view->crashes.handled)
-		document_add_fact(document, "Handled", handled_words(&view->crashes));
-	for (unsigned int i = 0; i < view->crashes.all->len; i++) {
-		const struct crash *crash = view->crashes.all->pdata[i];
-
-		crash_show_instruction(crash, crash_signal(view, i), view->listing, document);
-		if (crash->stack->len)
-			crash_show_stack(crash, g_strdup("Stack, innermost first"), view->listing,
-					 document);
-		if (crash->branches->len)
-			crash_show_branches(crash, document);
-		if (crash->handler.function.words)
-			crash_show_stack(crash->handler.at ?: crash, handler_words(&crash->handler),
-					 view->listing, document);
-	}
-}
-
-static void crash_json(struct view *base, struct out *out, size_t rows)
-{
-	struct crash_view *view = crash_view_of(base);
-	g_autofree char *handled = handled_words(&view->crashes);
-
-	if (!view->crashes.all->len)
-		note("--crash: %s", no_crash_words(view));
-	if (view->crashes.handled)
-		inform("--crash: %s", handled);
-	for (unsigned int i = 0; i < view->crashes.all->len; i++)
-		out_crash_json(out, view->crashes.all->pdata[i],
-			       crash_signal(view, i) ? view->signal : 0, view->listing);
+		document_add_note(
+			document, "Handled", MESSAGE_INFO, "--crash: ",
+			g_strconcat(
+				faults,
+				" went to a signal handler that was not seen to end the program",
+				NULL));
+	document_add(document, grid_new(NULL, describe_crash, all->pdata, sizeof(void *), all->len))
+		->context = view;
 }
 
 static void crash_view_free(struct view *base)
@@ -245,7 +302,6 @@ struct view *crash_view_new(const char *symfs)
 		.consumer = &view->crashes.consumer,
 		.event = crash_event,
 		.show = crash_show,
-		.json = crash_json,
 		.free = crash_view_free,
 	};
 	return &view->view;

@@ -3,13 +3,9 @@
 #ifndef RENDER_CRASH_H
 #define RENDER_CRASH_H
 
-#include "analysis/crashes.h"
 #include "render/view.h"
 
 /* @symfs may be NULL. */
 struct view *crash_view_new(const char *symfs);
-/* @signal is 0 if unknown. */
-void out_crash_json(struct out *out, const struct crash *crash, unsigned int signal,
-		    struct listing *listing);
 
 #endif
