@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/annotate.h"
 
-#include <inttypes.h>
-
 #include "base/message.h"
-#include "render/json_lines.h"
 #include "render/listed.h"
 #include "render/memory.h"
 #include "render/source.h"
@@ -13,77 +10,89 @@
 #define HOTTEST_FUNCTIONS 8
 #define HOTTEST_INSTRUCTIONS 500
 
-static const struct text_heading headings[] = {
-	{ "count", CELL_NUMBER },
-	{ "taken", CELL_NUMBER },
-	{ "symoff", CELL_ADDRESS },
-	{ "code", CELL_TEXT },
+/* A row of a listing: an instruction, or a line for people between instructions */
+struct listing_row {
+	const struct annotated *annotated;
+	char *caption;
 };
 
-/* One function on its way into a grid */
+/* One function on its way into rows */
 struct lister {
-	struct listing *listing;
-	struct grid *grid;
-	unsigned int levels; /* whose misses lead each row */
+	struct listing *listing; /* NULL if no captions are wanted */
+	GArray *rows;
 	struct code_names last;
 	uint64_t next_offset;
 	uint64_t undecided;
 	struct source_doubts doubts;
 };
 
-static const char *miss_name(const struct annotate *annotate, enum cache_level level)
+static void describe_row(struct cells *row, const void *item, const struct grid *grid)
 {
-	return annotate->misses->sums.table->layout->names[MISSES_LEVEL + level];
+	const struct listing_row *listing_row = item;
+	const struct annotated *annotated = listing_row->annotated ?: &(struct annotated){};
+	const struct listed *listed = &annotated->listed;
+	const struct misses *misses = grid->context;
+	unsigned int flags = CELL_BLANK | known_if(listing_row->annotated);
+
+	for (enum cache_level level = 0; misses && level < LEVELS; level++)
+		cell_count(row, misses->sums.table->layout->names[MISSES_LEVEL + level],
+			   annotated->misses[level], flags | CELL_QUIET_ZERO);
+	cell_count(row, "count", annotated->count, flags);
+	cell_count(row, "taken", annotated->taken, flags | known_if(listed->is_branch))->key =
+		"taken_count";
+	cell_count(row, "undecided_count", annotated->undecided,
+		   CELL_ONLY_JSON | known_if(annotated->undecided));
+	describe_place(row, &listed->names);
+	cell_field(row, NULL, FIELD_SYMOFF, listed->names.symoff, flags);
+	cell_text(row, "asm", listed->spelling, CELL_ONLY_JSON);
+	cell_text(row, "srcline", listed->names.srcline, CELL_ONLY_JSON);
+	cell_made(row, "code",
+		  g_strdup(listing_row->caption)
+			  ?: g_strconcat("    ", listed->spelling ?: "-", NULL),
+		  CELL_NO_JSON);
 }
 
-static unsigned int annotate_levels(const struct annotate *annotate)
+static void row_clear(void *row)
 {
-	return annotate->misses ? LEVELS : 0;
+	g_free(((struct listing_row *)row)->caption);
 }
 
-static void lister_add_text(struct lister *lister, const char *text)
+static void lister_add_row(struct lister *lister, struct listing_row row)
 {
-	for (size_t i = 1; i < lister->levels + G_N_ELEMENTS(headings); i++)
-		grid_add_cell(lister->grid, g_strdup(""));
-	grid_add_cell(lister->grid, printable(text));
+	g_array_append_val(lister->rows, row);
 }
 
-static void lister_add_source(struct lister *lister, const struct code_names *names)
+static void lister_add_captions(struct lister *lister, const struct code_names *names)
 {
-	const char *source = source_to_string(lister->listing, names);
-	g_autoptr(GString) text = g_string_new(names->srcline);
+	const char *source;
+	GString *text;
 
+	if (names->symoff != lister->next_offset)
+		lister_add_row(lister, (struct listing_row){ .caption = g_strdup("    ...") });
+	if (!names->srcline ||
+	    (names->srcline == lister->last.srcline && names->inlined == lister->last.inlined))
+		return;
+	source = source_to_string(lister->listing, names);
 	source_doubts_add(&lister->doubts, lister->listing, names);
+	text = g_string_new(names->srcline);
 	if (names->inlined)
 		g_string_append_printf(text, " (inlined %s)", names->inlined);
 	if (source)
 		g_string_append_printf(text, "  %s", source);
-	lister_add_text(lister, text->str);
+	lister_add_row(lister, (struct listing_row){ .caption = g_string_free(text, false) });
 }
 
 static int lister_add(void *offset, void *value, void *data)
 {
 	const struct annotated *annotated = value;
-	const struct listed *listed = &annotated->listed;
-	const struct code_names *names = &listed->names;
+	const struct code_names *names = &annotated->listed.names;
 	struct lister *lister = data;
 
-	if (names->symoff != lister->next_offset)
-		lister_add_text(lister, "    ...");
-	if (names->srcline &&
-	    (names->srcline != lister->last.srcline || names->inlined != lister->last.inlined))
-		lister_add_source(lister, names);
-	for (unsigned int level = 0; level < lister->levels; level++)
-		grid_add_cell(lister->grid, annotated->misses[level]
-						    ? count_words(annotated->misses[level])
-						    : g_strdup(""));
-	grid_add_cell(lister->grid, count_words(annotated->count));
-	grid_add_cell(lister->grid,
-		      listed->is_branch ? count_words(annotated->taken) : g_strdup(""));
-	grid_add_cell(lister->grid, g_strdup_printf("0x%" PRIx64, names->symoff));
-	grid_add_cell(lister->grid, g_strconcat("    ", listed->spelling ?: "-", NULL));
+	if (lister->listing)
+		lister_add_captions(lister, names);
+	lister_add_row(lister, (struct listing_row){ annotated });
 	lister->last = *names;
-	lister->next_offset = names->symoff + listed->size;
+	lister->next_offset = names->symoff + annotated->listed.size;
 	lister->undecided += annotated->undecided;
 	return false;
 }
@@ -105,23 +114,23 @@ static char *function_footnote(const struct annotated_function *function, struct
 	return g_string_free(list, !list->len);
 }
 
-static void function_show(const struct annotated_function *function,
-			  const struct annotate *annotate, struct document *document)
+static struct grid *function_grid(const struct annotated_function *function,
+				  const struct annotate *annotate, struct extent extent)
 {
 	g_autofree char *count = count_noun(function->count, "instruction");
 	g_autofree char *title = g_strdup_printf("%s in %s: %s", function->names.name,
 						 function->names.dso ?: "an unknown file", count);
-	struct lister lister = { annotate->listing, document_add_grid(document, printable(title)),
-				 annotate_levels(annotate) };
+	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct listing_row));
+	struct lister lister = { extent.whole ? NULL : annotate->listing, rows };
+	struct grid *grid;
 
-	lister.grid->listed = function;
-	for (unsigned int level = 0; level < lister.levels; level++)
-		grid_add_heading(lister.grid,
-				 (struct text_heading){ miss_name(annotate, level), CELL_NUMBER });
-	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-		grid_add_heading(lister.grid, headings[i]);
+	g_array_set_clear_func(rows, row_clear);
 	g_tree_foreach(function->instructions, lister_add, &lister);
-	lister.grid->footnote = function_footnote(function, &lister);
+	grid = grid_of_array(printable(title), describe_row, rows, SIZE_MAX);
+	grid->context = annotate->misses;
+	grid->listed = function;
+	grid->footnote = function_footnote(function, &lister);
+	return grid;
 }
 
 static void annotate_show(struct view *view, struct document *document, struct extent extent)
@@ -132,39 +141,7 @@ static void annotate_show(struct view *view, struct document *document, struct e
 	if (annotate->misses)
 		misses_describe(annotate->misses, document);
 	for (unsigned int i = 0; i < functions->len; i++)
-		function_show(functions->pdata[i], annotate, document);
-}
-
-static int out_annotated(void *offset, void *value, void *data)
-{
-	const struct annotated *annotated = value;
-	const struct annotate *annotate = data;
-	struct json json = json_line(annotate->report.out, "row");
-
-	json_listed(&json, &annotated->listed);
-	json_number(&json, "count", annotated->count);
-	if (annotated->listed.is_branch)
-		json_number(&json, "taken_count", annotated->taken);
-	json_nonzero(&json, "undecided_count", annotated->undecided);
-	for (unsigned int level = 0; level < annotate_levels(annotate); level++)
-		json_number(&json, miss_name(annotate, level), annotated->misses[level]);
-	json_end_line(&json);
-	return false;
-}
-
-static void annotate_json(struct view *view, struct out *out, size_t rows)
-{
-	struct annotate *annotate = container_of(view, struct annotate, view);
-	const GPtrArray *functions = annotate->annotation.functions;
-	struct document *notes = document_new();
-
-	if (annotate->misses)
-		misses_describe(annotate->misses, notes);
-	out_document_json(out, notes);
-	document_free(notes);
-	for (unsigned int i = 0; i < functions->len; i++)
-		g_tree_foreach(((struct annotated_function *)functions->pdata[i])->instructions,
-			       out_annotated, annotate);
+		document_add(document, function_grid(functions->pdata[i], annotate, extent));
 }
 
 static void annotate_event(struct view *view, const struct event *event)
@@ -200,8 +177,7 @@ void annotate_init(struct annotate *annotate, const char *pattern, const char *s
 	annotate->json = json;
 	annotate->view = (struct view){ .consumer = &annotate->annotation.consumer,
 					.event = annotate_event,
-					.show = annotate_show,
-					.json = annotate_json };
+					.show = annotate_show };
 	report_init(&annotate->report, &annotate->view, out, 0);
 	annotate->report.sink.reports = true;
 	annotate->report.sink.finish = annotate_finish;

@@ -54,11 +54,7 @@ int report_finish_json(struct sink *sink, const struct summary *summary)
 	struct report *report = report_of(sink);
 	struct document *document = document_new();
 
-	if (report->view->json)
-		report->view->json(report->view, report->out, report->rows);
-	else
-		report->view->show(report->view, document,
-				   (struct extent){ report->rows, .whole = true });
+	report->view->show(report->view, document, (struct extent){ report->rows, .whole = true });
 	out_document_json(report->out, document);
 	document_free(document);
 	out_json_summary(report->out, summary);

@@ -24,7 +24,6 @@ struct view {
 	bool one_screen;	   /* a terminal clips its lines, rather than wrap them */
 	void (*event)(struct view *view, const struct event *event); /* or NULL */
 	void (*show)(struct view *view, struct document *document, struct extent extent);
-	void (*json)(struct view *view, struct out *out, size_t rows);
 	void (*clear)(struct view *view);
 	void (*free)(struct view *view);
 };
