@@ -107,10 +107,7 @@ static int diff_run(struct diff_options *options)
 			return status;
 		worst = status ?: worst;
 	}
-	if (options->json)
-		out_diff_json(out, &options->diff);
-	else
-		out_diff_text(out, &options->diff);
+	out_diff(out, &options->diff, options->json);
 	return out_flush(out) < 0 ? EXIT_FAILED : worst;
 }
 

@@ -1,26 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/diff.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "base/printable.h"
+#include "render/json_lines.h"
 #include "render/notes.h"
 #include "render/text.h"
 #include "render/view.h"
-
-static bool change_knows(const struct change *change, unsigned int column)
-{
-	return change->table->columns[column].field != FIELD_FUNCTION &&
-	       row_knows(change->table, &change->row, column);
-}
-
-static char *delta_words(int64_t delta)
-{
-	g_autofree char *size = count_words(llabs(delta));
-
-	return g_strconcat(delta < 0 ? "-" : "+", size, NULL);
-}
 
 static char *percent_words(const struct change *change)
 {
@@ -31,35 +15,25 @@ static char *percent_words(const struct change *change)
 	return g_strdup_printf("%+.1f%%", 100.0 * change_delta(change) / change->counts[BEFORE]);
 }
 
-/* What tells functions of one name apart, unless that is a key anyway */
-static const char *change_place(const struct diff *diff, const struct change *change,
-				enum field field)
+static void describe_change(struct cells *row, const void *item, const struct grid *grid)
 {
-	if (field_list_has(&diff->keys, field))
-		return NULL;
-	return field == FIELD_DSO ? change->dso : change->srcfile;
-}
-
-static const enum field places[] = { FIELD_SRCFILE, FIELD_DSO };
-
-static void grid_add_change(struct grid *grid, const struct diff *diff, const struct change *change)
-{
+	const struct field_list *keys = grid->context;
+	const struct change *change = item;
 	const struct table *table = change->table;
 
-	grid_add_cell(grid, count_words(change->counts[BEFORE]));
-	grid_add_cell(grid, count_words(change->counts[AFTER]));
-	grid_add_cell(grid, delta_words(change_delta(change)));
-	grid_add_cell(grid, percent_words(change));
+	cell_count(row, "before", change->counts[BEFORE], 0);
+	cell_count(row, "after", change->counts[AFTER], 0);
+	cell_add(row, "delta", CELL_DELTA, change_delta(change), 0);
+	cell_made(row, "change", percent_words(change), CELL_NO_JSON)->kind = CELL_FIGURE;
 	for (unsigned int i = 0; i < table->width; i++)
-		grid_add_cell(grid, change_knows(change, i)
-					    ? value_words(table->columns[i].field,
-							  row_value(table, &change->row, i))
-					    : NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-		const char *place = change_place(diff, change, places[i]);
-
-		grid_add_cell(grid, place ? printable(place) : NULL);
-	}
+		if (table->columns[i].field != FIELD_FUNCTION)
+			cell_column(row, table, &change->row, i,
+				    table->columns[i].optional ? CELL_OPTIONAL : 0);
+	/* These tell functions of one name apart. */
+	if (!field_list_has(keys, FIELD_SRCFILE))
+		cell_text(row, "srcfile", change->srcfile, CELL_OPTIONAL);
+	if (!field_list_has(keys, FIELD_DSO))
+		cell_text(row, "dso", change->dso, CELL_OPTIONAL);
 }
 
 static char *diff_footnote(size_t changed, size_t unchanged)
@@ -72,30 +46,23 @@ static char *diff_footnote(size_t changed, size_t unchanged)
 	return unchanged ? g_strconcat("and ", same, NULL) : NULL;
 }
 
-static void diff_show(const struct diff *diff, struct document *document)
+/* People are spared the rows that have not changed, which come last. */
+static struct grid *diff_grid(struct diff *diff, bool whole)
 {
-	static const char *const numbers[] = { "before", "after", "delta", "change" };
 	g_autoptr(GArray) changes = difference_changes(&diff->difference);
-	struct grid *grid = document_add_grid(document, g_strdup("Records that changed"));
-	const struct table *table = diff->difference.tables[BEFORE];
+	const struct change *all = (const struct change *)changes->data;
+	struct grid *grid;
 	size_t changed = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		grid_add_heading(grid, (struct text_heading){ numbers[i], CELL_NUMBER });
-	for (const struct column *c = table->columns; c < table->columns + table->width; c++)
-		grid_add_heading(
-			grid, (struct text_heading){ column_name(c), cell_kind_of(c->field),
-						     c->optional || c->field == FIELD_FUNCTION });
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-		grid_add_heading(
-			grid, (struct text_heading){ field_info[places[i]].name, CELL_TEXT, true });
-	for (unsigned int i = 0; i < changes->len; i++) {
-		const struct change *change = &g_array_index(changes, struct change, i);
-
-		if (change_delta(change) && changed++ < diff->rows)
-			grid_add_change(grid, diff, change);
-	}
-	grid->footnote = diff_footnote(changed - grid->rows, changes->len - changed);
+	while (changed < changes->len && change_delta(&all[changed]))
+		changed++;
+	grid = grid_of_array(g_strdup("Records that changed"), describe_change, changes,
+			     whole ? diff->rows : MIN(diff->rows, changed));
+	for (size_t i = grid->rows; i < changes->len; i++)
+		grid->rest_count += all[i].counts[BEFORE] + all[i].counts[AFTER];
+	grid->context = &diff->keys;
+	grid->footnote = diff_footnote(changed - MIN(changed, grid->rows), changes->len - changed);
+	return grid;
 }
 
 static char *side_words(const struct diff *diff, enum side side)
@@ -108,49 +75,18 @@ static char *side_words(const struct diff *diff, enum side side)
 			       summary_complete(summary) ? "" : ", of a trace that lacks parts");
 }
 
-void out_diff_text(struct out *out, const struct diff *diff)
+void out_diff(struct out *out, struct diff *diff, bool json)
 {
 	struct document *document = document_new();
 
 	document_add_fact(document, "Before", side_words(diff, BEFORE));
 	document_add_fact(document, "After", side_words(diff, AFTER));
-	diff_show(diff, document);
-	out_document(out, document, 0, false);
-	document_free(document);
-}
-
-static void out_change(struct out *out, const struct diff *diff, const struct change *change)
-{
-	const struct table *table = change->table;
-	struct json json = json_line(out, "row");
-
-	for (unsigned int i = 0; i < table->width; i++)
-		if (change_knows(change, i))
-			json_field(&json, table->columns[i].name, table->columns[i].field,
-				   row_value(table, &change->row, i));
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-		json_string(&json, field_info[places[i]].name,
-			    change_place(diff, change, places[i]));
-	json_number(&json, "before", change->counts[BEFORE]);
-	json_number(&json, "after", change->counts[AFTER]);
-	out_printf(json_key(&json, "delta"), "%" PRId64, change_delta(change));
-	json_end_line(&json);
-}
-
-void out_diff_json(struct out *out, const struct diff *diff)
-{
-	g_autoptr(GArray) changes = difference_changes(&diff->difference);
-	uint64_t rest = 0;
-
-	for (unsigned int i = 0; i < changes->len; i++) {
-		const struct change *change = &g_array_index(changes, struct change, i);
-
-		if (i < diff->rows)
-			out_change(out, diff, change);
-		else
-			rest += change->counts[BEFORE] + change->counts[AFTER];
-	}
-	out_json_rest(out, NULL, changes->len - MIN(changes->len, diff->rows), rest);
-	for (enum side side = 0; side < SIDES; side++)
+	document_add(document, diff_grid(diff, json));
+	if (json)
+		out_document_json(out, document);
+	else
+		out_document(out, document, 0, false);
+	for (enum side side = 0; json && side < SIDES; side++)
 		out_json_summary(out, &diff->summaries[side]);
+	document_free(document);
 }

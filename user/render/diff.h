@@ -14,7 +14,6 @@ struct diff {
 	size_t rows; /* the most to show */
 };
 
-void out_diff_text(struct out *out, const struct diff *diff);
-void out_diff_json(struct out *out, const struct diff *diff);
+void out_diff(struct out *out, struct diff *diff, bool json);
 
 #endif

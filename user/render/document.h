@@ -30,17 +30,4 @@ void document_add_note(struct document *document, const char *name, enum message
 		       const char *prefix, char *text);
 struct grid *document_add(struct document *document, struct grid *grid);
 
-/* For the reports whose cells are still text */
-struct text_heading {
-	const char *name;
-	enum cell_kind kind;
-	bool optional;
-	bool is_function;
-};
-
-struct grid *document_add_grid(struct document *document, char *title);
-void grid_add_heading(struct grid *grid, struct text_heading heading);
-void grid_add_cell(struct grid *grid, char *text);
-enum cell_kind cell_kind_of(enum field field);
-
 #endif

@@ -201,5 +201,5 @@ static void grid_visit_as(const struct grid *grid, size_t details_of, grid_visit
 
 void grid_visit(const struct grid *grid, grid_visit_fn *visit, void *data)
 {
-	grid_visit_as(grid, grid->details_of, visit, data);
+	grid_visit_as(grid, 0, visit, data);
 }

@@ -85,9 +85,6 @@ struct grid {
 	size_t item_size;
 	size_t rows;
 	GArray *array; /* that holds the items, or NULL */
-
-	GArray *headings; /* these two are for document_add_grid() */
-	size_t details_of;
 };
 
 /* It takes over @title. The items must outlast it. */

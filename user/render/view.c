@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/view.h"
 
-#include <inttypes.h>
-
 size_t extent_room(struct extent extent, const struct document *document, unsigned int taken)
 {
 	taken += document->facts->len;
@@ -93,24 +91,4 @@ char *rest_to_string(const struct grid *grid, const char *noun, const char *advi
 	g_autofree char *rest = count_noun(grid->rest_rows, noun);
 
 	return grid->rest_rows ? g_strconcat("and ", rest, advice, NULL) : NULL;
-}
-
-static struct json json_table_line(struct out *out, const char *type, const char *table_name)
-{
-	struct json json = json_line(out, type);
-
-	json_string(&json, "table", table_name);
-	return json;
-}
-
-void out_json_rest(struct out *out, const char *name, uint64_t rows, uint64_t count)
-{
-	struct json json;
-
-	if (!rows)
-		return;
-	json = json_table_line(out, "rest", name);
-	json_number(&json, "rows", rows);
-	json_number(&json, "count", count);
-	json_end_line(&json);
 }

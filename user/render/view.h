@@ -47,7 +47,5 @@ void cell_column(struct cells *cells, const struct table *table, const struct ro
 struct grid *ranking_grid(const struct ranking *ranking, const struct table *table, char *title);
 /* "and 3 more lines; see --rows", or NULL if @grid has all of its rows */
 char *rest_to_string(const struct grid *grid, const char *noun, const char *advice);
-/* The line that accounts for the rows past a limit, if there are any */
-void out_json_rest(struct out *out, const char *name, uint64_t rows, uint64_t count);
 
 #endif
