@@ -42,6 +42,7 @@ void stages_release(struct stages *stages)
 void stages_forget(struct stages *stages)
 {
 	memset(stages->site_states, 0, stages->worker->sites.count);
+	stages->stale = false;
 }
 
 void stages_forget_sites(struct stages *stages)
@@ -168,37 +169,31 @@ static bool site_resolve(struct stages *stages, uint32_t number, bool translated
 	return true;
 }
 
-/* Returns how many records from the front have resolved sites now. */
+/*
+ * Resolves the sites of the records at the front that have one task, and returns how many records
+ * those are. It ends before a site that shows the others to be stale.
+ */
 static unsigned int stages_resolve(struct stages *stages, const struct batch *batch)
 {
 	const struct htmtap_step *steps = batch->records.steps;
 	const uint8_t *states = stages->site_states;
-	unsigned int i, count = batch->records.count, any = 0;
+	const unsigned int mask = SITE_RESOLVED | (batch->task ? SITE_FOREIGN : 0);
+	unsigned int i, count = batch->records.count, any = 0, expected = SITE_RESOLVED;
 
 	for (i = 0; i < count; i++) {
-		if (htmtap_unlikely(!states[steps[i].site]) &&
-		    !site_resolve(stages, steps[i].site, batch->translated))
-			break;
-		any |= states[steps[i].site];
+		uint32_t site = steps[i].site;
+
+		if (htmtap_unlikely((states[site] & mask) != expected)) {
+			stages->stale =
+				!states[site] && !site_resolve(stages, site, batch->translated);
+			if (stages->stale || (i && (states[site] & mask) != expected))
+				break;
+			expected = states[site] & mask;
+		}
+		any |= states[site];
 	}
 	stages->run_states = any;
 	return i;
-}
-
-/* Cuts *@count down to the records that have the same task as the first, and returns that task. */
-static const struct task *stages_find_task(const struct stages *stages, const struct batch *batch,
-					   unsigned int *count)
-{
-	const uint8_t *states = stages->site_states;
-	unsigned int foreign, same = 1;
-
-	if (!batch->task || !(stages->run_states & SITE_FOREIGN))
-		return batch->task;
-	foreign = states[batch_step(batch, 0)->site] & SITE_FOREIGN;
-	while (same < *count && (states[batch_step(batch, same)->site] & SITE_FOREIGN) == foreign)
-		same++;
-	*count = same;
-	return foreign ? NULL : batch->task;
 }
 
 static bool step_selected(const struct stages *stages, const struct batch *batch,
@@ -286,7 +281,7 @@ struct batch stages_run(struct stages *stages, struct batch *batch, uint64_t lim
 			uint64_t *rejected)
 {
 	unsigned int seen = stages_resolve(stages, batch), kept = 0;
-	const struct task *task = stages_find_task(stages, batch, &seen);
+	const struct task *task = stages->run_states & SITE_FOREIGN ? NULL : batch->task;
 	struct batch front;
 	const bool *keep;
 

@@ -16,6 +16,7 @@ struct stages {
 	struct worker *worker;
 	uint8_t *site_states;
 	unsigned int run_states; /* all that the sites of the last run have between them */
+	bool stale;		 /* the last run found that it must forget before the next */
 	uint64_t map_generation;
 	struct htmtap_recent recent;
 	bool named;	     /* the consumers last got batches with names */
@@ -44,7 +45,7 @@ bool stages_translate(struct stages *stages, const struct batch *batch);
 /*
  * Takes records off the front of @batch, and returns those that are selected, with their names: at
  * most @limit. Records are left in @batch behind the limit, where the task's own give way to
- * others', or if it must first forget.
+ * others', or if it has become stale.
  */
 struct batch stages_run(struct stages *stages, struct batch *batch, uint64_t limit,
 			uint64_t *rejected);

@@ -82,7 +82,7 @@ int work_deliver(struct worker *base, const struct batch *batch)
 	rest.window = worker->position.window;
 	rest.task = worker->position.task;
 	holds &= !stages->namer || namer_enter_task(stages->namer, rest.task);
-	for (; rest.records.count && !pipeline_status(pipeline); holds = false) {
+	for (; rest.records.count && !pipeline_status(pipeline); holds = !stages->stale) {
 		struct htmtap_step *steps = unselected + batch->records.count - rest.records.count;
 		struct result rejected = {};
 		struct batch kept;
