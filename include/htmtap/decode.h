@@ -37,6 +37,14 @@ struct htmtap_output {
 	__u32 address_count;
 };
 
+/* Whose code runs in hypervisor state */
+enum htmtap_machine {
+	HTMTAP_MACHINE_PARTITIONED, /* a hypervisor's */
+	HTMTAP_MACHINE_UNKNOWN,	    /* the same, until the trace shows which machine it is from */
+	HTMTAP_MACHINE_BARE_METAL,  /* Linux's own, so its mode is the kernel's */
+	HTMTAP_MACHINE_KVM_HOST, /* it was bare metal until a guest ran, and is now partitioned */
+};
+
 /* What the decoder has seen of a dump so far */
 struct htmtap_progress {
 	__u64 offset; /* of the next word */
@@ -45,6 +53,8 @@ struct htmtap_progress {
 	__u64 markers;
 	__u64 side_drops;
 	__u64 stalls;
+	__u64 guest_offset; /* of the record that made it HTMTAP_MACHINE_KVM_HOST */
+	enum htmtap_machine machine;
 	bool started;  /* a start stamp came before any record, so the buffer did not wrap */
 	bool complete; /* feeding has stopped behind a complete stamp, or at `mark_end` */
 	bool marked;   /* it has seen one of the window's context marks */
@@ -55,6 +65,8 @@ size_t htmtap_decoder_size(void);
 void htmtap_decoder_init(struct htmtap_decoder *dec);
 /* Before feeding: has it look for the context marks of this window. */
 void htmtap_decoder_set_nonce(struct htmtap_decoder *dec, const struct htmtap_nonce *nonce);
+/* Before feeding, for a dump that no hypervisor has handed out. */
+void htmtap_decoder_set_machine(struct htmtap_decoder *dec, enum htmtap_machine machine);
 const struct htmtap_progress *htmtap_decoder_progress(const struct htmtap_decoder *dec);
 
 /* Returns how many bytes it used. It stops early at a complete stamp, and at a status. */

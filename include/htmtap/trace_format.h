@@ -127,11 +127,28 @@ HTMTAP_INLINE enum htmtap_data htmtap_head_data(__u64 head)
 	return htmtap_bits(head, 62, 63);
 }
 
+HTMTAP_INLINE bool htmtap_state_hv(__u64 state)
+{
+	return htmtap_bits(state, 0, 0);
+}
+
+/* Whether instruction addresses are translated */
+HTMTAP_INLINE bool htmtap_state_ir(__u64 state)
+{
+	return htmtap_bits(state, 2, 2);
+}
+
+HTMTAP_INLINE bool htmtap_state_64bit(__u64 state)
+{
+	return htmtap_bits(state, 9, 9);
+}
+
+/* On a machine with partitions */
 HTMTAP_INLINE enum htmtap_mode htmtap_state_mode(__u64 state)
 {
 	if (htmtap_bits(state, 1, 1))
 		return HTMTAP_MODE_USER;
-	return htmtap_bits(state, 0, 0) ? HTMTAP_MODE_HYPERVISOR : HTMTAP_MODE_KERNEL;
+	return htmtap_state_hv(state) ? HTMTAP_MODE_HYPERVISOR : HTMTAP_MODE_KERNEL;
 }
 
 HTMTAP_INLINE __u64 htmtap_code_phys(__u64 page_word, __u64 ea)

@@ -6,6 +6,7 @@
 #define ZEROS_GAP 16
 /* So many POWER8 records before the first POWER10 one are no accident. */
 #define POWER8_PROOF 2
+#define LINUX_LINEAR 0xc000000000000000ULL
 
 size_t htmtap_decoder_size(void)
 {
@@ -16,6 +17,11 @@ void htmtap_decoder_init(struct htmtap_decoder *dec)
 {
 	__builtin_memset(dec, 0, sizeof(*dec));
 	dec->excused = HTMTAP_WALK_WORDS;
+}
+
+void htmtap_decoder_set_machine(struct htmtap_decoder *dec, enum htmtap_machine machine)
+{
+	dec->progress.machine = machine;
 }
 
 const struct htmtap_progress *htmtap_decoder_progress(const struct htmtap_decoder *dec)
@@ -160,6 +166,32 @@ static void record_cut(struct htmtap_decoder *dec)
 						   .offset = dec->progress.offset });
 }
 
+/* Linux maps all of memory at one offset, and runs there. */
+static bool insn_is_linux(const struct htmtap_site *site, __u64 state)
+{
+	return htmtap_state_mode(state) == HTMTAP_MODE_HYPERVISOR && htmtap_state_ir(state) &&
+	       site->ip.known && site->ip.ea == (site->ip.phys | LINUX_LINEAR);
+}
+
+/* On bare metal even user code has HV set, so one instruction without it proves a partition. */
+static void machine_learn(struct htmtap_decoder *dec)
+{
+	struct htmtap_progress *progress = &dec->progress;
+
+	if (htmtap_machine_is_settled(progress->machine) || dec->odd ||
+	    !htmtap_state_64bit(dec->state))
+		return;
+	if (htmtap_state_hv(dec->state)) {
+		if (insn_is_linux(&dec->open.site, dec->state))
+			progress->machine = HTMTAP_MACHINE_BARE_METAL;
+	} else if (progress->machine == HTMTAP_MACHINE_BARE_METAL) {
+		progress->machine = HTMTAP_MACHINE_KVM_HOST;
+		progress->guest_offset = dec->head_offset;
+	} else {
+		progress->machine = HTMTAP_MACHINE_PARTITIONED;
+	}
+}
+
 static void take_state(struct htmtap_decoder *dec, __u64 word)
 {
 	struct htmtap_site *site = &dec->open.site;
@@ -167,7 +199,8 @@ static void take_state(struct htmtap_decoder *dec, __u64 word)
 	if (dec->expect == HTMTAP_EXPECT_STATE) {
 		dec->state = word;
 		dec->odd = !htmtap_state_plain(word);
-		site->mode = htmtap_state_mode(word);
+		machine_learn(dec);
+		site->mode = htmtap_decoder_mode(dec, word);
 	} else {
 		dec->odd |= htmtap_bits(word, 0, 5) != 1;
 		site->insn |= htmtap_bits(word, 0, 31) << 32;

@@ -21,6 +21,8 @@ size_t htmtap_decoder_settle_in(struct htmtap_decoder *dec, const struct htmtap_
 
 	htmtap_decoder_init(dec);
 	dec->progress.offset = offset + start;
+	dec->progress.machine = earlier->progress.machine;
+	dec->progress.guest_offset = earlier->progress.guest_offset;
 	dec->framed = true;
 	dec->line = earlier->line;
 	dec->timed = earlier->timed;
@@ -43,7 +45,9 @@ size_t htmtap_decoder_settle_in(struct htmtap_decoder *dec, const struct htmtap_
 static bool decoders_agree(const struct htmtap_decoder *a, const struct htmtap_decoder *b)
 {
 	return htmtap_decode_at_rest(a) && a->progress.offset == b->progress.offset &&
-	       a->line.ea == b->line.ea && a->line.phys == b->line.phys && a->flow == b->flow &&
+	       a->progress.machine == b->progress.machine &&
+	       a->progress.guest_offset == b->progress.guest_offset && a->line.ea == b->line.ea &&
+	       a->line.phys == b->line.phys && a->flow == b->flow &&
 	       a->last_state == b->last_state && a->timed == b->timed &&
 	       a->cycles_lost == b->cycles_lost &&
 	       a->progress.cycles - a->last.cycles == b->progress.cycles - b->last.cycles &&

@@ -221,10 +221,10 @@ HTMTAP_INLINE bool step_jump(struct htmtap_step *step, struct slot *slot,
 	return true;
 }
 
-/* A change that leaves the mode as it is, such as of EE */
-static bool state_alike(__u64 state, __u8 mode)
+/* A change that leaves HV and PR as they are, such as of EE */
+static bool state_alike(__u64 state, __u64 last)
 {
-	return state && htmtap_state_plain(state) && htmtap_state_mode(state) == mode;
+	return state && htmtap_state_plain(state) && !htmtap_bits(state ^ last, 0, 1);
 }
 
 /* The last step may be a branch that waits for its target, so it goes back to being held. */
@@ -271,7 +271,7 @@ static const __u8 *run_steps(struct htmtap_decoder *dec, const __u8 *at, const _
 	struct htmtap_sites *sites = dec->out->sites;
 	struct htmtap_step *const first = batch->steps + batch->count, *step = first;
 	struct htmtap_address *const addresses = batch->addresses;
-	const __u8 mode = htmtap_state_mode(dec->last_state);
+	const __u8 mode = htmtap_decoder_mode(dec, dec->last_state);
 	struct line *line = line_find(sites->run_cache, dec->line, mode);
 	__u64 state = dec->last_state, last_head = dec->last.head, next_ip = run_next_ip(dec);
 	__u32 seq = dec->progress.seq - batch->first_seq, data = batch->end_address;
@@ -301,7 +301,7 @@ static const __u8 *run_steps(struct htmtap_decoder *dec, const __u8 *at, const _
 			after += 4 * htmtap_head_prefixed(head);
 		}
 		if (htmtap_unlikely(second != state) &&
-		    (ip != next_ip || !state_alike(second, mode)))
+		    (ip != next_ip || !state_alike(second, state)))
 			break;
 		if (htmtap_head_data(head) & HTMTAP_DATA_ONE) {
 			__u64 ea = htmtap_be64(end), page_word = htmtap_be64(end + 8);
@@ -334,10 +334,18 @@ static const __u8 *run_steps(struct htmtap_decoder *dec, const __u8 *at, const _
 	return at;
 }
 
+/* Whether no instruction with the last one's HV and PR can show another kind of machine */
+static bool run_keeps_machine(const struct htmtap_decoder *dec)
+{
+	return htmtap_machine_is_settled(dec->progress.machine) ||
+	       (htmtap_state_hv(dec->last_state) &&
+		htmtap_decoder_mode(dec, dec->last_state) != HTMTAP_MODE_HYPERVISOR);
+}
+
 size_t htmtap_decode_run(struct htmtap_decoder *dec, const __u8 *in, size_t size)
 {
 	if (size < HTMTAP_RUN_LOOKAHEAD || dec->last.timed != dec->timed ||
-	    htmtap_word_kind(htmtap_be64(in)) < HTMTAP_WORD_INSN)
+	    htmtap_word_kind(htmtap_be64(in)) < HTMTAP_WORD_INSN || !run_keeps_machine(dec))
 		return 0;
 	htmtap_insn_put(dec, &dec->last);
 	return run_steps(dec, in, in + size - HTMTAP_RUN_LOOKAHEAD) - in;

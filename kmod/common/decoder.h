@@ -179,6 +179,20 @@ void htmtap_displaced_switch(struct htmtap_decoder *dec, __u32 tid);
 /* Sees the open instruction, while an entry is running. True if that is to be left out. */
 bool htmtap_displaced_take(struct htmtap_decoder *dec);
 
+HTMTAP_INLINE bool htmtap_machine_is_settled(enum htmtap_machine machine)
+{
+	return machine == HTMTAP_MACHINE_PARTITIONED || machine == HTMTAP_MACHINE_KVM_HOST;
+}
+
+HTMTAP_INLINE enum htmtap_mode htmtap_decoder_mode(const struct htmtap_decoder *dec, __u64 state)
+{
+	enum htmtap_mode mode = htmtap_state_mode(state);
+
+	if (mode == HTMTAP_MODE_HYPERVISOR && dec->progress.machine == HTMTAP_MACHINE_BARE_METAL)
+		return HTMTAP_MODE_KERNEL;
+	return mode;
+}
+
 HTMTAP_INLINE bool htmtap_is_mark_load(__u64 insn)
 {
 	return insn == HTMTAP_MARK_FIRST_LOAD || insn == HTMTAP_MARK_NEXT_LOAD;

@@ -8,6 +8,7 @@ import struct
 from typing import NamedTuple, Optional, Sequence
 
 STATES = {"user": 0x78c0 << 48, "kernel": 0x38c0 << 48, "hypervisor": 0xb8c0 << 48}
+ALL_STATES = {**STATES, "hypervisor, real": 0x80c0 << 48, "user, bare metal": 0xf8c0 << 48}
 UNOWNED = 2**64 - 1
 
 NOP, LWZ, STW, BLR, BCTR, BCTRL = 0x60000000, 0x81490000, 0x91490000, 0x4e800020, 0x4e800420, \
@@ -111,7 +112,7 @@ class Trace:
         recoded = None if prefix else recode(word, self.ip)
         head = (word & 0xffffffff) << 32 if recoded is None else recoded << 32 | 1 << 31
         self.raw(head | bool(prefix) << 30 | 0x2abcdf00 | self.ip & 0x7c | len(accesses),
-                 STATES[self.mode], *[prefix << 32] * bool(prefix))
+                 ALL_STATES[self.mode], *[prefix << 32] * bool(prefix))
         for effective, physical in accesses:
             self.raw(effective, physical >> 12 << 23)
         self.ends.append(8 * len(self.words))

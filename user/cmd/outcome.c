@@ -97,7 +97,7 @@ static void outcome_report(const struct stream *stream, const struct sink *sink)
 		note("the workload ran on a CPU that is not traced, so a part of it is missing; keep it on the traced one with -C ('htmtap targets --probe' tells which that is), or trace more cores");
 	flight_recorder_warn(stream);
 	outcome_doubt_filter(summary, stream->selection);
-	if (summary->untranslated && !stream->has_map)
+	if (summary->untranslated && !stream->has_map && !stream->bare_metal)
 		note("there is no memory map, so no logical addresses; give one with --map");
 	if (!sink->reports) {
 		g_autofree char *words = summary_words(summary);

@@ -21,7 +21,8 @@ struct stream {
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;
 	struct summary summary;
-	bool has_map; /* before a source starts, that means --map */
+	bool has_map;	 /* before a source starts, that means --map */
+	bool bare_metal; /* the last dump was from a machine without partitions, so it has no map */
 	struct htmtap_map map;
 	const char *source; /* of the window last begun */
 	unsigned int window;

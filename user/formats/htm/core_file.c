@@ -2,6 +2,7 @@
 /* A file that is one POWER10 core dump */
 #include "base/interrupt.h"
 #include "base/message.h"
+#include "formats/htm/core_machine.h"
 #include "formats/htm/core_seam.h"
 #include "formats/input.h"
 
@@ -73,15 +74,21 @@ static int core_file_decode(struct core_file *file)
 	const char *name = reader_name(file->reader);
 	struct stream *stream = file->stream;
 	struct event event = file->window;
-	struct core_trace *trace = core_trace_new(stream, name);
 	const struct summary *summary = &stream->summary;
-	int status = stream_event(stream, &event), finished;
+	int machine = core_machine_peek(stream, file->reader), status, finished;
+	struct core_trace *trace;
 	bool started;
 
+	if (machine < 0)
+		return -1;
+	trace = core_trace_new(stream, name);
+	htmtap_decoder_set_machine(trace->decoder, machine);
+	status = stream_event(stream, &event);
 	if (!status)
 		status = file->turned ? core_pieces_read_ranges(trace, file->reader, file->parts, 2)
 				      : core_pieces_read(trace, file->reader);
 	started = htmtap_decoder_progress(trace->decoder)->started;
+	core_machine_report(trace);
 	finished = core_trace_finish(trace, &event.span);
 	event.kind = EVENT_END;
 	if (stream_event(stream, &event) < 0 || status < 0 || finished < 0)
