@@ -56,6 +56,19 @@ static size_t chunk_used(const u8 *chunk, size_t size)
 	return count * 8;
 }
 
+/* Drops within one step make one gap. The decoder will find the exact places in the bytes. */
+static void dump_tell_drops(struct htmtap_dump *dump)
+{
+	struct htmtap_notice notice = { .kind = HTMTAP_GAP_DROPPED,
+					.offset = dump->offset,
+					.count = dump->scan.dropped };
+
+	if (dump->scan.has_drops)
+		htmtap_emit(&dump->capture->emitter, HTMTAP_EVENT_NOTICE, &notice, sizeof(notice));
+	dump->scan.has_drops = false;
+	dump->scan.dropped = 0;
+}
+
 static void dump_raw(struct htmtap_dump *dump, const u8 *chunk, size_t size)
 {
 	size_t used = chunk_used(chunk, size);
@@ -67,6 +80,7 @@ static void dump_raw(struct htmtap_dump *dump, const u8 *chunk, size_t size)
 	dump->window.end = dump->scan.end;
 	dump->window.bytes = dump->offset + size;
 	htmtap_emit_at(&dump->capture->emitter, HTMTAP_EVENT_RAW, chunk, size, dump->offset);
+	dump_tell_drops(dump);
 }
 
 static void dump_decode(struct htmtap_dump *dump, const u8 *chunk, size_t size)
@@ -139,17 +153,22 @@ static bool dump_lacks_stop_mark(const struct htmtap_dump *dump)
 				     end == HTMTAP_END_NOT_AVAILABLE);
 }
 
-/* A trace that reaches the end of its buffer has filled it, whether or not a stamp says so. */
+/* Without a stamp that says so too, a trace that reaches the end of its buffer has filled it. */
+static bool dump_ran_out(const struct htmtap_dump *dump)
+{
+	return !(dump->plan.part.flags & HTMTAP_PART_OVERWRITTEN) &&
+	       (dump_reached_end(dump) || dump_lacks_stop_mark(dump));
+}
+
+/* The decoder has reported such a stamp itself, but a raw capture has no decoder. */
 static void dump_check_full(struct htmtap_dump *dump)
 {
 	const struct htmtap_window *window = &dump->window;
 	struct htmtap_notice notice = { .kind = HTMTAP_GAP_FULL, .offset = window->bytes };
 
-	if (dump->plan.part.flags & HTMTAP_PART_OVERWRITTEN)
-		return;
 	if (dump->records)
 		notice.seq = htmtap_records_progress(dump->records)->seq;
-	if ((dump_reached_end(dump) || dump_lacks_stop_mark(dump)) && !dump->scan.said_full)
+	if (dump->scan.said_full ? dump_is_raw(dump) : dump_ran_out(dump))
 		htmtap_emit(&dump->capture->emitter, HTMTAP_EVENT_NOTICE, &notice, sizeof(notice));
 }
 

@@ -14,6 +14,8 @@ static enum htmtap_finding scan_stamp(struct htmtap_raw_scan *scan, __u64 word)
 		htmtap_context_forget(&scan->contexts);
 		return HTMTAP_FOUND_COMPLETE;
 	case HTMTAP_STAMP_DROPPED:
+		scan->has_drops = true;
+		scan->dropped += htmtap_bits(word, 28, 35);
 		htmtap_context_forget(&scan->contexts);
 		return HTMTAP_FOUND_DROP;
 	default:

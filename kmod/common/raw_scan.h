@@ -25,6 +25,8 @@ struct htmtap_raw_scan {
 	enum htmtap_end end;
 	bool said_full; /* by a stamp that no record has followed */
 	bool marked;	/* it has seen one of the window's context marks */
+	__u64 dropped;	/* records, by the stamps so far */
+	bool has_drops;
 
 	/* The record of a context mark's load: head, state, address and page */
 	__u64 load[4];

@@ -4,6 +4,7 @@ import signal
 
 from lib.live import TARGET, LiveTest, loads
 from lib.reader import parse
+from lib.trace import COMPLETE, FULL, dropped
 
 
 class Partial(LiveTest):
@@ -15,6 +16,30 @@ class Partial(LiveTest):
         self.serve(loads(1024).bytes(), options="--buffer-size 16K")
         summary, = self.tail("-F seq --windows 1", "summary")
         self.assertEqual((summary["complete"], "traced_share" in summary), (False, False))
+
+    def raw(self, trace, options, command, status):
+        """What record --raw says of a trace, and the gaps in its recording."""
+        self.serve(trace, options=options)
+        self.htmtap(f"record --raw -t {TARGET} -o out {command}", status)
+        said = self.stderr
+        return said, parse(self.htmtap("tail -i out --json -F seq", status), "gap")
+
+    def test_raw_with_a_full_buffer(self):
+        for trace in loads(4).raw(FULL, COMPLETE).bytes(), loads(256).bytes()[:4096]:
+            said, gaps = self.raw(trace, "--buffer-size 4K", "-- true", 3)
+            self.assertIn("outran the trace buffer", said)
+            self.assertNotIn("100.0%", said)
+            self.assertEqual([gap["cause"] for gap in gaps], ["buffer-full"])
+
+    def test_raw_with_a_stall(self):
+        said, gaps = self.raw(loads(4).raw(FULL).bytes() + loads(4).bytes(), "", "-- true", 0)
+        self.assertEqual(("100.0%" in said, gaps), (True, []))
+
+    def test_raw_with_drops(self):
+        trace = loads(4).raw(dropped(7)).bytes() + loads(4).bytes()
+        said, gaps = self.raw(trace, "", "--windows 1", 3)
+        self.assertIn("dropped", said)
+        self.assertEqual([(gap["cause"], gap["seq"]) for gap in gaps], [("dropped", 4)])
 
     def test_last_dump_is_time_not_traced(self):
         """The model answers the first dump with "busy for a second" twice."""

@@ -24,6 +24,7 @@ struct raw_window {
 	/* A raw dump cannot say before which record it filled, so that gap waits for the END. */
 	bool filled;
 	struct gap full;
+	uint64_t full_buffers; /* of the summary, before this window */
 
 	/* By page number, plus 1. A page that another pushes out is only asked about again. */
 	uint64_t asked[ASKED_PAGES];
@@ -97,6 +98,7 @@ static int raw_window_begin(struct raw_window *raw, struct event event)
 	raw->failed = false;
 	raw->filled = false;
 	stream_settle(raw->stream);
+	raw->full_buffers = raw->stream->summary.full_buffers;
 	if (event.span.type == HTMTAP_CORE) {
 		raw->core = core_trace_new(raw->stream, name);
 		htmtap_decoder_set_nonce(raw->core->decoder, &event.span.nonce);
@@ -163,6 +165,17 @@ static int raw_window_end_nest(struct raw_window *raw, struct window *window)
 	return status;
 }
 
+/* If a stamp says that the buffer filled, the decoder has made this gap already. */
+static int raw_window_tell_full(struct raw_window *raw, uint64_t records)
+{
+	int status = stream_settle(raw->stream);
+
+	if (status || raw->stream->summary.full_buffers != raw->full_buffers)
+		return status;
+	raw->full.seq = records;
+	return stream_gap(raw->stream, raw->full);
+}
+
 static int raw_window_end(struct raw_window *raw, struct event event)
 {
 	int status, end_status;
@@ -173,9 +186,8 @@ static int raw_window_end(struct raw_window *raw, struct event event)
 		status = raw_window_end_nest(raw, &event.span);
 	else
 		return 0; /* the pipeline never saw its BEGIN */
-	raw->full.seq = event.span.records;
 	if (raw->filled && !status)
-		status = stream_gap(raw->stream, raw->full);
+		status = raw_window_tell_full(raw, event.span.records);
 	event.span.nonce = (struct htmtap_nonce){};
 	event.span.raw = false;
 	end_status = stream_event(raw->stream, &event);
@@ -200,6 +212,9 @@ int raw_window_event(struct raw_window *raw, const struct event *event)
 	case EVENT_RAW:
 		return raw_window_feed(raw, &event->raw);
 	case EVENT_GAP:
+		/* The decoder finds these again, at their exact places. */
+		if (event->gap.cause == GAP_DROPPED && raw->core)
+			return 0;
 		if (event->gap.cause != GAP_BUFFER_FULL || (!raw->core && !raw->nest))
 			break;
 		raw->filled = true;
