@@ -4,10 +4,12 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "base/cpu.h"
 #include "base/interrupt.h"
 #include "cmd/flight_recorder.h"
 #include "cmd/selection_options.h"
 #include "cmd/workload.h"
+#include "device/probe.h"
 #include "live/windows.h"
 
 enum {
@@ -201,6 +203,7 @@ void request_parse(struct request *request, const struct argp *argp, void *own, 
 		request->live.command = argv + count + 1;
 	cmd_parse(&common, &parsing, count, argv);
 	request_check(request, parsing.live_option);
+	request->stored_target = !request->input && !request->live.target_count;
 	workload_resolve(&request->live, &request->pipeline.selection.tasks);
 
 	for (unsigned int i = 0; i < request->live.target_count; i++)
@@ -289,7 +292,10 @@ int request_run(struct request *request, struct sink *sink)
 	flight_recorder_choose(request);
 	request->pipeline.selection.observed = sink->model;
 	request->live.own_partition &= !request->all_partitions;
-	if (!request->input)
+	if (request->stored_target)
+		status = cpu_avoid(request->live.cpu)
+				 ?: probe_confirm(request->live.targets[0], request->live.cpu);
+	if (!status && !request->input)
 		status = workload_open(&live, &request->live,
 				       sink->needs | selection_needs(&request->pipeline.selection),
 				       &request->pipeline);

@@ -16,7 +16,8 @@ struct request {
 	struct pipeline_options pipeline;
 	bool wants_end; /* the answer lies in the workload's last moments */
 	bool all_partitions;
-	bool interrupted; /* request_run() was, before the end of a file or any live window */
+	bool stored_target; /* it comes from 'targets --probe', and may be out of date */
+	bool interrupted;   /* request_run() was, before the end of a file or any live window */
 };
 
 /*

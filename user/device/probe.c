@@ -10,35 +10,23 @@ struct probe {
 	struct trial trial;
 	bool seen;
 	uint32_t lp;
-	GArray *sites;
 };
 
-static void probe_look(struct probe *probe, const struct htmtap_packed *packed)
-{
-	const struct htmtap_step *steps = (const void *)&packed->words[packed->steps_at];
-	const struct htmtap_address *addresses = (const void *)packed->words;
-
-	for (unsigned int i = 0; i < packed->count && !probe->seen; i++) {
-		const struct htmtap_site *site =
-			&g_array_index(probe->sites, struct htmtap_site, steps[i].site);
-
-		probe->seen =
-			site->type == HTMTAP_MARK &&
-			addresses[steps[i].data - packed->first_address].ea == probe->trial.payload;
-		probe->lp = site->ip.known & HTMTAP_HAS_LOGICAL ? site->ip.lp : HTMTAP_NO_LP;
-	}
-}
-
-static bool probe_take(struct trial *trial, const struct htmtap_entry *entry)
+static bool probe_take_mark(struct trial *trial, uint64_t payload, const struct htmtap_site *site)
 {
 	struct probe *probe = container_of(trial, struct probe, trial);
 
-	if (entry->event.kind == HTMTAP_ENTRY_SITES)
-		g_array_append_vals(g_array_set_size(probe->sites, entry->event.total),
-				    entry->sites, entry->event.size / sizeof(*entry->sites));
-	else if (entry->event.kind == HTMTAP_EVENT_BATCH)
-		probe_look(probe, &entry->packed);
+	probe->seen = payload == trial->payload;
+	probe->lp = site->ip.known & HTMTAP_HAS_LOGICAL ? site->ip.lp : HTMTAP_NO_LP;
 	return !probe->seen;
+}
+
+/* Each has a new payload: buffers may keep old data, and others may probe too. */
+static struct probe probe_new(struct htmtap_target target, int cpu)
+{
+	uint64_t payload = (uint64_t)g_random_int() << 32 | g_random_int();
+
+	return (struct probe){ { target, cpu, payload, .take_mark = probe_take_mark } };
 }
 
 /* The cores that a search has been through without finding the CPU */
@@ -90,13 +78,9 @@ static int probe_search(const struct survey *cores, int cpu, struct misses *miss
 	note("tracing up to %u cores, each for a moment, to find CPU %d; other partitions' cores are among them, and tracing probably slows a core and turns its error recovery off",
 	     count, cpu);
 	for (unsigned int i = 0; i < count; i++) {
-		/* A new value each time: buffers may keep old data, and others may probe too. */
-		uint64_t payload = (uint64_t)g_random_int() << 32 | g_random_int();
 		struct htmtap_target target =
 			blind ? survey_target(i, HTMTAP_CORE) : survey_at(cores, i)->target;
-		g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct htmtap_site));
-		struct probe probe = { { target, cpu, payload, .take = probe_take },
-				       .sites = sites };
+		struct probe probe = probe_new(target, cpu);
 		int status = probe_core(&probe, misses);
 
 		if (status || probe.seen) {
@@ -118,4 +102,23 @@ int probe_cpu(const struct survey *cores, int cpu, struct probe_result *result)
 	status = probe_search(cores, cpu, &misses, result);
 	g_free(misses.first_reason);
 	return status;
+}
+
+int probe_confirm(struct htmtap_target target, int cpu)
+{
+	struct probe probe = probe_new(target, cpu);
+	g_autofree char *words = trial_run(&probe.trial);
+
+	if (interrupted())
+		return STOP;
+	if (words && !device_error_is_core_refused(&probe.trial.error))
+		return fail("%s", words);
+	if (words)
+		note("%s", words);
+	if (probe.seen)
+		return 0;
+	return fail(
+		"-C %d: %s was that CPU's core, but %s, as when the partition has moved or its processors have changed; run 'htmtap targets --probe -C %d' again",
+		cpu, target_name(target),
+		words ? "cannot be traced now" : "its trace no longer shows the CPU", cpu);
 }

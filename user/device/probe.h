@@ -12,5 +12,7 @@ struct probe_result {
 
 /* Tries the survey's targets one by one, or all if it is blind. Returns 0, STOP or -1. */
 int probe_cpu(const struct survey *cores, int cpu, struct probe_result *result);
+/* Checks that @target still runs @cpu, and traces no other. Returns 0, STOP or -1. */
+int probe_confirm(struct htmtap_target target, int cpu);
 
 #endif

@@ -14,6 +14,7 @@ struct run {
 	struct trial *trial;
 	struct device device;
 	struct latch done;
+	GArray *sites;
 	bool enough;
 	bool pinned;
 };
@@ -23,15 +24,24 @@ static bool run_request(struct run *run, unsigned long request, void *argument)
 	return device_try(&run->device, request, argument, &run->trial->error);
 }
 
+static void mark_loop(uint64_t payload)
+{
+	for (int i = 0; i < TRIAL_MARKS; i++)
+		htmtap_mark(payload);
+}
+
 static void *run_window(void *data)
 {
 	struct run *run = data;
-	const struct trial *trial = run->trial;
+	struct trial *trial = run->trial;
 
 	run->pinned = trial->cpu == NO_CPU || cpu_pin(trial->cpu);
 	if (run->pinned && run_request(run, HTMTAP_IOC_START, NULL)) {
-		for (int i = 0; i < TRIAL_MARKS; i++)
-			htmtap_mark(trial->payload);
+		mark_loop(trial->payload);
+		if (trial->pause) {
+			trial->pause(trial);
+			mark_loop(trial->payload + 1);
+		}
 		run_request(run, HTMTAP_IOC_STOP, NULL);
 	}
 	latch_set(&run->done);
@@ -47,11 +57,41 @@ static void *run_dump(void *data)
 	return NULL;
 }
 
+static bool run_marks(struct run *run, const struct htmtap_packed *packed)
+{
+	const struct htmtap_step *steps = (const void *)&packed->words[packed->steps_at];
+	const struct htmtap_address *addresses = (const void *)packed->words;
+
+	for (unsigned int i = 0; i < packed->count; i++) {
+		const struct htmtap_site *site =
+			&g_array_index(run->sites, struct htmtap_site, steps[i].site);
+
+		if (site->type == HTMTAP_MARK &&
+		    !run->trial->take_mark(
+			    run->trial, addresses[steps[i].data - packed->first_address].ea, site))
+			return false;
+	}
+	return true;
+}
+
+static bool run_take(struct run *run, const struct htmtap_entry *entry)
+{
+	struct trial *trial = run->trial;
+
+	if (entry->event.kind == HTMTAP_ENTRY_SITES)
+		g_array_append_vals(g_array_set_size(run->sites, entry->event.total), entry->sites,
+				    entry->event.size / sizeof(*entry->sites));
+	if (entry->event.kind == HTMTAP_EVENT_BATCH && trial->take_mark &&
+	    !run_marks(run, &entry->packed))
+		return false;
+	return !trial->take || trial->take(trial, entry);
+}
+
 static void run_entry(void *context, const struct htmtap_entry *entry)
 {
 	struct run *run = context;
 
-	run->enough = run->enough || !run->trial->take(run->trial, entry);
+	run->enough = run->enough || !run_take(run, entry);
 }
 
 /* Runs @work in a thread, and meanwhile drains @ring, unless that is NULL, and heeds Ctrl-C. */
@@ -113,7 +153,8 @@ static char *run_capture(struct run *run)
 /* A descriptor claims only once, so each trial has its own. */
 char *trial_run(struct trial *trial)
 {
-	struct run run = { trial };
+	g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct htmtap_site));
+	struct run run = { trial, .sites = sites };
 	char *words = device_try_open(&run.device);
 
 	if (words)

@@ -16,8 +16,11 @@ struct trial {
 	int cpu;	  /* for the loop, or NO_CPU */
 	uint64_t payload; /* of every mark */
 	bool raw;
-	/* Returns false once it has seen enough. */
+	/* These return false once they have seen enough. Either may be NULL. */
 	bool (*take)(struct trial *trial, const struct htmtap_entry *entry);
+	bool (*take_mark)(struct trial *trial, uint64_t payload, const struct htmtap_site *site);
+	/* If set, it runs after the loop, and then another loop marks with payload + 1. */
+	void (*pause)(struct trial *trial);
 
 	struct device_error error; /* all zeros unless a request to the module failed */
 };
