@@ -18,6 +18,8 @@ $(O)/bpf/htmtap.bpf.o: bpf/htmtap.bpf.c
 $(SKELETON): $(O)/bpf/htmtap.bpf.o
 	$(call say,SKEL,$@)
 	@mkdir -p $(@D)
+	@$(BPFTOOL) version >/dev/null 2>&1 || { echo "$(BPFTOOL) does not run; install bpftool," \
+		"on Ubuntu linux-tools-$$(uname -r), or name one with BPFTOOL=" >&2; exit 1; }
 	$(Q)$(BPFTOOL) gen object $(O)/bpf/linked.o $<
 	$(Q)$(BPFTOOL) gen skeleton $(O)/bpf/linked.o name htmtap_bpf >$@
 

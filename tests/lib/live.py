@@ -22,6 +22,11 @@ def loads(count: int) -> Trace:
     return trace
 
 
+def on_guest_cpu(example: str) -> str:
+    """The docs use CPU 8, an LPAR's second with SMT off. The guest's second is CPU 1."""
+    return example.replace("-C 8", "-C 1")
+
+
 class LiveTest(GuestTestCase):
     def assertListEqual(self, list1: list[Any], list2: list[Any], msg: Any = None) -> None:
         """Shows only where they first differ: the diff of two long traces would take hours."""

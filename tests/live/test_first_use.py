@@ -11,11 +11,12 @@ import tempfile
 from guest import GuestTestCase
 from guest.cache import CROSS_COMPILE, TREE, tool
 from lib.reader import parse
-from lib.trace import Trace, map_blocks
+from lib.trace import FULL, NOP, PAUSE, Trace, map_blocks
 
 GIB = 1 << 30
 H_BUSY, H_NOT_AVAILABLE, H_AUTHORITY, H_P2 = 1, 3, -10, -55
 CHANGING_CALLS = "setup", "configure", "start", "stop", "deconfigure"
+IDLE_MARK = 1 << 32
 TRACE = Trace().at(0x10000000, 0x1000, "user").insn(0x60000000).bytes()
 
 
@@ -64,6 +65,35 @@ class Doctor(FirstUse):
             f"htmtap tail -t {target.strip()} -C 1 --mode user --json -F text -- demo | grep mark")
         self.assertEqual([mark["text"] for mark in parse(trace, "mark")], ["Hello"])
         self.assertEqual(self.model()["targets"], [])
+
+    def test_a_sleep_inside_a_window(self):
+        self.need_kernel_traces()
+        self.load("--live --buffer-size 1G")
+        self.assertRegex(self.doctor("htmtap doctor -t n0.p0.c1 -C 1")["idle"],
+                         "^ok CPU 1 slept for 20 ms.* the trace went on")
+
+    def test_a_trace_that_ends_in_the_sleep(self):
+        """The marks' payload is the pid, which is 1 in a new namespace."""
+        before, after = (Trace().at(0x10000000, 0x1000, "user").mark(IDLE_MARK + step).insn(NOP)
+                         for step in (0, 1))
+        self.load()
+        for trace, pattern in [
+                (before.bytes(), "^warn .*nothing after it.*-> .*cpuidle"),
+                (before.bytes() + Trace().raw(PAUSE).bytes() + after.bytes(), "^warn .*1 gap"),
+                (before.bytes() + Trace().raw(FULL).bytes(), "^skip .*buffer filled"),
+                (after.bytes(), "^skip .*not CPU 1's")]:
+            with self.subTest(pattern):
+                self.guest.put("trace", trace)
+                found = self.doctor("hvmodel --trace trace; "
+                                    "unshare -pf htmtap doctor -t n0.p0.c1 -C 1")
+                self.assertRegex(found["idle"], pattern)
+
+    def test_sles_needs_an_option_to_load_the_module(self):
+        self.guest.put("sles", b"""
+            mkdir -p /etc; mount -t tmpfs none /etc; echo 'ID="sles"' >/etc/os-release
+            htmtap targets || htmtap doctor""")
+        said = "".join(self.said("unshare -m sh sles", 1))
+        self.assertEqual(said.count("'modprobe --allow-unsupported-modules htmtap'"), 2, said)
 
     def test_user_without_privileges(self):
         self.load()
@@ -226,7 +256,24 @@ class Targets(FirstUse):
             htmtap targets --probe -C 0""")
         self.assertEqual(target, "n0.p0.c0\n")
         self.assertIn("this is partition 3", warning)
-        self.assertIn("does not exist", self.said("htmtap targets --probe -C 99", 1)[1])
+
+    def test_a_wrong_cpu_lists_those_that_would_do(self):
+        self.load()
+        for command in "targets --probe", "doctor -t n0.p0.c0", "tail -t n0.p0.c0":
+            self.assertRegex(self.said(f"taskset 1 htmtap {command} -C 8", 1)[1],
+                             "-C 8: .*does not exist.*; choose one of 0-1\n")
+
+
+class StoredTarget(FirstUse):
+    def test_a_stale_one_is_refused_before_the_command_runs(self):
+        self.load("--live")
+        self.assertEqual(self.said("htmtap targets --probe -C 1")[0], "n0.p0.c1\n")
+        for options, cause in [("--live --scramble", "no longer shows the CPU"),
+                               ("--smt n0.p0.c1:-1", "cannot be traced now")]:
+            report, error = self.said(f"hvmodel {options}; htmtap report -C 1 -- touch ran", 1)
+            self.assertRegex(error, f"n0.p0.c1 was that CPU's core.*{cause}.*--probe -C 1")
+            self.assertEqual((report, self.guest.check("ls")), ("", b"trace\n"))
+        self.assertEqual(self.model()["targets"], [])
 
 
 class Setup(FirstUse):

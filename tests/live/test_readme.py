@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from guest.cache import TREE
-from lib.live import LiveTest
+from lib.live import LiveTest, on_guest_cpu
 from lib.reader import HTMTAP
 from lib.trace import map_blocks
 
@@ -21,7 +21,8 @@ NUMBER = "echo 3 >/sys/module/htmtap/parameters/partition_id"
 class Readme(LiveTest):
     def test_examples(self):
         self.need_kernel_traces()
-        insmod, *live = (line.removeprefix("sudo ") for line in EXAMPLES if "sudo" in line)
+        insmod, *live = (on_guest_cpu(line.removeprefix("sudo "))
+                         for line in EXAMPLES if "sudo" in line)
         self.guest.check(f"{LPAR}; {insmod}; {NUMBER}")
         said = b"".join(self.guest.check(f"set -o pipefail; {line} | head -n 1000")
                         for line in live)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from guest.cache import TREE
 from lib import qtrace
-from lib.live import LiveTest
+from lib.live import LiveTest, on_guest_cpu
 from lib.reader import HTMTAP
 
 EXAMPLES = re.findall(r"^    \$ htmtap (.*)\n((?:    .*\n)*)",
@@ -42,7 +42,7 @@ class Recipes(LiveTest):
         scatter = self.guest.start(["taskset", "2", "scatter"]) if "scatter" in arguments else None
         if scatter:
             self.assertTrue(scatter.wait_for(b"ready"))
-        self.htmtap(arguments)
+        self.htmtap(on_guest_cpu(arguments))
         if scatter:
             self.guest.check(f"kill {scatter.pid}")
         name = re.search(r"-o (\S+)", arguments)[1]

@@ -41,7 +41,8 @@ static const struct argp_option doctor_options[] = {
 	{ "target", 't', "nX.pX.cX", 0,
 	  "Also trace this target for a moment; the bundle gets the dump" },
 	{ "type", OPTION_TYPE, "core|nest", 0, "With -t: instructions (default), or bus traffic" },
-	{ "cpu", 'C', "CPU", 0, "With -t: run a loop of marks on this CPU meanwhile" },
+	{ "cpu", 'C', "CPU", 0,
+	  "With -t: run a loop of marks on this CPU meanwhile, and see if its trace outlasts a sleep" },
 	{},
 };
 
@@ -69,6 +70,7 @@ static void doctor_examine(struct doctor *doctor)
 	if (doctor->dump.target.type && !interrupted())
 		check_trace(doctor);
 	check_walks(doctor);
+	check_idle(doctor);
 }
 
 static void doctor_conclude(struct findings *findings)

@@ -11,12 +11,23 @@
 
 #define FIRST_REPLY_SIZE (256 * 1024)
 
+/* SLES loads no module that SUSE does not support, unless it is told to. */
+const char *device_modprobe_command(void)
+{
+	g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_ID);
+
+	return system && g_str_has_prefix(system, "sle")
+		       ? "modprobe --allow-unsupported-modules htmtap"
+		       : "modprobe htmtap";
+}
+
 static char *open_words(int error)
 {
 	if (error == ENOENT || error == ENODEV || error == ENXIO)
-		return g_strdup(
+		return g_strdup_printf(
 			DEVICE_PATH
-			": the module is not loaded; run 'modprobe htmtap' or 'insmod htmtap.ko' on the POWER partition, or read a file with -i");
+			": the module is not loaded; run '%s' or 'insmod htmtap.ko' on the POWER partition, or read a file with -i",
+			device_modprobe_command());
 	return device_error_words(&(struct device_error){ error });
 }
 

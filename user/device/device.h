@@ -54,4 +54,7 @@ bool device_error_is_core_refused(const struct device_error *error);
 /* Warns if this partition has SMT on. */
 void device_warn_of_smt(void);
 
+/* What loads the module on this distribution */
+const char *device_modprobe_command(void);
+
 #endif

@@ -59,11 +59,12 @@ static void module_is_missing(struct findings *findings)
 	index = g_strdup_printf("/lib/modules/%s/modules.dep", system.release);
 	file = proc_match(index, "^((?:\\S*/)?htmtap\\.ko\\S*):");
 	if (file)
-		finding(findings, VERDICT_FAIL, "module", "not loaded; run 'modprobe htmtap'");
+		finding(findings, VERDICT_FAIL, "module", "not loaded; run '%s'",
+			device_modprobe_command());
 	else
 		finding(findings, VERDICT_FAIL, "module",
-			"not loaded, and not installed for Linux %s; install the DKMS package and run 'modprobe htmtap', or run 'make' and 'insmod build/kmod/htmtap.ko'",
-			system.release);
+			"not loaded, and not installed for Linux %s; install the DKMS package and run '%s', or run 'make' and 'insmod build/kmod/htmtap.ko'",
+			system.release, device_modprobe_command());
 }
 
 static void check_module(struct doctor *doctor, const char *version, bool permitted)
