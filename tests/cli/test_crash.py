@@ -134,6 +134,17 @@ class Handlers(CrashTest):
         self.die(self.syscall("__se_sys_kill").switch(9).run(1))
         self.assertEqual([(crash["pid"], crash["fault"]) for crash in self.crashes()], [(9, False)])
 
+    def test_the_fault_may_be_older_than_the_trace(self):
+        self.syscall("__se_sys_kill").call("do_coredump").run(2)
+        for overwritten in 0, 1:
+            begin, end = (recording.event(kind, recording.CORE, 1, *[0] * 16, overwritten, 0, 0, 0)
+                          for kind in (recording.BEGIN, recording.END))
+            self.write("run", recording.chunk(
+                recording.context(), begin, recording.event(recording.RAW, 0, self.code.bytes()),
+                end, recording.item(recording.FINISH)))
+            text = self.htmtap("report", "--crash", "--kallsyms", "kallsyms", "-i", "run").stdout
+            self.assertEqual(b"its fault is older than the trace" in text, bool(overwritten))
+
     def test_it_exits(self):
         self.handle(self.bad_access())
         self.save(self.syscall("sys_exit_group"), recording.event(recording.COMMAND, 1 << 8, 1))

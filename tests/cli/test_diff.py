@@ -85,6 +85,18 @@ class Namesakes(ReaderTest):
         self.assertRegex(self.htmtap("diff", "old.r", "new.r").stdout.decode(),
                          r"-90 +-90.0% +step +\S+/a/util.c")
 
+    def test_lines_of_files_with_one_name(self):
+        self.build("old", {"a/util.c": 100, "b/util.c": 10, "same.c": 7})
+        self.build("new", {"b/util.c": 100, "a/util.c": 10, "same.c": 7})
+        self.assertEqual(self.changes("--sort", "srcline"),
+                         {("a/util.c", 100, 10), ("b/util.c", 10, 100), ("", 7, 7)})
+        rows = parse(self.htmtap("report", "-i", "old.r", "--sort", "srcline", "--json").stdout,
+                     "row")
+        self.assertEqual([(row["srcline"], row.get("srcfile"), row["count"]) for row in rows],
+                         [("util.c:1", str(self.folder / "old/a/util.c"), 100),
+                          ("util.c:1", str(self.folder / "old/b/util.c"), 10),
+                          ("same.c:1", None, 7)])
+
     def test_a_file_may_be_renamed(self):
         self.build("old", {"first.c": 5})
         self.build("new", {"second.c": 6})

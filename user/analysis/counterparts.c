@@ -6,9 +6,9 @@
 
 enum {
 	COLUMN_NAME,
-	COLUMN_FUNCTION,
-	COLUMN_DSO,
+	COLUMN_IDENTITY,
 	COLUMN_SRCFILE,
+	COLUMN_DSO, /* lines lack these two */
 	COLUMN_INLINED,
 	COLUMNS
 };
@@ -28,11 +28,15 @@ static const struct likeness likenesses[] = {
 
 struct table *counterparts_table_new(enum field name)
 {
-	const struct column columns[COLUMNS] = {
-		{ name }, { FIELD_FUNCTION }, { FIELD_DSO }, { FIELD_SRCFILE }, { FIELD_INLINED }
+	const struct column file = { FIELD_SRCFILE, .of_line = true };
+	const struct column of_lines[] = { { name }, file, file };
+	const struct column of_functions[COLUMNS] = {
+		{ name }, { FIELD_FUNCTION }, file, { FIELD_DSO }, { FIELD_INLINED }
 	};
 
-	return table_new(columns, COLUMNS, 0, SCOPE_ALL);
+	if (name == FIELD_SRCLINE)
+		return table_new(of_lines, G_N_ELEMENTS(of_lines), 0, SCOPE_ALL);
+	return table_new(of_functions, COLUMNS, 0, SCOPE_ALL);
 }
 
 static const char *path_tail(const char *path, unsigned int parts)
@@ -86,7 +90,7 @@ static void counterparts_add(struct counterparts *all, enum side side, const str
 		if (!row_knows(table, row, COLUMN_NAME))
 			continue;
 		function = counterparts_at(all, side, row_string(table, row, COLUMN_NAME),
-					   row_value(table, row, COLUMN_FUNCTION));
+					   row_value(table, row, COLUMN_IDENTITY));
 		function->dso = row_string(table, row, COLUMN_DSO);
 		if (!function->srcfile && !row_knows(table, row, COLUMN_INLINED))
 			function->srcfile = row_string(table, row, COLUMN_SRCFILE);
@@ -113,7 +117,8 @@ static int function_compare(const void *first, const void *second, void *likenes
 
 	order = order ?: likeness_compare(a, b, likeness);
 	order = order ?: COMPARE(a->side, b->side);
-	return order ?: g_strcmp0(a->dso, b->dso) ?: COMPARE(a->identity, b->identity);
+	order = order ?: g_strcmp0(a->dso, b->dso);
+	return order ?: g_strcmp0(a->srcfile, b->srcfile) ?: COMPARE(a->identity, b->identity);
 }
 
 /* Two paths are two files, and not one that was moved or renamed, if one trace has both. */

@@ -2,6 +2,7 @@
 /*
  * Finds which function of one trace is which of another. A rebuild moves functions, and may move
  * programs and source trees, so they go by name, and those of one name by where they come from.
+ * Source lines are paired in the same way, since a srcline has only its file's base name.
  */
 #ifndef ANALYSIS_COUNTERPARTS_H
 #define ANALYSIS_COUNTERPARTS_H
@@ -18,7 +19,7 @@ enum side {
 struct counterpart {
 	uint64_t side;
 	const char *name;
-	uint64_t identity; /* as code_names.function */
+	uint64_t identity; /* code_names.function, or a line's file */
 
 	const char *dso; /* these two are NULL if unknown */
 	const char *srcfile;
@@ -33,7 +34,7 @@ struct counterparts {
 	uint64_t pairs;
 };
 
-/* Count each trace into such a table. @name is FIELD_SYM or FIELD_NAME. */
+/* Count each trace into such a table. @name is FIELD_SYM, FIELD_NAME or FIELD_SRCLINE. */
 struct table *counterparts_table_new(enum field name);
 
 void counterparts_init(struct counterparts *all, struct table *const tables[SIDES]);

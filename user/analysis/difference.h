@@ -6,17 +6,24 @@
 #include "analysis/counter.h"
 #include "analysis/counterparts.h"
 
+/* The keys whose values may be the name of several things */
+enum named {
+	NAMED_FUNCTION,
+	NAMED_LINE,
+	NAMED_KINDS
+};
+
 struct difference {
 	struct counter counters[SIDES];
 	struct table *tables[SIDES];
-	struct table *functions[SIDES]; /* NULL unless a key names the function */
+	struct table *named[NAMED_KINDS][SIDES]; /* for counterparts.h; NULL without such a key */
 };
 
 struct change {
 	const struct table *table; /* where `row` has the keys */
 	struct row row;
 	uint64_t counts[SIDES];
-	/* Only if another function has the same name, and if they are known */
+	/* Only if another function or line has the same name, and if they are known */
 	const char *dso;
 	const char *srcfile;
 };

@@ -93,6 +93,8 @@ struct table *table_for_keys(const struct field_list *keys)
 	}
 	if (field_list_has(keys, FIELD_SYM) || field_list_has(keys, FIELD_NAME))
 		columns[width++] = (struct column){ FIELD_FUNCTION };
+	if (field_list_has(keys, FIELD_SRCLINE) && !field_list_has(keys, FIELD_SRCFILE))
+		columns[width++] = (struct column){ FIELD_SRCFILE, .of_line = true };
 	return table_new(columns, width, 0, SCOPE_ALL);
 }
 
@@ -116,6 +118,33 @@ size_t table_size(const struct table *table)
 	for (unsigned int i = 0; i < SHARDS; i++)
 		size += table->rows.parts[i].count;
 	return size;
+}
+
+uint64_t row_field(const struct table *table, const struct row *row, enum field field)
+{
+	for (unsigned int i = 0; i < table->width; i++)
+		if (table->columns[i].field == field && row_knows(table, row, i))
+			return row_value(table, row, i);
+	return 0;
+}
+
+GHashTable *table_ambiguous_lines(const struct table *table)
+{
+	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+	GHashTable *ambiguous = g_hash_table_new(NULL, NULL);
+
+	for (uint64_t class = 0; class < table->classes.count; class ++) {
+		struct row row = { .key = &class };
+		void *line = (void *)field_string(row_field(table, &row, FIELD_SRCLINE));
+		void *file = (void *)field_string(row_field(table, &row, FIELD_SRCFILE)), *other;
+
+		if (!line)
+			continue;
+		if (g_hash_table_lookup_extended(files, line, NULL, &other) && other != file)
+			g_hash_table_add(ambiguous, line);
+		g_hash_table_insert(files, line, file);
+	}
+	return ambiguous;
 }
 
 unsigned int table_needs(const struct table *table)

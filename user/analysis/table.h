@@ -26,6 +26,9 @@ struct column {
 	bool if_varied;	   /* text leaves it out if all its rows have the same value */
 	uint16_t rounding; /* the low bits that a fallback clears */
 	const char *name;  /* if not the field's */
+	/* A srcfile that keeps the lines of files with one base name apart. Its path is canonical.
+	 */
+	bool of_line;
 };
 
 #define MAX_SUMS 8
@@ -83,6 +86,8 @@ void table_clear(struct table *table);
 void table_free(struct table *table);
 
 unsigned int table_needs(const struct table *table);
+/* The set of the srclines that stand for lines of several files, by a column `of_line` */
+GHashTable *table_ambiguous_lines(const struct table *table);
 /* How many rows it has, before details are folded */
 size_t table_size(const struct table *table);
 
@@ -123,5 +128,8 @@ static inline uint64_t row_value(const struct table *table, const struct row *ro
 
 	return word ? row->key[word] : row_class(table, row)[1 + column];
 }
+
+/* 0 if it is unknown, or no column */
+uint64_t row_field(const struct table *table, const struct row *row, enum field field);
 
 #endif

@@ -108,6 +108,17 @@ static bool scope_holds(enum scope scope, const struct htmtap_site *site, bool h
 	}
 }
 
+/* Units in different folders reach one header by different paths. */
+static const char *path_canonical(const char *path)
+{
+	g_autofree char *canonical = NULL;
+
+	if (!strstr(path, "/.") || !g_path_is_absolute(path))
+		return path;
+	canonical = g_canonicalize_filename(path, NULL);
+	return g_intern_string(canonical);
+}
+
 void table_read_class(const struct table *table, const struct batch *batch, unsigned int index,
 		      unsigned int origins, uint64_t *class)
 {
@@ -123,6 +134,8 @@ void table_read_class(const struct table *table, const struct batch *batch, unsi
 
 		if (known && column->field == FIELD_ASM)
 			value = (uintptr_t)g_intern_string(field_string(value));
+		if (known && column->of_line)
+			value = (uintptr_t)path_canonical(field_string(value));
 		settled = known || (column->fallback && settled);
 		class[0] |= known ? 1ULL << i : 0;
 		class[1 + i] =

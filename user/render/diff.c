@@ -26,10 +26,10 @@ static void describe_change(struct cells *row, const void *item, const struct gr
 	cell_add(row, "delta", CELL_DELTA, change_delta(change), 0);
 	cell_made(row, "change", percent_words(change), CELL_NO_JSON)->kind = CELL_FIGURE;
 	for (unsigned int i = 0; i < table->width; i++)
-		if (table->columns[i].field != FIELD_FUNCTION)
+		if (table->columns[i].field != FIELD_FUNCTION && !table->columns[i].of_line)
 			cell_column(row, table, &change->row, i,
 				    table->columns[i].optional ? CELL_OPTIONAL : 0);
-	/* These tell functions of one name apart. */
+	/* These tell functions, or lines, of one name apart. */
 	if (!field_list_has(keys, FIELD_SRCFILE))
 		cell_text(row, "srcfile", change->srcfile, CELL_OPTIONAL);
 	if (!field_list_has(keys, FIELD_DSO))

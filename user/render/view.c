@@ -11,7 +11,14 @@ struct ranking_context {
 	const struct table *table;
 	uint64_t total;
 	unsigned int flags[FIELD_COUNT]; /* by the table's columns */
+	GHashTable *ambiguous;		 /* srclines whose rows show their file, or NULL */
 };
+
+static void context_free(void *data)
+{
+	g_clear_pointer(&((struct ranking_context *)data)->ambiguous, g_hash_table_unref);
+	g_free(data);
+}
 
 static bool column_varies(const struct ranking *ranking, const struct table *table,
 			  unsigned int column)
@@ -34,7 +41,7 @@ static unsigned int column_flags(const struct ranking *ranking, const struct tab
 		return CELL_ONLY_JSON | CELL_NO_JSON;
 	if (column->json_only || (column->if_varied && !column_varies(ranking, table, index)))
 		return CELL_ONLY_JSON;
-	return (column->optional ? CELL_OPTIONAL : 0) |
+	return (column->optional || column->of_line ? CELL_OPTIONAL : 0) |
 	       (column->field == FIELD_NAME || column->field == FIELD_INLINED ? CELL_FUNCTION : 0);
 }
 
@@ -58,8 +65,14 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 	cell_count(cells, "total", total, CELL_OPTIONAL | known_if(total));
 	for (unsigned int sum = 1; layout && sum < layout->count; sum++)
 		cell_count(cells, layout->names[sum], row_sum(table, row, sum), 0);
-	for (unsigned int i = 0; i < table->width; i++)
-		cell_column(cells, table, row, i, context->flags[i]);
+	for (unsigned int i = 0; i < table->width; i++) {
+		bool needless =
+			table->columns[i].of_line &&
+			!g_hash_table_contains(context->ambiguous,
+					       field_string(row_field(table, row, FIELD_SRCLINE)));
+
+		cell_column(cells, table, row, i, context->flags[i] | known_if(!needless));
+	}
 }
 
 void cell_column(struct cells *cells, const struct table *table, const struct row *row,
@@ -77,10 +90,13 @@ struct grid *ranking_grid(const struct ranking *ranking, const struct table *tab
 	struct ranking_context *context = g_new(struct ranking_context, 1);
 
 	*context = (struct ranking_context){ table, ranking->total };
-	for (unsigned int i = 0; i < table->width; i++)
+	for (unsigned int i = 0; i < table->width; i++) {
 		context->flags[i] = column_flags(ranking, table, i);
+		if (table->columns[i].of_line)
+			context->ambiguous = table_ambiguous_lines(table);
+	}
 	grid->context = context;
-	grid->free_context = g_free;
+	grid->free_context = context_free;
 	grid->rest_rows = ranking->rest_rows;
 	grid->rest_count = ranking->rest_count;
 	return grid;
