@@ -74,7 +74,7 @@ class BareMetal(FlowTest):
         self.assertEqual(set(modes), {"user", "kernel"})
         self.assertEqual(self.modes(dump, "--threads", "4"), modes)
         self.assertEqual(self.modes(gzip.compress(dump, 1)), modes)
-        for options in ([],):
+        for options in [], ["--raw"]:
             with self.subTest(options):
                 recording = self.htmtap("record", "-i", "-", *options, "-o", "-", stdin=dump).stdout
                 self.assertEqual(self.modes(recording), modes)

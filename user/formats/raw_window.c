@@ -6,7 +6,7 @@
 #include "base/interrupt.h"
 #include "base/message.h"
 #include "formats/bus/nest_dump.h"
-#include "formats/htm/core_trace.h"
+#include "formats/htm/core_machine.h"
 
 #define ASKED_PAGES 65536
 
@@ -116,6 +116,9 @@ static int raw_window_feed_core(struct raw_window *raw, const struct bytes *piec
 	size_t rest = raw->lost ? MIN(-piece->offset % 8, piece->size) : 0;
 	int status = raw->lost ? 0 : core_trace_skip(raw->core, piece->offset - raw->offset);
 
+	if (!piece->offset)
+		htmtap_decoder_set_machine(raw->core->decoder,
+					   core_machine_of(raw->stream, piece->data, piece->size));
 	if (raw->lost)
 		core_trace_restart(raw->core, piece->offset + rest);
 	raw->lost &= rest == piece->size;
@@ -145,6 +148,7 @@ static int raw_window_end_core(struct raw_window *raw, struct window *window)
 	/* The recorder only copied the file, so the decoder says how the trace ends. */
 	if (window->facts.end == HTMTAP_END_FILE)
 		window->facts.end = HTMTAP_END_NONE;
+	core_machine_report(raw->core);
 	return core_trace_finish(g_steal_pointer(&raw->core), window);
 }
 
