@@ -102,8 +102,10 @@ static struct htmtap_aiming *aiming_of(struct htmtap_capture *capture)
 
 static bool probe_is_valid(const struct htmtap_probe *probe, bool wraps)
 {
-	if (probe->flags & ~(HTMTAP_PROBE_ROLES | HTMTAP_PROBE_LOOPS) ||
-	    !(probe->flags & HTMTAP_PROBE_ROLES) ||
+	u32 user_flags = HTMTAP_PROBE_RETURN | HTMTAP_PROBE_OWN_RETURNS | HTMTAP_PROBE_GO;
+
+	if (probe->flags & ~(HTMTAP_PROBE_ROLES | (probe->fd >= 0 ? user_flags : 0)) ||
+	    !(probe->flags & (HTMTAP_PROBE_ROLES | HTMTAP_PROBE_RETURN)) ||
 	    memchr_inv(probe->reserved, 0, sizeof(probe->reserved)))
 		return false;
 	/* The kernel cannot wait for a window to start. */
@@ -202,6 +204,7 @@ void htmtap_aim_destroy(struct htmtap_capture *capture)
 	if (htmtap_aim_disarm(capture))
 		return;
 	htmtap_copies_forget(&capture->aiming->user_probes.copies);
+	htmtap_user_probes_release(&capture->aiming->user_probes);
 	htmtap_trigger_free(capture->aiming->trigger);
 	kfree(capture->aiming);
 }

@@ -30,8 +30,8 @@ int htmtap_code_read(struct htmtap_code *code, struct file *file, struct inode *
 
 	if (!S_ISREG(inode->i_mode) || !(file->f_mode & FMODE_READ) || offset < 0 || offset & 3)
 		return -EINVAL;
-	size = kernel_read(file, code->words, sizeof(code->words), &position);
-	if (size < (ssize_t)sizeof(*code->words))
+	size = kernel_read(file, &code->word, sizeof(code->word), &position);
+	if (size < (ssize_t)sizeof(code->word))
 		return size < 0 ? size : -EINVAL;
 	code->file = get_file(file);
 	code->inode = inode;
@@ -68,23 +68,31 @@ static void copies_add(struct htmtap_copies *copies, const struct htmtap_code *c
 		atomic_inc(&copies->count);
 }
 
+static unsigned long op_next_ip(const struct instruction_op *op, const struct pt_regs *regs)
+{
+	return GETTYPE(op->type) == BRANCH && op->type & BRTAKEN ? op->val : regs->nip + 4;
+}
+
+unsigned long htmtap_code_next_ip(const struct htmtap_code *code, const struct pt_regs *regs)
+{
+	struct instruction_op op;
+
+	analyse_instr(&op, regs, ppc_inst(code->word));
+	return op_next_ip(&op, regs);
+}
+
 void htmtap_displaced_mark(struct htmtap_marker *marker, struct htmtap_copies *copies,
 			   const struct htmtap_code *code, const struct pt_regs *regs)
 {
-	struct htmtap_displaced displaced = { .ip = regs->nip, .insn = code->words[0] };
-	ppc_inst_t insn = ppc_inst_read(code->words);
+	struct htmtap_displaced displaced = { .ip = regs->nip, .insn = code->word };
 	struct instruction_op op;
 
 	copies_add(copies, code, regs->nip);
 	if (!htmtap_marker_is_open(marker))
 		return;
-	if (ppc_inst_prefixed(insn))
-		displaced.insn = displaced.insn << 32 | code->words[1];
-	displaced.next_ip = regs->nip + ppc_inst_len(insn);
-	analyse_instr(&op, regs, insn);
-	if (GETTYPE(op.type) == BRANCH && op.type & BRTAKEN)
-		displaced.next_ip = op.val;
-	if (OP_IS_LOAD_STORE(GETTYPE(op.type)) || GETTYPE(op.type) == CACHEOP)
+	analyse_instr(&op, regs, ppc_inst(code->word));
+	displaced.next_ip = op_next_ip(&op, regs);
+	if (OP_IS_LOAD_STORE(GETTYPE(op.type)))
 		displaced.data = op.ea;
 	htmtap_marker_displaced(marker, &displaced);
 	/* This load gives the decoder the instruction's physical address. */

@@ -12,7 +12,7 @@ struct htmtap_code {
 	struct file *file; /* with a reference, which keeps the inode too */
 	struct inode *inode;
 	loff_t offset;
-	u32 words[2]; /* the second counts behind a prefix */
+	u32 word;
 };
 
 /* The anonymous copies of files' pages that hold a breakpoint, by page frame */
@@ -25,7 +25,9 @@ struct htmtap_copies {
 int htmtap_code_read(struct htmtap_code *code, struct file *file, struct inode *inode,
 		     loff_t offset);
 
-/* In a uprobe's handler: tells the trace what the breakpoint at regs->nip stands for. */
+/* In a uprobe's handler: where the instruction under the breakpoint at regs->nip leads */
+unsigned long htmtap_code_next_ip(const struct htmtap_code *code, const struct pt_regs *regs);
+/* Likewise: tells the trace what that breakpoint stands for. */
 void htmtap_displaced_mark(struct htmtap_marker *marker, struct htmtap_copies *copies,
 			   const struct htmtap_code *code, const struct pt_regs *regs);
 

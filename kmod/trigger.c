@@ -99,34 +99,6 @@ static bool trigger_traces_here(const struct htmtap_trigger *trigger)
 	return cpumask_test_cpu(smp_processor_id(), trigger->cpus);
 }
 
-static struct htmtap_call *call_find(struct htmtap_trigger *trigger)
-{
-	for (unsigned int i = 0; i < trigger->call_count; i++)
-		if (trigger->calls[i].task == current && trigger->calls[i].tid == current->pid)
-			return &trigger->calls[i];
-	return NULL;
-}
-
-/* A tail call and a loop come to an entry with the same stack pointer. */
-static bool call_encloses(const struct htmtap_call *call, const struct htmtap_hit *hit)
-{
-	if (!call || hit->sp != call->sp)
-		return call && hit->sp < call->sp;
-	return hit->flags & HTMTAP_PROBE_LOOPS || hit->probe != call->probe;
-}
-
-static struct htmtap_call *call_oldest(struct htmtap_trigger *trigger, bool in_window)
-{
-	struct htmtap_call *oldest = NULL;
-
-	for (struct htmtap_call *call = trigger->calls; call < trigger->calls + trigger->call_count;
-	     call++)
-		if ((!in_window || call->window == trigger->window) &&
-		    (!oldest || call->entered_ns < oldest->entered_ns))
-			oldest = call;
-	return oldest;
-}
-
 static bool call_is_traced(const struct htmtap_trigger *trigger, const struct htmtap_call *call)
 {
 	return call->window == trigger->window && trigger->state.phase >= HTMTAP_TRIGGER_OPEN;
@@ -146,37 +118,49 @@ static void call_end(struct htmtap_trigger *trigger, struct htmtap_call *call)
 {
 	bool closes = !trigger->wraps && call_is_traced(trigger, call);
 
-	*call = trigger->calls[--trigger->call_count];
+	htmtap_calls_remove(&trigger->calls, call);
 	if (closes)
-		trigger_set_phase(trigger, call_oldest(trigger, true) ? HTMTAP_TRIGGER_CLOSING
-								      : HTMTAP_TRIGGER_STOPPING);
+		trigger_set_phase(trigger, htmtap_calls_oldest(&trigger->calls, trigger->window)
+						   ? HTMTAP_TRIGGER_CLOSING
+						   : HTMTAP_TRIGGER_STOPPING);
+}
+
+/* Only a return stops a window that wraps, so without one the call is in none. */
+static void trigger_count_lost(struct htmtap_trigger *trigger, unsigned int calls)
+{
+	if (trigger->aim.slower_than_ns) {
+		trigger->state.untimed += calls;
+	} else if (trigger->wraps) {
+		trigger->state.fired += calls;
+		trigger->state.missed += calls;
+	}
+}
+
+static void call_abandon(struct htmtap_trigger *trigger, struct htmtap_call *call)
+{
+	trigger_count_lost(trigger, call->counted && trigger->counting);
+	call_end(trigger, call);
 }
 
 /* Calls that never return would fill the table, so the oldest makes room. */
-static void call_begin(struct htmtap_trigger *trigger, const struct htmtap_hit *hit)
+static void call_begin(struct htmtap_trigger *trigger, struct htmtap_call call)
 {
-	bool admitted = trigger->state.phase == HTMTAP_TRIGGER_OPEN;
-
-	if (trigger->call_count == HTMTAP_MAX_CALLS)
-		call_end(trigger, call_oldest(trigger, false));
-	trigger->calls[trigger->call_count++] =
-		(struct htmtap_call){ current,
-				      hit->probe,
-				      current->pid,
-				      admitted ? trigger->window : 0,
-				      hit->sp,
-				      hit->time_ns,
-				      ktime_get_mono_fast_ns() };
-	trigger->state.calls += trigger->counting;
+	if (trigger->calls.count == HTMTAP_MAX_CALLS)
+		call_abandon(trigger, htmtap_calls_oldest(&trigger->calls, HTMTAP_ANY_WINDOW));
+	call.window = trigger->state.phase == HTMTAP_TRIGGER_OPEN ? trigger->window : 0;
+	call.counted = trigger->counting;
+	call.entered_ns = ktime_get_mono_fast_ns();
+	htmtap_calls_add(&trigger->calls, &call);
+	trigger->state.calls += call.counted;
 	if (!trigger->wraps)
-		trigger_fire(trigger, HTMTAP_PROBE_CALL, admitted);
-	if (admitted)
+		trigger_fire(trigger, HTMTAP_PROBE_CALL, call.window);
+	if (call.window)
 		htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_CALL);
 }
 
-static void call_return(struct htmtap_trigger *trigger, struct htmtap_call *call)
+static void call_return(struct htmtap_trigger *trigger, const struct htmtap_call *call, u64 now_ns)
 {
-	u64 took_ns = ktime_get_mono_fast_ns() - call->entered_ns;
+	u64 took_ns = now_ns - call->entered_ns;
 	bool traced = call_is_traced(trigger, call);
 
 	if (trigger->counting)
@@ -196,32 +180,55 @@ static void call_return(struct htmtap_trigger *trigger, struct htmtap_call *call
 	}
 }
 
-void htmtap_trigger_return(struct htmtap_trigger *trigger, unsigned long sp, bool may_sleep)
+bool htmtap_trigger_return(struct htmtap_trigger *trigger, const struct htmtap_frame *frame)
 {
-	struct htmtap_call *call;
+	u64 now_ns = ktime_get_mono_fast_ns();
 	unsigned long flags = trigger_lock(trigger);
+	struct htmtap_call *call = htmtap_calls_find(&trigger->calls, frame);
+	bool returns = call && (!frame->link || frame->link == call->frame.link);
 
-	call = call_find(trigger);
-	if (call && sp >= call->sp) {
-		/* Further up the stack, an exception or longjmp() has left the call long ago. */
-		if (sp == call->sp)
-			call_return(trigger, call);
+	if (returns && call->counted)
+		call_return(trigger, call, now_ns);
+	if (returns)
 		call_end(trigger, call);
-	}
 	trigger_unlock(trigger, flags);
-	if (may_sleep)
-		trigger_hold(trigger, HTMTAP_TRIGGER_STOPPING);
+	return returns;
 }
 
-bool htmtap_trigger_is_nested(struct htmtap_trigger *trigger, const struct htmtap_hit *hit)
+void htmtap_trigger_await_stop(struct htmtap_trigger *trigger)
 {
-	unsigned long flags;
-	bool nested;
+	trigger_hold(trigger, HTMTAP_TRIGGER_STOPPING);
+}
 
-	flags = trigger_lock(trigger);
-	nested = call_encloses(call_find(trigger), hit);
+bool htmtap_trigger_nearest(struct htmtap_trigger *trigger, const struct htmtap_frame *frame,
+			    enum htmtap_direction direction, struct htmtap_call *call)
+{
+	unsigned long flags = trigger_lock(trigger);
+	const struct htmtap_call *nearest = htmtap_calls_nearest(&trigger->calls, frame, direction);
+
+	if (nearest)
+		*call = *nearest;
 	trigger_unlock(trigger, flags);
-	return nested;
+	return nearest;
+}
+
+void htmtap_trigger_abandon(struct htmtap_trigger *trigger, const struct htmtap_frame *frame)
+{
+	unsigned long flags = trigger_lock(trigger);
+	struct htmtap_call *call = htmtap_calls_find(&trigger->calls, frame);
+
+	if (call)
+		call_abandon(trigger, call);
+	trigger_unlock(trigger, flags);
+}
+
+void htmtap_trigger_count_lost(struct htmtap_trigger *trigger, unsigned int calls)
+{
+	unsigned long flags = trigger_lock(trigger);
+
+	trigger->state.calls += calls;
+	trigger_count_lost(trigger, calls);
+	trigger_unlock(trigger, flags);
 }
 
 static bool trigger_awaits_from(const struct htmtap_trigger *trigger)
@@ -241,7 +248,7 @@ static bool trigger_start(struct htmtap_trigger *trigger, const struct htmtap_hi
 		return false;
 	flags = trigger_lock(trigger);
 	starts = hit->flags & (HTMTAP_PROBE_CALL | HTMTAP_PROBE_FROM) &&
-		 trigger_traces_here(trigger) && !call_encloses(call_find(trigger), hit);
+		 trigger_traces_here(trigger);
 	if (starts && trigger->state.phase == HTMTAP_TRIGGER_WAITING)
 		trigger_set_phase(trigger, HTMTAP_TRIGGER_STARTING);
 	trigger_unlock(trigger, flags);
@@ -262,7 +269,7 @@ static void trigger_pass_landmark(struct htmtap_trigger *trigger, const struct h
 		return;
 	if (hit->flags & HTMTAP_PROBE_FROM && trigger_awaits_from(trigger)) {
 		trigger_fire(trigger, HTMTAP_PROBE_FROM, true);
-		trigger->since_ns = hit->time_ns;
+		trigger->since_ns = hit->call.hit_ns;
 		htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_CALL);
 		if (!(trigger->roles & HTMTAP_PROBE_UNTIL))
 			trigger_set_phase(trigger, HTMTAP_TRIGGER_CLOSING);
@@ -274,12 +281,6 @@ static void trigger_pass_landmark(struct htmtap_trigger *trigger, const struct h
 
 static bool trigger_pass_entry(struct htmtap_trigger *trigger, const struct htmtap_hit *hit)
 {
-	struct htmtap_call *call = call_find(trigger);
-
-	if (call_encloses(call, hit))
-		return false;
-	if (call)
-		call_end(trigger, call);
 	if (!trigger_traces_here(trigger)) {
 		trigger->state.elsewhere += trigger->counting;
 		return false;
@@ -287,7 +288,7 @@ static bool trigger_pass_entry(struct htmtap_trigger *trigger, const struct htmt
 	trigger_pass_landmark(trigger, hit);
 	if (!(hit->flags & HTMTAP_PROBE_CALL))
 		return false;
-	call_begin(trigger, hit);
+	call_begin(trigger, hit->call);
 	return true;
 }
 
@@ -300,8 +301,6 @@ bool htmtap_trigger_enter(struct htmtap_trigger *trigger, const struct htmtap_hi
 	flags = trigger_lock(trigger);
 	begun = trigger_pass_entry(trigger, hit);
 	trigger_unlock(trigger, flags);
-	if (hit->may_sleep)
-		trigger_hold(trigger, HTMTAP_TRIGGER_STOPPING);
 	return begun;
 }
 
@@ -329,6 +328,7 @@ void htmtap_trigger_disarm(struct htmtap_trigger *trigger)
 {
 	unsigned long flags = trigger_lock(trigger);
 
+	trigger_count_lost(trigger, trigger->counting ? htmtap_calls_counted(&trigger->calls) : 0);
 	trigger->counting = false;
 	trigger_set_phase(trigger, HTMTAP_TRIGGER_IDLE);
 	trigger_unlock(trigger, flags);
@@ -348,11 +348,12 @@ void htmtap_trigger_started(struct htmtap_trigger *trigger)
 /* A window that no return has stopped is wanted for a call that has been slow enough so far. */
 static void trigger_take_unfinished(struct htmtap_trigger *trigger)
 {
-	struct htmtap_call *call = call_oldest(trigger, true);
+	struct htmtap_call *call = htmtap_calls_oldest(&trigger->calls, trigger->window);
 
 	if (!call || ktime_get_mono_fast_ns() - call->entered_ns < trigger->aim.slower_than_ns)
 		return;
 	trigger_fire(trigger, HTMTAP_PROBE_CALL, true);
+	trigger->state.untimed += trigger->counting && trigger->aim.slower_than_ns;
 	trigger->since_ns = call->hit_ns;
 	call_end(trigger, call);
 }
@@ -379,6 +380,7 @@ void htmtap_trigger_state(struct htmtap_trigger *trigger, struct htmtap_triggers
 	unsigned long flags = trigger_lock(trigger);
 
 	*state = trigger->state;
+	state->running = htmtap_calls_counted(&trigger->calls);
 	WRITE_ONCE(trigger->changed, false);
 	trigger_unlock(trigger, flags);
 }

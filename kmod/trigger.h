@@ -6,28 +6,14 @@
 #include <linux/irq_work.h>
 #include <linux/wait.h>
 
+#include "calls.h"
 #include "context.h"
-
-#define HTMTAP_MAX_CALLS 512
-
-/* A task's outermost call of a probed function */
-struct htmtap_call {
-	const struct task_struct *task; /* these two are only compared */
-	const void *probe;
-	pid_t tid;
-	u32 window; /* the one that holds its beginning, or 0 */
-	unsigned long sp;
-	u64 hit_ns;
-	u64 entered_ns;
-};
 
 /* A task at the entry of a probed function */
 struct htmtap_hit {
-	const void *probe;
-	u32 flags; /* of struct htmtap_probe */
+	struct htmtap_call call; /* that it would begin */
+	u32 flags;		 /* of struct htmtap_probe */
 	bool may_sleep;
-	unsigned long sp;
-	u64 time_ns;
 };
 
 struct htmtap_trigger {
@@ -52,8 +38,7 @@ struct htmtap_trigger {
 	bool abandoned; /* the reader has let a thread wait in vain, and has not come back */
 	u32 window;	/* counts from 1 */
 	u64 since_ns;
-	unsigned int call_count;
-	struct htmtap_call calls[HTMTAP_MAX_CALLS];
+	struct htmtap_calls calls;
 };
 
 /* The caller then sets `cpus`. Returns an ERR_PTR. */
@@ -77,13 +62,24 @@ void htmtap_trigger_state(struct htmtap_trigger *trigger, struct htmtap_triggers
 /* A kprobe can sit on a function that runs under a trigger's lock, and must then do nothing. */
 bool htmtap_trigger_is_locked_here(void);
 bool htmtap_trigger_watches(const struct htmtap_trigger *trigger, struct task_struct *task);
-/* Whether @hit lies inside a call that has not returned */
-bool htmtap_trigger_is_nested(struct htmtap_trigger *trigger, const struct htmtap_hit *hit);
+/* Copies what htmtap_calls_nearest() finds to @call. False if that is nothing. */
+bool htmtap_trigger_nearest(struct htmtap_trigger *trigger, const struct htmtap_frame *frame,
+			    enum htmtap_direction direction, struct htmtap_call *call);
+/* The call at @frame has ended with no return, as by longjmp(). */
+void htmtap_trigger_abandon(struct htmtap_trigger *trigger, const struct htmtap_frame *frame);
+
+/* The hits of these two lie inside no open call. */
+
 /* At a global entry: starts the window, if the local entry is about to. */
 void htmtap_trigger_approach(struct htmtap_trigger *trigger, const struct htmtap_hit *hit);
 /* Returns whether this begins a call, whose return must be reported. */
 bool htmtap_trigger_enter(struct htmtap_trigger *trigger, const struct htmtap_hit *hit);
-/* The task has come back to a caller, with this stack pointer. */
-void htmtap_trigger_return(struct htmtap_trigger *trigger, unsigned long sp, bool may_sleep);
+
+/* Returns whether a call has ended. If @frame has a link, the call must have that too. */
+bool htmtap_trigger_return(struct htmtap_trigger *trigger, const struct htmtap_frame *frame);
+/* Keeps the current thread at its user probe while the window is to be stopped. */
+void htmtap_trigger_await_stop(struct htmtap_trigger *trigger);
+/* So many calls could not be followed to their returns. */
+void htmtap_trigger_count_lost(struct htmtap_trigger *trigger, unsigned int calls);
 
 #endif

@@ -2,21 +2,12 @@
 #ifndef HTMTAP_USER_PROBES_H
 #define HTMTAP_USER_PROBES_H
 
-#include <linux/hashtable.h>
-#include <linux/mutex.h>
-
-#include "displaced.h"
-#include "trigger.h"
+#include "uprobe_sites.h"
 
 struct htmtap_user_probes {
-	struct htmtap_trigger *trigger;
+	struct htmtap_uprobe_sites sites;
 	struct htmtap_copies copies;
-	wait_queue_head_t placed; /* for a return site's probe */
-
-	struct mutex lock; /* for the rest */
-	DECLARE_HASHTABLE(table, 8);
-	unsigned int count;
-	bool removed;
+	atomic_t entries; /* traps at the entries of functions */
 };
 
 #ifdef CONFIG_UPROBES
@@ -25,6 +16,8 @@ void htmtap_user_probes_init(struct htmtap_user_probes *probes, struct htmtap_tr
 int htmtap_user_probes_add(struct htmtap_user_probes *probes, const struct htmtap_probe *request);
 /* The trigger is disarmed. When this returns, none of their handlers runs. */
 void htmtap_user_probes_remove(struct htmtap_user_probes *probes);
+/* They are removed, and the trigger ends no more calls. */
+void htmtap_user_probes_release(struct htmtap_user_probes *probes);
 
 #else
 
@@ -40,6 +33,10 @@ static inline int htmtap_user_probes_add(struct htmtap_user_probes *probes,
 }
 
 static inline void htmtap_user_probes_remove(struct htmtap_user_probes *probes)
+{
+}
+
+static inline void htmtap_user_probes_release(struct htmtap_user_probes *probes)
 {
 }
 

@@ -5,6 +5,7 @@
 find_files = $(sort $(shell find $(1) -type f -name '$(2)' 2>/dev/null))
 C_FILES = $(call find_files,include kmod bpf user tests,*.[ch])
 SHELL_FILES = $(shell grep -rlE -m1 '^(.!/bin/(ba)?sh|. shellcheck shell=)' .ci kmod user tests)
+GO_FILES = $(call find_files,tests,*.go)
 PYTHON_FILES = $(call find_files,tests,*.py) tests/guest/run tests/guest/path
 
 KERNEL_SOURCES = $(wildcard kmod/*.c kmod/common/*.c tests/hvmodel/module/*.c)
@@ -34,6 +35,8 @@ lint-layers:
 lint-scripts:
 	$(call say,CHECK,'scripts')
 	$(Q)shellcheck -x $(SHELL_FILES)
+	$(Q)! gofmt -l $(GO_FILES) | grep .
+	$(Q)for file in $(GO_FILES); do go vet $$file || exit; done
 	$(Q)flake8 $(PYTHON_FILES)
 	$(Q)mypy --strict --no-error-summary --cache-dir $(O)/mypy tests/*.py tests/bench tests/guest tests/lib
 	$(Q)cat user/render/page/*.js | NODE_PATH=/usr/share/nodejs \

@@ -16,7 +16,7 @@
 
 #include "types.h"
 
-#define HTMTAP_MAX_PROBES 64
+#define HTMTAP_MAX_PROBES 4096
 
 #define HTMTAP_AIM_CHILDREN (1U << 0) /* the workload includes the descendants of `pid` */
 
@@ -33,11 +33,19 @@ struct htmtap_aim {
 #define HTMTAP_PROBE_FROM (1U << 1)  /* the first time, it starts the window */
 #define HTMTAP_PROBE_UNTIL (1U << 2) /* behind FROM, it stops the window */
 #define HTMTAP_PROBE_ROLES (HTMTAP_PROBE_CALL | HTMTAP_PROBE_FROM | HTMTAP_PROBE_UNTIL)
-/* The function branches back to its entry, so passing there need not be a call. */
-#define HTMTAP_PROBE_LOOPS (1U << 3)
+/* `local_entry` is a return instruction. With a role, it is an entry too whenever it returns. */
+#define HTMTAP_PROBE_RETURN (1U << 4)
+/* RETURN probes see every return. Without this, a probe goes after each call instruction. */
+#define HTMTAP_PROBE_OWN_RETURNS (1U << 5)
+/* The function runs on a goroutine's stack, which may move. */
+#define HTMTAP_PROBE_GO (1U << 6)
 
 #define HTMTAP_PROBE_NAME 256
 
+/*
+ * PROBE fails with EILSEQ for an instruction that the kernel is not known to emulate correctly. An
+ * entry may be a later instruction, if that runs once in a call and r1 and lr are unchanged there.
+ */
 struct htmtap_probe {
 	__u32 flags;
 	__s32 fd; /* of the ELF file; or -1 for the kernel's function `name` */
@@ -68,7 +76,9 @@ struct htmtap_triggers {
 	__u32 phase;
 	__u32 reached; /* the roles that have fired */
 	__u32 wanted;  /* 1 if the last window has a trigger's records, and so is worth a dump */
-	__u32 reserved[5];
+	__u32 running; /* calls that have not been seen to end */
+	__u64 untimed; /* with slower_than_ns: calls whose return no probe saw */
+	__u32 reserved[2];
 };
 
 #endif

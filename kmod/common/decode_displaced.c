@@ -4,9 +4,12 @@
  *
  * The trace has a trap in their place. In the kernel follow the mark that spells the instruction, a
  * load from its address, and the access that emulates it, if it makes one. These two give the
- * physical addresses. The instruction then goes in where its thread is back in user mode.
+ * physical addresses, and the instruction goes in after them: a signal handler may run next, or the
+ * window may stop. If the kernel has not emulated it, it goes in where its thread is back after it.
  */
 #include "decoder.h"
+
+#include <htmtap/probe.h>
 
 /* 1 more than the index of the entry of @tid, which is 0 for a free one; or 0. */
 static __u32 displaced_find(const struct htmtap_displacements *all, __u32 tid)
@@ -46,9 +49,10 @@ static void displaced_take_access(struct htmtap_displacement *entry, const struc
 		entry->data = *at;
 }
 
-static void displaced_put_back(struct htmtap_decoder *dec, const struct htmtap_displacement *entry)
+/* Makes the running entry the open instruction, and holds that. */
+static void displaced_put_back(struct htmtap_decoder *dec)
 {
-	struct htmtap_insn next = dec->open;
+	struct htmtap_displacement *entry = &dec->displaced.entries[dec->displaced.running - 1];
 
 	dec->open.site = htmtap_insn_site(&(struct htmtap_address){}, 0);
 	dec->open.site.mode = HTMTAP_MODE_USER;
@@ -58,8 +62,34 @@ static void displaced_put_back(struct htmtap_decoder *dec, const struct htmtap_d
 	dec->open.data[1] = (struct htmtap_address){};
 	dec->open.head = 0;
 	htmtap_insn_hold(dec);
-	dec->open = next;
+	*entry = (struct htmtap_displacement){};
+	dec->displaced.running = 0;
+}
+
+/* The next instruction is the kernel's, so only the mark says where a branch has gone. */
+static void displaced_settle(struct htmtap_decoder *dec, __u32 next_ip)
+{
+	struct htmtap_site *site = &dec->last.site;
+
+	if (dec->flow == HTMTAP_FLOW_DIRECT_IF || dec->flow == HTMTAP_FLOW_INDIRECT_IF)
+		site->flags |=
+			HTMTAP_HAS_TAKEN | (next_ip == (__u32)site->ip.ea + 4 ? 0 : HTMTAP_TAKEN);
+	dec->flow = HTMTAP_FLOW_NONE;
+}
+
+void htmtap_displaced_complete(struct htmtap_decoder *dec)
+{
+	const struct htmtap_displacement *entry =
+		&dec->displaced.entries[dec->displaced.running - 1];
+	struct htmtap_displaced mark = entry->mark;
+
+	if (!(entry->ip.known & HTMTAP_HAS_PHYS) || (mark.data && !entry->data.known) ||
+	    entry->resumed || mark.insn >> 32 || !htmtap_probe_is_safe(mark.insn))
+		return;
 	dec->open.seq = dec->progress.seq++;
+	dec->flow = HTMTAP_FLOW_NONE;
+	displaced_put_back(dec);
+	displaced_settle(dec, mark.next_ip);
 }
 
 bool htmtap_displaced_take(struct htmtap_decoder *dec)
@@ -73,9 +103,11 @@ bool htmtap_displaced_take(struct htmtap_decoder *dec)
 		return false;
 	}
 	if ((__u32)site->ip.ea == entry->mark.next_ip) {
-		displaced_put_back(dec, entry);
-		*entry = (struct htmtap_displacement){};
-		all->running = 0;
+		struct htmtap_insn next = dec->open;
+
+		displaced_put_back(dec);
+		dec->open = next;
+		dec->open.seq = dec->progress.seq++;
 		return false;
 	}
 	/* What the kernel cannot emulate, it runs at another address, as a single step. */

@@ -172,4 +172,6 @@ void htmtap_insn_close(struct htmtap_decoder *dec)
 		insn_feed_mark(dec);
 	else if (htmtap_is_context_load(dec->last.site.insn))
 		htmtap_context_take(dec);
+	else if (dec->displaced.running)
+		htmtap_displaced_complete(dec);
 }

@@ -48,7 +48,7 @@ struct htmtap_marks {
 
 #define HTMTAP_DISPLACEMENTS 8
 
-/* An instruction that a probe has displaced, until its thread is back in user mode */
+/* An instruction that a probe has displaced, until it is put back */
 struct htmtap_displacement {
 	struct htmtap_displaced mark; /* its tid is 0 in a free entry */
 	struct htmtap_address ip;
@@ -178,6 +178,8 @@ void htmtap_displaced_expect(struct htmtap_decoder *dec, const struct htmtap_dis
 void htmtap_displaced_switch(struct htmtap_decoder *dec, __u32 tid);
 /* Sees the open instruction, while an entry is running. True if that is to be left out. */
 bool htmtap_displaced_take(struct htmtap_decoder *dec);
+/* Once that instruction is held: puts the running entry back if the kernel has emulated it. */
+void htmtap_displaced_complete(struct htmtap_decoder *dec);
 
 HTMTAP_INLINE bool htmtap_machine_is_settled(enum htmtap_machine machine)
 {

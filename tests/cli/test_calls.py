@@ -64,6 +64,23 @@ class Calls(Report):
                 self.assertEqual(pick([self.row(run, "a", "--calls")], "calls", "self", "max"),
                                  [(1, 7, 10)])
 
+    def test_ftrace_comes_back_through_other_functions(self):
+        """RHEL 9 leaves ftrace_regs_caller by two more jumps."""
+        run = kernel().call(A).nops().call(B).nops().jump(C).jump(READ)
+        run.links.pop()
+        run.run(BCTR, A + 8).nops(3).ret().nops()
+        self.assertEqual(pick([self.row(run, "a", "--calls")], "calls", "self", "max"),
+                         [(1, 6, 10)])
+
+    def test_calls_that_are_cut_out_stay_whole(self):
+        run = kernel()
+        for cost in 3, 5:
+            run.nops().call(A).nops(cost).call(B).ret().jump(C).nops().ret()
+        self.htmtap("record", *self.source(run.nops(), named=True), "--inside", "a", "-o", "cut")
+        rows = [row for row in self.json("report", "-i", "cut", "--calls") if row["type"] == "row"]
+        self.assertEqual(pick(rows, "sym", "calls", "partial", "min", "max"),
+                         [("a", 2, None, 8, 10), ("c;d", 2, None, 2, 2), ("b", 2, None, 1, 1)])
+
     def test_total_has_recursion_once(self):
         run = kernel().call(A).call(B).call(A).nops().ret().ret().ret().nops()
         self.assertEqual(pick(self.rows(run, "--calls"), "sym", "calls", "self", "total"),

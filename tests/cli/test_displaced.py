@@ -5,7 +5,7 @@ from lib.recording import FINISH, chunk, context, item, marked_window
 from lib.trace import LWZ, NOP, RFID, STW, Trace, branch, dropped
 
 PROBE, CODE, VARIABLE, DATA = 0x10000100, 0x50000, 0x20008, 0x90000
-LBZ, PLD = 0x89290000, 0x04100000e5400008
+BEQLR, LBZ, PLD = 0x4d820020, 0x89290000, 0x04100000e5400008
 
 
 def trapped(word=LWZ, next_ip=PROBE + 4, data=VARIABLE):
@@ -47,6 +47,16 @@ class Displaced(ReaderTest):
             self.assert_ran(records, -4, 0, length)
             self.assertEqual(int(records[1]["insn"], 16), word)
             self.assertEqual(records[1].get("taken"), word != PLD or None)
+
+    def test_a_return_is_put_back_though_the_window_stops_in_the_probe(self):
+        for next_ip, taken in (PROBE + 4, False), (0x10000400, True):
+            records = self.user_code(trapped(BEQLR, next_ip, 0).insn(NOP))
+            self.assert_ran(records, -4, 0)
+            self.assertEqual((records[1]["taken"], records[1].get("target")), (taken, None))
+
+    def test_a_signal_handler_runs_after_it(self):
+        trace = resume(trapped().insn(LWZ, (VARIABLE, DATA)), PROBE + 64)
+        self.assert_ran(self.user_code(resume(trace.at(0xc00, 0, "kernel"))), -4, 0, 64, 4)
 
     def test_another_thread_runs_first(self):
         trace = resume(trapped().context(8)).at(0x900, 0, "kernel").context(7)

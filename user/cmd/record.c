@@ -67,6 +67,8 @@ int cmd_record(int argc, char **argv)
 			    "filter when you read it");
 	if (recording_file_check(options.path, request.input))
 		return EXIT_FAILED;
+	if (selection_is_set(&request.pipeline.selection))
+		options.filters = selection_words(&request.pipeline.selection);
 	options.symfs = request.pipeline.symbols.symfs;
 	request.live.raw = options.raw;
 	request.live.stdout_is_free = !recording_file_is_stdout(options.path);

@@ -2,27 +2,21 @@
 #include "live/aim.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/message.h"
 #include "base/nearest.h"
+#include "live/aim_probe.h"
 #include "live/workload_files.h"
-#include "symbols/entries.h"
 #include "symbols/match.h"
 
-struct aim_probe {
-	struct function_entry entry;
-	uint32_t roles;
-	const char *option;
-};
+#define MAX_FUNCTIONS 32
 
 struct resolver {
 	struct aim *aim;
 	const char *symfs;
 	GArray *files;
-	bool in_kernel; /* the last function */
+	bool needs_wrap; /* the probes of the last function cannot start a window at its entry */
 };
 
 /* A trace names a file by its real path, so the pattern must too. Returns that path, or NULL. */
@@ -52,16 +46,19 @@ static void resolver_search(struct resolver *resolver, struct entry_search *sear
 	path = search->entries->len ? NULL : pattern_make_real(&search->pattern);
 	if (path)
 		entries_of_file(search, path, path, symfs);
-	resolver->in_kernel = !search->entries->len && !path;
-	if (resolver->in_kernel)
+	if (!search->entries->len && !path)
 		entries_of_kernel(search);
 }
 
-static void aim_add(struct aim *aim, const struct function_entry *entry, uint32_t role,
-		    const char *option)
+static int resolver_add_entry(struct resolver *resolver, const struct function_entry *entry,
+			      uint32_t role, const char *option)
 {
+	struct aim *aim = resolver->aim;
 	struct aim_probe probe = { *entry, role, option };
 
+	if (aim_probe_plan(&probe, aim->selection->slower_than_ns))
+		return -1;
+	resolver->needs_wrap |= !entry->route || probe.sites.late;
 	aim->roles |= role;
 	for (unsigned int i = 0; i < aim->probes->len; i++) {
 		struct aim_probe *same = &g_array_index(aim->probes, struct aim_probe, i);
@@ -69,19 +66,20 @@ static void aim_add(struct aim *aim, const struct function_entry *entry, uint32_
 		if (same->entry.sym == entry->sym && same->entry.route == entry->route &&
 		    same->entry.local == entry->local) {
 			same->roles |= role;
-			return;
+			return 0;
 		}
 	}
 	g_array_append_val(aim->probes, probe);
+	return 0;
 }
 
 static int search_check(const struct entry_search *search, const char *option, bool has_workload)
 {
 	g_autofree char *nearest = NULL;
 
-	if (search->entries->len > HTMTAP_MAX_PROBES / 2)
+	if (search->entries->len > MAX_FUNCTIONS)
 		return fail("%s: '%s' matches %u functions, and the limit for a live capture is %d",
-			    option, search->pattern, search->entries->len, HTMTAP_MAX_PROBES / 2);
+			    option, search->pattern, search->entries->len, MAX_FUNCTIONS);
 	if (search->entries->len)
 		return 0;
 	nearest = nearest_words(search->pattern, search->names);
@@ -98,6 +96,7 @@ static int resolver_add(struct resolver *resolver, const char *option, const cha
 	struct entry_search search;
 	int status;
 
+	resolver->needs_wrap = false;
 	entry_search_init(&search, *pattern);
 	resolver_search(resolver, &search);
 	entry_search_warn(&search, option);
@@ -110,7 +109,7 @@ static int resolver_add(struct resolver *resolver, const char *option, const cha
 		if (entry->shadowed)
 			note("warning: %s: the kernel has several functions %s, and only the first is probed",
 			     option, entry->sym);
-		aim_add(resolver->aim, entry, role, option);
+		status = resolver_add_entry(resolver, entry, role, option);
 	}
 	entry_search_release(&search);
 	return status;
@@ -138,12 +137,12 @@ static int resolver_run(struct resolver *resolver, struct selection *selection, 
 		if (selection->by_cost && !selection->slower_than_ns)
 			return 0;
 		status = resolver_add(resolver, "--inside", &selection->inside, HTMTAP_PROBE_CALL);
-		*wrap = selection->by_return = resolver->in_kernel || selection->slower_than_ns;
+		*wrap = selection->by_return = resolver->needs_wrap || selection->slower_than_ns;
 		return status;
 	}
 	status = resolver_add_landmark(resolver, "--from", &selection->from, HTMTAP_PROBE_FROM);
-	resolver->aim->follows_kernel = resolver->in_kernel && !selection->last;
-	*wrap |= resolver->in_kernel;
+	resolver->aim->follows_kernel = resolver->needs_wrap && !selection->last;
+	*wrap |= resolver->needs_wrap;
 	/* Only a function behind the mark is meant, and the module cannot tell which is. */
 	if (status || selection->from.is_mark)
 		return status;
@@ -182,37 +181,6 @@ void aim_free(struct aim *aim)
 	g_free(aim);
 }
 
-static const char *probe_failure(const struct aim_probe *probe, int number)
-{
-	if (number == EOPNOTSUPP)
-		return probe->entry.route ? "this kernel has no uprobes (CONFIG_UPROBES)"
-					  : "this kernel has no kretprobes (CONFIG_KRETPROBES)";
-	if (number == EINVAL && !probe->entry.route)
-		return "the kernel allows no probe there; name its caller";
-	return g_strerror(number);
-}
-
-static int probe_place(const struct aim_probe *probe, struct device *device)
-{
-	const struct function_entry *entry = &probe->entry;
-	struct htmtap_probe request = { probe->roles | (entry->loops ? HTMTAP_PROBE_LOOPS : 0), -1,
-					entry->global, entry->local };
-	struct device_error error = {};
-
-	if (!entry->route)
-		g_strlcpy(request.name, entry->sym, sizeof(request.name));
-	else if ((request.fd = open(entry->route, O_RDONLY | O_CLOEXEC)) < 0)
-		error.number = errno;
-	if (!error.number)
-		device_try(device, HTMTAP_IOC_PROBE, &request, &error);
-	if (request.fd >= 0)
-		close(request.fd);
-	if (!error.number)
-		return 0;
-	return fail("%s: cannot probe %s in %s: %s", probe->option, entry->sym, entry->dso,
-		    probe_failure(probe, error.number));
-}
-
 int aim_place(const struct live_options *options, struct device *device, pid_t pid)
 {
 	const struct aim *aim = options->aim;
@@ -228,8 +196,42 @@ int aim_place(const struct live_options *options, struct device *device, pid_t p
 			       ? device_error_report(&error)
 			       : fail("no target runs a CPU of this partition, so no trigger can be traced; 'htmtap targets --probe -C CPU' finds one");
 	for (unsigned int i = 0; !status && i < aim->probes->len; i++)
-		status = probe_place(&g_array_index(aim->probes, struct aim_probe, i), device);
+		status = aim_probe_place(&g_array_index(aim->probes, struct aim_probe, i), device);
 	return status;
+}
+
+static const char *elsewhere_hint(const struct htmtap_triggers *triggers)
+{
+	return triggers->elsewhere
+		       ? ", except on CPUs that are not traced; -C CPU keeps the workload on one"
+		       : "";
+}
+
+void aim_explain_wait(const struct aim *aim, const struct htmtap_triggers *triggers)
+{
+	const char *function = aim->selection->inside;
+
+	if (!(aim->roles & HTMTAP_PROBE_CALL) || triggers->calls > triggers->running)
+		return;
+	if (triggers->calls)
+		note("--inside: still waiting for a call of %s to return; Ctrl-C delivers it as far as the buffer has it",
+		     function);
+	else
+		note("--inside: still waiting, as no call of %s has begun since the capture did%s",
+		     function, elsewhere_hint(triggers));
+}
+
+static void aim_explain_times(const struct aim *aim, const struct htmtap_triggers *triggers)
+{
+	const char *function = aim->selection->inside;
+	unsigned long long timed = triggers->calls - triggers->untimed;
+
+	if (!triggers->fired && timed)
+		note("--slower-than: the slowest of %llu call%s of %s took %.3f ms", timed,
+		     timed == 1 ? "" : "s", function, (double)triggers->slowest_ns / 1e6);
+	if (triggers->untimed)
+		note("warning: --slower-than: %llu of %llu calls of %s could not be timed, since no probe saw a return: an exception or longjmp() leaves a call without one, and so does the capture's end",
+		     triggers->untimed, triggers->calls, function);
 }
 
 void aim_explain(const struct aim *aim, const struct htmtap_triggers *triggers)
@@ -238,19 +240,14 @@ void aim_explain(const struct aim *aim, const struct htmtap_triggers *triggers)
 	uint32_t missing = aim->roles & ~triggers->reached;
 	const char *option = "--until", *function = selection->until.text;
 
-	if (!missing)
+	if (selection->slower_than_ns)
+		aim_explain_times(aim, triggers);
+	if (!missing || triggers->calls)
 		return;
-	if (triggers->calls) {
-		note("--slower-than: the slowest of %llu calls of %s took %.3f ms", triggers->calls,
-		     selection->inside, (double)triggers->slowest_ns / 1e6);
-		return;
-	}
 	if (missing != HTMTAP_PROBE_UNTIL) {
 		option = missing & HTMTAP_PROBE_CALL ? "--inside" : "--from";
 		function = missing & HTMTAP_PROBE_CALL ? selection->inside : selection->from.text;
 	}
 	note("%s: no call of %s came before the capture ended%s", option, function,
-	     triggers->elsewhere
-		     ? ", except on CPUs that are not traced; -C CPU keeps the workload on one"
-		     : "");
+	     elsewhere_hint(triggers));
 }

@@ -9,7 +9,8 @@
 struct aim {
 	uint32_t roles;	     /* of all probes */
 	bool starts;	     /* a trigger starts the window, and does not only stop it */
-	bool follows_kernel; /* --from a kernel function, and nothing says where to stop */
+	bool follows_kernel; /* --from in a window that wraps, and nothing says where to stop */
+	uint64_t explain_at; /* when to say what the capture waits for; 0 before the first wait */
 	GArray *probes;	     /* struct aim_probe */
 	const struct selection *selection;
 };
@@ -24,7 +25,9 @@ void aim_free(struct aim *aim);
 
 /* On a device that has its targets. @pid is the workload's, or 0. */
 int aim_place(const struct live_options *options, struct device *device, pid_t pid);
-/* Warns of what never came. */
+/* Says what a capture waits for, if no call has ended yet. */
+void aim_explain_wait(const struct aim *aim, const struct htmtap_triggers *triggers);
+/* Warns of what never came, and of calls that have no time. */
 void aim_explain(const struct aim *aim, const struct htmtap_triggers *triggers);
 
 #endif

@@ -5,6 +5,7 @@
 
 /* When one thread's call has returned, those of other threads have this long to do so. */
 #define OTHER_CALLS_NS 1000000000
+#define SILENT_WAIT_NS 5000000000
 
 static uint64_t time_after(uint64_t ns)
 {
@@ -19,14 +20,22 @@ static bool aimed_ask(struct windows *windows, struct htmtap_triggers *triggers)
 /* Whether the trigger came to @phase, or beyond, before time @due and before the capture's end */
 static bool aimed_await(struct windows *windows, enum htmtap_trigger_phase phase, uint64_t due)
 {
+	struct aim *aim = windows->options->aim;
 	struct htmtap_triggers triggers;
 
+	aim->explain_at = aim->explain_at ?: time_after(SILENT_WAIT_NS);
 	while (aimed_ask(windows, &triggers) && triggers.phase < phase) {
-		uint64_t now = monotonic_ns();
+		uint64_t now = monotonic_ns(), wake;
 
 		if (now >= due || windows_wait(windows, 0))
 			return false;
-		windows_wait_or(windows, windows->device->fd, due == FOREVER ? FOREVER : due - now);
+		if (now >= aim->explain_at) {
+			aim_explain_wait(aim, &triggers);
+			aim->explain_at = FOREVER;
+		}
+		wake = MIN(due, aim->explain_at);
+		windows_wait_or(windows, windows->device->fd,
+				wake == FOREVER ? FOREVER : wake - now);
 	}
 	return !windows->error.number;
 }

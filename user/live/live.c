@@ -246,7 +246,8 @@ static int live_remove_probes(struct live *live)
 		return -1;
 	if (!live->windows.error.number && !live->relay.status)
 		aim_explain(live->options->aim, &triggers);
-	event.triggers = (struct trigger_counts){ triggers.calls, triggers.fired, triggers.missed };
+	event.triggers = (struct trigger_counts){ triggers.calls, triggers.fired, triggers.missed,
+						  triggers.untimed };
 	return stream_event(live->stream, &event);
 }
 

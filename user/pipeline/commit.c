@@ -64,6 +64,8 @@ static void commit_event(struct pipeline *pipeline, const struct event *event)
 {
 	struct monitor *monitor = pipeline->options.monitor;
 
+	if (pipeline->probes)
+		probes_event(pipeline->probes, event);
 	if (pipeline->stacks)
 		stacks_event(pipeline->stacks, event);
 	commit_cut(pipeline->sink, event, true);

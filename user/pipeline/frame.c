@@ -28,8 +28,7 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->caller = frame_ref(caller);
 	frame->function = function;
 	frame->cause = NULL;
-	frame->in_probe = caller && caller->in_probe;
-	frame->at_start = frame->behind_skip = false;
+	frame->at_start = frame->behind_skip = frame->awaits_mark = false;
 	frame->trigger = TRIGGER_NONE;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	frame->node = counts_find(&pool->nodes, &path, 1);

@@ -48,7 +48,7 @@ enum frame_kind {
 enum frame_trigger {
 	TRIGGER_NONE,
 	TRIGGER_CALLED,
-	TRIGGER_RETURNED,
+	TRIGGER_RETURNED, /* slowly enough: see hold.c */
 };
 
 struct frame {
@@ -65,10 +65,10 @@ struct frame {
 	bool entered;  /* the trace has its beginning */
 	bool returned; /* and its end */
 	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
-	bool in_probe; /* it is the work of one of the capture's own probes */
 	/* An interrupt of code that is missing, so it need not return to where `from` led */
 	bool behind_skip;
 	uint8_t trigger;
+	bool awaits_mark; /* it is its thread's latest probed call: see hold.c */
 
 	const char *source; /* where it began */
 	unsigned int window;

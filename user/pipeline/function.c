@@ -31,7 +31,7 @@ static const struct {
 	{ "handle_rt_signal64", true, ROLE_SIGNAL },
 };
 
-static enum function_role role_of(const char *sym, bool in_kernel)
+enum function_role function_role_of(const char *sym, bool in_kernel)
 {
 	for (size_t i = 0; sym && i < G_N_ELEMENTS(roles); i++)
 		if (roles[i].in_kernel == in_kernel &&
@@ -67,7 +67,7 @@ static const struct function *functions_intern(struct functions *functions, stru
 
 		function->region = wanted.region ?: function;
 		function->number = number;
-		function->role = role_of(wanted.sym, in_kernel);
+		function->role = function_role_of(wanted.sym, in_kernel);
 		g_ptr_array_add(functions->all, function);
 	}
 	return functions->all->pdata[number];

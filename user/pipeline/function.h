@@ -6,6 +6,9 @@
 #include "base/counts.h"
 #include "stream/batch.h"
 
+/* The offset at which a kernel function goes on after ftrace's probe, at the latest */
+#define AFTER_FTRACE_CALL 16
+
 /* What a function's name says about the stack around it */
 enum function_role {
 	ROLE_NONE,
@@ -42,6 +45,9 @@ struct functions {
 
 void functions_init(struct functions *functions);
 void functions_release(struct functions *functions);
+
+/* @sym may be NULL. */
+enum function_role function_role_of(const char *sym, bool in_kernel);
 
 /* Any thread may call these. */
 const struct function *functions_region(struct functions *functions, const struct htmtap_site *site,

@@ -27,6 +27,8 @@ struct hold {
 	GPtrArray *path;  /* scratch for hold_node() */
 	uint64_t longest; /* of the calls that were too short */
 	bool any_long;
+	/* With by_return: each thread's latest call, which a trigger's next mark may be about */
+	GHashTable *latest;
 	bool saw_return; /* a trigger's, in this window */
 	bool between_windows;
 	GQueue undecided;
@@ -34,17 +36,29 @@ struct hold {
 	uint64_t last_count; /* of its records */
 };
 
+static void *task_key(const struct task *task)
+{
+	return GSIZE_TO_POINTER(task ? task->tid + (size_t)1 : 0);
+}
+
+static void latest_release(void *call)
+{
+	((struct frame *)call)->awaits_mark = false;
+	frame_unref(call);
+}
+
 struct hold *hold_new(struct pipeline *pipeline)
 {
 	const struct selection *selection = &pipeline->options.selection;
 	struct sink *sink = pipeline->sink;
 	struct hold *hold;
 
-	if (!selection->inside && !selection->last && !selection->probed)
+	if (!selection->inside && !selection->last)
 		return NULL;
 	hold = g_new(struct hold, 1);
 	*hold = (struct hold){ pipeline, selection, .nodes = g_byte_array_new(),
-			       .path = g_ptr_array_new() };
+			       .path = g_ptr_array_new(),
+			       .latest = g_hash_table_new_full(NULL, NULL, NULL, latest_release) };
 	parcels_init(&hold->parcels);
 	consumers_start(sink, hold->states);
 	return hold;
@@ -58,6 +72,7 @@ void hold_free(struct hold *hold)
 	parcels_release(&hold->parcels);
 	g_byte_array_unref(hold->nodes);
 	g_ptr_array_unref(hold->path);
+	g_hash_table_unref(hold->latest);
 	g_free(hold);
 }
 
@@ -174,7 +189,7 @@ static bool hold_wants(const struct hold *hold, const struct frame *call)
 /* Rejects @count records of @call if that has ended, and is not wanted. */
 static bool hold_reject_ended(struct hold *hold, const struct frame *call, unsigned int count)
 {
-	if (!call || frame_is_open(call) || hold_wants(hold, call))
+	if (!call || frame_is_open(call) || call->awaits_mark || hold_wants(hold, call))
 		return false;
 	if (hold_was_aimed_at(hold, call))
 		hold->longest = MAX(hold->longest, frame_length(call));
@@ -283,6 +298,11 @@ static void hold_add_inside(struct hold *hold, struct batch batch)
 		struct frame *call = hold_find_call(hold, batch.frames[0]);
 		struct batch part = batch_split(&batch, hold_measure_call(hold, &batch, call));
 
+		if (call && selection->by_return &&
+		    call != g_hash_table_lookup(hold->latest, task_key(batch.task))) {
+			g_hash_table_insert(hold->latest, task_key(batch.task), frame_ref(call));
+			call->awaits_mark = true;
+		}
 		if (call)
 			hold_add_records(hold, part, judged ? call : NULL);
 		else
@@ -290,51 +310,38 @@ static void hold_add_inside(struct hold *hold, struct batch batch)
 	}
 }
 
-static bool batch_in_probe(const struct batch *batch, unsigned int index)
-{
-	return batch->frames[index] && batch->frames[index]->in_probe;
-}
-
-/* What the capture's own probes ran is no part of the workload. */
-static void hold_add_unprobed(struct hold *hold, struct batch batch)
-{
-	while (batch.records.count) {
-		bool in_probe = batch_in_probe(&batch, 0);
-		unsigned int count = 1;
-		struct batch part;
-
-		while (count < batch.records.count && batch_in_probe(&batch, count) == in_probe)
-			count++;
-		part = batch_split(&batch, count);
-		if (in_probe)
-			hold_reject(hold, count);
-		else
-			hold_add_inside(hold, part);
-	}
-}
-
 void hold_batch(struct hold *hold, struct batch batch)
 {
-	if (hold->selection->probed)
-		hold_add_unprobed(hold, batch);
-	else
-		hold_add_inside(hold, batch);
+	hold_add_inside(hold, batch);
 	hold_decide(hold);
+}
+
+/* The records before a dump's first context mark have no task. */
+static void hold_note_return(struct hold *hold, const struct task *task)
+{
+	struct frame *call = g_hash_table_lookup(hold->latest, task_key(task))
+				     ?: g_hash_table_lookup(hold->latest, task_key(NULL));
+
+	hold->saw_return = true;
+	if (call)
+		call->trigger = TRIGGER_RETURNED;
 }
 
 void hold_event(struct hold *hold, const struct event *event)
 {
 	if (event->kind == EVENT_SWITCH && event->task_switch.cause == SWITCH_RETURN)
-		hold->saw_return = true;
+		hold_note_return(hold, event->task_switch.task);
 	if (event->kind == EVENT_BEGIN || event->kind == EVENT_END) {
 		hold->between_windows = event->kind == EVENT_END;
 		hold->saw_return &= hold->between_windows;
+		g_hash_table_remove_all(hold->latest);
 	}
 	hold_add(hold, parcel_of_event(event));
 }
 
 void hold_finish(struct hold *hold)
 {
+	g_hash_table_remove_all(hold->latest);
 	hold_decide(hold);
 	while (hold->last.length)
 		hold_deliver(hold, queue_pop(&hold->last));

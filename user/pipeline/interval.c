@@ -5,11 +5,11 @@
 
 #include "base/message.h"
 #include "base/nearest.h"
+#include "pipeline/function.h"
 #include "stream/field.h"
 #include "symbols/clones.h"
 
-#define LOCAL_ENTRY 8	 /* behind the two instructions that set up the TOC pointer */
-#define BEHIND_FTRACE 16 /* where a kernel function goes on behind its probe, at the latest */
+#define LOCAL_ENTRY 8 /* behind the two instructions that set up the TOC pointer */
 #define MARKS_REMEMBERED 4096
 
 enum phase {
@@ -91,7 +91,7 @@ static bool interval_may_lack_entry(const struct interval *interval, const struc
 {
 	return interval->selection->probed & HTMTAP_PROBE_FROM &&
 	       batch_site(batch, index)->mode == HTMTAP_MODE_KERNEL &&
-	       batch_code_names(batch, index)->symoff <= BEHIND_FTRACE;
+	       batch_code_names(batch, index)->symoff <= AFTER_FTRACE_CALL;
 }
 
 static unsigned int interval_meet_mark(struct interval *interval, uint64_t payload)

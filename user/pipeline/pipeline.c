@@ -85,6 +85,8 @@ static int pipeline_event(struct stream *stream, const struct event *given)
 		stream->source = event.source;
 		stream->window = event.window;
 	} else if (event.kind == EVENT_ORIGIN) {
+		event.origin.cut_to_calls = !event.origin.live && event.origin.filters &&
+					    strstr(event.origin.filters, "--inside ");
 		event.origin.filters = origin_filters(&event.origin, stream->selection);
 	} else if (event.kind == EVENT_DAMAGE) {
 		event.damage.reason = g_strdup(event.damage.reason);
@@ -147,7 +149,7 @@ static void pipeline_plan(struct pipeline *pipeline)
 	const struct selection *selection = &pipeline->options.selection;
 	const struct sink *sink = pipeline->sink;
 
-	pipeline->ordered = selection->limit || selection->last ||
+	pipeline->ordered = selection->limit || selection->last || pipeline->probes ||
 			    selection_has_memory(selection) ||
 			    pipeline->stream.needs & (NEED_RAW | NEED_FRAMES);
 	pipeline->most_records = HTMTAP_STEPS;
@@ -179,6 +181,7 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	pipeline = g_new0(struct pipeline, 1);
 	pipeline->options = *options;
 	pipeline->sink = sink;
+	pipeline->probes = options->selection.probed ? probes_new() : NULL;
 	pipeline->selector = selector_new(&pipeline->options.selection, symbols);
 	pipeline->stream = (struct stream){
 		.ops = &pipeline_ops,
@@ -186,7 +189,8 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 		.interactive = sink->interactive,
 		.selection = &pipeline->options.selection,
 		.source_filter = selection_source_filter(&options->selection,
-							 needs & NEED_STACKS || sink->model),
+							 needs & NEED_STACKS || sink->model ||
+								 pipeline->probes),
 		.symbols = symbols,
 		.own_lp = HTMTAP_NO_LP,
 		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
@@ -224,6 +228,7 @@ void pipeline_free(struct stream *stream)
 	struct pipeline *pipeline = pipeline_of(stream);
 
 	g_ptr_array_unref(pipeline->workers);
+	probes_free(pipeline->probes);
 	hold_free(pipeline->hold);
 	stacks_free(pipeline->stacks);
 	sequencer_release(&pipeline->commit_gate);

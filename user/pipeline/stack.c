@@ -63,13 +63,29 @@ void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned)
 		stack->top = frame->caller;
 		frame->length = frame_length(frame);
 		frame->clock = NULL;
-		frame->returned = returned || frame->trigger == TRIGGER_RETURNED;
+		frame->returned = returned;
 		frame_unref(frame);
 	}
 }
 
+/* The frame that the last instruction has returned from, with its tail calls above it; or NULL */
+static const struct frame *stack_just_left(const struct stack *stack)
+{
+	const struct frame *frame = stack->top;
+
+	if (stack->last.branch != HTMTAP_BRANCH_RETURN || stack->last.may_fall)
+		return NULL;
+	while (frame && frame->kind == FRAME_JUMP)
+		frame = frame->caller;
+	return frame && !frame_is_entry(frame) ? frame : NULL;
+}
+
 void stack_cut(struct stack *stack)
 {
+	const struct frame *left = stack_just_left(stack);
+
+	if (left)
+		stack_pop_to(stack, left->caller, true);
 	stack_pop_to(stack, NULL, false);
 }
 
@@ -82,8 +98,6 @@ static void stack_note_role(struct stack *stack, const struct function *function
 		entry->cause = function;
 	if (function->role == ROLE_FORK && in_syscall)
 		stack_note_fork(stack, entry);
-	if (function->role == ROLE_PROBE || function->role == ROLE_RETURN_PROBE)
-		stack->top->in_probe |= stack->context->probed;
 	stack->replaced |= function->role == ROLE_EXEC;
 	stack->signalled |= function->role == ROLE_SIGNAL;
 }
@@ -101,15 +115,20 @@ void stack_push_code(struct stack *stack, const struct stretch *stretch, enum fr
 }
 
 /* The callers of @stretch are unknown. */
-static void stack_restart(struct stack *stack, const struct stretch *stretch)
+static void stack_restart(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
 	const struct frame *top = stack->top;
+	bool has_left = !top || stack->last.branch == HTMTAP_BRANCH_RETURN ||
+			stack->last.branch == HTMTAP_BRANCH_JUMP;
+	bool is_call = skipped && has_left && stretch->at_start && stack->context->has_only_calls;
 
-	if (top && !top->caller && top->function == function_of(stack->context, stretch))
+	if (!is_call && top && !top->caller &&
+	    top->function == function_of(stack->context, stretch))
 		return;
 	stack_cut(stack);
 	stack_push_code(stack, stretch, FRAME_ROOT, NULL);
 	stack->top->at_start = stretch->at_start;
+	stack->top->entered |= is_call;
 }
 
 /* Returns and jumps stay within a mode, but may leave a signal handler. */
@@ -164,23 +183,35 @@ static struct frame *stack_jumped_from(const struct stack *stack, const struct f
 	return NULL;
 }
 
+/*
+ * ftrace jumps back to the instruction after the one that called it, or that jumped to its stub,
+ * from whichever of its functions is the last. Returns the frame that it began with, or NULL.
+ */
+static const struct frame *stack_jumps_back(const struct stack *stack,
+					    const struct stretch *stretch)
+{
+	const struct frame *at = stack->top;
+
+	for (; frame_in_reach(stack, at) && at->kind == FRAME_JUMP; at = at->caller)
+		if (flow_link(&at->from) == stretch->ip && at->caller->function == stretch->region)
+			return at;
+	return at && at->kind == FRAME_CALL && flow_link(&at->from) == stretch->ip ? at : NULL;
+}
+
 /* Control has jumped to another function. Functions that jump in a circle take no more frames. */
 static void stack_jump(struct stack *stack, const struct flow *from, const struct stretch *stretch)
 {
 	const struct function *left = stack->top->function;
 	struct frame *again = stack_jumped_from(stack, stretch->region);
-	bool may_go_back = stack->top->kind == FRAME_CALL || (again && again == stack->top->caller);
-	/* The trace lacks the probed function's entry, but its rest is no work of the probe. */
-	bool began_in_probe = stack->top->kind == FRAME_ROOT && stack->top->in_probe;
+	const struct frame *detour = stack_jumps_back(stack, stretch);
 
-	/* ftrace jumps back to the function that called it, or that jumped to its stub. */
-	if (may_go_back && flow_link(&stack->top->from) == stretch->ip)
-		stack_pop_to(stack, stack->top->caller, true);
+	if (detour)
+		stack_pop_to(stack, detour->caller, true);
 	else if (again && stretch->at_start)
 		stack_replace(stack, again, stretch);
 	else if (!stretch->at_start && stack_unwind(stack, stretch))
 		return;
-	else if (left->role == ROLE_STUB || !left->sym || began_in_probe)
+	else if (left->role == ROLE_STUB || !left->sym)
 		stack_replace(stack, stack->top, stretch);
 	else
 		stack_push_code(stack, stretch, FRAME_JUMP, from);
@@ -289,7 +320,7 @@ void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipp
 		stack_cut(stack);
 	}
 	if (!stack_explains(stack, stretch, skipped)) {
-		stack_restart(stack, stretch);
+		stack_restart(stack, stretch, skipped);
 		stack->replaced &= stretch->exit.mode != HTMTAP_MODE_USER;
 	}
 	stack->last = stretch->exit;

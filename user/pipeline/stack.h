@@ -21,8 +21,8 @@ struct stack_context {
 	const struct function *entries[FRAME_DETOUR + 1];
 	const char *source;
 	unsigned int window;
-	bool probed;	   /* the capture has probes */
-	uint64_t too_deep; /* stacks that began again at MAX_STACK_DEPTH */
+	bool has_only_calls; /* --inside has cut the input, so a skip ends where a call begins */
+	uint64_t too_deep;   /* stacks that began again at MAX_STACK_DEPTH */
 };
 
 struct stack {
@@ -50,7 +50,7 @@ void stack_context_release(struct stack_context *context);
 
 /* Makes the top frame that of @stretch. With @skipped, records before it are missing. */
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped);
-/* Ends every frame, as partial. */
+/* Ends every frame, as partial unless its return was the last instruction. */
 void stack_cut(struct stack *stack);
 
 /* Takes a context mark of its thread, if that is a trigger's. */
@@ -74,6 +74,10 @@ struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stre
 bool flow_resumes(const struct flow *flow, const struct stretch *stretch);
 /* For a stack that is in the hypervisor: the entry by which it left its partition, or NULL */
 struct frame *stack_hypervisor_entry(const struct stack *stack);
+/* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */
+bool stretch_begins_signal(const struct stretch *stretch);
+bool frame_is_signal_trampoline(const struct frame *frame);
+void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch);
 /* They return false if no entry on the stack leads to @stretch. */
 bool stack_resume(struct stack *stack, const struct stretch *stretch);
 bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch);

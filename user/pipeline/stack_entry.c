@@ -2,6 +2,7 @@
 /* System calls, interrupts and signals: a stack's way into more privileged code, and back. */
 #include "pipeline/stack.h"
 #include "pipeline/vector.h"
+#include "symbols/vdso.h"
 
 #define MAX_NESTING 16
 
@@ -43,10 +44,36 @@ static struct frame *stack_push_entry(struct stack *stack, const struct function
 {
 	struct frame *entry = stack_push(stack, function, kind, from, stretch->seq);
 
-	entry->in_probe |=
-		stack->context->probed && kind == FRAME_INTERRUPT && vector_is_probe(stretch->ip);
 	stack_push_code(stack, stretch, FRAME_JUMP, from);
 	return entry;
+}
+
+static bool function_is_vdso(const struct function *function)
+{
+	return !g_strcmp0(function->dso, VDSO_PATH);
+}
+
+bool stretch_begins_signal(const struct stretch *stretch)
+{
+	return stretch->count == 1 && stretch->exit.branch == HTMTAP_BRANCH_CALL &&
+	       function_is_vdso(stretch->region);
+}
+
+bool frame_is_signal_trampoline(const struct frame *frame)
+{
+	return function_is_vdso(frame->function) && frame->caller &&
+	       frame->caller->kind == FRAME_DETOUR;
+}
+
+void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch)
+{
+	/* A signal that is delivered by rt_sigreturn takes the place of the one that ends there. */
+	if (from.branch == HTMTAP_BRANCH_SYSCALL && frame_is_signal_trampoline(stack->top)) {
+		from = stack->top->caller->from;
+		stack_pop_to(stack, stack->top->caller->caller, true);
+	}
+	stack_push_entry(stack, functions_pseudo(&stack->context->functions, "[signal]"),
+			 FRAME_DETOUR, &from, stretch);
 }
 
 /* The kernel has returned to the same thread, but not to where it left user mode. */
@@ -62,10 +89,11 @@ static bool stack_detour(struct stack *stack, const struct stretch *stretch, boo
 		return false;
 	from = entry->from;
 	stack_pop_to(stack, entry->caller, true);
-	stack_push_entry(stack,
-			 is_signal ? functions_pseudo(&context->functions, "[signal]")
-				   : context->entries[FRAME_DETOUR],
-			 FRAME_DETOUR, &from, stretch);
+	if (is_signal)
+		stack_enter_signal(stack, from, stretch);
+	else
+		stack_push_entry(stack, context->entries[FRAME_DETOUR], FRAME_DETOUR, &from,
+				 stretch);
 	return true;
 }
 
@@ -81,7 +109,7 @@ bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch)
 	if (signalled)
 		return stack_detour(stack, stretch, true);
 	return stack_resume(stack, stretch) || (is_new && stack_inherit(stack, stretch)) ||
-	       (same_thread && stack_detour(stack, stretch, false));
+	       (same_thread && stack_detour(stack, stretch, stretch_begins_signal(stretch)));
 }
 
 struct frame *stack_hypervisor_entry(const struct stack *stack)

@@ -21,7 +21,8 @@ static bool stack_bridges(const struct stack *stack, const struct stretch *stret
 	     !stack->has_task))
 		return false;
 	if (stretch->ip == flow_link(last) &&
-	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL))
+	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL ||
+	     (last->branch == HTMTAP_BRANCH_JUMP && last->mode == HTMTAP_MODE_KERNEL)))
 		return true;
 	if (last->has_next)
 		return stretch->ip == last->next;
@@ -37,10 +38,26 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 	if (!stack->has_task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
 	    !vector_name(stretch->ip))
 		return false;
-	/* A jump, or a return to an unknown caller, may have left them. */
-	return branch == HTMTAP_BRANCH_NONE || branch == HTMTAP_BRANCH_CALL ||
-	       flow_calls_hypervisor(&stack->last) ||
+	/* A jump, or a return to an unknown caller, may have left them, unless a probe was skipped.
+	 */
+	return stack->top->trigger || branch == HTMTAP_BRANCH_NONE ||
+	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
 	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
+}
+
+/* A signal that is due while a thread is in a probe is delivered on that probe's way out. */
+static bool stack_is_signalled(const struct stack *stack, const struct stretch *stretch)
+{
+	const struct flow *last = &stack->last;
+
+	return stack->has_task && last->mode == HTMTAP_MODE_USER &&
+	       stretch_begins_signal(stretch) && !(last->has_next && last->next == stretch->ip);
+}
+
+static bool stack_ends_signal(const struct stack *stack, const struct stretch *stretch)
+{
+	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
+	       stretch->exit.mode == HTMTAP_MODE_USER && frame_is_signal_trampoline(stack->top);
 }
 
 void stack_end_interrupt(struct stack *stack)
@@ -60,8 +77,13 @@ void stack_end_interrupt(struct stack *stack)
 bool stack_skip(struct stack *stack, const struct stretch *stretch)
 {
 	stack_end_interrupt(stack);
-	if (!stack_is_interrupted(stack, stretch))
+	if (stack_is_interrupted(stack, stretch))
+		stack_enter_kernel(stack, stretch)->behind_skip = true;
+	else if (stack_is_signalled(stack, stretch))
+		stack_enter_signal(stack, stack->last, stretch);
+	else if (stack_ends_signal(stack, stretch))
+		return stack_resume(stack, stretch);
+	else
 		return stack_bridges(stack, stretch) && stack_go_on(stack, &stack->last, stretch);
-	stack_enter_kernel(stack, stretch)->behind_skip = true;
 	return true;
 }

@@ -5,23 +5,10 @@
  */
 #include "pipeline/stack.h"
 
-/* The frame of the code that hit the probe, or NULL */
-static struct frame *stack_probed_frame(struct stack *stack)
-{
-	struct frame *frame;
-
-	/* A recording lacks the probe, which may have come right behind an interrupt. */
-	stack_end_interrupt(stack);
-	frame = stack->top;
-	while (frame && frame->in_probe)
-		frame = frame->caller;
-	return frame;
-}
-
 /* The function has either run its first instructions, or is the next to begin. */
 static void stack_note_call(struct stack *stack)
 {
-	struct frame *frame = stack_probed_frame(stack);
+	struct frame *frame = stack->top;
 
 	if (frame) {
 		frame->trigger = TRIGGER_CALLED;
@@ -34,28 +21,29 @@ void stack_take_call(struct stack *stack, const struct stretch *stretch)
 {
 	struct frame *frame = stack->top;
 
-	if (frame->in_probe || frame->function->role == ROLE_STUB)
+	if (frame->function->role == ROLE_STUB)
 		return;
 	frame->trigger = TRIGGER_CALLED;
 	frame->entered |= stretch->at_start;
-	/* The kernel makes calls of its own on the way back from a user probe. */
+	/* An interrupt may come first, and a raw capture has the rest of the probe. */
 	stack->called = stretch->exit.mode != HTMTAP_MODE_USER;
 }
 
+/* A trap hides whether a conditional return was taken. A probe in the caller may come later. */
 static void stack_note_return(struct stack *stack)
 {
-	for (struct frame *frame = stack_probed_frame(stack); frame; frame = frame->caller) {
-		frame->trigger = TRIGGER_RETURNED;
-		if (frame->kind != FRAME_JUMP)
-			break;
-	}
+	stack->last.may_fall &= stack->last.branch != HTMTAP_BRANCH_RETURN;
 	stack->called = false;
 }
 
 void stack_note_trigger(struct stack *stack, enum switch_cause cause)
 {
+	if (cause != SWITCH_CALL && cause != SWITCH_RETURN)
+		return;
+	/* The probe, which is skipped, may have come right after an interrupt. */
+	stack_end_interrupt(stack);
 	if (cause == SWITCH_CALL)
 		stack_note_call(stack);
-	else if (cause == SWITCH_RETURN)
+	else
 		stack_note_return(stack);
 }

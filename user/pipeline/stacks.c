@@ -31,6 +31,7 @@ struct thread {
 	struct stack stack;
 	uint32_t switches; /* the number of the last time slice that its stack has followed */
 	bool asleep;	   /* that slice has ended, so the stack holds for the next one */
+	bool left_unseen;  /* the records before that end are missing */
 	unsigned int window;
 };
 
@@ -119,7 +120,8 @@ static void thread_wake(struct stacks *stacks, struct thread *thread, const stru
 		stack_cut(&thread->stack);
 		thread->stack = (struct stack){ &stacks->context, .is_new = true };
 	}
-	if (wakeup->has_last)
+	/* A thread that left inside a probe has a last instruction that is not the scheduler's. */
+	if (wakeup->has_last && (!thread->stack.top || !thread->left_unseen))
 		thread->stack.last = wakeup->last;
 	thread_take_mark(stacks, thread, &wakeup->change);
 }
@@ -128,7 +130,7 @@ static inline void thread_follow(const struct stacks *stacks, struct thread *thr
 				 const struct stretch *stretch, bool skipped)
 {
 	stack_follow(&thread->stack, stretch, skipped);
-	if (stacks->modes >> stretch->exit.mode & 1 && !thread->stack.top->in_probe)
+	if (stacks->modes >> stretch->exit.mode & 1)
 		thread->stack.clock += stretch->count;
 }
 
@@ -250,6 +252,7 @@ static void stacks_schedule(struct stacks *stacks, const struct task_switch *cha
 
 	if (next == stacks->current)
 		return;
+	stacks->current->left_unseen = change->seq != stacks->next_seq;
 	stacks_end_slice(stacks, stacks->knows_task);
 	stacks->current = next;
 	if (!stacks->more_sources)
@@ -339,7 +342,6 @@ struct stacks *stacks_new(struct sink *sink, const struct selection *selection, 
 	struct stacks *stacks = g_new0(struct stacks, 1);
 
 	stack_context_init(&stacks->context, sink);
-	stacks->context.probed = selection->probed;
 	stacks->selection = selection;
 	stacks->modes = selection->filter.modes ?: UINT32_MAX;
 	stacks->gives_frames = gives_frames;
@@ -399,6 +401,7 @@ void stacks_event(struct stacks *stacks, const struct event *event)
 	case EVENT_ORIGIN:
 		stacks_reset(stacks);
 		stacks->own_lp = event->origin.lp;
+		stacks->context.has_only_calls = event->origin.cut_to_calls;
 		break;
 	case EVENT_DAMAGE:
 		stacks_reset(stacks);

@@ -132,13 +132,6 @@ static bool site_name(struct stages *stages, uint32_t number, const struct code_
 	return true;
 }
 
-static bool site_is_foreign(const struct htmtap_site *site, uint32_t own_lp)
-{
-	return site->mode == HTMTAP_MODE_HYPERVISOR ||
-	       (own_lp != HTMTAP_NO_LP && site->ip.known & HTMTAP_HAS_LOGICAL &&
-		site->ip.lp != own_lp);
-}
-
 /* False if it must first forget. */
 static bool site_resolve(struct stages *stages, uint32_t number, bool translated)
 {
@@ -277,8 +270,22 @@ static void stages_observe(struct stages *stages, struct batch batch, unsigned i
 	model->observe(model, &batch, stages->verdicts);
 }
 
+/* Cuts *@count down to records that are all the capture's own probes' or not, and says which. */
+static bool stages_find_probes(struct stages *stages, struct batch batch, unsigned int *count)
+{
+	struct probes *probes = worker_of(stages->worker)->pipeline->probes;
+	bool are_probes;
+
+	if (!probes || !*count)
+		return false;
+	batch.records.count = *count;
+	batch.code = stages->named ? stages->names : NULL;
+	*count = probes_take(probes, &batch, stages->worker->stream->own_lp, &are_probes);
+	return are_probes;
+}
+
 struct batch stages_run(struct stages *stages, struct batch *batch, uint64_t limit,
-			uint64_t *rejected)
+			struct dropped *dropped)
 {
 	unsigned int seen = stages_resolve(stages, batch), kept = 0;
 	const struct task *task = stages->run_states & SITE_FOREIGN ? NULL : batch->task;
@@ -286,11 +293,16 @@ struct batch stages_run(struct stages *stages, struct batch *batch, uint64_t lim
 	const bool *keep;
 
 	batch->sites = stages->worker->sites.all;
+	if (stages_find_probes(stages, *batch, &seen)) {
+		*dropped = (struct dropped){ seen, true };
+		batch_split(batch, seen);
+		return (struct batch){};
+	}
 	keep = stages_ask_selector(stages, *batch, seen, task);
 	stages_observe(stages, *batch, seen, task);
 	if (task_selected(&stages->worker->stream->selection->tasks, task))
 		kept = stages_select(stages, batch, keep, &seen, limit);
-	*rejected = seen - kept;
+	*dropped = (struct dropped){ seen - kept };
 	front = batch_split(batch, seen);
 	front.records.count = kept;
 	front.task = task;

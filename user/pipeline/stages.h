@@ -28,6 +28,12 @@ struct stages {
 	uint16_t *verdicts;
 };
 
+/* The records that stages_run() has taken, and not returned */
+struct dropped {
+	unsigned int count;
+	bool are_probes; /* so they are for no later stage to see */
+};
+
 void stages_init(struct stages *stages, struct worker *worker, struct selector *selector);
 void stages_release(struct stages *stages);
 
@@ -48,7 +54,7 @@ bool stages_translate(struct stages *stages, const struct batch *batch);
  * others', or if it has become stale.
  */
 struct batch stages_run(struct stages *stages, struct batch *batch, uint64_t limit,
-			uint64_t *rejected);
+			struct dropped *dropped);
 
 /* How many of @batch's records have an address without a logical one */
 unsigned int stages_count_untranslated(const struct stages *stages, const struct batch *batch,

@@ -19,6 +19,7 @@
 #include "pipeline/consumers.h"
 #include "pipeline/hold.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/probes.h"
 #include "pipeline/stacks.h"
 #include "pipeline/stages.h"
 #include "pipeline/tally.h"
@@ -94,6 +95,7 @@ struct pipeline {
 	struct stream stream;
 	struct pipeline_options options;
 	struct sink *sink;
+	struct probes *probes;	   /* or NULL */
 	struct selector *selector; /* or NULL */
 	struct hold *hold;	   /* or NULL */
 	struct tally tally;

@@ -84,21 +84,21 @@ int work_deliver(struct worker *base, const struct batch *batch)
 	holds &= !stages->namer || namer_enter_task(stages->namer, rest.task);
 	for (; rest.records.count && !pipeline_status(pipeline); holds = !stages->stale) {
 		struct htmtap_step *steps = unselected + batch->records.count - rest.records.count;
-		struct result rejected = {};
+		struct dropped dropped;
 		struct batch kept;
 
 		if (!holds)
 			work_forget(worker);
 		kept = stages_run(stages, &rest,
 				  pipeline->hold ? UINT64_MAX : pipeline_allowance(pipeline),
-				  &rejected.counts.rejected);
-		if (pipeline->stacks)
-			work_follow(worker, steps, kept.records.count + rejected.counts.rejected,
-				    &kept);
-		rejected.counts.filtered = rejected.counts.rejected;
-		if (rejected.counts.rejected)
-			commit_add(worker, &rejected);
-		if (pipeline->hold)
+				  &dropped);
+		if (pipeline->stacks && !dropped.are_probes)
+			work_follow(worker, steps, kept.records.count + dropped.count, &kept);
+		if (dropped.count)
+			commit_add(worker,
+				   &(struct result){ .counts = { .filtered = dropped.count,
+								 .rejected = dropped.count } });
+		if (pipeline->hold && !dropped.are_probes)
 			hold_batch(pipeline->hold, batch_split(&kept, kept.records.count));
 		while (kept.records.count)
 			work_consume(

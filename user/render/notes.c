@@ -138,6 +138,7 @@ void out_json_summary(struct out *out, const struct summary *summary)
 		json_number(&json, "triggers", summary->triggers.fired);
 		json_number(&json, "missed_calls", summary->triggers.missed);
 		json_nonzero(&json, "probed_calls", summary->triggers.calls);
+		json_nonzero(&json, "untimed_calls", summary->triggers.untimed);
 	}
 	if (summary->has_command && WIFEXITED(status))
 		json_number(&json, "command_status", WEXITSTATUS(status));

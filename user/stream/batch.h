@@ -8,6 +8,7 @@
 #ifndef STREAM_BATCH_H
 #define STREAM_BATCH_H
 
+#include <htmtap/range.h>
 #include <htmtap/site.h>
 
 #include "stream/task.h"
@@ -80,6 +81,14 @@ struct batch {
 	/* For NEED_CALLS without frames, by site number: see pipeline/function.h */
 	const struct function *const *regions;
 };
+
+/* The hypervisor's code and another partition's are no task's. */
+static inline bool site_is_foreign(const struct htmtap_site *site, uint32_t own_lp)
+{
+	return site->mode == HTMTAP_MODE_HYPERVISOR ||
+	       (own_lp != HTMTAP_NO_LP && site->ip.known & HTMTAP_HAS_LOGICAL &&
+		site->ip.lp != own_lp);
+}
 
 static inline const struct htmtap_step *batch_step(const struct batch *batch, unsigned int index)
 {

@@ -43,7 +43,7 @@ unsigned int selection_needs(const struct selection *selection)
 		needs |= NEED_SYM | NEED_INLINED;
 	if (selection->dsos)
 		needs |= NEED_SYM;
-	if (selection->inside || selection->probed)
+	if (selection->inside)
 		needs |= NEED_FRAMES;
 	for (const char **var = selection->vars; var && *var; var++)
 		needs |= NEED_SYM | NEED_ADDR_SYM | (strchr(*var, '.') ? NEED_ADDR_TYPE : 0);

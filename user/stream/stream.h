@@ -27,6 +27,7 @@ struct origin {
 	uint32_t lp;	      /* the capturing partition, or HTMTAP_NO_LP */
 	uint32_t selected_lp; /* the one that wins where ranges overlap, or HTMTAP_NO_LP */
 	bool live;	      /* the traced kernel and its files are this machine's, now */
+	bool cut_to_calls;    /* by --inside; the pipeline reads that from the input's filters */
 };
 
 /* A page of partition origin.lp. It holds until the next event about the same page. */
@@ -81,7 +82,8 @@ struct command_end {
 struct trigger_counts {
 	uint64_t calls; /* of the function of --inside */
 	uint64_t fired;
-	uint64_t missed; /* of those, in no window */
+	uint64_t missed;  /* of those, in no window */
+	uint64_t untimed; /* calls that --slower-than saw no return of */
 };
 
 /* Why a checksum is believed to be that of the compiled text */

@@ -152,6 +152,8 @@ char *trigger_words(const struct trigger_counts *triggers)
 		g_string_append_printf(
 			words, " in %" PRIu64 " call%s, %" PRIu64 " missed while draining",
 			triggers->calls, triggers->calls == 1 ? "" : "s", triggers->missed);
+	if (triggers->untimed)
+		g_string_append_printf(words, ", %" PRIu64 " not timed", triggers->untimed);
 	return g_string_free(words, FALSE);
 }
 

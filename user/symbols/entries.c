@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/entries.h"
 
-#include <htmtap/branch.h>
-
 #include "base/message.h"
 #include "symbols/clones.h"
 #include "symbols/code.h"
@@ -41,20 +39,6 @@ static bool search_matches(struct entry_search *search, struct symbol *symbol, c
 	return symbol_is(symbol, search->pattern, dso);
 }
 
-static bool function_loops(const struct symbol *symbol, const uint32_t *words)
-{
-	const struct extent *extent = &symbol->extent;
-
-	for (uint64_t ip = extent->start; ip + 4 <= extent->end; ip += 4, words++) {
-		uint32_t opcode = htmtap_bits32(*words, 0, 5);
-
-		if ((opcode == 16 || opcode == 18) && !(*words & 1) &&
-		    htmtap_direct_target(*words, ip) == extent->start + symbol->local_entry)
-			return true;
-	}
-	return false;
-}
-
 /* @entry has the file's names. */
 static void search_add(struct entry_search *search, struct function_entry entry,
 		       struct object *object, const struct symbol *symbol)
@@ -67,7 +51,6 @@ static void search_add(struct entry_search *search, struct function_entry entry,
 	entry.global = segment->offset + symbol->extent.start - segment->address;
 	entry.local = entry.global + symbol->local_entry;
 	entry.size = symbol->unsized ? 0 : symbol->extent.end - symbol->extent.start;
-	entry.loops = function_loops(symbol, code_words(object_code(object), symbol->extent));
 	g_array_append_val(search->entries, entry);
 }
 

@@ -12,7 +12,6 @@ struct function_entry {
 	uint64_t global;   /* these are offsets in the file */
 	uint64_t local;
 	uint64_t size; /* of its body, in bytes from the global entry; 0 if unknown */
-	bool loops;    /* the function branches back to its entry */
 	bool shadowed; /* an earlier function of the kernel has the same name */
 };
 

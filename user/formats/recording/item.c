@@ -163,6 +163,8 @@ static void item_triggers(struct wire *wire, struct event *event)
 	wire_number(wire, event->triggers.calls);
 	wire_number(wire, event->triggers.fired);
 	wire_number(wire, event->triggers.missed);
+	if (wire_has_more(wire, event->triggers.untimed))
+		wire_number(wire, event->triggers.untimed);
 }
 
 static void item_checksum(struct wire *wire, struct event *event)

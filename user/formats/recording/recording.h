@@ -10,8 +10,9 @@
 struct recording_options {
 	const char *path;
 	const char *command_line;
-	const char *symfs; /* or NULL */
-	uint64_t max_size; /* 0 for none */
+	const char *filters; /* or NULL */
+	const char *symfs;   /* or NULL */
+	uint64_t max_size;   /* 0 for none */
 	bool raw;
 };
 

@@ -22,6 +22,7 @@ struct recording_sink {
 	struct writer_identity identity;
 	struct totals totals;
 	int64_t flushed_at;
+	const char *filters;	 /* until the first event */
 	struct listing *listing; /* for the checksums of source files */
 };
 
@@ -171,11 +172,27 @@ static int recording_add_begin(struct recording_sink *recording, const struct ev
 	return writer->context.windows++ ? 0 : writer_flush(writer);
 }
 
+/* An input that is no recording has no origin, and what is cut from it must still name its filters.
+ */
+static int recording_add_filters(struct recording_sink *recording, const struct event *first)
+{
+	struct event event = { EVENT_ORIGIN,
+			       .origin = { .filters = g_steal_pointer(&recording->filters),
+					   .lp = HTMTAP_NO_LP,
+					   .selected_lp = HTMTAP_NO_LP } };
+
+	if (!event.origin.filters || first->kind == EVENT_ORIGIN)
+		return 0;
+	return writer_add(&recording->writer, ITEM_ORIGIN, event_body, &event);
+}
+
 static int recording_event(struct sink *sink, const struct event *event)
 {
 	struct writer *writer = &to_recording(sink)->writer;
-	int status;
+	int status = recording_add_filters(to_recording(sink), event);
 
+	if (status)
+		return status;
 	listing_event(to_recording(sink)->listing, event);
 	switch (event->kind) {
 	case EVENT_ORIGIN:
@@ -325,6 +342,7 @@ struct sink *recording_sink_new(const struct recording_options *options)
 	recording->identity = (struct writer_identity){ .version = HTMTAP_VERSION,
 							.host = g_get_host_name(),
 							.command_line = options->command_line };
+	recording->filters = options->filters;
 	recording->flushed_at = g_get_monotonic_time();
 	recording->listing = listing_new(options->symfs);
 	listing_restrict(recording->listing);
