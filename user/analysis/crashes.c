@@ -140,7 +140,7 @@ static void crashes_follow(struct crashes *crashes, const struct batch *batch, u
 		return;
 	if (thread->fault && !thread->in_handler)
 		thread_enter_handler(thread, batch->frames[first]);
-	if (thread->in_handler)
+	if (thread->fault && thread->in_handler)
 		thread_name_handler(crashes, thread, batch, first, end);
 	thread->returning = false;
 	if (!thread->in_handler || thread->returned ||

@@ -23,12 +23,12 @@ struct column {
 	bool optional; /* text leaves it out if no row has a value */
 	bool fallback; /* it has a value only where no column that it stands in for has */
 	bool json_only;
-	bool if_varied;	   /* text leaves it out if all its rows have the same value */
-	uint16_t rounding; /* the low bits that a fallback clears */
-	const char *name;  /* if not the field's */
 	/* A srcfile that keeps the lines of files with one base name apart. Its path is canonical.
 	 */
 	bool of_line;
+	bool if_varied;	   /* text leaves it out if all its rows have the same value */
+	uint16_t rounding; /* the low bits that a fallback clears */
+	const char *name;  /* if not the field's */
 };
 
 #define MAX_SUMS 8
