@@ -19,10 +19,10 @@
 	hlist_for_each_entry(alias, &(inode)->i_dentry, d_u.d_alias)
 #endif
 
-/* Kbuild looks for the export. Without it, a free page cannot be told from one in transit. */
+/* Kbuild looks for the export. Without it, only the first page of a free block is known. */
 #ifdef HAVE_IS_FREE_BUDDY_PAGE
 #define htmtap_unreferenced_owner(page)                                                            \
-	(is_free_buddy_page(page) ? HTMTAP_OWNER_FREE : HTMTAP_OWNER_OTHER)
+	(is_free_buddy_page(page) ? HTMTAP_OWNER_FREE : HTMTAP_OWNER_UNKNOWN)
 #else
 #define htmtap_unreferenced_owner(page) (PageBuddy(page) ? HTMTAP_OWNER_FREE : HTMTAP_OWNER_UNKNOWN)
 #endif

@@ -134,8 +134,9 @@ static enum htmtap_owner owner_of_folio(struct htmtap_page *out, struct folio *f
 		return HTMTAP_OWNER_OTHER;
 	if (folio_test_anon(folio))
 		return HTMTAP_OWNER_ANON;
+	/* It has left its process or its file, and nothing tells which that was. */
 	if (folio_test_swapcache(folio) || !READ_ONCE(folio->mapping))
-		return HTMTAP_OWNER_OTHER;
+		return HTMTAP_OWNER_UNKNOWN;
 	return owner_of_file(out, folio, page);
 }
 

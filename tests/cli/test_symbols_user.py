@@ -173,17 +173,25 @@ class Libraries(StagedTest):
 
 
 class Owners(StagedTest):
-    def test_every_kind(self):
+    def owners(self, mode):
         pages = [(owner, "") for owner in range(9)] + [(OWNER_SLAB, "dentry"), (7, "/memfd:x")]
-        steps, trace = [], Trace().at(0x1000, PHYS)
+        steps, trace = [], Trace().at(0x1000, PHYS, mode)
         for index, (owner, name) in enumerate(pages):
             steps += ["module", index * PAGE, owner, name, 0, 0, 0]
             trace.insn(LWZ, (0xfff8, PHYS + index * PAGE + 0xfff8))
         records = self.stage(LIVE, steps, trace.insn(LWZ, (0, PHYS + 16384 * PAGE + PAGE)))
-        self.assertEqual(column(records, "addr_owner"), [
+        self.assertEqual(column(records, "addr_node"), [1] * len(pages) + [None])
+        return column(records, "addr_owner")
+
+    def test_every_kind(self):
+        self.assertEqual(self.owners("kernel"), [
             None, "other", "kernel-text", "kernel-data", "slab", "pagetable", "anon", "file",
             "free", "slab:dentry", "file:/memfd:x", None])
-        self.assertEqual(column(records, "addr_node"), [1] * len(pages) + [None])
+
+    def test_user_code_touched_the_page_before_the_kernel_took_it(self):
+        self.assertEqual(self.owners("user"), [
+            None, None, "kernel-text", "kernel-data", None, None, "anon", "file",
+            "free", None, "file:/memfd:x", None])
 
 
 class Types(StagedTest):

@@ -14,7 +14,7 @@ done 2>/dev/null"""
 
 class EveryPage(LiveTest):
     def test_sweep(self):
-        trace = Trace().at(0x1000, THEIRS)
+        trace = Trace().at(0x1000, THEIRS, "kernel")
         for phys in [*range(OURS, OURS + MEMORY + 100 * STEP, STEP), THEIRS, HOLE, HOLE + 4096]:
             trace.at(0x1000).insn(LWZ, (0, phys))
         self.serve(trace.bytes(), [(OURS, 0, 3, 2 * MEMORY), (THEIRS, 0, 4, MEMORY),

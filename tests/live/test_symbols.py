@@ -96,17 +96,30 @@ class Marks(ExecutedTest):
 
 
 class Owners(ExecutedTest):
-    def test_a_program_s_pages(self):
+    def owners(self, command):
+        """By the kind of page that the program announces; None for an access without one."""
         self.guest.put("data", b"x")
-        self.record(f"{CPU_1} --mode user -- owners data")
+        self.record(f"{CPU_1} --mode user -- {command}")
         owners, kind = defaultdict(set), None
         for record in parse(self.read("tail --json -F text,addr_owner,addr_node"), "insn", "mark"):
             if record["type"] == "mark":
                 kind = record["text"]
-            elif kind and "addr_owner" in record:
-                owners[kind].add(record["addr_owner"])
+            elif kind and "addr_node" in record:
+                owners[kind].add(record.get("addr_owner"))
                 self.assertIn(record["addr_node"], (0, 1))
                 kind = None
+        return owners
+
+    def test_a_child_that_has_exited(self):
+        owners = self.owners("sh -c 'owners data; true'")
+        self.assertEqual(owners["file"], {"file:/tmp/data"})
+        lost = owners["anon"] | owners["copied"] | owners["shared"] | owners["freed"]
+        self.assertIn(None, lost)
+        self.assertLessEqual({owner.split(":")[0] for owner in lost - {None}},
+                             {"free", "anon", "file"})
+
+    def test_a_program_s_pages(self):
+        owners = self.owners("owners data")
         # By the time of the dump, some may be another process's.
         self.assertTrue(owners.pop("freed") - {"anon"})
         self.assertEqual(owners, {"anon": {"anon"}, "copied": {"anon"}, "zero": {"kernel-data"},

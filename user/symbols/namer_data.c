@@ -99,15 +99,19 @@ static void name_variables(struct namer *namer, const struct batch *batch)
 
 static void name_owners(struct namer *namer, const struct batch *batch)
 {
-	for (unsigned int i = batch->records.first_address; i < batch->records.end_address; i++) {
-		const struct known_page *page = namer_page(namer, &batch->records.addresses[i]);
+	for (unsigned int i = 0; i < batch->records.count; i++) {
+		unsigned int data = batch_step(batch, i)->data;
+		const struct known_page *page =
+			data ? namer_page(namer, batch_addr(batch, i)) : NULL;
 		const struct page_description *description =
 			page ? pages_at(page, namer->epoch) : NULL;
 
-		if (description) {
-			batch->data[i].owner = description->owner;
-			batch->data[i].node_plus_one = MAX(description->node, -1) + 1LL;
-		}
+		if (!description)
+			continue;
+		/* The page was freed after the access, and the kernel has taken it. */
+		if (!description->kernel_only || batch_site(batch, i)->mode != HTMTAP_MODE_USER)
+			batch->data[data].owner = description->owner;
+		batch->data[data].node_plus_one = MAX(description->node, -1) + 1LL;
 	}
 }
 

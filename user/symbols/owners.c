@@ -27,6 +27,14 @@ static const char *owner_string(uint32_t owner, const char *name)
 	return g_intern_string(text);
 }
 
+/* A driver can map a page of `other` into a process, but that cannot be told from reuse. */
+bool owner_is_kernel_only(const char *owner)
+{
+	return owner && (g_str_has_prefix(owner, owner_names[HTMTAP_OWNER_SLAB]) ||
+			 g_str_equal(owner, owner_names[HTMTAP_OWNER_PAGETABLE]) ||
+			 g_str_equal(owner, owner_names[HTMTAP_OWNER_OTHER]));
+}
+
 static char *owners_find_elsewhere(struct owners *owners, const struct htmtap_page *page,
 				   const char **path)
 {

@@ -20,4 +20,7 @@ struct page owners_describe(struct owners *owners, struct programs *programs,
 /* Mounts and files change, so what was found holds for one window. */
 void owners_forget(struct owners *owners);
 
+/* Whether user code that has touched a page of @owner, which may be NULL, had it before that. */
+bool owner_is_kernel_only(const char *owner);
+
 #endif

@@ -15,6 +15,7 @@ struct page_description {
 	struct page_description *older;
 	const char *owner;
 	int32_t node;
+	bool kernel_only; /* see owner_is_kernel_only() */
 	struct program *program;
 	const char *path;
 	uint64_t file_offset;

@@ -186,6 +186,7 @@ static void symbols_keep_page(struct symbols *symbols, const struct page *page,
 {
 	struct page_description description = { .owner = page->owner,
 						.node = page->node,
+						.kernel_only = owner_is_kernel_only(page->owner),
 						.path = page_path(page),
 						.file_offset = page->file_offset };
 	struct name_sources *sources = &symbols->sources;
