@@ -19,7 +19,8 @@ static bool outcome_wants(struct monitor *monitor, const struct event *event)
 
 	switch (event->kind) {
 	case EVENT_END:
-		if (verbose && facts->stop_ns)
+		if ((verbose && facts->stop_ns) ||
+		    (event->span.raw && facts->end == HTMTAP_END_STALE))
 			return true;
 		/* A buffer that wrapped nearly always begins inside a record. */
 		if (sink->reports || !((facts->skipped && !event->span.part.flags) || facts->cut))

@@ -82,6 +82,8 @@ void tally_event(struct tally *tally, struct summary *summary, const struct even
 		if (event->span.facts.end == HTMTAP_END_STOPPED)
 			tally_cut_dump(tally, summary);
 		summary->untimed_gaps += event->span.facts.end == HTMTAP_END_STALE;
+		/* Where the window is decoded, a DAMAGE event has said so. */
+		summary->damaged += event->span.raw && event->span.facts.end == HTMTAP_END_STALE;
 		break;
 	case EVENT_RAW:
 		summary->raw_bytes += event->raw.size;
