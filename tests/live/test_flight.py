@@ -12,8 +12,17 @@ from lib.trace import COMPLETE, map_blocks
 CORE = "-t n0.p0.c1 -C 1"
 BUFFER = 16 << 20
 ROUNDS = 700  # of about 130 KB each
-# An interrupt hides where a branch led, so that is not compared.
-FIELDS = "comm,mode,ip,insn,op,addr,sym,dso,payload"
+FIELDS = "seq,comm,mode,ip,insn,op,addr,target,taken,sym,dso,payload"
+
+
+def comparable(*runs):
+    """Without seq, and without the outcome of a branch that an interrupt followed in any run."""
+    for records in runs:
+        for index, (record, after) in enumerate(zip(records, records[1:])):
+            if record.get("op") == "branch" and after["seq"] != record["seq"] + 1:
+                for same in (run[index] for run in runs):
+                    same.update(target=None, taken=None)
+    return [[{**record, "seq": None} for record in records] for records in runs]
 
 
 class Flight(ExecutedTest):
@@ -35,8 +44,8 @@ class Flight(ExecutedTest):
         return parse(output, "insn", "mark", "row")
 
     def start(self, arguments):
-        """Returns once the hardware runs."""
-        reader = self.guest.start(["htmtap", *f"tail -t n0.p0.c1 --json {arguments}".split()])
+        """Returns once the hardware runs. The reader keeps off the traced CPU."""
+        reader = self.guest.start(f"exec taskset 1 htmtap tail -t n0.p0.c1 --json {arguments}")
         while column(self.model()["targets"], "state") != ["running"]:
             self.assertIsNone(reader.status, reader.stderr)
             time.sleep(0.05)
@@ -58,13 +67,13 @@ class Command(Flight):
     def assert_same_end(self, *runs):
         """The debug kernel is interrupted so often that two runs can differ in libc."""
         if self.guest.kernel.traceable:
-            self.assertEqual(*runs)
+            self.assertEqual(*comparable(*runs))
             return
-        self.assertEqual(*(records[-1] for records in runs))
+        self.assertEqual(*comparable(*(records[-1:] for records in runs)))
         own = [[record for record in records if "long_run" in record["dso"]] for records in runs]
         common = min(map(len, own))
         self.assertGreater(common, len(runs[0]) // 5)
-        self.assertEqual(*(records[-common:] for records in own))
+        self.assertEqual(*comparable(*(records[-common:] for records in own)))
 
     def test_equals_the_end_of_a_whole_recording(self):
         self.guest.check("hvmodel --buffer-size 1G")
@@ -133,15 +142,12 @@ class Running(Flight):
         self.randomise_addresses()
         for number, options in (signal.SIGUSR2, f"-p {self.workload.pid}"), (signal.SIGINT, ""):
             with self.subTest(number):
-                reader = self.start(f"{options} -F payload,seq --marks --last 3")
+                reader = self.start(f"{options} -F payload --marks --last 3")
                 self.await_wrap()
                 reader.signal(number)
-                marks = self.finish(reader)
-                self.assert_rounds(marks, 3)
+                self.assert_rounds(self.finish(reader), 3)
                 self.assertTrue(self.window["overwritten"])
-                # What else the core ran before it stopped can make the whole buffer necessary.
-                if self.summary["decoded"] - marks[0]["seq"] < 40000:
-                    self.assertLess(self.window["bytes"], BUFFER / 4)
+                self.assertLess(self.window["bytes"], BUFFER / 4)
                 self.assertIsNone(self.workload.status)
 
     def test_duration(self):

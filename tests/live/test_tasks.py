@@ -93,7 +93,7 @@ class Proof(LiveTest):
         """The objects of a capture that the module decodes, then those of a raw one."""
         options = "--ip 0 --json"
         yield parse(self.htmtap(f"tail -t n0.p0.c1 -C 1 {options} -- {command}", status))
-        self.guest.run(f"htmtap record -t n0.p0.c1 -C 1 --raw -o raw -- {command}")
+        self.htmtap(f"record -t n0.p0.c1 -C 1 --raw -o raw -- {command}", status)
         yield parse(self.htmtap(f"tail -i raw {options}", status))
 
     def test_old_trace_is_not_taken_for_new(self):
@@ -112,13 +112,15 @@ class Proof(LiveTest):
             self.assertNotIn("switch", [record["type"] for record in records])
 
     def test_full_buffer_has_a_share(self):
-        """On a loaded host, an idle CPU's timer ticks take megabytes before the first switch."""
-        self.need_kernel_traces()
+        """On a loaded host, an idle CPU's timer ticks take megabytes before the first switch.
+
+        The command makes no marks, which count as decoded but have no seq of their own.
+        """
         self.guest.check("hvmodel --buffer-size 32M")
-        for records in self.captures("sh -c 'demo; demo; demo; demo'", status=3):
+        for records in self.captures("sh -c 'seq 10000 >/dev/null'", status=3):
             gap, window, summary = records[-3:]
+            self.assertEqual(gap["seq"], summary["decoded"])
             switch = [record for record in records if record["type"] == "switch"][-1]
             self.assertEqual((gap["cause"], summary["traced_at_least"]), ("buffer-full", True))
-            self.assertGreaterEqual(gap["seq"], switch["seq"])
             self.assertGreaterEqual(summary["traced_ns"], switch["time_ns"] - window["start_ns"])
             self.assertLess(summary["traced_share"], 1)
