@@ -99,7 +99,7 @@ class Glibc(Recorded):
     def check(self, library, *some):
         path = objdump.LIBRARIES / library
         ifuncs = re.findall(r"IFUNC .* (\w+)@@", tool("readelf", "-W", "--dyn-syms", path))
-        program = compile_to(self.folder / "resolved", "samples/resolved.c")
+        program = compile_to(self.folder / "resolved", "samples/resolved.c", "-D_GNU_SOURCE")
         chosen = {}
         for cpu in "power8", "power9", "power10":
             found = subprocess.check_output(["qemu-ppc64le", "-cpu", cpu, "-L", path.parents[1],

@@ -9,6 +9,7 @@
 #include "symbols/demangle.h"
 
 #define HOSTS_NAMED 3
+#define MAX_SUFFIXES 16 /* a symbol from a file may have any number */
 
 /* As globs, [kernel] and operator[] would not match themselves. */
 static bool name_matches(const char *pattern, const char *name)
@@ -46,16 +47,16 @@ static bool bare_matches(const char *pattern, const char *bare)
 	return name_matches(pattern, bare) || name_matches(pattern, template);
 }
 
-/* @name is @sym demangled. */
-static bool sym_matches(const char *pattern, const char *sym, const char *name)
+/* @name is @sym demangled. It is tried without up to @suffixes of its suffixes too. */
+static bool sym_matches(const char *pattern, const char *sym, const char *name, int suffixes)
 {
-	size_t length = strlen(sym), shorter = clone_strip(sym, length);
+	size_t length = strlen(sym), shorter = suffixes ? clone_strip(sym, length) : length;
 	g_autofree char *origin = shorter < length ? g_strndup(sym, shorter) : NULL;
 
 	if (name_matches(pattern, sym) || (name != sym && name_matches(pattern, name)))
 		return true;
 	if (origin)
-		return sym_matches(pattern, origin, demangle(origin));
+		return sym_matches(pattern, origin, demangle(origin), suffixes - 1);
 	/* The demangler drops any suffix along with the parameters. */
 	return name && name != sym && !g_str_has_suffix(sym, RESOLVER_SUFFIX) &&
 	       bare_matches(pattern, demangle_bare(sym));
@@ -66,10 +67,10 @@ static bool symbol_matches(const char *pattern, const struct code_names *names)
 	g_auto(GStrv) aliases = NULL;
 
 	if (!names->aliases)
-		return names->sym && sym_matches(pattern, names->sym, names->name);
+		return names->sym && sym_matches(pattern, names->sym, names->name, MAX_SUFFIXES);
 	aliases = g_strsplit(names->aliases, ALIAS_SEPARATOR, 0);
 	for (char **alias = aliases; *alias; alias++)
-		if (sym_matches(pattern, *alias, demangle(*alias)))
+		if (sym_matches(pattern, *alias, demangle(*alias), MAX_SUFFIXES))
 			return true;
 	return false;
 }
