@@ -2,7 +2,7 @@
 #include "device/ring.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <string.h>
 
 #include <bpf/libbpf.h>
 
@@ -31,7 +31,12 @@ static int ring_entry(void *context, void *data, size_t size)
 static G_GNUC_PRINTF(2, 0) int libbpf_says(enum libbpf_print_level level, const char *format,
 					   va_list args)
 {
-	return level == LIBBPF_WARN ? vfprintf(stderr, format, args) : 0;
+	g_autofree char *text = level == LIBBPF_WARN ? g_strdup_vprintf(format, args) : NULL;
+
+	/* The verifier's log has many lines, and a message has one. */
+	for (char *rest = text; rest && *rest;)
+		note("%s", strsep(&rest, "\n"));
+	return 0;
 }
 
 static const char *ring_load(struct ring *ring, const struct htmtap_settings *settings)
