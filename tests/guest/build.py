@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cache import CROSS_COMPILE, JOBS, TREE, GuestError, locked, tool
-from .kernels import KERNELS, Kernel
+from .kernels import Kernel, find_kernel
 from .sysroot import sysroot
 
 BUILD = TREE / "build/guest"
@@ -38,7 +38,7 @@ def _programs() -> list[Path]:
 
 
 def module_output(kernel: Kernel) -> Path:
-    return BUILD / kernel.release
+    return BUILD / (kernel.release + kernel.suffix)
 
 
 def _modules(kernel: Kernel) -> list[Path]:
@@ -54,5 +54,5 @@ def build(kernel_name: str) -> Parts:
         tool("make", "-C", TREE, "deps")
         if f"version {QEMU_VERSION}." not in tool("qemu-system-ppc64", "--version"):
             raise GuestError(f"the model's plugin needs QEMU {QEMU_VERSION}, which Debian 12 has")
-        kernel = KERNELS[kernel_name]()
+        kernel = find_kernel(kernel_name)
         return Parts(kernel, _programs(), _modules(kernel))

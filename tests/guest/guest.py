@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NoReturn
 from .build import PLUGIN, build
 from .cache import GuestError
 from .initrd import make_initrd
-from .kernels import DEFAULT_KERNEL, KERNELS
+from .kernels import DEFAULT_KERNEL
 from .process import TIMEOUT, Agent, Process, Result, Sink
 from .qemu import DIMM_SIZE, KERNEL_OPTIONS, MMUS, Qemu, dimm_address
 
@@ -32,9 +32,8 @@ Command = str | Sequence[str]
 class Guest:
     def __init__(self, kernel: str = KERNEL, mmu: str = MMU, *, cpus: int = 2, nodes: int = 1,
                  append: str = "", modules: Sequence[str] = ()) -> None:
-        if kernel not in KERNELS or mmu not in MMUS:
-            raise GuestError(f"no guest with kernel {kernel} and MMU {mmu}: "
-                             f"choose from {', '.join(KERNELS)} and from {', '.join(MMUS)}")
+        if mmu not in MMUS:
+            raise GuestError(f"there is no MMU '{mmu}'; give {' or '.join(MMUS)}")
         parts = build(kernel)
         self.kernel = parts.kernel
         self._scans_leaks = self.kernel.finds_leaks

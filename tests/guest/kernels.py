@@ -3,6 +3,7 @@
 
 import functools
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Callable
@@ -15,11 +16,27 @@ from .debian import archive, host_architecture, mirror
 DEBUG_CONFIG = Path(__file__).with_name("debug.config")
 # The stock modules that a guest can load. To index them all, depmod would decompress them all.
 MODULE_FOLDERS = ["arch/powerpc/platforms", "drivers/char", "drivers/virtio"]
+RELEASE_HEADER = "include/generated/utsrelease.h"
+# What a built tree must have, and what the guest needs of its configuration
+TREE_FILES = [".config", "vmlinux", "Module.symvers", "modules.order", "modules.builtin",
+              "modules.builtin.modinfo", RELEASE_HEADER]
+NEEDED_OPTIONS = {
+    "PPC_PSERIES", "CPU_LITTLE_ENDIAN", "PPC_OF_BOOT_TRAMPOLINE", "VSX", "SMP", "HVC_CONSOLE",
+    "VIRTIO_PCI", "VIRTIO_CONSOLE", "BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "DEVTMPFS",
+    "TMPFS", "DEBUG_FS", "SECURITYFS", "MEMORY_HOTPLUG", "MODULES", "MODULE_UNLOAD", "KPROBES",
+    "TRACING", "BPF_SYSCALL", "BPF_JIT", "BPF_EVENTS", "NET"}
+REFUSED_OPTIONS = {"MODULE_SIG_FORCE": "the guest's modules are not signed",
+                   "CC_IS_CLANG": f"the guest's modules are built with {CROSS_COMPILE}gcc"}
 NEWEST_SUITE = "trixie"
 NEWEST_FLAVOUR = "powerpc64le-64k"
 NEWEST_VERSION = os.environ.get("HTMTAP_NEWEST", "")
 NEWEST_TOOLS = ["bash", "coreutils", "dash", "diffutils", "dpkg", "findutils",
                 "gcc-powerpc64le-linux-gnu", "grep", "make", "mawk", "pahole", "sed"]
+
+
+def _options(tree: Path) -> set[str]:
+    """Those that are built in or modules, without CONFIG_."""
+    return set(re.findall(r"^CONFIG_(\w+)=[ym]$", (tree / ".config").read_text(), re.M))
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,7 @@ class Kernel:
     tools: Path | None = None  # a /usr to build modules with, where the host's is too old
     finds_leaks: bool = False
     traceable: bool = True  # whether live traces hold its own instructions
+    suffix: str = ""  # tells it from other kernels of the same release
 
     @property
     def release(self) -> str:
@@ -43,6 +61,10 @@ class Kernel:
         return (self.root / "lib/modules" / self.release / "build").resolve()
 
     @property
+    def options(self) -> set[str]:
+        return _options(self.build)
+
+    @property
     def build_prefix(self) -> list[str]:
         """Goes before a command that builds modules. Only that command sees the other /usr."""
         if not self.tools:
@@ -55,6 +77,10 @@ def _settle(kernel: Kernel) -> None:
     """Do what installing the packages would have done, for where they are."""
     makefile = kernel.build / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{kernel.root}/usr/src/"))
+    _index_modules(kernel)
+
+
+def _index_modules(kernel: Kernel) -> None:
     modules = kernel.root / "lib/modules" / kernel.release / "kernel"
     tool("depmod", "--basedir", kernel.root, kernel.release,
          *(module for folder in MODULE_FOLDERS for module in (modules / folder).rglob("*.ko*")))
@@ -127,6 +153,44 @@ def _debug() -> Kernel:
     return Kernel(cached(name, _build_debug), finds_leaks=True, traceable=False)
 
 
+def _check_tree(tree: Path) -> None:
+    if missing := [name for name in TREE_FILES if not (tree / name).is_file()]:
+        raise GuestError(f"{tree} has no {missing[0]}, so it is no built kernel tree; run 'make "
+                         "vmlinux modules' there, or name the folder that O= named")
+    options = _options(tree)
+    if lacking := sorted(NEEDED_OPTIONS - options):
+        raise GuestError(f"{tree}: the guest needs CONFIG_{', CONFIG_'.join(lacking)}; "
+                         "turn that on, and build again")
+    for option in sorted(REFUSED_OPTIONS.keys() & options):
+        raise GuestError(f"{tree}: it has CONFIG_{option}, but {REFUSED_OPTIONS[option]}; "
+                         "build it again without")
+
+
+def _link_tree(tree: Path, root: Path) -> None:
+    """Do what installing it would do, with links, and leave the tree as it is."""
+    release = (tree / RELEASE_HEADER).read_text().split('"')[1]
+    modules = root / "lib/modules" / release
+    links = {root / f"boot/vmlinux-{release}": tree / "vmlinux", modules / "build": tree}
+    links |= {modules / name: tree / name for name in TREE_FILES if name.startswith("modules.")}
+    links |= {modules / "kernel" / module.relative_to(tree): module
+              for folder in MODULE_FOLDERS for module in (tree / folder).rglob("*.ko")}
+    for link, target in links.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
+    _index_modules(Kernel(root))
+
+
+def _built(tree: Path) -> Kernel:
+    _check_tree(tree)
+    place = f"{zlib.crc32(os.fsencode(tree)):08x}"
+    built = max((tree / name).stat().st_mtime_ns for name in TREE_FILES)
+    options = _options(tree)
+    finds_leaks = "DEBUG_KMEMLEAK" in options and "DEBUG_KMEMLEAK_DEFAULT_OFF" not in options
+    return Kernel(cached(f"linux-tree-{place}-{built:x}", functools.partial(_link_tree, tree)),
+                  finds_leaks=finds_leaks,
+                  traceable=not options & {"KASAN", "PROVE_LOCKING"}, suffix=f"-{place}")
+
+
 KERNELS: dict[str, Callable[[], Kernel]] = {
     "6.1": lambda: _packaged("powerpc64le"),
     "6.12": lambda: _packaged("6.12-powerpc64le-64k"),
@@ -135,3 +199,13 @@ KERNELS: dict[str, Callable[[], Kernel]] = {
     "newest": _newest,
 }
 DEFAULT_KERNEL = "6.12"
+KERNEL_HELP = f"{', '.join(KERNELS)}, or the folder of a built kernel tree"
+
+
+def find_kernel(name: str) -> Kernel:
+    if name in KERNELS:
+        return KERNELS[name]()
+    tree = Path(os.path.expanduser(name))
+    if not name or not tree.is_dir():
+        raise GuestError(f"there is no kernel '{name}'; give {KERNEL_HELP}")
+    return _built(tree.resolve())

@@ -17,7 +17,7 @@ $(O)/hvmodel.so: $(wildcard plugin/*) mailbox.h ../lib/encode.h
 
 # kbuild has an O= of its own. And it writes beside the sources, so it gets links to them.
 MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
-$(O)/hvmodel/hvmodel.ko: $(MODULE)
+$(O)/hvmodel/hvmodel.ko: $(MODULE) $(wildcard $(KDIR)/.config $(KDIR)/Module.symvers)
 	mkdir -p $(@D)
 	ln -sf $(abspath $(MODULE)) $(@D)
 	$(MAKE) -C $(KDIR) M=$(@D) ARCH=powerpc modules

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import unittest
 import zlib
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def add_emulator(root):
     tool("cp", "--dereference", "--parents", *programs, *libraries, root)
 
 
+@unittest.skipUnless(KERNEL in KERNELS, "a kernel of your own has no package of headers")
 class Native(GuestTestCase):
     @classmethod
     def setUpClass(cls):

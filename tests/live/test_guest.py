@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from guest import KERNEL, MMU, GuestError, GuestTestCase
+from guest.kernels import NEEDED_OPTIONS, RELEASE_HEADER, TREE_FILES
 
 RUN = Path(__file__).resolve().parents[1] / "guest/run"
 
@@ -47,8 +48,10 @@ class Machine(GuestTestCase):
     def test_kernel_and_mmu_are_the_chosen_ones(self):
         self.assertEqual(self.guest.check("uname -r").decode().strip(), self.guest.kernel.release)
         self.assertRegex(self.guest.get("/proc/cpuinfo").decode().lower(), rf"mmu\s*: {MMU}")
+        small_pages = "PPC_4K_PAGES" in self.guest.kernel.options
+        self.assertEqual(small_pages, {"6.12-4k": True, "6.12": False}.get(KERNEL, small_pages))
         self.assertRegex(self.guest.get("/proc/self/smaps").decode(),
-                         rf"KernelPageSize: +{4 if KERNEL == '6.12-4k' else 64} kB")
+                         rf"KernelPageSize: +{4 if small_pages else 64} kB")
 
     def test_unprivileged_user(self):
         self.assertEqual(self.guest.check("su user -c 'id -u'"), b"1000\n")
@@ -81,3 +84,42 @@ class CommandLine(unittest.TestCase):
         done = subprocess.run([RUN, "--timeout", "0.1", "--", "sleep", "1000"], capture_output=True)
         self.assertEqual(done.returncode, 125)
         self.assertIn(b"the guest hangs", done.stderr)
+
+
+class OwnKernel(unittest.TestCase):
+    """A tree of empty files, since a real one takes too long to build."""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.tree = self.folder / "my tree"
+        for name in TREE_FILES:
+            (self.tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.tree / name).touch()
+        self.make("1.0-mine", NEEDED_OPTIONS)
+
+    def make(self, release, options):
+        (self.tree / RELEASE_HEADER).write_text(f'#define UTS_RELEASE "{release}"\n')
+        (self.tree / ".config").write_text("".join(f"CONFIG_{name}=y\n" for name in options))
+
+    def path(self, part, kernel="my tree"):
+        done = subprocess.run([RUN.with_name("path"), part, "--kernel", kernel], text=True,
+                              capture_output=True, cwd=self.folder,
+                              env={**os.environ, "HTMTAP_CACHE": self.folder / "cache"})
+        return done.stderr if done.returncode else Path(done.stdout.strip())
+
+    def test_it_is_used_in_place_and_follows_a_new_build(self):
+        files = sorted(self.tree.rglob("*"))
+        self.assertEqual(self.path("kdir"), self.tree)
+        self.make("2.0-mine", NEEDED_OPTIONS)
+        image = self.path("vmlinux")
+        self.assertEqual((image.name, image.resolve()), ("vmlinux-2.0-mine", self.tree / "vmlinux"))
+        self.assertEqual(sorted(self.tree.rglob("*")), files)
+
+    def test_what_cannot_boot_is_refused_with_the_cause(self):
+        self.assertIn("there is no kernel '6.2'; give 6.1,", self.path("kdir", "6.2"))
+        self.make("1.0", NEEDED_OPTIONS - {"KPROBES", "TMPFS"})
+        self.assertIn("needs CONFIG_KPROBES, CONFIG_TMPFS;", self.path("kdir"))
+        self.make("1.0", NEEDED_OPTIONS | {"MODULE_SIG_FORCE"})
+        self.assertIn("modules are not signed", self.path("kdir"))
+        (self.tree / "vmlinux").unlink()
+        self.assertIn("has no vmlinux, so it is no built kernel tree", self.path("kdir"))
