@@ -14,7 +14,6 @@
 #include <htmtap/probe.h>
 
 #define MAX_SITES 65536
-#define PLACE_MS 5000
 
 struct htmtap_placement {
 	struct htmtap_uprobe_site *site;
@@ -112,7 +111,7 @@ static int site_begin_placement(struct htmtap_uprobe_site *site)
 	return 0;
 }
 
-int htmtap_uprobe_site_place(struct htmtap_uprobe_site *site, u32 flags)
+int htmtap_uprobe_site_place(struct htmtap_uprobe_site *site, u32 flags, long timeout)
 {
 	struct htmtap_uprobe_sites *sites = site->sites;
 	int err = 0;
@@ -129,7 +128,7 @@ int htmtap_uprobe_site_place(struct htmtap_uprobe_site *site, u32 flags)
 	if (err)
 		return err;
 	wait_event_killable_timeout(sites->placed, READ_ONCE(site->status) != -EINPROGRESS,
-				    msecs_to_jiffies(PLACE_MS));
+				    timeout);
 	return READ_ONCE(site->status);
 }
 

@@ -48,8 +48,11 @@ void htmtap_uprobe_sites_release(struct htmtap_uprobe_sites *sites);
 struct htmtap_uprobe_site *htmtap_uprobe_site_get(struct htmtap_uprobe_sites *sites,
 						  struct file *file, struct inode *inode,
 						  loff_t offset);
-/* Adds @flags, and waits until the site has its uprobe. A handler may call it for another site. */
-int htmtap_uprobe_site_place(struct htmtap_uprobe_site *site, u32 flags);
+/*
+ * Adds @flags, and waits up to @timeout jiffies until the site has its uprobe. A handler may call
+ * it for another site, and must give a limit: a registration that fails waits for all handlers.
+ */
+int htmtap_uprobe_site_place(struct htmtap_uprobe_site *site, u32 flags, long timeout);
 /* For the site's handler: takes the uprobe away if at most @waiters calls wait for it. */
 void htmtap_uprobe_site_retire(struct htmtap_uprobe_site *site, int waiters);
 

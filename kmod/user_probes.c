@@ -17,6 +17,7 @@
 
 #include <htmtap/probe.h>
 
+#define PLACE_JIFFIES (5 * HZ)
 /* The probe after a call is at most so many words further on. */
 #define MAX_SLIDE 16
 /* Traps in a row that end no call. So many cost about as much as placing the probe again. */
@@ -95,7 +96,8 @@ static void hit_watch_caller(struct htmtap_uprobe_sites *sites, struct htmtap_hi
 		return;
 	hit->call.waiters = &site->waiters;
 	atomic_inc(&site->waiters);
-	htmtap_uprobe_site_place(site, SITE_AFTER_CALL | (hit->flags & HTMTAP_PROBE_GO));
+	htmtap_uprobe_site_place(site, SITE_AFTER_CALL | (hit->flags & HTMTAP_PROBE_GO),
+				 PLACE_JIFFIES);
 }
 
 static void site_enter(struct htmtap_uprobe_site *site, struct htmtap_hit *hit)
@@ -180,7 +182,7 @@ static int probes_add_site(struct htmtap_user_probes *probes, struct file *file,
 		flags |= SITE_RETURNING_ENTRY;
 	*local_entry = *local_entry ?: site;
 	WRITE_ONCE(site->local_entry, *local_entry);
-	return htmtap_uprobe_site_place(site, flags);
+	return htmtap_uprobe_site_place(site, flags, MAX_SCHEDULE_TIMEOUT);
 }
 
 int htmtap_user_probes_add(struct htmtap_user_probes *probes, const struct htmtap_probe *request)

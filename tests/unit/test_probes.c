@@ -65,6 +65,7 @@ static void test_entries(void)
 	SITES("late 3, returns 3", LDARX, ADDI(9), STDCX, BEQLR, B(-4));
 	SITES("after loop 2, returns 2", ADDI(3), BNE(-1), BLR);
 	SITES("go late 5, returns 6", LD_GUARD, BNE(4), MFLR, BL(99), B(-4), STDU_R1, BLR);
+	SITES("go late 4, returns 4", LD_GUARD + 8, BNE(3), BL(99), B(-3), BLR);
 	SITES("refused", ADDI(3), BEQLR, B(-2));
 	SITES("refused", LDARX, BEQLR, STDCX, BLR);
 	SITES("refused", MFLR, STDU_R1, BL(99), BNE(-3), BLR);

@@ -51,7 +51,7 @@ int aim_probe_plan(struct aim_probe *probe, bool timed)
 		return probe_fail(probe, refusal,
 				  "; name its caller, or trace the whole run with --freeze");
 	if (probe->roles & HTMTAP_PROBE_CALL && sites->own_returns && !sites->return_count)
-		note("%s: %s never returns, so its call is delivered when the capture ends, as far as the buffer has it",
+		note("%s: %s never returns, so its window stays open until its next call or the capture's end",
 		     probe->option, probe->entry.sym);
 	return 0;
 }

@@ -13,6 +13,7 @@
 #define MTCTR 0x7c0903a6
 #define MTCTR_R12 0x7d8903a6	    /* the ABI enters a function through ctr only in this way */
 #define LOAD_STACK_GUARD 0xe81e0010 /* ld rN,16(r30), with which a Go function begins */
+#define SYSTEM_STACK_GUARD 8	    /* the runtime's own functions load from 24(r30) */
 
 /* A walk along a body's control flow, which visits each instruction once */
 struct walk {
@@ -267,7 +268,8 @@ struct probe_sites probe_sites_find(const struct function_body *body)
 
 	if (body->local_entry >= body->count)
 		return (struct probe_sites){ "its file ends before its code" };
-	sites.is_go = (body->words[body->local_entry] & ~REGISTER_FIELD) == LOAD_STACK_GUARD;
+	sites.is_go = (body->words[body->local_entry] & ~REGISTER_FIELD & ~SYSTEM_STACK_GUARD) ==
+		      LOAD_STACK_GUARD;
 	sites.refusal = entries_find(&sites, body);
 	sites.late |= !htmtap_probe_is_safe(body->words[0]);
 	sites.own_returns = returns_find(&sites, body);
