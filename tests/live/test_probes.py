@@ -76,6 +76,14 @@ class Harmless(Probed):
         self.assertIn("cannot probe count_down in /usr/bin/returns: it begins with a loop",
                       self.stderr)
 
+    def test_kernel_functions_without_ftrace(self):
+        """Both are written in assembly, so their probes are breakpoints."""
+        self.htmtap(f"report {CPU_1} --inside __arch_hweight64 -- true", 1)
+        self.assertIn("its first instruction, which is not known to be safe", self.stderr)
+        self.record(f"{CPU_1} --inside __copy_tofrom_user --windows 1 -- cat /proc/uptime")
+        self.need_kernel_traces()
+        self.assert_one_whole_call("__copy_tofrom_user")
+
 
 class OtherKernels(Probed):
     """6.1 forgets what an emulated instruction has written to a non-volatile register."""
