@@ -22,12 +22,15 @@ void flight_recorder_choose(struct request *request)
 	interrupt_catch_finish();
 }
 
+/* With --var, any process may have its last records anywhere in the buffer. */
 static bool needs_whole_buffer(const struct stream *stream)
 {
 	const struct selection *selection = stream->selection;
+	bool one_process = selection->tasks.by_pid || selection->tasks.by_tid;
 
-	return stream->needs & NEED_STACKS || selection->observed || selection->by_seq ||
-	       selection->from.text || selection->until.text;
+	return stream->needs & NEED_STACKS || (selection->vars && !one_process) ||
+	       selection->observed || selection->by_seq || selection->from.text ||
+	       selection->until.text;
 }
 
 struct stream *flight_recorder_counter(const struct request *request, const struct stream *stream,

@@ -5,7 +5,7 @@
 
 #include "base/message.h"
 #include "pipeline/frame.h"
-#include "pipeline/parcel.h"
+#include "pipeline/last.h"
 #include "pipeline/state.h"
 #include "symbols/match.h"
 
@@ -32,8 +32,7 @@ struct hold {
 	bool saw_return; /* a trigger's, in this window */
 	bool between_windows;
 	GQueue undecided;
-	GQueue last;
-	uint64_t last_count; /* of its records */
+	struct last *last; /* or NULL */
 };
 
 static void *task_key(const struct task *task)
@@ -59,6 +58,7 @@ struct hold *hold_new(struct pipeline *pipeline)
 	*hold = (struct hold){ pipeline, selection, .nodes = g_byte_array_new(),
 			       .path = g_ptr_array_new(),
 			       .latest = g_hash_table_new_full(NULL, NULL, NULL, latest_release) };
+	hold->last = selection->last ? last_new(selection) : NULL;
 	parcels_init(&hold->parcels);
 	consumers_start(sink, hold->states);
 	return hold;
@@ -69,6 +69,7 @@ void hold_free(struct hold *hold)
 	if (!hold)
 		return;
 	consumers_release(hold->pipeline->sink, hold->states);
+	last_free(hold->last);
 	parcels_release(&hold->parcels);
 	g_byte_array_unref(hold->nodes);
 	g_ptr_array_unref(hold->path);
@@ -139,31 +140,22 @@ static struct parcel *queue_pop(GQueue *queue)
 	return g_queue_pop_head_link(queue)->data;
 }
 
-/* Events go on as soon as no record is ahead of them. */
-static void hold_keep_last(struct hold *hold, struct parcel *parcel)
+static void hold_deliver_last(struct hold *hold)
 {
-	g_queue_push_tail_link(&hold->last, &parcel->link);
-	hold->last_count += parcel->batch.records.count;
-	while ((parcel = g_queue_peek_head(&hold->last))) {
-		uint64_t excess = hold->last_count - MIN(hold->last_count, hold->selection->last);
-		unsigned int count = MIN(excess, parcel->batch.records.count);
+	struct parcel *parcel;
 
-		if (count)
-			parcel_skip(parcel, count);
-		hold_reject(hold, count);
-		hold->last_count -= count;
-		if (parcel->batch.records.count)
-			return;
-		hold_deliver(hold, queue_pop(&hold->last));
-	}
+	while ((parcel = last_take(hold->last)))
+		hold_deliver(hold, parcel);
 }
 
 static void hold_pass(struct hold *hold, struct parcel *parcel)
 {
-	if (hold->selection->last)
-		hold_keep_last(hold, parcel);
-	else
+	if (!hold->last) {
 		hold_deliver(hold, parcel);
+		return;
+	}
+	hold_reject(hold, last_add(hold->last, parcel));
+	hold_deliver_last(hold);
 }
 
 /* A window may also hold calls that were too fast, or that it has only a part of. */
@@ -341,10 +333,15 @@ void hold_event(struct hold *hold, const struct event *event)
 
 void hold_finish(struct hold *hold)
 {
+	struct summary *summary = &hold->pipeline->stream.summary;
+
 	g_hash_table_remove_all(hold->latest);
 	hold_decide(hold);
-	while (hold->last.length)
-		hold_deliver(hold, queue_pop(&hold->last));
+	if (hold->last) {
+		summary->has_order = true;
+		hold_reject(hold, last_finish(hold->last, &summary->order_proven));
+		hold_deliver_last(hold);
+	}
 	if (hold->longest && !hold->any_long)
 		note("--longer-than: the longest call of %s took %" PRIu64 " instructions",
 		     hold->selection->inside, hold->longest);

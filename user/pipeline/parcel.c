@@ -204,5 +204,6 @@ void parcel_free(struct parcel *parcel)
 	else if (parcel->event.kind == EVENT_DAMAGE)
 		g_free((char *)parcel->event.damage.reason);
 	frame_unref(parcel->call);
+	g_clear_pointer(&parcel->span, g_rc_box_release);
 	g_free(parcel);
 }

@@ -3,6 +3,7 @@
 #ifndef PIPELINE_PARCEL_H
 #define PIPELINE_PARCEL_H
 
+#include "pipeline/record_time.h"
 #include "stream/sink.h"
 
 /* All that the records of a site have in common */
@@ -22,7 +23,8 @@ struct parcel {
 	struct batch batch;
 	struct kept_site **sites; /* one for each step */
 	bool named;
-	struct frame *call; /* the owner's; a reference, or NULL */
+	struct frame *call;	/* the owner's; a reference, or NULL */
+	struct mark_span *span; /* likewise */
 };
 
 /* Packs parcels, and gives them site numbers again */

@@ -134,6 +134,8 @@ void out_json_summary(struct out *out, const struct summary *summary)
 		if (summary->traced_at_least)
 			json_bool(&json, "traced_at_least", true);
 	}
+	if (summary->has_order)
+		json_bool(&json, "order_proven", summary->order_proven);
 	if (summary->has_triggers) {
 		json_number(&json, "triggers", summary->triggers.fired);
 		json_number(&json, "missed_calls", summary->triggers.missed);

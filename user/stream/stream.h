@@ -207,6 +207,8 @@ struct summary {
 	bool last_dump_cut;    /* that window is in neither traced_ns nor elapsed_ns */
 	enum freeze freeze;    /* the least of all windows' */
 	enum early_end early_end;
+	bool has_order;	   /* --last has chosen records by their times */
+	bool order_proven; /* and marks prove that those left out are earlier */
 	bool has_triggers;
 	struct trigger_counts triggers;
 	bool has_command;
