@@ -24,7 +24,18 @@ enum hvmodel_habit {
 	HABIT_NO_STAMPS,
 	HABIT_OLD_TRACE,
 	HABIT_SILENT,
+	HABIT_BUSY_HYPERVISOR,
+	HABIT_HIDDEN_HYPERVISOR,
+	HABIT_BUSY_NEIGHBOUR,
+	HABIT_OWN_CORE,
 	HABIT_STATUS_FOR_ALL,
+};
+
+/* Who has a range of memory */
+enum mailbox_owner {
+	OWNER_GUEST,
+	OWNER_OTHER_PARTITION,
+	OWNER_NONE,
 };
 
 enum mailbox_request {
@@ -32,7 +43,7 @@ enum mailbox_request {
 	MAIL_STOP,	 /* CPU */
 	MAIL_DUMP,	 /* CPU, real address, size, offset */
 	MAIL_DISCARD,	 /* CPU */
-	MAIL_MAP_RANGE,	 /* logical, physical, size; for the next map */
+	MAIL_MAP_RANGE,	 /* logical, physical, size, owner; for the next map */
 	MAIL_MAP_COMMIT, /* the ranges since the last commit are now the map */
 };
 

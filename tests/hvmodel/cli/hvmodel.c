@@ -31,7 +31,7 @@ static const char usage[] =
 	"  --fail OP:N:CODE[:TIMES|always]  return CODE from the Nth OP from now\n"
 	"  --lie count|cursor-loop|cursor-stuck|endless-map|endless-dump|buffer-size|no-reply\n"
 	"  --habit stalls|mixed-stamps|walk-heads|stray-word|late-start|no-stamps|old-trace|\n"
-	"          silent|status-for-all\n"
+	"          silent|busy-hypervisor|hidden-hypervisor|busy-neighbour|own-core|status-for-all\n"
 	"  --short-dump BYTES      write no more than this of a dump's reply\n"
 	"  --smt TARGET:CODE       refuse to configure this core, with CODE\n"
 	"  --heal                  forget earlier --fail, --lie, --habit, --short-dump, --smt, --at\n"
@@ -112,6 +112,10 @@ static const char *const habits[] = {
 	[HABIT_NO_STAMPS] = "no-stamps",
 	[HABIT_OLD_TRACE] = "old-trace",
 	[HABIT_SILENT] = "silent",
+	[HABIT_BUSY_HYPERVISOR] = "busy-hypervisor",
+	[HABIT_HIDDEN_HYPERVISOR] = "hidden-hypervisor",
+	[HABIT_BUSY_NEIGHBOUR] = "busy-neighbour",
+	[HABIT_OWN_CORE] = "own-core",
 	[HABIT_STATUS_FOR_ALL] = "status-for-all",
 };
 

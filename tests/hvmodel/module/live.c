@@ -62,9 +62,9 @@ void live_dump(const struct call *call)
 	mail(MAIL_DUMP, live_cpu(call->target), call->p[0], call->p[1], call->p[2]);
 }
 
-void live_map_add(u64 logical, u64 physical, u64 size)
+void live_map_add(u64 logical, u64 physical, u64 size, enum mailbox_owner owner)
 {
-	mail(MAIL_MAP_RANGE, logical, physical, size, 0);
+	mail(MAIL_MAP_RANGE, logical, physical, size, owner);
 }
 
 /* Returns whether a plugin is there to hear it. */

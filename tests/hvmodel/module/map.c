@@ -70,6 +70,14 @@ long map_answer(const struct call *call)
 	return H_SUCCESS;
 }
 
+static enum mailbox_owner range_owner(const struct htm_range *range)
+{
+	if (be64_to_cpu(range->logical) == U64_MAX)
+		return OWNER_NONE;
+	return be32_to_cpu(range->partition) == HVMODEL_PARTITION ? OWNER_GUEST
+								  : OWNER_OTHER_PARTITION;
+}
+
 void map_install(struct blob *map)
 {
 	model.map = map;
@@ -78,10 +86,9 @@ void map_install(struct blob *map)
 	for (u64 block = 0, end; (end = map_block_end(block)); block = end) {
 		for (const struct htm_range *range = map_slot(block + 1);
 		     (const void *)range < map_slot(end); range++)
-			if (be32_to_cpu(range->partition) == HVMODEL_PARTITION)
-				live_map_add(be64_to_cpu(range->logical),
-					     be64_to_cpu(range->physical) & ~HTM_PHYSICAL_FLAG,
-					     be64_to_cpu(range->size));
+			live_map_add(be64_to_cpu(range->logical),
+				     be64_to_cpu(range->physical) & ~HTM_PHYSICAL_FLAG,
+				     be64_to_cpu(range->size), range_owner(range));
 	}
 	live_map_commit();
 }

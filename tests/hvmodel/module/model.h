@@ -90,7 +90,7 @@ bool live_has_target(const struct target *target);
 bool live_traces(const struct target *target);
 void live_follow(const struct target *target);
 void live_dump(const struct call *call);
-void live_map_add(u64 logical, u64 physical, u64 size);
+void live_map_add(u64 logical, u64 physical, u64 size, enum mailbox_owner owner);
 bool live_map_commit(void);
 
 void status_print(struct seq_file *out);

@@ -10,14 +10,11 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "../../lib/encode.h"
-#include "../mailbox.h"
 #include "plugin.h"
 
 #define CLOSING_STAMPS 2
 /* Behind a buffer that wraps, for the record that straddles its end */
 #define SLACK_BYTES PAGE_BYTES
-#define RELOCATED_VECTORS 0x4000
 
 static struct core {
 	pthread_mutex_t lock; /* against the CPU that stops or dumps this one */
@@ -26,7 +23,7 @@ static struct core {
 	unsigned int habits;
 	struct encode_insn held;
 	struct encoder encoder;
-	uint64_t *buffer, size, instructions;
+	uint64_t *buffer, size, instructions, guest_instructions;
 	uint64_t old_bytes; /* that earlier traces, or earlier laps, have left in the buffer */
 } __attribute__((aligned(128))) cores[MAILBOX_CPUS];
 
@@ -87,7 +84,7 @@ void core_start(unsigned int cpu, uint64_t buffer_size, unsigned int habits, boo
 		err(1, "hvmodel: trace buffer");
 	core->size = buffer_size;
 	core->encoder = (struct encoder){ .next = core->buffer };
-	core->instructions = 0;
+	core->instructions = core->guest_instructions = 0;
 	core->holding = false;
 	core->habits = habits;
 	core->wraps = wraps;
@@ -157,9 +154,8 @@ static bool core_held_completed(const struct core *core, const struct site *next
 	return !site_is_fault_vector(next);
 }
 
-static void core_write_held(struct core *core)
+static void core_write(struct core *core, const struct encode_insn *insn)
 {
-	struct encode_access *access = core->held.access, first = access[0];
 	uint64_t room = core->size / sizeof(*core->buffer) - (core->encoder.next - core->buffer);
 
 	if (!core->wraps &&
@@ -168,13 +164,25 @@ static void core_write_held(struct core *core)
 		core->recording = false;
 		return;
 	}
+	encode_insn(&core->encoder, insn);
+	habits_follow(&core->encoder, core->habits, ++core->instructions);
+	core_wrap(core);
+}
+
+/* Also writes what the hypervisor runs before the guest goes on at @next. */
+static void core_write_held(struct core *core, const struct site *next)
+{
+	struct encode_access *access = core->held.access, first = access[0];
+	struct visit visit;
+
 	if (core->held.accesses == 2 && access[1].addr < first.addr) {
 		access[0] = access[1];
 		access[1] = first;
 	}
-	encode_insn(&core->encoder, &core->held);
-	habits_follow(&core->encoder, core->habits, ++core->instructions);
-	core_wrap(core);
+	core_write(core, &core->held);
+	hypervisor_visit(&visit, core->habits, ++core->guest_instructions, &core->held, next);
+	for (unsigned int i = 0; i < visit.count && core->recording; i++)
+		core_write(core, &visit.insns[i]);
 }
 
 /* A plugin cannot read the MSR, so the address has to tell. */
@@ -191,7 +199,7 @@ void core_begin(unsigned int cpu, const struct site *site)
 
 	pthread_mutex_lock(&core->lock);
 	if (core->recording && core->holding && core_held_completed(core, site))
-		core_write_held(core);
+		core_write_held(core, site);
 	core->held = (struct encode_insn){ .ip = site->ip,
 					   .ip_phys = memory_physical(site->logical),
 					   .state = site_state(site),

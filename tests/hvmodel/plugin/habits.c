@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Adds to a live trace what real hardware may write besides the instructions. None loses any. */
-#include "../../lib/encode.h"
-#include "../mailbox.h"
 #include "plugin.h"
 
 /* In instructions. They are prime, so that the habits meet each other and every kind of record. */

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../lib/encode.h"
-#include "../mailbox.h"
 #include "plugin.h"
 
 /* Translating anew costs about as much as this many idle callbacks, so short gaps keep them. */
@@ -87,7 +85,7 @@ static enum mailbox_answer mailbox_answer(const struct mailbox *mailbox)
 		core_discard(cpu);
 		break;
 	case MAIL_MAP_RANGE:
-		memory_map_add(argument[0], argument[1], argument[2]);
+		memory_map_add(argument[0], argument[1], argument[2], argument[3]);
 		break;
 	case MAIL_MAP_COMMIT:
 		memory_map_commit();

@@ -12,6 +12,8 @@
 #define MAP_PAGES ((4ULL << 30) / PAGE_BYTES)
 /* Where memory that the map does not give to the guest is said to be */
 #define UNMAPPED (1ULL << 51)
+/* What hypervisor.c needs for its code and data */
+#define VISITOR_BYTES (1ULL << 20)
 
 static struct bank {
 	uintptr_t host;
@@ -19,10 +21,11 @@ static struct bank {
 } banks[16];
 static unsigned int bank_count;
 
-/*
- * The physical address of each page, plus 1; or 0. CPUs read one table while the other is filled.
- */
-static uint64_t tables[2][MAP_PAGES];
+/* Physical addresses, plus 1; or 0. CPUs read one table while the other is filled. */
+static struct table {
+	uint64_t pages[MAP_PAGES];
+	uint64_t hypervisor, neighbour;
+} tables[2];
 static atomic_uint current;
 static bool filling;
 
@@ -71,24 +74,38 @@ void *memory_host(uint64_t logical, uint64_t *contiguous)
 
 uint64_t memory_physical(uint64_t logical)
 {
-	uint64_t page = logical / PAGE_BYTES, entry = page < MAP_PAGES ? tables[current][page] : 0;
+	uint64_t page = logical / PAGE_BYTES;
+	uint64_t entry = page < MAP_PAGES ? tables[current].pages[page] : 0;
 
 	return entry ? entry - 1 + logical % PAGE_BYTES : logical | UNMAPPED;
 }
 
-static uint64_t *memory_next_table(void)
+uint64_t memory_hypervisor(void)
+{
+	uint64_t entry = tables[current].hypervisor;
+
+	return entry ? entry - 1 : UNMAPPED - VISITOR_BYTES;
+}
+
+bool memory_neighbour(uint64_t *physical)
+{
+	uint64_t entry = tables[current].neighbour;
+
+	*physical = entry - 1;
+	return entry;
+}
+
+static struct table *memory_next_table(void)
 {
 	if (!filling)
-		memset(tables[!current], 0, sizeof(*tables));
+		memset(&tables[!current], 0, sizeof(*tables));
 	filling = true;
-	return tables[!current];
+	return &tables[!current];
 }
 
 /* A trace holds page numbers, so it can only show whole pages that lie on pages. */
-void memory_map_add(uint64_t logical, uint64_t physical, uint64_t size)
+static void pages_add(uint64_t *pages, uint64_t logical, uint64_t physical, uint64_t size)
 {
-	uint64_t *table = memory_next_table();
-
 	if ((physical - logical) % PAGE_BYTES || logical / PAGE_BYTES >= MAP_PAGES)
 		return;
 	for (uint64_t offset = -logical % PAGE_BYTES; offset + PAGE_BYTES <= size;
@@ -97,9 +114,22 @@ void memory_map_add(uint64_t logical, uint64_t physical, uint64_t size)
 
 		if (page >= MAP_PAGES)
 			break;
-		if (!table[page])
-			table[page] = physical + offset + 1;
+		if (!pages[page])
+			pages[page] = physical + offset + 1;
 	}
+}
+
+void memory_map_add(uint64_t logical, uint64_t physical, uint64_t size, enum mailbox_owner owner)
+{
+	struct table *table = memory_next_table();
+	bool fits_visitor = size >= VISITOR_BYTES && physical % PAGE_BYTES == 0;
+
+	if (owner == OWNER_GUEST)
+		pages_add(table->pages, logical, physical, size);
+	else if (owner == OWNER_NONE && fits_visitor)
+		table->hypervisor = physical + 1;
+	else if (!logical && fits_visitor)
+		table->neighbour = physical + 1;
 }
 
 void memory_map_commit(void)
