@@ -7,6 +7,7 @@
 #include "aim.h"
 #include "capture.h"
 #include "dump.h"
+#include "freezer.h"
 #include "owner.h"
 #include "records.h"
 
@@ -97,6 +98,7 @@ void htmtap_capture_destroy(struct htmtap_capture *capture)
 	htmtap_reservation_drop(&capture->reservation);
 	htmtap_aim_destroy(capture);
 	htmtap_marker_destroy(&capture->marker);
+	htmtap_freezer_free(capture->freezer);
 	htmtap_map_watch_destroy(&capture->watch);
 	for (unsigned int i = 0; i < 2; i++)
 		htmtap_reading_free(&capture->readings[i]);
@@ -173,6 +175,21 @@ int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *cl
 		claim->capture = atomic_inc_return(&last_capture_id);
 	while (!claim->capture);
 	capture->emitter.event.capture = claim->capture;
+	return 0;
+}
+
+int htmtap_capture_attach(struct htmtap_capture *capture, const struct htmtap_workload *workload)
+{
+	struct htmtap_freezer *freezer;
+
+	if (capture->freezer)
+		return -EALREADY;
+	if (!capture->reservation.count || capture->marker.attached || capture->marker.wraps)
+		return -EBADFD;
+	freezer = htmtap_freezer_attach(workload);
+	if (IS_ERR(freezer))
+		return PTR_ERR(freezer);
+	capture->freezer = capture->marker.freezer = freezer;
 	return 0;
 }
 

@@ -26,7 +26,8 @@ struct htmtap_capture {
 	struct htmtap_marker marker;
 	/* If not 0, DUMP begins a margin before the first context mark from this time on. */
 	u64 since_ns;
-	struct htmtap_aiming *aiming; /* from the AIM request on */
+	struct htmtap_aiming *aiming;	/* from the AIM request on */
+	struct htmtap_freezer *freezer; /* from the ATTACH request on */
 
 	struct htmtap_reading readings[2]; /* before and after; known if they made the map */
 	struct htmtap_map_watch watch;
@@ -57,6 +58,7 @@ void htmtap_capture_find_page(struct htmtap_capture *capture, struct htmtap_page
 
 /* The requests of abi.h. Unless it was interrupted, one that fails deconfigures every target. */
 int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *claim);
+int htmtap_capture_attach(struct htmtap_capture *capture, const struct htmtap_workload *workload);
 int htmtap_capture_start(struct htmtap_capture *capture);
 int htmtap_capture_stop(struct htmtap_capture *capture);
 int htmtap_capture_dump(struct htmtap_capture *capture);

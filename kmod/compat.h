@@ -6,6 +6,7 @@
 #include <asm/hvcall.h>
 #include <linux/dcache.h>
 #include <linux/page-flags.h>
+#include <linux/sched.h>
 
 #ifndef H_HTM
 #define H_HTM 0x458
@@ -25,6 +26,27 @@
 	(is_free_buddy_page(page) ? HTMTAP_OWNER_FREE : HTMTAP_OWNER_UNKNOWN)
 #else
 #define htmtap_unreferenced_owner(page) (PageBuddy(page) ? HTMTAP_OWNER_FREE : HTMTAP_OWNER_UNKNOWN)
+#endif
+
+#ifdef TASK_FREEZABLE
+#define HTMTAP_TASK_FREEZABLE TASK_FREEZABLE
+#else
+#define HTMTAP_TASK_FREEZABLE 0
+#endif
+
+#ifdef PF_USER_WORKER
+#define HTMTAP_PF_WORKER (PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define HTMTAP_PF_WORKER PF_IO_WORKER
+#endif
+
+/* Kbuild looks for the export. */
+#ifdef HAVE_HRTIMER_INIT
+#define htmtap_hrtimer_setup(timer, callback, mode)                                                \
+	(hrtimer_init(timer, CLOCK_MONOTONIC, mode), (timer)->function = (callback))
+#else
+#define htmtap_hrtimer_setup(timer, callback, mode)                                                \
+	hrtimer_setup(timer, callback, CLOCK_MONOTONIC, mode)
 #endif
 
 /* Kbuild reads linux/uprobes.h for these. */

@@ -12,11 +12,13 @@
 #include <linux/smp.h>
 #include <linux/string.h>
 #include <linux/timekeeping.h>
-#include <linux/tracepoint.h>
 
 #include "context.h"
+#include "freezer.h"
+#include "hooks.h"
 
 static u32 module_nonce;
+static bool hooks_exist;
 
 /* The loads read the zero page, which no CPU writes, and which is mapped in every context. */
 static void mark_spell(const u32 *words)
@@ -43,18 +45,22 @@ static void mark_spell(const u32 *words)
 
 /* Completes @words, and writes them. With interrupts off, marks neither nest nor change CPUs. */
 static void mark_write_words(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
-			     u32 *words)
+			     const struct task_struct *task, u32 *words)
 {
 	unsigned long flags;
+	u32 mark_flags = 0;
 	u64 now;
 
 	local_irq_save(flags);
 	now = ktime_get_mono_fast_ns();
+	if (marker->freezer && cause != HTMTAP_CONTEXT_DISPLACED)
+		mark_flags = htmtap_freezer_mark(marker->freezer, marker->nonce.since_ns, cause,
+						 task, &words[HTMTAP_CONTEXT_SWITCHES]);
 	words[HTMTAP_CONTEXT_MODULE] = marker->nonce.module;
 	words[HTMTAP_CONTEXT_WINDOW] = marker->nonce.window;
 	words[HTMTAP_CONTEXT_TIME_LOW] = lower_32_bits(now);
 	words[HTMTAP_CONTEXT_TIME_HIGH] = upper_32_bits(now);
-	words[HTMTAP_CONTEXT_CPU] = cause << 24 | smp_processor_id();
+	words[HTMTAP_CONTEXT_CPU] = cause << 24 | mark_flags << 20 | smp_processor_id();
 	mark_spell(words);
 	local_irq_restore(flags);
 }
@@ -70,7 +76,7 @@ static void mark_write_slice(const struct htmtap_marker *marker, enum htmtap_con
 	words[HTMTAP_CONTEXT_SWITCHES] = switches;
 	memcpy(&words[HTMTAP_CONTEXT_COMM], comm, HTMTAP_COMM_SIZE);
 	le32_to_cpu_array(&words[HTMTAP_CONTEXT_COMM], HTMTAP_COMM_SIZE / sizeof(*words));
-	mark_write_words(marker, cause, words);
+	mark_write_words(marker, cause, task, words);
 }
 
 static u32 task_switches(const struct task_struct *task)
@@ -114,7 +120,7 @@ void htmtap_marker_displaced(struct htmtap_marker *marker, const struct htmtap_d
 	};
 
 	if (htmtap_marker_is_open(marker))
-		mark_write_words(marker, HTMTAP_CONTEXT_DISPLACED, words);
+		mark_write_words(marker, HTMTAP_CONTEXT_DISPLACED, current, words);
 }
 
 /* Names the task of the records so far, whose own mark may have been overwritten. */
@@ -156,66 +162,33 @@ static void on_tick(void *marker, struct pt_regs *regs)
 	mark_task(marker, HTMTAP_CONTEXT_TICK, current);
 }
 
-/* These tracepoints are not exported, so they are found by name. */
-static struct probe {
-	const char *name;
-	void *function;
-	struct tracepoint *tracepoint;
-} probes[] = {
+static const struct htmtap_hook hooks[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_process_exec", on_exec },
 	{ "task_rename", on_rename },
 	{ "timer_interrupt_entry", on_tick },
+	{},
 };
-
-static void probes_match(struct tracepoint *tracepoint, void *unused)
-{
-	for (unsigned int i = 0; i < ARRAY_SIZE(probes); i++)
-		if (!strcmp(tracepoint->name, probes[i].name))
-			probes[i].tracepoint = tracepoint;
-}
 
 void htmtap_context_init(void)
 {
 	module_nonce = get_random_u32() ?: 1;
-	for_each_kernel_tracepoint(probes_match, NULL);
+	hooks_exist = htmtap_hooks_exist(hooks);
 }
 
 bool htmtap_context_available(void)
 {
-	for (unsigned int i = 0; i < ARRAY_SIZE(probes); i++)
-		if (!probes[i].tracepoint)
-			return false;
-	return true;
-}
-
-static void marker_detach(struct htmtap_marker *marker, unsigned int count)
-{
-	while (count--)
-		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function,
-					    marker);
-	tracepoint_synchronize_unregister();
-}
-
-static int marker_attach(struct htmtap_marker *marker)
-{
-	for (unsigned int i = 0; i < ARRAY_SIZE(probes); i++) {
-		int err =
-			tracepoint_probe_register(probes[i].tracepoint, probes[i].function, marker);
-
-		if (err) {
-			marker_detach(marker, i);
-			return err;
-		}
-	}
-	marker->attached = true;
-	return 0;
+	return hooks_exist;
 }
 
 int htmtap_marker_prepare(struct htmtap_marker *marker)
 {
+	int err;
+
 	marker->nonce = (struct htmtap_nonce){ module_nonce, get_random_u32(), ktime_get_ns() };
-	return marker->attached ? 0 : marker_attach(marker);
+	err = marker->attached ? 0 : htmtap_hooks_attach(hooks, marker);
+	marker->attached = !err;
+	return err;
 }
 
 static void on_start(void *marker)
@@ -249,5 +222,5 @@ void htmtap_marker_stop(struct htmtap_marker *marker)
 void htmtap_marker_destroy(struct htmtap_marker *marker)
 {
 	if (marker->attached)
-		marker_detach(marker, ARRAY_SIZE(probes));
+		htmtap_hooks_detach(hooks, marker);
 }

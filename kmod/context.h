@@ -8,6 +8,7 @@
 struct htmtap_marker {
 	struct htmtap_nonce nonce; /* of the last window */
 	bool wraps;		   /* the buffers do, so any mark may be the first that is left */
+	struct htmtap_freezer *freezer; /* or NULL; it is set before the first window */
 	bool attached;
 	bool open;
 };

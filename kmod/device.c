@@ -13,6 +13,7 @@
 #include "admin.h"
 #include "aim.h"
 #include "capture.h"
+#include "freezer.h"
 #include "slab.h"
 
 struct client {
@@ -32,6 +33,9 @@ union argument {
 	struct htmtap_aim aim;
 	struct htmtap_probe probe;
 	struct htmtap_triggers triggers;
+	struct htmtap_workload workload;
+	struct htmtap_thaw thaw;
+	struct htmtap_freeze freeze;
 };
 
 /* A trace shows what the kernel and every other partition do. */
@@ -40,9 +44,11 @@ static int device_permit(void)
 	return capable(CAP_SYS_ADMIN) ? security_locked_down(LOCKDOWN_PERF) : -EPERM;
 }
 
+/* The workload goes first, since a busy hypervisor can make the rest take long. */
 static void client_end_window(struct client *client)
 {
 	mutex_lock(&client->lock);
+	htmtap_freezer_detach(client->capture.freezer);
 	htmtap_capture_end_window(&client->capture);
 	mutex_unlock(&client->lock);
 }
@@ -99,7 +105,7 @@ static void device_info(struct htmtap_info *info)
 {
 	info->abi_version = HTMTAP_ABI_VERSION;
 	info->features =
-		HTMTAP_FEATURE_BATCHES | HTMTAP_FEATURE_WRAP |
+		HTMTAP_FEATURE_BATCHES | HTMTAP_FEATURE_WRAP | HTMTAP_FEATURE_FREEZER |
 		(htmtap_context_available() ? HTMTAP_FEATURE_CONTEXT | HTMTAP_FEATURE_TRIGGERS
 					    : 0) |
 		(IS_ENABLED(CONFIG_HTMTAP_PAGES) ? HTMTAP_FEATURE_PAGES : 0) |
@@ -169,6 +175,15 @@ static int device_call(struct htmtap_capture *capture, unsigned int request, uni
 		return htmtap_aim_disarm(capture);
 	case HTMTAP_IOC_TRIGGERS:
 		return htmtap_aim_state(capture, &arg->triggers);
+	case HTMTAP_IOC_ATTACH:
+		return htmtap_capture_attach(capture, &arg->workload);
+	case HTMTAP_IOC_THAW:
+		return htmtap_freezer_thaw(capture->freezer, &arg->thaw);
+	case HTMTAP_IOC_FREEZE:
+		return htmtap_freezer_freeze(capture->freezer, &arg->freeze);
+	case HTMTAP_IOC_DETACH:
+		htmtap_freezer_detach(capture->freezer);
+		return 0;
 	default:
 		return -ENOTTY;
 	}

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-.PHONY: deps test test-debug test-kernels test-newest units programs
+.PHONY: deps test test-debug test-kernels test-newest test-quiet units programs
 
 deps:
 	@tests/deps
@@ -45,5 +45,9 @@ test-kernels:
 	@HTMTAP_KERNEL=6.1 $(MAKE) test T=live
 	@HTMTAP_KERNEL=6.12-4k $(MAKE) test T=live
 	@HTMTAP_MMU=hash $(MAKE) test T=live
+
+# The tests of --freeze with those that are slow, or need a host with nothing else to do
+test-quiet:
+	@HTMTAP_QUIET_HOST=1 $(MAKE) test T=tests/live/test_freeze.py
 
 include tests/lint.mk $(wildcard tests/*/build.mk)

@@ -242,6 +242,7 @@ struct htmtap_failure {
 #define HTMTAP_FEATURE_CONTEXT (1U << 3)
 #define HTMTAP_FEATURE_WRAP (1U << 4)
 #define HTMTAP_FEATURE_TRIGGERS (1U << 5)
+#define HTMTAP_FEATURE_FREEZER (1U << 6)
 
 struct htmtap_info {
 	__u32 abi_version;
@@ -304,6 +305,34 @@ struct htmtap_setup {
 	__u32 reserved;
 };
 
+#define HTMTAP_WORKLOAD_CHILDREN (1U << 0) /* also the processes that it starts from now on */
+
+struct htmtap_workload {
+	__s32 pid; /* in the caller's namespace */
+	__u32 flags;
+};
+
+#define HTMTAP_MAX_LOADS 4096
+
+struct htmtap_thaw {
+	__u64 ns;
+	__s32 cpu; /* whose timer ends that time; or -1 for any */
+	/* That CPU first times so many loads, which shows how fast it can fill a trace buffer. */
+	__u32 loads;
+	__u64 loads_ns; /* out */
+};
+
+#define HTMTAP_MAX_GRACE_NS 1000000000
+
+struct htmtap_freeze {
+	__u64 grace_ns; /* how long after the freeze to wait for threads that run in the kernel */
+	__u64 ran_ns;	/* out: from the thaw to the end of that wait */
+	__u64 slices;	/* out: time slices that the threads had while they were thawed */
+	__u64 by_cpu;	/* the address of cpu_count __u32, for the slices on each CPU that exists */
+	__u32 cpu_count;
+	__u32 reserved;
+};
+
 #define HTMTAP_IOC_MAGIC 0xbf
 
 #define HTMTAP_IOC_INFO _IOR(HTMTAP_IOC_MAGIC, 0, struct htmtap_info)
@@ -334,5 +363,19 @@ struct htmtap_setup {
 #define HTMTAP_IOC_ARM _IO(HTMTAP_IOC_MAGIC, 18)
 #define HTMTAP_IOC_DISARM _IO(HTMTAP_IOC_MAGIC, 19)
 #define HTMTAP_IOC_TRIGGERS _IOR(HTMTAP_IOC_MAGIC, 20, struct htmtap_triggers)
+
+/*
+ * The freezer. ATTACH, between CLAIM and the first window, freezes a process: its threads run no
+ * instruction in user mode, and nothing wakes those that sleep. Each window is then
+ *
+ *	START, THAW, FREEZE, STOP, DUMP
+ *
+ * THAW returns at once, and the module freezes the threads again when the time is up. FREEZE does
+ * that now if it is not. DETACH, or closing the descriptor, lets them go for good.
+ */
+#define HTMTAP_IOC_ATTACH _IOW(HTMTAP_IOC_MAGIC, 24, struct htmtap_workload)
+#define HTMTAP_IOC_THAW _IOWR(HTMTAP_IOC_MAGIC, 25, struct htmtap_thaw)
+#define HTMTAP_IOC_FREEZE _IOWR(HTMTAP_IOC_MAGIC, 26, struct htmtap_freeze)
+#define HTMTAP_IOC_DETACH _IO(HTMTAP_IOC_MAGIC, 27)
 
 #endif

@@ -29,6 +29,12 @@ enum htmtap_context_cause {
 	HTMTAP_CONTEXT_CAUSES,
 };
 
+/*
+ * The task is frozen, and has run between two windows since its last mark. It ran only in the
+ * kernel, and has not returned to user mode.
+ */
+#define HTMTAP_CONTEXT_RESUMES (1U << 0)
+
 /* What tells a window's marks from all others. All zeros if it has none. */
 struct htmtap_nonce {
 	__u32 module;	/* random, and the same until the module is unloaded; never 0 */
@@ -42,7 +48,8 @@ enum htmtap_context_word {
 	HTMTAP_CONTEXT_WINDOW,
 	HTMTAP_CONTEXT_TIME_LOW,
 	HTMTAP_CONTEXT_TIME_HIGH,
-	HTMTAP_CONTEXT_CPU, /* and the cause, in the top byte */
+	HTMTAP_CONTEXT_CPU, /* in 20 bits; above it 4 bits of flags, and the cause in the top byte
+			     */
 	HTMTAP_CONTEXT_PID,
 	HTMTAP_CONTEXT_TID,
 	HTMTAP_CONTEXT_SWITCHES,
@@ -80,10 +87,11 @@ struct htmtap_context {
 	char comm[HTMTAP_COMM_SIZE]; /* ends with a NUL */
 	/*
 	 * How often the task has left a CPU. All marks of one time slice have the same number, and
-	 * those of its next slice, on whichever CPU, have one more.
+	 * those of its next slice, on whichever CPU, have one more. A frozen task's slices count
+	 * only inside windows.
 	 */
 	__u32 switches;
-	__u32 reserved;
+	__u32 flags;
 };
 
 #endif

@@ -9,7 +9,8 @@ static void context_unpack(struct htmtap_context *context, const __u32 *words)
 		.time_ns = (__u64)words[HTMTAP_CONTEXT_TIME_HIGH] << 32 |
 			   words[HTMTAP_CONTEXT_TIME_LOW],
 		.cause = words[HTMTAP_CONTEXT_CPU] >> 24,
-		.cpu = words[HTMTAP_CONTEXT_CPU] & 0xffffff,
+		.cpu = words[HTMTAP_CONTEXT_CPU] & 0xfffff,
+		.flags = words[HTMTAP_CONTEXT_CPU] >> 20 & 0xf,
 		.pid = words[HTMTAP_CONTEXT_PID],
 		.tid = words[HTMTAP_CONTEXT_TID],
 		.switches = words[HTMTAP_CONTEXT_SWITCHES],

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stacks of threads that move between cores, and that sleep from one window to the next."""
 import itertools
+import re
+from collections import namedtuple
 
-from lib.flow import A, F, FORK, G, H, MAIN, FlowTest, Run
+from lib.flow import A, B, F, FORK, G, H, KERNEL, MAIN, FlowTest, Run
 from lib.reader import parse
 from lib.recording import (BEGIN, END, FINISH, RAW, chunk, context, event, item,
                            switched_window, window_edge)
-from lib.trace import BLR, RFID, dropped
+from lib.trace import BLR, RFID, Switch, dropped
 
 IDLE = 0
+Resuming = namedtuple("Resuming", [*Switch._fields, "resumes"])
 
 
 class Machine:
@@ -168,6 +171,43 @@ class Windows(FlowTest):
     def test_but_not_across_others_or_a_missing_slice(self):
         self.assertNotIn("main;f;g", self.folded(self.windows(0), "--mode", "user"))
         self.assertEqual(self.folded(self.windows(2, True), "--mode", "user")["main;f;g"], 101)
+
+    @staticmethod
+    def woken_between(asleep=True, resumes=True, switches=6):
+        """f's system call is in a() as one window ends, and in k(), under b(), in the next."""
+        first, second = Machine.idle(0), Machine.idle(0)
+        first.switch(1, time_ns=2, switches=5).links = [(MAIN, "user")]
+        first.nops().sysret().nops().call(F).nops(10).syscall().call(A).nops()
+        if asleep:
+            first.switch(IDLE, time_ns=3).nops()
+        else:
+            first.switch(1, time_ns=3, cause="stop", switches=5).nops()
+        second.go(KERNEL).switch(1, time_ns=4, switches=switches)
+        second.switches[-1] = Resuming(*second.switches[-1], int(resumes))
+        second.links = [*first.links[:-1], (B + 8, "kernel")]
+        second.nops(3).ret().nops(5).sysret().nops(20).ret().nops()
+        return recording(*(switched_window(run, index, freeze=2)
+                           for index, run in enumerate([first, second])))
+
+    def test_user_frames_survive_kernel_code_between_windows(self):
+        for asleep in True, False:
+            trace = self.woken_between(asleep)
+            copy = self.htmtap("record", *self.source(trace), "-o", "-").stdout
+            for source in trace, copy:
+                stacks = self.folded(source, named=True)
+                self.assertEqual({stack: count for stack, count in stacks.items()
+                                  if re.search(r"(f|;b|;k)$", stack)},
+                                 {"main;f": 32, "main;f;[syscall];k": 4, "main;f;[syscall];b": 6})
+            *rows, _ = self.json("report", "--calls", *self.source(trace, named=True))
+            partial = {row.get("sym") or row["ip"]: "partial" in row for row in rows}
+            self.assertEqual([partial[name] for name in ("a", "b", "[syscall]", hex(F))],
+                             [True, True, True, False])
+            self.assertEqual([row["calls"] for row in rows if row.get("sym") == "[syscall]"], [1])
+
+    def test_but_only_if_the_module_vouches_for_it(self):
+        for options in {"asleep": False, "resumes": False}, {"switches": 7}:
+            stacks = self.folded(self.woken_between(**options), "--mode", "user")
+            self.assertEqual(stacks["main;f"], 11, options)
 
     def test_the_summary_claims_only_what_was_checked(self):
         for freeze, keys in (0, [None, None]), (1, [True, None]), (2, [True, True]):

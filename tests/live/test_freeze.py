@@ -11,17 +11,34 @@ CPU_1 = "-t n0.p0.c1 -C 1 --freeze"
 BOTH = "-t n0.p0.c0 -t n0.p0.c1"
 WINDOWS = "--marks --json -F seq"
 BATCH = 1000
+HELD = "DI"  # the state of a thread that waits for the thaw, by the kernel's version
 
-slow = unittest.skipUnless(os.environ.get("HTMTAP_QUIET_HOST"), "it is slow, and others cover it")
+slow = unittest.skipUnless(os.environ.get("HTMTAP_QUIET_HOST"), "'make test-quiet' runs it")
 
 
 class FrozenTest(ExecutedTest):
+    def setUp(self):
+        super().setUp()
+        # Each window makes QEMU translate all code anew, so the longest windows are the quickest.
+        self.guest.check("hvmodel --buffer-size 4G")
+
     def randomise_addresses(self):
         """Not here, where many captures are short."""
 
     def record_whole(self, arguments):
         self.htmtap(f"record -o run {arguments}")
         self.take_recording()
+
+    def start(self, arguments):
+        workload = self.guest.start(f"exec {arguments}")
+        workload.wait_for(b"ready")
+        return workload
+
+    def await_stops(self, reader, count):
+        """Until so many more windows have stopped."""
+        end = self.model()["calls"].get("stop", 0) + count
+        while self.model()["calls"].get("stop", 0) < end and reader.status is None:
+            self.guest.check("sleep 0.5")
 
     def take_recording(self):
         self.recording = self.guest.get("run")
@@ -32,7 +49,6 @@ class FrozenTest(ExecutedTest):
         self.assertEqual([summary[key] for key in ("workload_whole", "complete", "gaps")],
                          [True, True, 0])
         self.assertGreater(summary["windows"], 1)
-        self.need_kernel_traces()
         (fill,), (work,) = (having(rows, dso="/usr/bin/stores", sym=sym)
                             for sym in ("fill", "work"))
         self.assertEqual((work["calls"], fill["calls"]), (tasks, tasks * batches))
@@ -51,7 +67,6 @@ class Command(FrozenTest):
     def assert_every_store_in_order(self, batches):
         self.record_whole(f"{CPU_1} -- stores {batches} nap")
         self.assertIn("and traced whole", self.stderr)
-        self.need_kernel_traces()
         listed = self.read("tail --inside work --sym fill --op store --fields addr").split()
         self.assertTrue([int(word, 16) for word in listed] == list(self.cells(batches)),
                         f"{len(listed)} stores")
@@ -61,9 +76,9 @@ class Command(FrozenTest):
     def test_every_store_in_order(self):
         self.assert_every_store_in_order(100)
 
-    @unittest.skipUnless(os.environ.get("HTMTAP_QUIET_HOST"),
-                         "on a busy host, a spinning CPU of the guest soon fills 16 MiB")
+    @slow
     def test_a_million_stores_through_the_smallest_buffer(self):
+        """On a busy host, a spinning CPU of the guest soon fills 16 MiB."""
         self.guest.check("hvmodel --buffer-size 16M")
         self.assert_every_store_in_order(1000)
 
@@ -89,7 +104,6 @@ class Command(FrozenTest):
 class Migration(FrozenTest):
     def test_calls_that_move_between_cores(self):
         self.record(f"{BOTH} -- migrant")
-        self.need_kernel_traces()
         printed = [line.split()[1:] for line in self.stderr.splitlines() if line[:6] == "calls "]
         journeys, stages, steps = (sum(map(int, column)) for column in zip(*printed))
         rows = {row.get("sym"): row
@@ -102,8 +116,9 @@ class Migration(FrozenTest):
                          [("journey", stages)])
         self.assertRegex(self.read("export --format folded --mode user -o -").decode(),
                          r"(?m);main;travel;journey;stage;step \d+$")
-        entry, = having(self.rows("--syscalls"), sym="sys_sched_setaffinity")
-        self.assertEqual((entry["calls"], "partial" in entry), (stages, False))
+        if self.guest.kernel.traceable:
+            entry, = having(self.rows("--syscalls"), sym="sys_sched_setaffinity")
+            self.assertEqual((entry["calls"], "partial" in entry), (stages, False))
 
     @slow
     def test_a_trip_to_a_core_that_is_not_traced(self):
@@ -113,17 +128,14 @@ class Migration(FrozenTest):
 
 
 class Process(FrozenTest):
-    def start(self, arguments):
-        workload = self.guest.start(f"exec {arguments}")
-        workload.wait_for(b"ready")
-        return workload
+    def setUp(self):
+        super().setUp()
+        self.guest.check("hvmodel --buffer-size 512M")
 
     def test_a_sleeper_that_turns_busy_in_old_and_new_threads(self):
         workload = self.start("stores 50 serve")
-        before = self.model()["calls"].get("stop", 0)
         reader = self.guest.start(f"exec htmtap record -o run {CPU_1} -p {workload.pid}")
-        while self.model()["calls"].get("stop", 0) < before + 2 and reader.status is None:
-            self.guest.check("sleep 0.5")
+        self.await_stops(reader, 2)
         workload.signal(signal.SIGUSR1)
         done = reader.wait()
         self.assertEqual((done.status, workload.wait().status), (0, 0), done.stderr)
@@ -132,17 +144,19 @@ class Process(FrozenTest):
 
     def test_a_cpu_that_is_not_traced(self):
         workload = self.start("taskset 1 stores 1 forever")
-        gap, summary = parse(self.htmtap(f"tail -t n0.p0.c1 --freeze -p {workload.pid} {WINDOWS} "
-                                         "--windows 1", status=3), "gap", "summary")
-        self.assertEqual((gap["cause"], summary["workload_whole"]), ("untraced-cpu", False))
-        self.assertIn("ran on a CPU that is not traced", self.stderr)
+        reader = self.guest.start(f"exec htmtap tail -t n0.p0.c1 --freeze -p {workload.pid} "
+                                  + WINDOWS)
+        self.assertTrue(reader.wait_for(b'"type":"gap"'), reader.stderr)
+        reader.signal(signal.SIGINT)
+        done = reader.wait()
+        *gaps, summary = parse(done.stdout, "gap", "summary")
+        self.assertEqual(({gap["cause"] for gap in gaps}, summary["workload_whole"], done.status),
+                         ({"untraced-cpu"}, False, 3))
+        self.assertIn(b"ran on a CPU that is not traced", done.stderr)
 
-    def await_state(self, pid, state, traced):
+    def await_state(self, pid, state):
         self.guest.check(f"""for thread in /proc/{pid}/task/*/status; do
-            until grep -q '^State:.[{state}]' $thread &&
-                    grep -q '^TracerPid:.{"[1-9]" if traced else "0"}' $thread; do
-                sleep 0.05
-            done
+            until grep -q '^State:.[{state}]' $thread; do sleep 0.05; done
         done""")
 
     def attach(self, workload):
@@ -172,16 +186,17 @@ class Process(FrozenTest):
         self.guest.check(f"kill -STOP {workload.pid}")
         reader.signal(signal.SIGINT)
         self.assertEqual(reader.wait().status, 0)
-        self.await_state(workload.pid, "T", traced=False)
+        self.await_state(workload.pid, "T")
 
     def test_killed(self):
         workload = self.start("stores 1 forever")
-        for state in "t", "R":
+        for state in HELD, "R":
             reader = self.attach(workload)
             self.guest.check(f"""until read -r _ _ now _ </proc/{workload.pid}/stat &&
-                                 [ $now = {state} ]; do :; done; kill -KILL {reader.pid}""")
+                                 [ -z "${{now#[{state}]}}" ]; do :; done
+                                 kill -KILL {reader.pid}""")
             self.assertEqual(reader.wait().status, 128 + signal.SIGKILL)
-            self.await_state(workload.pid, "R", traced=False)
+            self.await_state(workload.pid, "R")
             self.ask(workload)
             self.assertTrue(workload.wait_for(b"answer"))
             self.assert_released()
@@ -189,9 +204,9 @@ class Process(FrozenTest):
     def test_a_command_outlives_a_killed_htmtap(self):
         reader = self.start(f"htmtap tail {CPU_1} {WINDOWS} --delay 1s -- stores 1 forever")
         pid = int(self.guest.check("pidof stores"))
-        self.await_state(pid, "t", traced=True)
+        self.await_state(pid, HELD)
         self.guest.check(f"kill -KILL {reader.pid}")
-        self.await_state(pid, "R", traced=False)
+        self.await_state(pid, "R")
         self.await_release()
 
     def await_release(self):
@@ -201,5 +216,57 @@ class Process(FrozenTest):
 
     def test_a_process_that_cannot_be_held(self):
         self.htmtap(f"tail -t n0.p0.c1 {WINDOWS} --freeze -p $(pidof ksoftirqd/0)", status=1)
-        self.assertIn("cannot hold it with ptrace", self.stderr)
+        self.assertIn("that is a kernel thread", self.stderr)
         self.assert_released()
+
+
+class Sleepers(FrozenTest):
+    def test_no_system_call_notices(self):
+        workload = self.start("sleepers calls")
+        reader = self.guest.start(f"exec htmtap record -o run {CPU_1} -p {workload.pid}")
+        self.await_stops(reader, 6)
+        workload.signal(signal.SIGUSR1)
+        done, slept = reader.wait(), workload.wait()
+        self.assertEqual((done.status, slept.status), (0, 0), done.stderr + slept.stderr)
+        self.assertIn(b"and traced whole", done.stderr)
+
+    def test_a_stack_survives_a_wake_up_between_windows(self):
+        reader = self.start(f"htmtap record -o run {CPU_1} -- sleepers calls")
+        self.await_stops(reader, 6)
+        self.guest.check("kill -USR1 $(pidof sleepers)")
+        done = reader.wait()
+        self.take_recording()
+        self.assertEqual(parse(self.read("report --json"))[-1]["command_status"], 0, done.stderr)
+        polls = int(done.stderr.partition(b"polls ")[2].split()[0])
+        row, = having(self.rows("--calls --mode user"), sym="poll_briefly")
+        self.assertEqual((row["calls"], "partial" in row), (polls, False))
+        caller, = self.rows("--callers poll_briefly")
+        self.assertEqual((caller["sym"], caller["calls"]), ("in_short_epolls", polls))
+
+    def test_a_thousand_that_sleep_are_never_woken(self):
+        workload = self.start("taskset 2 sleepers idle 1000")
+        threads = f"/proc/{workload.pid}/task/*/status"
+        self.guest.check(f"until [ $(grep -l '^State:.S' {threads} | wc -l) = 1000 ]; do :; done")
+
+        def switches():
+            return self.guest.check(f"grep ctxt_switches {threads} | grep -v task/{workload.pid}/")
+
+        before = switches()
+        self.record_whole(f"{CPU_1} -p {workload.pid} --windows 5")
+        self.assertIn("and traced whole", self.stderr)
+        self.assertEqual([row["tid"] for row in self.rows("--sort tid")], [workload.pid])
+        self.assertListEqual(switches().splitlines(), before.splitlines())
+
+    def assert_crowd_meets(self, count):
+        self.record_whole(f"{CPU_1} --mode user -- sleepers crowd {count}")
+        *rows, summary = parse(self.read("report --calls --json"))
+        self.assertEqual((summary["workload_whole"], summary["command_status"]), (True, 0))
+        meet, = having(rows, sym="meet")
+        self.assertEqual((meet["calls"], "partial" in meet), (count, False))
+
+    def test_many_that_wake_at_once(self):
+        self.assert_crowd_meets(30)
+
+    @slow
+    def test_a_thousand_that_wake_at_once(self):
+        self.assert_crowd_meets(1000)

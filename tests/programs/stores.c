@@ -46,8 +46,10 @@ APART static void work(long part)
 	}
 }
 
+/* Where a trace lacks the kernel, a store that faults is in it twice. So none in work() may. */
 static void *worker(void *part)
 {
+	memset((void *)cells[(long)part], 0, batches * BATCH);
 	work((long)part);
 	return NULL;
 }
@@ -59,14 +61,14 @@ static int family(char *name, char *count)
 	pid_t child;
 
 	if (!fork()) {
-		work(2);
+		worker((void *)2);
 		return 0;
 	}
 	if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){ name, count, NULL },
 			environ) ||
 	    pthread_create(&thread, NULL, worker, (void *)1))
 		return 1;
-	work(0);
+	worker(NULL);
 	while (wait(&status) > 0)
 		failed |= status;
 	return pthread_join(thread, NULL) || failed;
@@ -138,6 +140,6 @@ int main(int argc, char **argv)
 	if (!strcmp(mode, "forever"))
 		return forever();
 	naps = !strcmp(mode, "nap");
-	work(0);
+	worker(NULL);
 	return 0;
 }

@@ -4,16 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/cpu.h"
 #include "base/interrupt.h"
 #include "base/message.h"
+#include "live/tracee.h"
 
 static long command_trace_options(const struct live_options *options)
 {
-	return FOLLOW_THREADS | (options->freeze ? FOLLOW_CHILDREN : 0) |
+	return PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
 	       (live_command_outlives_us(options) ? 0 : PTRACE_O_EXITKILL);
 }
 
@@ -80,7 +82,7 @@ static char *command_await_exec(struct command *command)
 			command->entry = stopped_at(command->pid);
 			return NULL;
 		}
-		ptrace_resume(command->pid, status);
+		tracee_resume(command->pid, status);
 	}
 	return g_strdup_printf("%s: cannot run it: %s", command->options->command[0],
 			       WIFEXITED(status) ? strerror(WEXITSTATUS(status))
@@ -109,7 +111,7 @@ static void command_stopped(struct command *command, GHashTable *threads, pid_t 
 		}
 		break;
 	}
-	ptrace_resume(tid, status);
+	tracee_resume(tid, status);
 }
 
 static void command_follow(struct command *command)
@@ -138,9 +140,7 @@ static void *command_thread(void *data)
 
 	command->error = command_fork(command) ?: command_await_exec(command);
 	latch_set(&command->spawned);
-	if (!command->error && command->freezer)
-		command->wait_status = freezer_follow(command->freezer, command->pid);
-	else if (!command->error)
+	if (!command->error)
 		command_follow(command);
 	latch_set(&command->ending);
 	return NULL;
@@ -162,10 +162,9 @@ static void command_destroy(struct command *command)
 	g_free(command->error);
 }
 
-int command_start(struct command *command, const struct live_options *options,
-		  struct freezer *freezer)
+int command_start(struct command *command, const struct live_options *options)
 {
-	*command = (struct command){ .options = options, .freezer = freezer };
+	*command = (struct command){ .options = options };
 	command_each_latch(command, latch_init);
 	descendants_init(&command->descendants);
 	command->thread = quiet_thread_new("command", command_thread, command);
@@ -180,8 +179,7 @@ int command_start(struct command *command, const struct live_options *options,
 
 int command_finish(struct command *command)
 {
-	bool running =
-		!latch_wait(command->freezer ? &command->freezer->ending : &command->ending, 0);
+	bool running = !latch_wait(&command->ending, 0);
 	unsigned int left = 0;
 
 	latch_set(&command->may_exit);
@@ -189,8 +187,6 @@ int command_finish(struct command *command)
 	if (!latch_wait(&command->go, 0))
 		kill(command->pid, SIGTERM);
 	latch_set(&command->go);
-	if (command->freezer)
-		freezer_release(command->freezer);
 	/* Ctrl-C reaches COMMAND too, which then may have ended without its children. */
 	if (running || interrupted())
 		left = descendants_terminate(&command->descendants);

@@ -10,7 +10,6 @@
 
 #include "base/latch.h"
 #include "live/descendants.h"
-#include "live/freezer.h"
 #include "live/live.h"
 
 struct command {
@@ -19,7 +18,6 @@ struct command {
 	uint64_t entry;	     /* the address of its first instruction, or 0 */
 
 	const struct live_options *options;
-	struct freezer *freezer; /* if not NULL, that lets it run and sees it end */
 	struct latch spawned, may_exit;
 	struct descendants descendants;
 	GThread *thread;
@@ -28,8 +26,7 @@ struct command {
 	int wait_status;
 };
 
-int command_start(struct command *command, const struct live_options *options,
-		  struct freezer *freezer);
+int command_start(struct command *command, const struct live_options *options);
 /* Lets it exit; or, if it has not come so far, ends it and its children. Returns its status. */
 int command_finish(struct command *command);
 

@@ -17,6 +17,7 @@
 #define IDLE_US 100000
 /* After Ctrl-C, the last window has this long to come through. */
 #define GRACE_US 300000
+#define FREEZE_FEATURES (HTMTAP_FEATURE_FREEZER | HTMTAP_FEATURE_CONTEXT)
 
 struct live {
 	const struct live_options *options;
@@ -27,7 +28,7 @@ struct live {
 	struct flight flight; /* with a counter */
 	struct ring *ring;
 	struct command command;
-	struct frozen *frozen; /* with --freeze */
+	struct frozen *frozen;	 /* with --freeze, while the windows run */
 	struct windows windows;
 };
 
@@ -121,7 +122,7 @@ static int live_start_command(struct live *live)
 	const struct live_options *options = live->options;
 	struct htmtap_span *span = &ring_watch(live->ring)->span;
 
-	if (command_start(&live->command, options, live->frozen ? &live->frozen->freezer : NULL))
+	if (command_start(&live->command, options))
 		return -1;
 	*span = (struct htmtap_span){ 0, UINT64_MAX };
 	if (windows_whole_run(options) && !options->delay_ns && !options->wrap && !options->aim &&
@@ -199,8 +200,7 @@ static void live_drain(struct live *live)
 			relay->status = STOP;
 		if (!relay->status && (empty || now >= idle_due)) {
 			relay->status = stream_idle(live->stream);
-			/* The freezer waits for these itself, and would miss their stops. */
-			if (live->options->command && !live->frozen)
+			if (live->options->command)
 				descendants_reap();
 			idle_due = now + IDLE_US;
 		}
@@ -224,13 +224,17 @@ static int live_account(struct live *live)
 	return 0;
 }
 
-/* COMMAND waits behind its exec meanwhile. */
-static int live_place_probes(struct live *live)
+/* Places the probes, or freezes the workload. COMMAND waits after its exec meanwhile. */
+static int live_take_workload(struct live *live)
 {
 	const struct live_options *options = live->options;
-	int status = aim_place(options, &live->device,
-			       options->command ? live->command.pid : options->process.pid);
+	pid_t pid = options->command ? live->command.pid : options->process.pid;
+	int status = 0;
 
+	if (options->aim)
+		status = aim_place(options, &live->device, pid);
+	else if (options->freeze)
+		status = frozen_new(&live->frozen, options, &live->device, pid);
 	if (status && options->command)
 		command_finish(&live->command);
 	return status;
@@ -258,7 +262,7 @@ static int live_windows(struct live *live)
 
 	if (has_command && live_start_command(live))
 		return -1;
-	failed = live->options->aim ? live_place_probes(live) : 0;
+	failed = live_take_workload(live);
 	if (failed)
 		return failed;
 	relay_init(&live->relay, live->stream, &live->device, live_is_raw(live));
@@ -279,6 +283,7 @@ static int live_windows(struct live *live)
 	stream_idle(live->stream);
 	failed |= windows_finish(&live->windows) < 0;
 	failed |= live_account(live) < 0;
+	g_clear_pointer(&live->frozen, frozen_free);
 	if (live->stream->summary.windows && !live->relay.window.span.facts.buffer_size)
 		note("warning: the hypervisor refused the status call, so the trace buffer's size is unknown, and a full buffer may have gone unnoticed");
 	live_check_cpu(live);
@@ -289,20 +294,6 @@ static int live_windows(struct live *live)
 	return failed ? -1 : 0;
 }
 
-static int live_frozen_windows(struct live *live)
-{
-	pid_t pid = live->options->process.pid;
-	struct frozen frozen;
-	int status;
-
-	if (frozen_init(&frozen, live->options->cpu))
-		return -1;
-	live->frozen = &frozen;
-	status = (pid ? freezer_attach(&frozen.freezer, pid) : 0) ?: live_windows(live);
-	frozen_destroy(g_steal_pointer(&live->frozen));
-	return status;
-}
-
 static int live_prepare(struct live *live, unsigned int needs, struct htmtap_filter *filter)
 {
 	const struct live_options *options = live->options;
@@ -311,9 +302,9 @@ static int live_prepare(struct live *live, unsigned int needs, struct htmtap_fil
 	if (options->wrap && !(live->device.info.features & HTMTAP_FEATURE_WRAP))
 		return fail(
 			"the loaded htmtap.ko cannot make the buffer wrap; load this release's module");
-	if (options->freeze && !(live->device.info.features & HTMTAP_FEATURE_CONTEXT))
+	if (options->freeze && ~live->device.info.features & FREEZE_FEATURES)
 		return fail(
-			"--freeze needs context marks, which the loaded htmtap.ko does not write; load this release's module");
+			"--freeze needs the freezer and context marks, which the loaded htmtap.ko lacks; load this release's module");
 	if (options->type == HTMTAP_NEST && !(needs & NEED_RAW))
 		status = raw_window_check_nest();
 	if (options->type == HTMTAP_CORE)
@@ -335,11 +326,12 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 	if (device_open(&live->device))
 		return -1;
 	status = live_prepare(live, needs, filter);
-	if (status)
+	if (status) {
 		device_close(&live->device);
-	else
-		*result = g_steal_pointer(&live);
-	return status;
+		return status;
+	}
+	*result = g_steal_pointer(&live);
+	return 0;
 }
 
 int live_capture(struct live *live, struct stream *stream, struct stream *counter)
@@ -349,7 +341,7 @@ int live_capture(struct live *live, struct stream *stream, struct stream *counte
 	live->stream = stream;
 	live->counter = counter;
 	status = status ?: live_attach(live, &stream->source_filter);
-	return status ?: live->options->freeze ? live_frozen_windows(live) : live_windows(live);
+	return status ?: live_windows(live);
 }
 
 void live_close(struct live *live)

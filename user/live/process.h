@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The running process of -p. It is never stopped, and gets no signal. */
+/* The running process of -p. It gets no signal, and only --freeze stops it. */
 #ifndef LIVE_PROCESS_H
 #define LIVE_PROCESS_H
 

@@ -44,9 +44,7 @@ bool windows_wait_or(struct windows *windows, int fd, uint64_t ns)
 	const struct process *process = &windows->options->process;
 	int ending = process->pid ? process->fd : -1;
 
-	if (windows->frozen)
-		ending = windows->frozen->freezer.ending.fd;
-	else if (windows->command)
+	if (windows->command)
 		ending = windows->command->ending.fd;
 	return latch_wait_any(&windows->stop, ending, fd, ns);
 }
@@ -62,6 +60,15 @@ bool windows_request(struct windows *windows, unsigned long request)
 	return device_try(windows->device, request, NULL, &windows->error);
 }
 
+/* Lets a frozen workload run for @ns, unless the capture ends first. */
+static bool windows_thaw(struct windows *windows, uint64_t ns)
+{
+	if (!frozen_thaw(windows->frozen, ns, &windows->error))
+		return false;
+	windows_wait(windows, ns);
+	return frozen_freeze(windows->frozen, &windows->error);
+}
+
 /* The workload runs for at most @ns, and only between the window's start and its stop. */
 static bool windows_run_frozen(struct windows *windows, uint64_t ns)
 {
@@ -70,11 +77,9 @@ static bool windows_run_frozen(struct windows *windows, uint64_t ns)
 	if (!windows_request(windows, HTMTAP_IOC_START))
 		return false;
 	windows_let_command_run(windows);
-	frozen_run(frozen, ns, &windows->stop);
-	if (!windows_request(windows, HTMTAP_IOC_STOP))
-		return false;
-	frozen_count(frozen);
-	if (!windows_request(windows, HTMTAP_IOC_DUMP))
+	if (!windows_thaw(windows, MIN(ns, frozen->length_ns)) ||
+	    !windows_request(windows, HTMTAP_IOC_STOP) ||
+	    !windows_request(windows, HTMTAP_IOC_DUMP))
 		return false;
 	frozen_await_dump(frozen, &windows->stop);
 	return true;
@@ -124,11 +129,12 @@ static void *windows_thread(void *data)
 
 	if (delay_ns)
 		windows_let_command_run(windows);
-	if (windows->frozen)
-		frozen_delay(windows->frozen, delay_ns, &windows->stop);
+	if (delay_ns && windows->frozen)
+		windows_thaw(windows, delay_ns);
 	else if (delay_ns)
 		windows_wait(windows, delay_ns);
-	windows_run(windows);
+	if (!windows->error.number)
+		windows_run(windows);
 	latch_set(&windows->done);
 	return NULL;
 }

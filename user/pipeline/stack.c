@@ -64,6 +64,10 @@ void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned)
 		frame->length = frame_length(frame);
 		frame->clock = NULL;
 		frame->returned = returned;
+		if (htmtap_unlikely(frame == stack->broken)) {
+			frame->returned = false;
+			stack->broken = NULL;
+		}
 		frame_unref(frame);
 	}
 }
@@ -319,8 +323,9 @@ void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipp
 		stack->context->too_deep++;
 		stack_cut(stack);
 	}
-	if (!stack_explains(stack, stretch, skipped)) {
-		stack_restart(stack, stretch, skipped);
+	if (stack->lost || !stack_explains(stack, stretch, skipped)) {
+		if (!stack_restart_kernel(stack, stretch, skipped))
+			stack_restart(stack, stretch, skipped);
 		stack->replaced &= stretch->exit.mode != HTMTAP_MODE_USER;
 	}
 	stack->last = stretch->exit;

@@ -28,6 +28,8 @@ struct stack_context {
 struct stack {
 	struct stack_context *context;
 	struct frame *top; /* NULL while nothing is known */
+	/* An open entry from user mode of which the trace lacks a part, or NULL */
+	struct frame *broken;
 	struct flow last;
 	uint64_t clock; /* see frame_length() */
 	uint32_t pid;	/* with has_task */
@@ -37,6 +39,7 @@ struct stack {
 	bool signalled;
 	bool replaced; /* by exec */
 	bool called;   /* a trigger has announced a call */
+	bool lost;     /* stack_lose_kernel() has just been called */
 };
 
 /* Whether the records behind @event do not go on from those before it */
@@ -52,6 +55,10 @@ void stack_context_release(struct stack_context *context);
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped);
 /* Ends every frame, as partial unless its return was the last instruction. */
 void stack_cut(struct stack *stack);
+
+/* stack_frozen.c. Its thread has run kernel code that the trace lacks, and is still in the kernel.
+ */
+void stack_lose_kernel(struct stack *stack);
 
 /* Takes a context mark of its thread, if that is a trigger's. */
 void stack_note_trigger(struct stack *stack, enum switch_cause cause);
@@ -86,6 +93,9 @@ bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch);
 bool stack_skip(struct stack *stack, const struct stretch *stretch);
 /* Records are missing. If an interrupt has just returned to them, its frames end. */
 void stack_end_interrupt(struct stack *stack);
+
+/* stack_frozen.c. Starts only the kernel's frames again. False if the user frames must go too. */
+bool stack_restart_kernel(struct stack *stack, const struct stretch *stretch, bool skipped);
 
 /* stack_trigger.c. The top frame has just begun, with @stretch, and a call was announced. */
 void stack_take_call(struct stack *stack, const struct stretch *stretch);

@@ -32,6 +32,7 @@ struct thread {
 	uint32_t switches; /* the number of the last time slice that its stack has followed */
 	bool asleep;	   /* that slice has ended, so the stack holds for the next one */
 	bool left_unseen;  /* the records before that end are missing */
+	bool stopped;	   /* it was running when a frozen window stopped */
 	unsigned int window;
 };
 
@@ -50,6 +51,7 @@ struct stacks {
 	uint64_t loaded_sp;
 	bool switching; /* it has just returned */
 
+	bool frozen;	   /* the window is one of --freeze */
 	bool gives_frames; /* to each record, so no slice can wait */
 	bool more_sources; /* of this window, for which a slice may wait */
 	struct backlog backlog;
@@ -96,8 +98,9 @@ static struct thread *stacks_thread(struct stacks *stacks, const struct task *ta
 static bool thread_awaits(const struct thread *thread, const struct wakeup *wakeup)
 {
 	const struct task_switch *change = &wakeup->change;
+	bool joins = change->resumes || (wakeup->begins_slice && !thread->stopped);
 
-	return thread->asleep && wakeup->begins_slice && change->has_switches &&
+	return thread->asleep && joins && change->has_switches &&
 	       change->switches == thread->switches + 1 && change->task->pid == thread->stack.pid;
 }
 
@@ -106,6 +109,7 @@ static void thread_take_mark(struct stacks *stacks, struct thread *thread,
 {
 	thread->switches = change->switches;
 	thread->asleep = false;
+	thread->stopped = stacks->frozen && change->cause == SWITCH_STOP;
 	thread->window = stacks->context.window;
 	thread->stack.has_task = true;
 	thread->stack.pid = change->task->pid;
@@ -119,6 +123,8 @@ static void thread_wake(struct stacks *stacks, struct thread *thread, const stru
 				  task_selected(&stacks->selection->tasks, wakeup->change.task);
 		stack_cut(&thread->stack);
 		thread->stack = (struct stack){ &stacks->context, .is_new = true };
+	} else if (wakeup->change.resumes) {
+		stack_lose_kernel(&thread->stack);
 	}
 	/* A thread that left inside a probe has a last instruction that is not the scheduler's. */
 	if (wakeup->has_last && (!thread->stack.top || !thread->left_unseen))
@@ -195,8 +201,8 @@ static void stacks_end_slice(struct stacks *stacks, bool ended)
 	if (stacks->slice)
 		stacks->slice->ended = ended;
 	if (stacks->current != stacks->deferred) {
-		stacks->current->asleep = ended;
-		if (!ended)
+		stacks->current->asleep = ended || stacks->current->stopped;
+		if (!stacks->current->asleep)
 			stack_cut(&stacks->current->stack);
 	}
 	stacks->slice = NULL;
@@ -379,6 +385,7 @@ static void stacks_begin_source(struct stacks *stacks, const struct event *event
 		stacks_catch_up(stacks, NULL);
 	stacks->context.source = event->source;
 	stacks->context.window = event->window;
+	stacks->frozen = event->span.freeze;
 	stacks->more_sources = event->span.sources_after && !stacks->gives_frames;
 }
 
@@ -409,7 +416,7 @@ void stacks_event(struct stacks *stacks, const struct event *event)
 	case EVENT_SWITCH:
 		/* A filter may have left out the instructions that wrote the mark. */
 		stacks_enter_partition(stacks, stacks->own_lp);
-		if (event->task_switch.cause == SWITCH_SCHEDULE)
+		if (event->task_switch.cause == SWITCH_SCHEDULE || event->task_switch.resumes)
 			stacks_schedule(stacks, &event->task_switch);
 		else
 			stacks_name_current(stacks, &event->task_switch);

@@ -42,6 +42,7 @@ struct task_switch {
 	uint64_t time_ns;  /* on the clock of the window's times, or 0 if unknown */
 	uint32_t switches; /* as htmtap_context.switches, with has_switches */
 	bool has_switches;
+	bool resumes; /* as HTMTAP_CONTEXT_RESUMES */
 };
 
 /* --pid, --tid and --comm. A task must pass all that are given. */

@@ -67,7 +67,7 @@ int core_trace_context(struct stream *stream, const struct htmtap_context *conte
 	struct event event = { EVENT_SWITCH, stream->source, stream->window,
 			       .task_switch = { task, context_cause(context, stream->task, task),
 						context->seq, context->time_ns, context->switches,
-						true } };
+						true, context->flags & HTMTAP_CONTEXT_RESUMES } };
 
 	return stream_event(stream, &event);
 }

@@ -154,6 +154,8 @@ static void item_switch(struct wire *wire, struct event *event)
 	change->has_switches = wire_has_more(wire, change->has_switches);
 	if (change->has_switches)
 		wire_number(wire, change->switches);
+	if (wire_has_more(wire, change->resumes))
+		wire_number(wire, change->resumes);
 	if (!wire->writing && !wire->bad)
 		change->task = task_intern(task);
 }
