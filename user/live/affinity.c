@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/cpu.h"
 #include "base/proc.h"
 
 /* A process that keeps moving its threads itself must not keep htmtap busy. */
@@ -22,7 +21,7 @@ struct affinity {
 };
 
 /* sched_getaffinity() leaves out offline CPUs, which a thread would then lose for good. */
-static struct cpus *thread_allowed(pid_t tid)
+struct cpus *affinity_read(pid_t tid)
 {
 	g_autofree char *mask = proc_status(tid, "Cpus_allowed");
 	struct cpus *cpus = mask ? g_new0(struct cpus, 1) : NULL;
@@ -57,7 +56,7 @@ struct affinity *affinity_save(pid_t pid, int cpu)
 	affinity->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	for (unsigned int i = 0; i < tids->len; i++) {
 		pid_t tid = g_array_index(tids, pid_t, i);
-		struct cpus *cpus = thread_allowed(tid);
+		struct cpus *cpus = affinity_read(tid);
 
 		g_ptr_array_add(affinity->masks, cpus);
 		if (cpus)

@@ -6,7 +6,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/cpu.h"
+
 struct affinity;
+
+/* The CPUs that thread @tid may use, to be freed; or NULL if it has gone. */
+struct cpus *affinity_read(pid_t tid);
 
 /* Takes note of the threads of @pid, and changes nothing yet. */
 struct affinity *affinity_save(pid_t pid, int cpu);

@@ -32,8 +32,6 @@ static int command_exec(const struct live_options *options, const int traced[2])
 	signal(SIGXFSZ, SIG_DFL);
 	if (!options->stdout_is_free)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (options->cpu != NO_CPU && !cpu_pin(options->cpu))
-		return errno;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	execvp(options->command[0], options->command);
@@ -157,12 +155,31 @@ static void command_each_latch(struct command *command, void (*function)(struct 
 static void command_destroy(struct command *command)
 {
 	g_thread_join(command->thread);
+	g_clear_pointer(&command->pin, pin_free);
 	command_each_latch(command, latch_destroy);
 	descendants_destroy(&command->descendants);
 	g_free(command->error);
 }
 
-int command_start(struct command *command, const struct live_options *options)
+/* It has inherited our CPUs, which lack that of -C. So it first gets those that it is to end with.
+ */
+static int command_pin(struct command *command, const struct cpus *cpus)
+{
+	const struct live_options *options = command->options;
+
+	if (cpus)
+		sched_setaffinity(command->pid, sizeof(*cpus), cpus->sets);
+	command->pin = pin_new(command->pid, options->cpu, options->command[0]);
+	if (!command->pin) {
+		command_finish(command);
+		return -1;
+	}
+	descendants_spare(&command->descendants, pin_guard(command->pin));
+	return 0;
+}
+
+int command_start(struct command *command, const struct live_options *options,
+		  const struct cpus *cpus)
 {
 	*command = (struct command){ .options = options };
 	command_each_latch(command, latch_init);
@@ -171,7 +188,7 @@ int command_start(struct command *command, const struct live_options *options)
 	while (!latch_wait(&command->spawned, FOREVER))
 		continue;
 	if (!command->error)
-		return 0;
+		return options->cpu == NO_CPU ? 0 : command_pin(command, cpus);
 	complain("%s", command->error);
 	command_destroy(command);
 	return -1;

@@ -20,13 +20,16 @@ struct command {
 	const struct live_options *options;
 	struct latch spawned, may_exit;
 	struct descendants descendants;
+	struct pin *pin; /* with -C */
 	GThread *thread;
 	pid_t pid;
 	char *error;
 	int wait_status;
 };
 
-int command_start(struct command *command, const struct live_options *options);
+/* With -C, what outlives the capture is given @cpus, unless that is NULL. */
+int command_start(struct command *command, const struct live_options *options,
+		  const struct cpus *cpus);
 /* Lets it exit; or, if it has not come so far, ends it and its children. Returns its status. */
 int command_finish(struct command *command);
 

@@ -62,10 +62,10 @@ static GArray *descendants_find(const struct descendants *descendants)
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct relative));
 	g_autoptr(GArray) all = processes_read();
 
-	processes_take_children(all, getpid(), descendants->inherited, found);
+	processes_take_children(all, getpid(), descendants->spared, found);
 	for (unsigned int i = 0; i < found->len; i++)
 		processes_take_children(all, g_array_index(found, struct relative, i).pid,
-					descendants->inherited, found);
+					descendants->spared, found);
 	return found;
 }
 
@@ -110,20 +110,24 @@ void descendants_reap(void)
 		continue;
 }
 
+void descendants_spare(struct descendants *descendants, pid_t pid)
+{
+	g_hash_table_add(descendants->spared, GINT_TO_POINTER(pid));
+}
+
 void descendants_init(struct descendants *descendants)
 {
 	g_autoptr(GArray) found = NULL;
 
-	descendants->inherited = g_hash_table_new(NULL, NULL);
+	descendants->spared = g_hash_table_new(NULL, NULL);
 	found = descendants_find(descendants);
 	for (unsigned int i = 0; i < found->len; i++)
-		g_hash_table_add(descendants->inherited,
-				 GINT_TO_POINTER(g_array_index(found, struct relative, i).pid));
+		descendants_spare(descendants, g_array_index(found, struct relative, i).pid);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 void descendants_destroy(struct descendants *descendants)
 {
 	descendants_reap();
-	g_hash_table_unref(descendants->inherited);
+	g_hash_table_unref(descendants->spared);
 }

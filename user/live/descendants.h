@@ -7,20 +7,23 @@
 #define LIVE_DESCENDANTS_H
 
 #include <glib.h>
+#include <sys/types.h>
 
 struct descendants {
-	/* Children that htmtap had from the start, such as the shell's process substitutions */
-	GHashTable *inherited;
+	/* htmtap's helpers, and children that it had from the start, such as process substitutions
+	 */
+	GHashTable *spared;
 };
 
 /* Call this before COMMAND starts. */
 void descendants_init(struct descendants *descendants);
+void descendants_spare(struct descendants *descendants, pid_t pid);
 void descendants_destroy(struct descendants *descendants);
 
 /* Collects the adopted processes that have exited. For the main thread, which adopts them. */
 void descendants_reap(void);
 
-/* Sends SIGTERM to all but the inherited, and soon SIGKILL. Returns how many outlived even that. */
+/* Sends SIGTERM to all but the spared, and soon SIGKILL. Returns how many outlived even that. */
 unsigned int descendants_terminate(const struct descendants *descendants);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/message.h"
 #include "device/ring.h"
+#include "live/affinity.h"
 #include "live/aim.h"
 #include "live/origin.h"
 #include "live/relay.h"
@@ -28,6 +29,7 @@ struct live {
 	struct flight flight; /* with a counter */
 	struct ring *ring;
 	struct command command;
+	struct cpus *first_cpus; /* that htmtap was started with */
 	struct frozen *frozen;	 /* with --freeze, while the windows run */
 	struct windows windows;
 };
@@ -122,7 +124,7 @@ static int live_start_command(struct live *live)
 	const struct live_options *options = live->options;
 	struct htmtap_span *span = &ring_watch(live->ring)->span;
 
-	if (command_start(&live->command, options))
+	if (command_start(&live->command, options, live->first_cpus))
 		return -1;
 	*span = (struct htmtap_span){ 0, UINT64_MAX };
 	if (windows_whole_run(options) && !options->delay_ns && !options->wrap && !options->aim &&
@@ -320,6 +322,7 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 	      struct htmtap_filter *filter)
 {
 	g_autofree struct live *live = g_new0(struct live, 1);
+	g_autofree struct cpus *cpus = affinity_read(getpid());
 	int status;
 
 	live->options = options;
@@ -330,6 +333,7 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 		device_close(&live->device);
 		return status;
 	}
+	live->first_cpus = g_steal_pointer(&cpus);
 	*result = g_steal_pointer(&live);
 	return 0;
 }
@@ -348,5 +352,6 @@ void live_close(struct live *live)
 {
 	ring_close(live->ring);
 	device_close(&live->device);
+	g_free(live->first_cpus);
 	g_free(live);
 }

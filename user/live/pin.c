@@ -124,9 +124,10 @@ static bool guard_run(struct affinity *affinity, int cpu)
 		whole &= forks_drain(&forks, affinity);
 	}
 	for (int pass = 0; pass < MOST_PASSES && quiet_passes < 2; pass++) {
+		if (pass)
+			g_usleep(FORK_US);
 		whole &= forks_drain(&forks, affinity);
 		quiet_passes = affinity_restore(affinity) ? 0 : quiet_passes + 1;
-		g_usleep(FORK_US);
 	}
 	return whole;
 }
@@ -140,7 +141,7 @@ int pin_guard_main(char **argv)
 	prctl(PR_SET_NAME, GUARD_NAME);
 	whole = guard_run(affinity, cpu);
 	affinity_free(affinity);
-	return !whole;
+	return write(STDIN_FILENO, &whole, sizeof(whole)) < 0;
 }
 
 /* Returns an errno. */
@@ -166,7 +167,7 @@ static int pin_start_guard(struct pin *pin, pid_t pid, int cpu)
 	return TEMP_FAILURE_RETRY(read(pin->socket, &error, sizeof(error))) < 0 ? errno : error;
 }
 
-struct pin *pin_new(pid_t pid, int cpu)
+struct pin *pin_new(pid_t pid, int cpu, const char *name)
 {
 	struct pin *pin = g_new(struct pin, 1);
 	int error;
@@ -175,29 +176,42 @@ struct pin *pin_new(pid_t pid, int cpu)
 	error = pin_start_guard(pin, pid, cpu);
 	if (error)
 		complain(
-			"-p %d: cannot follow its forks with perf_event_open (%s), so it could not be given its CPUs back; move it with taskset, and give -t without -C",
-			pid, g_strerror(error));
+			"%s: cannot follow its forks with perf_event_open (%s), so it could not be given its CPUs back; move it with taskset, and give -t without -C",
+			name, g_strerror(error));
 	else if (affinity_pin(pin->affinity))
 		return pin;
 	else
-		complain("-p %d: cannot move it to CPU %d (%s); is that CPU in its cpuset?", pid,
-			 cpu, g_strerror(errno));
+		complain("%s: cannot move it to CPU %d (%s); is that CPU in its cpuset?", name, cpu,
+			 g_strerror(errno));
 	pin_free(pin);
 	return NULL;
 }
 
+pid_t pin_guard(const struct pin *pin)
+{
+	return pin->guard;
+}
+
+/* The guard's last word says whether it missed nothing. Its exit status may have been reaped. */
+static bool pin_end_guard(struct pin *pin)
+{
+	bool whole = false;
+
+	shutdown(pin->socket, SHUT_WR);
+	if (TEMP_FAILURE_RETRY(read(pin->socket, &whole, sizeof(whole))) <= 0)
+		whole = false;
+	TEMP_FAILURE_RETRY(waitpid(pin->guard, NULL, 0));
+	return whole;
+}
+
 void pin_free(struct pin *pin)
 {
-	int status = 0;
-
-	close(pin->socket);
-	if (pin->guard > 0)
-		TEMP_FAILURE_RETRY(waitpid(pin->guard, &status, 0));
-	if (status) {
+	if (pin->guard > 0 && !pin_end_guard(pin)) {
 		affinity_restore(pin->affinity);
 		note("warning: " GUARD_NAME
 		     " was killed, or missed forks, so children of the process may still be on one CPU; see 'taskset -p PID'");
 	}
+	close(pin->socket);
 	affinity_free(pin->affinity);
 	g_free(pin);
 }

@@ -55,9 +55,11 @@ int process_open(struct process *process)
 
 int process_pin(struct process *process, int cpu)
 {
+	g_autofree char *name = g_strdup_printf("-p %d", process->pid);
+
 	if (!process->pid || cpu == NO_CPU)
 		return 0;
-	process->pin = pin_new(process->pid, cpu);
+	process->pin = pin_new(process->pid, cpu, name);
 	return process->pin ? 0 : -1;
 }
 
