@@ -4,8 +4,7 @@
 #include "calls.h"
 
 #define for_each_call(call, calls)                                                                 \
-	for (typeof(&(calls)->all[0]) call = (calls)->all; call < (calls)->all + (calls)->count;   \
-	     call++)
+	for ((call) = (calls)->all; (call) < (calls)->all + (calls)->count; (call)++)
 
 void htmtap_calls_add(struct htmtap_calls *calls, const struct htmtap_call *call)
 {
@@ -22,9 +21,11 @@ void htmtap_calls_remove(struct htmtap_calls *calls, struct htmtap_call *call)
 
 unsigned int htmtap_calls_counted(const struct htmtap_calls *calls)
 {
+	const struct htmtap_call *call;
 	unsigned int count = 0;
 
-	for_each_call(call, calls) count += call->counted;
+	for_each_call(call, calls)
+		count += call->counted;
 	return count;
 }
 
@@ -35,8 +36,11 @@ static bool call_shares_stack(const struct htmtap_call *call, const struct htmta
 
 struct htmtap_call *htmtap_calls_find(struct htmtap_calls *calls, const struct htmtap_frame *frame)
 {
-	for_each_call(call, calls) if (call_shares_stack(call, frame) &&
-				       call->frame.sp == frame->sp) return call;
+	struct htmtap_call *call;
+
+	for_each_call(call, calls)
+		if (call_shares_stack(call, frame) && call->frame.sp == frame->sp)
+			return call;
 	return NULL;
 }
 
@@ -45,11 +49,10 @@ struct htmtap_call *htmtap_calls_nearest(struct htmtap_calls *calls,
 					 const struct htmtap_frame *frame,
 					 enum htmtap_direction direction)
 {
-	struct htmtap_call *nearest = NULL;
+	struct htmtap_call *call, *nearest = NULL;
 	unsigned long least = ULONG_MAX;
 
-	for_each_call(call, calls)
-	{
+	for_each_call(call, calls) {
 		bool outwards = call->frame.sp >= frame->sp;
 		unsigned long distance =
 			outwards ? call->frame.sp - frame->sp : frame->sp - call->frame.sp;
@@ -65,10 +68,11 @@ struct htmtap_call *htmtap_calls_nearest(struct htmtap_calls *calls,
 
 struct htmtap_call *htmtap_calls_oldest(struct htmtap_calls *calls, u32 window)
 {
-	struct htmtap_call *oldest = NULL;
+	struct htmtap_call *call, *oldest = NULL;
 
-	for_each_call(call, calls) if ((window == HTMTAP_ANY_WINDOW || call->window == window) &&
-				       (!oldest || call->entered_ns < oldest->entered_ns)) oldest =
-		call;
+	for_each_call(call, calls)
+		if ((window == HTMTAP_ANY_WINDOW || call->window == window) &&
+		    (!oldest || call->entered_ns < oldest->entered_ns))
+			oldest = call;
 	return oldest;
 }

@@ -35,8 +35,8 @@ class Last(ReaderTest):
         self.messages, summary = done.stderr.decode(), parse(done.stdout)[-1]
         self.assertEqual(summary["decoded"], summary["delivered"] + summary["filtered"])
         self.assertEqual("is an estimate" in self.messages, not summary["order_proven"])
-        return (sorted((int(store["addr"], 16) - DATA) // 4 for store in parse(done.stdout, "insn")),
-                summary["order_proven"])
+        addresses = [int(store["addr"], 16) for store in parse(done.stdout, "insn")]
+        return sorted((address - DATA) // 4 for address in addresses), summary["order_proven"]
 
     def test_marks_prove_the_last_writer(self):
         cores = core(10, [1], 20, 90), core(10, 20, [2], 30, 90)

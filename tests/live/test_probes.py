@@ -29,8 +29,8 @@ class Probed(ExecutedTest):
         return summary
 
     def assert_calls(self, summary, calls, triggers, untimed=None):
-        self.assertEqual([summary.get(key) for key in ("probed_calls", "triggers", "untimed_calls")],
-                         [calls, triggers, untimed], self.stderr)
+        counts = [summary.get(key) for key in ("probed_calls", "triggers", "untimed_calls")]
+        self.assertEqual(counts, [calls, triggers, untimed], self.stderr)
 
     def assert_one_whole_call(self, function):
         row, = having(self.rows("--calls"), sym=function)

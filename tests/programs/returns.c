@@ -141,20 +141,16 @@ static void run_entry_loops(void)
 	printf("%ld\n", counter);
 }
 
-static volatile sig_atomic_t ticks;
-
-/* It stops the timer, so that a slow host cannot keep the program in its handlers. */
 static void on_tick(int signal)
 {
-	if (++ticks == 3)
-		setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	total++;
 }
 
 /* A signal is due by the time that the window has started. */
 static void run_signals(void)
 {
 	signal(SIGALRM, on_tick);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 50000 }, { 0, 300000 } }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { 0, 500000 } }, NULL);
 	work(1);
 }
 

@@ -23,7 +23,7 @@ struct trace {
 	size_t count;
 	uint32_t tid;
 	uint64_t now;
-	GArray *marks; /* struct htmtap_context, from word `reserved` to the one before `seq` */
+	GArray *marks; /* struct htmtap_context, from word `flags` to the one before `seq` */
 	size_t stop;   /* the word behind the stop mark */
 };
 
@@ -97,7 +97,7 @@ static void trace_mark(struct trace *trace, enum htmtap_context_cause cause, uin
 		load.word = i ? HTMTAP_CONTEXT_NEXT_LOAD : HTMTAP_CONTEXT_FIRST_LOAD;
 		load.access[0] = (struct encode_access){ address, address };
 		encode_insn(&trace->encoder, &load);
-		mark.reserved = mark.reserved ?: trace->encoder.next - trace->words - 4;
+		mark.flags = mark.flags ?: trace->encoder.next - trace->words - 4;
 	}
 	trace_catch_up(trace);
 	trace->tid = tid;
@@ -189,7 +189,7 @@ static size_t oldest_word(const struct trace *trace, size_t size)
 	size_t oldest = trace->count - WORDS(size);
 	const struct htmtap_context *mark = first_mark_behind(trace, oldest);
 
-	return mark->reserved < oldest && oldest + 4 <= mark->seq ? mark->seq : oldest;
+	return mark->flags < oldest && oldest + 4 <= mark->seq ? mark->seq : oldest;
 }
 
 /* The plan reads the trace up to word @end. Returns the word that it begins at. */

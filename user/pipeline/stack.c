@@ -57,7 +57,7 @@ struct frame *stack_push(struct stack *stack, const struct function *function, e
 
 void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned)
 {
-	while (stack->top != rest) {
+	while (stack->top && stack->top != rest) {
 		struct frame *frame = stack->top;
 
 		stack->top = frame->caller;

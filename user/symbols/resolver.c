@@ -115,7 +115,7 @@ static void walk_run(const struct walk *walk, struct registers *registers, uint6
 	bool prefixed = insn >> 32;
 	bool loads = prefixed ? opcode == OPCODE_PLD : opcode == OPCODE_LD && !(insn & 3);
 	int64_t offset = prefixed ? htmtap_sign_extend(insn >> 32 << 16 | (uint16_t)insn, 34)
-				   : (int16_t)insn;
+				  : (int16_t)insn;
 
 	registers_run(registers, &untyped, ip, insn);
 	if (pointer_is_constant(base) && loads)
