@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -12,13 +11,28 @@
 
 #define NS_PER_SECOND 1000000000
 
-void latch_init(struct latch *latch)
+static int latches_init_rest(struct latch *latch, va_list *rest)
 {
+	if (!latch)
+		return 0;
 	latch->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (latch->fd < 0) {
-		complain("cannot make an eventfd: %s", strerror(errno));
-		exit(EXIT_FAILURE);
-	}
+	if (latch->fd < 0)
+		return fail("cannot make an eventfd: %s; see 'ulimit -n'", g_strerror(errno));
+	if (!latches_init_rest(va_arg(*rest, struct latch *), rest))
+		return 0;
+	latch_destroy(latch);
+	return -1;
+}
+
+int latches_init(struct latch *first, ...)
+{
+	va_list rest;
+	int status;
+
+	va_start(rest, first);
+	status = latches_init_rest(first, &rest);
+	va_end(rest);
+	return status;
 }
 
 void latch_destroy(struct latch *latch)

@@ -13,7 +13,8 @@ struct latch {
 	int fd;
 };
 
-void latch_init(struct latch *latch);
+/* Makes all the latches before the NULL, or fails and leaves none. */
+int latches_init(struct latch *first, ...) G_GNUC_NULL_TERMINATED G_GNUC_WARN_UNUSED_RESULT;
 void latch_destroy(struct latch *latch);
 /* What the thread wrote before is visible to whoever then finds the latch set. */
 void latch_set(struct latch *latch);

@@ -99,7 +99,7 @@ static void run_thread(struct run *run, GThreadFunc work, struct ring *ring)
 {
 	GThread *thread;
 
-	latch_init(&run->done);
+	latch_clear(&run->done);
 	thread = quiet_thread_new("trial", work, run);
 	for (;;) {
 		bool done = latch_wait(&run->done, 0);
@@ -113,7 +113,6 @@ static void run_thread(struct run *run, GThreadFunc work, struct ring *ring)
 			latch_wait_or(&run->done, ring ? ring_fd(ring) : -1, 100000000);
 	}
 	g_thread_join(thread);
-	latch_destroy(&run->done);
 }
 
 static char *run_capture(struct run *run)
@@ -159,7 +158,12 @@ char *trial_run(struct trial *trial)
 
 	if (words)
 		return words;
-	words = run_capture(&run);
+	if (latches_init(&run.done, NULL)) {
+		words = g_strdup("cannot start a trial");
+	} else {
+		words = run_capture(&run);
+		latch_destroy(&run.done);
+	}
 	device_close(&run.device);
 	return words;
 }

@@ -144,19 +144,14 @@ static void *command_thread(void *data)
 	return NULL;
 }
 
-static void command_each_latch(struct command *command, void (*function)(struct latch *))
-{
-	function(&command->go);
-	function(&command->ending);
-	function(&command->spawned);
-	function(&command->may_exit);
-}
-
 static void command_destroy(struct command *command)
 {
 	g_thread_join(command->thread);
 	g_clear_pointer(&command->pin, pin_free);
-	command_each_latch(command, latch_destroy);
+	latch_destroy(&command->go);
+	latch_destroy(&command->ending);
+	latch_destroy(&command->spawned);
+	latch_destroy(&command->may_exit);
 	descendants_destroy(&command->descendants);
 	g_free(command->error);
 }
@@ -182,7 +177,9 @@ int command_start(struct command *command, const struct live_options *options,
 		  const struct cpus *cpus)
 {
 	*command = (struct command){ .options = options };
-	command_each_latch(command, latch_init);
+	if (latches_init(&command->go, &command->ending, &command->spawned, &command->may_exit,
+			 NULL))
+		return -1;
 	descendants_init(&command->descendants);
 	command->thread = quiet_thread_new("command", command_thread, command);
 	while (!latch_wait(&command->spawned, FOREVER))

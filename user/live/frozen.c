@@ -33,12 +33,17 @@ int frozen_new(struct frozen **result, const struct live_options *options, struc
 				      pid)
 			       : fail("--freeze: cannot hold process %d: %s", pid,
 				      g_strerror(error.number));
-	frozen = *result = g_new0(struct frozen, 1);
+	frozen = g_new0(struct frozen, 1);
+	if (latches_init(&frozen->relayed, NULL)) {
+		ioctl(device->fd, HTMTAP_IOC_DETACH);
+		g_free(frozen);
+		return -1;
+	}
 	frozen->device = device;
 	frozen->cpu = options->cpu;
 	frozen->length_ns = FIRST_LENGTH_NS;
 	frozen->growing = true;
-	latch_init(&frozen->relayed);
+	*result = frozen;
 	return 0;
 }
 

@@ -276,8 +276,7 @@ static int live_windows(struct live *live)
 	if (live->options->flight && !has_command && !live->options->duration_ns)
 		inform("keeping the latest records; Ctrl-C or 'kill -USR2 %d' delivers them",
 		       getpid());
-	windows_start(&live->windows, live->options, &live->device,
-		      has_command ? &live->command : NULL, live->frozen,
+	windows_start(&live->windows, has_command ? &live->command : NULL, live->frozen,
 		      live->counter ? &live->flight : NULL);
 	live_drain(live);
 
@@ -328,7 +327,8 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 	live->options = options;
 	if (device_open(&live->device))
 		return -1;
-	status = live_prepare(live, needs, filter);
+	status = live_prepare(live, needs, filter)
+			 ?: windows_init(&live->windows, options, &live->device);
 	if (status) {
 		device_close(&live->device);
 		return status;
@@ -350,6 +350,7 @@ int live_capture(struct live *live, struct stream *stream, struct stream *counte
 
 void live_close(struct live *live)
 {
+	windows_destroy(&live->windows);
 	ring_close(live->ring);
 	device_close(&live->device);
 	g_free(live->first_cpus);

@@ -139,17 +139,24 @@ static void *windows_thread(void *data)
 	return NULL;
 }
 
-void windows_start(struct windows *windows, const struct live_options *options,
-		   struct device *device, struct command *command, struct frozen *frozen,
+int windows_init(struct windows *windows, const struct live_options *options, struct device *device)
+{
+	*windows = (struct windows){ .options = options, .device = device };
+	return latches_init(&windows->stop, &windows->done, NULL);
+}
+
+void windows_destroy(struct windows *windows)
+{
+	latch_destroy(&windows->stop);
+	latch_destroy(&windows->done);
+}
+
+void windows_start(struct windows *windows, struct command *command, struct frozen *frozen,
 		   struct flight *flight)
 {
-	*windows = (struct windows){ .options = options,
-				     .device = device,
-				     .command = command,
-				     .frozen = frozen,
-				     .flight = flight };
-	latch_init(&windows->stop);
-	latch_init(&windows->done);
+	windows->command = command;
+	windows->frozen = frozen;
+	windows->flight = flight;
 	windows->thread = quiet_thread_new("windows", windows_thread, windows);
 }
 
@@ -164,8 +171,6 @@ int windows_finish(struct windows *windows)
 	const struct device_error *error = &windows->error;
 
 	g_thread_join(windows->thread);
-	latch_destroy(&windows->stop);
-	latch_destroy(&windows->done);
 	if (!error->number || (error->number == ECANCELED && !error->failure.cause))
 		return 0;
 	return device_error_report(error);

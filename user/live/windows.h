@@ -25,8 +25,11 @@ struct windows {
 };
 
 /* @command, @frozen and @flight may be NULL. */
-void windows_start(struct windows *windows, const struct live_options *options,
-		   struct device *device, struct command *command, struct frozen *frozen,
+int windows_init(struct windows *windows, const struct live_options *options,
+		 struct device *device);
+void windows_destroy(struct windows *windows);
+
+void windows_start(struct windows *windows, struct command *command, struct frozen *frozen,
 		   struct flight *flight);
 /* Also gives up the dump under way. */
 void windows_cancel(struct windows *windows);
