@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian's own programs for the guest, stripped as users have them."""
+import io
+import re
+import tarfile
+import zlib
+from pathlib import Path
+
+from guest import Guest
+from guest.cache import cached, tool
+from guest.debian import archive
+
+PACKAGES = ["redis-server", "sqlite3"]
+PROGRAMS = ["redis-cli", "redis-server", "sqlite3"]
+LIBRARIES = "lib/powerpc64le-linux-gnu"
+
+
+def _unpacked() -> Path:
+    def fill(root: Path) -> None:
+        with archive("ppc64el") as packages:
+            packages.unpack_with_dependencies(PACKAGES, root)
+
+    return cached(f"programs-{zlib.crc32(' '.join(PACKAGES).encode()):08x}", fill)
+
+
+def _add_libraries(root: Path, binary: Path, files: dict[str, Path]) -> None:
+    for name in re.findall(r"\(NEEDED\).*\[(.*)\]", tool("readelf", "--dynamic", binary)):
+        if (target := f"{LIBRARIES}/{name}") not in files:
+            files[target] = root / target if (root / target).exists() else root / "usr" / target
+            _add_libraries(root, files[target], files)
+
+
+def install(guest: Guest) -> None:
+    """Adds PROGRAMS, and those of their libraries that the guest lacks. They stay for good."""
+    root = _unpacked()
+    files = {f"usr/bin/{name}": root / "usr/bin" / name for name in PROGRAMS}
+    for program in list(files.values()):
+        _add_libraries(root, program, files)
+    present = guest.check(f"cd /; ls {LIBRARIES}/*").decode().split()
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", dereference=True) as tar:
+        for target in sorted(files.keys() - present):
+            tar.add(files[target], target)
+    guest.check("tar x -C /", stdin=packed.getvalue())
