@@ -17,10 +17,14 @@ slow = unittest.skipUnless(os.environ.get("HTMTAP_QUIET_HOST"), "'make test-quie
 
 
 class FrozenTest(ExecutedTest):
+    # Each window makes QEMU translate all code anew, so the longest windows are the quickest.
+    buffer_mib = 4096
+
     def setUp(self):
         super().setUp()
-        # Each window makes QEMU translate all code anew, so the longest windows are the quickest.
-        self.guest.check("hvmodel --buffer-size 4G")
+        # Where the model skips the kernel, the module's timed loads are far quicker than user code.
+        scale = 1 if self.guest.kernel.traceable else 32
+        self.guest.check(f"hvmodel --buffer-size {self.buffer_mib * scale}M")
 
     def randomise_addresses(self):
         """Not here, where many captures are short."""
@@ -128,9 +132,7 @@ class Migration(FrozenTest):
 
 
 class Process(FrozenTest):
-    def setUp(self):
-        super().setUp()
-        self.guest.check("hvmodel --buffer-size 512M")
+    buffer_mib = 512
 
     def test_a_sleeper_that_turns_busy_in_old_and_new_threads(self):
         workload = self.start("stores 50 serve")

@@ -133,13 +133,13 @@ int main(int argc, char **argv)
 	if (batches < 1 || batches > MAX_BATCHES)
 		return 2;
 	dprintf(STDERR_FILENO, "cells %p\n", (void *)cells);
+	naps = !strcmp(mode, "nap");
 	if (!strcmp(mode, "family"))
 		return family(argv[0], argv[1]);
 	if (!strcmp(mode, "serve"))
 		return serve();
 	if (!strcmp(mode, "forever"))
 		return forever();
-	naps = !strcmp(mode, "nap");
 	worker(NULL);
 	return 0;
 }
