@@ -46,8 +46,6 @@ class Kexec(Capturing):
         self.guest = self.enterContext(Guest())
 
     def test_the_next_kernel_finds_the_target_free(self):
-        if self.guest.run("test -e /sys/kernel/kexec_loaded").status:
-            self.skipTest("this kernel has no kexec")
         self.capture()
         self.guest.start("kexec_loop")
         self.guest.alive = False  # it answers no more commands
