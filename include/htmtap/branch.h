@@ -55,6 +55,15 @@ HTMTAP_INLINE enum htmtap_flow htmtap_branch_flow(__u32 insn)
 	return HTMTAP_FLOW_NEXT;
 }
 
+/* Whether sc or scv leads to @ip, relocated or not */
+HTMTAP_INLINE bool htmtap_is_syscall_vector(__u64 ip)
+{
+	__u64 page = ip & ~0xfffULL;
+
+	return ip == 0xc00 || ip == 0xc000000000004c00 ||
+	       (!(ip % 0x20) && (page == 0x17000 || page == 0xc000000000003000));
+}
+
 HTMTAP_INLINE __u64 htmtap_direct_target(__u32 insn, __u64 ip)
 {
 	unsigned int width = htmtap_bits32(insn, 0, 5) == 18 ? 26 : 16;

@@ -112,12 +112,12 @@ static enum vector vector_at(const struct htmtap_site *site)
 
 	if (site->mode == HTMTAP_MODE_USER || offset % 0x20)
 		return VECTOR_NONE;
-	if (page == 0x17000 || page == 0xc000000000003000)
+	if (htmtap_is_syscall_vector(site->ip.ea))
 		return VECTOR_SYSCALL;
 	if ((page && page != 0xc000000000004000) || offset < 0x100 ||
 	    (offset < 0xe00 && offset % 0x80))
 		return VECTOR_NONE;
-	return offset == 0xc00 ? VECTOR_SYSCALL : VECTOR_INTERRUPT;
+	return VECTOR_INTERRUPT;
 }
 
 static bool branch_went(struct htmtap_site *branch, __u64 target)

@@ -71,6 +71,13 @@ class Hypervisor(FlowTest):
                          {"sys_read": (1, 9, None), "[hypervisor call]": (1, 3, None),
                           "[decrementer]": (1, 3, None)})
 
+    def test_a_recording_without_the_hypervisor_at_either_end_of_a_system_call(self):
+        run = hypervisor_interrupt(Run().switch(1, cause="start").call(F).syscall())
+        run = hypervisor_interrupt(run.call(READ).ret().sysret()).nops().ret().nops()
+        self.assertEqual(self.folded(self.cut(run, "--mode", "user,kernel"), named=True),
+                         {"main": 2, "main;f": 3, "main;f;[syscall];vector": 2,
+                          "main;f;[syscall];vector;sys_read": 1})
+
     def test_a_recording_without_the_hypervisor_keeps_it_too(self):
         run = cede(Run(KERNEL, "kernel").switch(1, cause="start").call(A)).ret().nops()
         self.assertEqual(self.own(self.cut(run, "--mode", "kernel")),

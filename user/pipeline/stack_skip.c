@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A stack's way across code that the recorder left out: by a filter, or as its own probe's. */
+#include <htmtap/branch.h>
+
 #include "pipeline/stack.h"
 #include "pipeline/vector.h"
 
@@ -38,11 +40,35 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 	if (!stack->has_task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
 	    !vector_name(stretch->ip))
 		return false;
-	/* A jump, or a return to an unknown caller, may have left them, unless a probe was skipped.
+	/* Unless the skip is a probe's, a jump or a return to an unknown caller may have left them.
 	 */
 	return stack->top->trigger || branch == HTMTAP_BRANCH_NONE ||
 	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
 	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
+}
+
+/* Only the hypervisor can have run between a system call and its vector. */
+static bool stack_begins_syscall(const struct stack *stack, const struct stretch *stretch)
+{
+	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
+	       stack->last.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_KERNEL &&
+	       htmtap_is_syscall_vector(stretch->ip);
+}
+
+static void stack_enter_syscall(struct stack *stack, struct stretch stretch)
+{
+	stretch.diverted = false;
+	stack_enter_kernel(stack, &stretch);
+}
+
+/* Likewise between the kernel's return and the user code that it leads to */
+static bool stack_ends_syscall(const struct stack *stack, const struct stretch *stretch)
+{
+	const struct frame *entry = frame_entry(stack->top);
+
+	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSRET && entry &&
+	       entry->from.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_USER &&
+	       (flow_resumes(&entry->from, stretch) || stack->signalled);
 }
 
 /* A signal that is due while a thread is in a probe is delivered on that probe's way out. */
@@ -79,6 +105,10 @@ bool stack_skip(struct stack *stack, const struct stretch *stretch)
 	stack_end_interrupt(stack);
 	if (stack_is_interrupted(stack, stretch))
 		stack_enter_kernel(stack, stretch)->behind_skip = true;
+	else if (stack_begins_syscall(stack, stretch))
+		stack_enter_syscall(stack, *stretch);
+	else if (stack_ends_syscall(stack, stretch))
+		return stack_leave_kernel(stack, stretch);
 	else if (stack_is_signalled(stack, stretch))
 		stack_enter_signal(stack, stack->last, stretch);
 	else if (stack_ends_signal(stack, stretch))
