@@ -194,7 +194,9 @@ class Process(FrozenTest):
         workload = self.start("stores 1 forever")
         for state in HELD, "R":
             reader = self.attach(workload)
-            self.guest.check(f"""until read -r _ _ now _ </proc/{workload.pid}/stat &&
+            # On the traced CPU, this loop would fill the windows.
+            self.guest.check(f"""taskset -p 1 $$
+                                 until read -r _ _ now _ </proc/{workload.pid}/stat &&
                                  [ -z "${{now#[{state}]}}" ]; do :; done
                                  kill -KILL {reader.pid}""")
             self.assertEqual(reader.wait().status, 128 + signal.SIGKILL)
