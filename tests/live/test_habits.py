@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Live traces that are as untidy as real ones may be give the same instructions as tidy ones."""
-from lib.executed import ExecutedTest, having, total
+import re
+
+from lib.executed import ExecutedTest, having
 from lib.live import LiveTest, loads
 from lib.reader import parse
 
 DEMO = "tail -t n0.p0.c1 -C 1 --json --mode user -F ip,insn,addr,text -- demo"
+HCALL = 0x44000022
 
 
 class Habits(LiveTest):
@@ -68,7 +71,10 @@ class SharedCore(ExecutedTest):
         self.assertEqual({row["mode"] for row in visitors}, {"user", "kernel", "hypervisor"})
         self.assertEqual([row for row in visitors if row.keys() & {"pid", "dso"}], [])
         interrupts, = having(self.rows("--syscalls"), sym="[hypervisor decrementer]")
-        self.assertEqual(interrupts["calls"], total(rows, ip_lp=3) // 11)
+        # One is due after every 11th instruction, unless that is the last or calls the hypervisor.
+        own = re.findall(rb"(?m)^insn +(\w+) +3$", self.read("tail -F type,insn,ip_lp"))
+        self.assertEqual(interrupts["calls"],
+                         sum(int(word, 16) != HCALL for word in own[10:-1:11]))
 
     def test_an_idle_core_is_ceded_and_wakes_in_a_vector(self):
         self.need_kernel_traces()
