@@ -461,8 +461,7 @@ void htmtap_freezer_detach(struct htmtap_freezer *freezer)
 	htmtap_hooks_detach(hooks, freezer);
 	irq_work_sync(&freezer->deferred);
 
-	/* A thread that woke, and went back to sleep in the same system call, still has its work.
-	 */
+	/* A thread that woke and slept again in one system call still has its work. */
 	hash_for_each(freezer->threads, bucket, thread, node)
 		if (htmtap_resume_work_cancel(thread->task, &thread->work))
 			freezer_put_work(freezer);
@@ -473,8 +472,7 @@ void htmtap_freezer_detach(struct htmtap_freezer *freezer)
 		hash_del_rcu(&thread->node);
 		call_rcu(&thread->rcu, thread_free);
 	}
-	/* The module may be unloaded next, so thread_free() and thread_wait() must have returned.
-	 */
+	/* thread_free() and thread_wait() must return before the module can be unloaded. */
 	rcu_barrier();
 	synchronize_rcu_tasks();
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* writers threads|fork: first() and then second() write a variable, on two CPUs or across a fork.
- */
+/* writers threads|fork: first() and then second() write a variable, on two CPUs or processes. */
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>

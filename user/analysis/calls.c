@@ -123,8 +123,7 @@ GArray *call_rows_by_function(GArray *nodes)
 	return rows;
 }
 
-/* The node that began the call which @node is in. That is another only for a piece of a function.
- */
+/* The node that began @node's call, which is another only for a piece of a function */
 static const struct call_node *node_call(GArray *nodes, const struct call_node *node)
 {
 	while (node->depth &&

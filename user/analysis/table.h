@@ -23,8 +23,7 @@ struct column {
 	bool optional; /* text leaves it out if no row has a value */
 	bool fallback; /* it has a value only where no column that it stands in for has */
 	bool json_only;
-	/* A srcfile that keeps the lines of files with one base name apart. Its path is canonical.
-	 */
+	/* A canonical srcfile, which keeps the lines of files with one base name apart */
 	bool of_line;
 	bool if_varied;	   /* text leaves it out if all its rows have the same value */
 	uint16_t rounding; /* the low bits that a fallback clears */

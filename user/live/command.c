@@ -156,8 +156,7 @@ static void command_destroy(struct command *command)
 	g_free(command->error);
 }
 
-/* It has inherited our CPUs, which lack that of -C. So it first gets those that it is to end with.
- */
+/* It has inherited our CPUs, which lack that of -C, so it first gets those to end with. */
 static int command_pin(struct command *command, const struct cpus *cpus)
 {
 	const struct live_options *options = command->options;

@@ -10,8 +10,7 @@
 #include <sys/types.h>
 
 struct descendants {
-	/* htmtap's helpers, and children that it had from the start, such as process substitutions
-	 */
+	/* htmtap's own processes, and children that it began with, as from <(...) */
 	GHashTable *spared;
 };
 

@@ -234,8 +234,7 @@ static const char *entries_find(struct probe_sites *sites, const struct function
 	return NULL;
 }
 
-/* Code that the walk does not reach is a handler of exceptions, or data that only looks like code.
- */
+/* What the walk does not reach is a handler of exceptions, or data that looks like code. */
 static bool returns_find(struct probe_sites *sites, const struct function_body *body)
 {
 	auto_walk walk = walk_new(body);

@@ -68,8 +68,7 @@ void last_free(struct last *last)
 	g_free(last);
 }
 
-/* 1 more than a pid; or 0 for the kernel's variables, which all processes share, and for the rest
- */
+/* 1 more than the pid whose own variable @batch accesses, or else 0 */
 static size_t last_owner(const struct last *last, const struct batch *batch)
 {
 	return last->selection->vars && batch->task && !(batch_addr(batch, 0)->ea >> 63)

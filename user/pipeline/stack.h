@@ -56,8 +56,7 @@ void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipp
 /* Ends every frame, as partial unless its return was the last instruction. */
 void stack_cut(struct stack *stack);
 
-/* stack_frozen.c. Its thread has run kernel code that the trace lacks, and is still in the kernel.
- */
+/* stack_frozen.c. Its thread has run untraced kernel code, and is still in the kernel. */
 void stack_lose_kernel(struct stack *stack);
 
 /* Takes a context mark of its thread, if that is a trigger's. */

@@ -40,8 +40,7 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 	if (!stack->has_task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
 	    !vector_name(stretch->ip))
 		return false;
-	/* Unless the skip is a probe's, a jump or a return to an unknown caller may have left them.
-	 */
+	/* Outside a probed call, a jump or a return to an unknown caller may have left them. */
 	return stack->top->trigger || branch == HTMTAP_BRANCH_NONE ||
 	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
 	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);

@@ -70,8 +70,7 @@ uint64_t eh_frame_function_size(const struct elf_file *file, uint64_t address)
 	    memcmp(table.data->d_buf, usual, sizeof(usual)) != 0)
 		return 0;
 	fde = table_find(&table, address);
-	/* This also fails if the FDE's addresses are not of four bytes and relative, as is usual.
-	 */
+	/* This also fails unless the FDE's addresses have the usual form: 4 bytes, relative. */
 	if (fde + FDE_START + section_word(&frames, fde - frames.address + FDE_START) != address)
 		return 0;
 	return (uint32_t)section_word(&frames, fde - frames.address + FDE_SIZE);

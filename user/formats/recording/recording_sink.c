@@ -172,8 +172,7 @@ static int recording_add_begin(struct recording_sink *recording, const struct ev
 	return writer->context.windows++ ? 0 : writer_flush(writer);
 }
 
-/* An input that is no recording has no origin, and what is cut from it must still name its filters.
- */
+/* An input that is no recording has no origin, but a cut of it must still name its filters. */
 static int recording_add_filters(struct recording_sink *recording, const struct event *first)
 {
 	struct event event = { EVENT_ORIGIN,
