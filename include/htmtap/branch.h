@@ -17,6 +17,12 @@ enum htmtap_flow {
 	HTMTAP_FLOW_ISEL, /* or a recoded call with the same bits */
 };
 
+HTMTAP_INLINE bool htmtap_flow_may_fall(enum htmtap_flow flow)
+{
+	return flow == HTMTAP_FLOW_NEXT || flow == HTMTAP_FLOW_DIRECT_IF ||
+	       flow == HTMTAP_FLOW_INDIRECT_IF || flow == HTMTAP_FLOW_ISEL;
+}
+
 HTMTAP_INLINE bool htmtap_is_isel(__u32 word)
 {
 	return htmtap_bits32(word, 0, 5) == 31 && htmtap_bits32(word, 26, 30) == 15;

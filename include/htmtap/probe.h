@@ -21,6 +21,12 @@
 #define HTMTAP_SPR_LR 0x100 /* as mfspr and mtspr spell them */
 #define HTMTAP_SPR_CTR 0x120
 
+/* blr, or a conditional form of it */
+HTMTAP_INLINE bool htmtap_is_return(__u32 word)
+{
+	return htmtap_bits32(word, 0, 5) == 19 && htmtap_bits32(word, 21, 31) == 16 << 1;
+}
+
 HTMTAP_INLINE int htmtap_probe_result_x(__u32 word)
 {
 	int rt = htmtap_bits32(word, 6, 10), ra = htmtap_bits32(word, 11, 15);
@@ -77,8 +83,7 @@ HTMTAP_INLINE int htmtap_probe_result(__u32 word)
 	case 28: /* andi. */
 		return ra;
 	case 19: /* bclr */
-		return htmtap_bits32(word, 21, 31) == 16 << 1 ? HTMTAP_RESULT_NONE
-							      : HTMTAP_RESULT_UNLISTED;
+		return htmtap_is_return(word) ? HTMTAP_RESULT_NONE : HTMTAP_RESULT_UNLISTED;
 	case 30: /* rldicl, rldicr, rldic */
 		return htmtap_bits32(word, 27, 29) <= 2 ? ra : HTMTAP_RESULT_UNLISTED;
 	case 31:
@@ -124,12 +129,6 @@ HTMTAP_INLINE bool htmtap_is_call(__u32 word)
 {
 	return htmtap_may_branch(word) && word & 1 &&
 	       htmtap_branch_flow(word) != HTMTAP_FLOW_NEXT && htmtap_bits32(word, 0, 5) != 17;
-}
-
-/* blr, or a conditional form of it */
-HTMTAP_INLINE bool htmtap_is_return(__u32 word)
-{
-	return htmtap_bits32(word, 0, 5) == 19 && htmtap_bits32(word, 21, 31) == 16 << 1;
 }
 
 #endif

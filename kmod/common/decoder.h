@@ -200,12 +200,6 @@ HTMTAP_INLINE bool htmtap_is_mark_load(__u64 insn)
 	return insn == HTMTAP_MARK_FIRST_LOAD || insn == HTMTAP_MARK_NEXT_LOAD;
 }
 
-HTMTAP_INLINE bool htmtap_flow_may_fall(enum htmtap_flow flow)
-{
-	return flow == HTMTAP_FLOW_NEXT || flow == HTMTAP_FLOW_DIRECT_IF ||
-	       flow == HTMTAP_FLOW_INDIRECT_IF || flow == HTMTAP_FLOW_ISEL;
-}
-
 HTMTAP_INLINE __u64 htmtap_site_length(const struct htmtap_site *site)
 {
 	return site->insn >> 32 ? 8 : 4;

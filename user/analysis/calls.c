@@ -142,14 +142,15 @@ static GArray *rows_of_callers(GArray *nodes, const char *callee)
 	for (unsigned int i = 0; i < order->len; i++) {
 		const struct call_node *node =
 			call_node_at(nodes, g_array_index(order, uint32_t, i));
-		const struct call_node *call = node;
+		const struct call_node *call;
 		const struct function *caller;
 		struct call_cost cost = node->cost;
 
 		if (!function_is(node->function, callee))
 			continue;
-		if (function_is(node_call(nodes, node)->function, callee))
-			call = node_call(nodes, node);
+		call = node_call(nodes, node);
+		if (!function_is(call->function, callee))
+			call = node;
 		caller = call->depth ? call_node_at(nodes, call->parent)->function : NULL;
 		if (call != node)
 			cost = (struct call_cost){ .self = cost.self };

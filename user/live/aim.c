@@ -141,7 +141,7 @@ static int resolver_run(struct resolver *resolver, struct selection *selection, 
 		return status;
 	}
 	status = resolver_add_landmark(resolver, "--from", &selection->from, HTMTAP_PROBE_FROM);
-	resolver->aim->follows_kernel = resolver->needs_wrap && !selection->last;
+	resolver->aim->stops_by_time = resolver->needs_wrap && !selection->last;
 	*wrap |= resolver->needs_wrap;
 	/* Only a function behind the mark is meant, and the module cannot tell which is. */
 	if (status || selection->from.is_mark)
@@ -165,7 +165,7 @@ int aim_resolve(struct live_options *options, struct selection *selection, const
 	status = resolver_run(&resolver, selection, &options->wrap);
 	g_array_unref(resolver.files);
 	aim->starts = !options->wrap && aim->roles & (HTMTAP_PROBE_CALL | HTMTAP_PROBE_FROM);
-	aim->follows_kernel &= !(aim->roles & HTMTAP_PROBE_UNTIL);
+	aim->stops_by_time &= !(aim->roles & HTMTAP_PROBE_UNTIL);
 	selection->probed = aim->roles;
 	if (status || !aim->roles)
 		aim_free(aim);

@@ -9,7 +9,7 @@
 struct aim {
 	uint32_t roles;	     /* of all probes */
 	bool starts;	     /* a trigger starts the window, and does not only stop it */
-	bool follows_kernel; /* --from in a window that wraps, and nothing says where to stop */
+	bool stops_by_time;  /* --from in a window that wraps, and nothing says where to stop */
 	uint64_t explain_at; /* when to say what the capture waits for; 0 before the first wait */
 	GArray *probes;	     /* struct aim_probe */
 	const struct selection *selection;

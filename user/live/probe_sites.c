@@ -71,12 +71,6 @@ static enum htmtap_flow word_flow(uint32_t word)
 	return htmtap_is_call(word) || flow == HTMTAP_FLOW_SYSCALL ? HTMTAP_FLOW_NEXT : flow;
 }
 
-static bool flow_falls(enum htmtap_flow flow)
-{
-	return flow == HTMTAP_FLOW_NEXT || flow == HTMTAP_FLOW_DIRECT_IF ||
-	       flow == HTMTAP_FLOW_INDIRECT_IF;
-}
-
 static bool flow_is_direct(enum htmtap_flow flow)
 {
 	return flow == HTMTAP_FLOW_DIRECT || flow == HTMTAP_FLOW_DIRECT_IF;
@@ -105,7 +99,7 @@ static void walk_add_cases(struct walk *walk)
 	const struct function_body *body = walk->body;
 
 	for (unsigned int i = body->local_entry + 1; !walk->has_cases && i < body->count; i++)
-		if (!flow_falls(word_flow(body->words[i - 1])))
+		if (!htmtap_flow_may_fall(word_flow(body->words[i - 1])))
 			walk_add(walk, i);
 	walk->has_cases = true;
 }
@@ -127,7 +121,8 @@ static void walk_add_successors(struct walk *walk, unsigned int index)
 	uint32_t word = body->words[index];
 	unsigned int next = index + htmtap_insn_words(word);
 
-	if (flow_falls(word_flow(word)) && (next < body->count || !body_ends_in_call(body)))
+	if (htmtap_flow_may_fall(word_flow(word)) &&
+	    (next < body->count || !body_ends_in_call(body)))
 		walk_add(walk, next);
 	if (flow_is_direct(word_flow(word)))
 		walk_add(walk,

@@ -13,7 +13,7 @@ static bool windows_are_triggered(const struct live_options *options)
 {
 	const struct aim *aim = options->aim;
 
-	return aim && (aim->roles & HTMTAP_PROBE_CALL || aim->follows_kernel);
+	return aim && (aim->roles & HTMTAP_PROBE_CALL || aim->stops_by_time);
 }
 
 bool windows_whole_run(const struct live_options *options)
@@ -34,7 +34,7 @@ static uint64_t windows_count(const struct live_options *options)
 	const struct aim *aim = options->aim;
 
 	if (windows_whole_run(options) ||
-	    (aim && (aim->roles & HTMTAP_PROBE_UNTIL || aim->follows_kernel)))
+	    (aim && (aim->roles & HTMTAP_PROBE_UNTIL || aim->stops_by_time)))
 		return 1;
 	return options->windows ?: UINT64_MAX;
 }

@@ -13,7 +13,7 @@
 
 #include <htmtap/branch.h>
 
-#include "pipeline/function.h"
+#include "pipeline/stack.h"
 #include "pipeline/vector.h"
 
 struct thread_probes {
@@ -78,8 +78,7 @@ void probes_event(struct probes *probes, const struct event *event)
 		if (event->task_switch.cause == SWITCH_SCHEDULE)
 			probes_schedule(probes, event->task_switch.task->tid);
 		probes->tid = event->task_switch.task->tid;
-	} else if (event->kind == EVENT_END || event->kind == EVENT_GAP ||
-		   event->kind == EVENT_DAMAGE) {
+	} else if (stack_ends_at(event)) {
 		g_hash_table_remove_all(probes->sleeping);
 		*probes = (struct probes){ .sleeping = probes->sleeping, .roles = probes->roles };
 	}

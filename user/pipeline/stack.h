@@ -80,6 +80,8 @@ struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stre
 bool flow_resumes(const struct flow *flow, const struct stretch *stretch);
 /* For a stack that is in the hypervisor: the entry by which it left its partition, or NULL */
 struct frame *stack_hypervisor_entry(const struct stack *stack);
+/* The innermost entry that user code has made, or NULL */
+struct frame *stack_user_entry(const struct stack *stack);
 /* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */
 bool stretch_begins_signal(const struct stretch *stretch);
 bool frame_is_signal_trampoline(const struct frame *frame);

@@ -76,15 +76,22 @@ void stack_enter_signal(struct stack *stack, struct flow from, const struct stre
 			 FRAME_DETOUR, &from, stretch);
 }
 
+struct frame *stack_user_entry(const struct stack *stack)
+{
+	struct frame *entry = frame_entry(stack->top);
+
+	while (entry && entry->from.mode != HTMTAP_MODE_USER)
+		entry = frame_entry(entry->caller);
+	return entry;
+}
+
 /* The kernel has returned to the same thread, but not to where it left user mode. */
 static bool stack_detour(struct stack *stack, const struct stretch *stretch, bool is_signal)
 {
 	struct stack_context *context = stack->context;
-	struct frame *entry = frame_entry(stack->top);
+	struct frame *entry = stack_user_entry(stack);
 	struct flow from;
 
-	while (entry && entry->from.mode != HTMTAP_MODE_USER)
-		entry = frame_entry(entry->caller);
 	if (!entry || (entry->behind_skip && !is_signal))
 		return false;
 	from = entry->from;

@@ -5,16 +5,6 @@
  */
 #include "pipeline/stack.h"
 
-/* The system call or interrupt by which the thread left user mode, or NULL */
-static struct frame *stack_user_entry(const struct stack *stack)
-{
-	struct frame *entry = frame_entry(stack->top);
-
-	while (entry && entry->from.mode != HTMTAP_MODE_USER)
-		entry = frame_entry(entry->caller);
-	return entry && entry->kind != FRAME_DETOUR ? entry : NULL;
-}
-
 void stack_lose_kernel(struct stack *stack)
 {
 	struct frame *entry = stack_user_entry(stack);
@@ -22,6 +12,8 @@ void stack_lose_kernel(struct stack *stack)
 	/* The recorder's filter has left out all of the kernel anyway. */
 	if (stack->last.mode == HTMTAP_MODE_USER)
 		return;
+	if (entry && entry->kind == FRAME_DETOUR)
+		entry = NULL;
 	stack_pop_to(stack, entry, false);
 	stack->broken = entry;
 	stack->lost = true;
