@@ -11,6 +11,7 @@ from lib.recording import (BEGIN, END, FINISH, RAW, chunk, context, event, item,
 from lib.trace import BLR, RFID, Switch, dropped
 
 IDLE = 0
+HRFID = 0x4c000224
 Resuming = namedtuple("Resuming", [*Switch._fields, "resumes"])
 
 
@@ -173,7 +174,7 @@ class Windows(FlowTest):
         self.assertEqual(self.folded(self.windows(2, True), "--mode", "user")["main;f;g"], 101)
 
     @staticmethod
-    def woken_between(asleep=True, resumes=True, switches=6):
+    def woken_between(asleep=True, resumes=True, switches=6, hypervisor=False):
         """f's system call is in a() as one window ends, and in k(), under b(), in the next."""
         first, second = Machine.idle(0), Machine.idle(0)
         first.switch(1, time_ns=2, switches=5).links = [(MAIN, "user")]
@@ -182,7 +183,9 @@ class Windows(FlowTest):
             first.switch(IDLE, time_ns=3).nops()
         else:
             first.switch(1, time_ns=3, cause="stop", switches=5).nops()
-        second.go(KERNEL).switch(1, time_ns=4, switches=switches)
+        second.go(KERNEL).nops(hypervisor).switch(1, time_ns=4, switches=switches)
+        if hypervisor:
+            second.go(0x980, "hypervisor").run(HRFID, KERNEL + 4, "kernel")
         second.switches[-1] = Resuming(*second.switches[-1], int(resumes))
         second.links = [*first.links[:-1], (B + 8, "kernel")]
         second.nops(3).ret().nops(5).sysret().nops(20).ret().nops()
@@ -203,6 +206,10 @@ class Windows(FlowTest):
             self.assertEqual([partial[name] for name in ("a", "b", "[syscall]", hex(F))],
                              [True, True, True, False])
             self.assertEqual([row["calls"] for row in rows if row.get("sym") == "[syscall]"], [1])
+
+    def test_and_the_hypervisor_right_after_the_mark(self):
+        stacks = self.folded(self.woken_between(hypervisor=True), "--mode", "user")
+        self.assertEqual(stacks["main;f"], 32)
 
     def test_but_only_if_the_module_vouches_for_it(self):
         for options in {"asleep": False, "resumes": False}, {"switches": 7}:

@@ -109,6 +109,14 @@ class Hypervisor(FlowTest):
                 self.assertEqual(self.own(recorded(trace(at, disturb))), alone)
                 self.assertEqual(self.own(self.cut(trace(at, disturb), "--lp", "3")), alone)
 
+    def test_an_interrupt_before_a_new_threads_first_instruction(self):
+        run = Run(KERNEL, "kernel").switch(1, cause="start").call(A).nops().switch(2)
+        hypervisor_interrupt(run).nops(2)
+        self.assertEqual(self.own(recorded(run)), {"k": 1, "k;a": 1, "a": 2})
+        rows = self.json("report", *self.source(recorded(run), True), "--syscalls")
+        self.assertEqual([(row["sym"], row["calls"]) for row in rows if row["type"] == "row"],
+                         [("[hypervisor decrementer]", 1)])
+
     def test_a_gap_while_another_partition_has_the_core(self):
         run = Run(KERNEL, "kernel").switch(1, cause="start").call(A).nops()
         hypervisor(run)

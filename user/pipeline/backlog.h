@@ -14,6 +14,7 @@
 struct wakeup {
 	struct task_switch change;
 	struct flow last; /* with has_last: the instruction before, which was another thread's */
+	const struct function *last_function; /* of that instruction, or NULL */
 	bool has_last;
 	bool begins_slice; /* or else the mark may stand in the middle of one */
 };

@@ -317,12 +317,30 @@ static inline bool stack_explains(struct stack *stack, const struct stretch *str
 	return stack_move(stack, stretch, skipped);
 }
 
+/*
+ * The hypervisor can interrupt a thread right after the context mark that switches to it. If the
+ * thread's kernel frames are unknown, the function that wrote the mark is the interrupted one.
+ */
+static G_GNUC_NO_INLINE void stack_switch_in(struct stack *stack, const struct stretch *stretch,
+					     bool skipped)
+{
+	const struct function *function = g_steal_pointer(&stack->switched_in);
+
+	if (skipped || !stretch->diverted || stretch->exit.mode != HTMTAP_MODE_HYPERVISOR ||
+	    (stack->top && !stack->lost))
+		return;
+	stack_push(stack, function, FRAME_ROOT, NULL, stretch->seq);
+	stack->lost = false;
+}
+
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
 	if (htmtap_unlikely(stack->top && stack->top->depth >= MAX_STACK_DEPTH)) {
 		stack->context->too_deep++;
 		stack_cut(stack);
 	}
+	if (htmtap_unlikely(stack->switched_in))
+		stack_switch_in(stack, stretch, skipped);
 	if (stack->lost || !stack_explains(stack, stretch, skipped)) {
 		if (!stack_restart_kernel(stack, stretch, skipped))
 			stack_restart(stack, stretch, skipped);

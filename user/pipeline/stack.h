@@ -31,6 +31,8 @@ struct stack {
 	/* An open entry from user mode of which the trace lacks a part, or NULL */
 	struct frame *broken;
 	struct flow last;
+	/* After a context switch, and until the next stretch: the function of `last`, or NULL */
+	const struct function *switched_in;
 	uint64_t clock; /* see frame_length() */
 	uint32_t pid;	/* with has_task */
 	bool has_task;

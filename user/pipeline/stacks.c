@@ -127,8 +127,10 @@ static void thread_wake(struct stacks *stacks, struct thread *thread, const stru
 		stack_lose_kernel(&thread->stack);
 	}
 	/* A thread that left inside a probe has a last instruction that is not the scheduler's. */
-	if (wakeup->has_last && (!thread->stack.top || !thread->left_unseen))
+	if (wakeup->has_last && (!thread->stack.top || !thread->left_unseen)) {
 		thread->stack.last = wakeup->last;
+		thread->stack.switched_in = wakeup->last_function;
+	}
 	thread_take_mark(stacks, thread, &wakeup->change);
 }
 
@@ -221,6 +223,18 @@ static const struct flow *stacks_last_flow(const struct stacks *stacks)
 			      : NULL;
 }
 
+/* The function of that instruction, or NULL */
+static const struct function *stacks_last_function(const struct stacks *stacks)
+{
+	const struct frame *top = stacks->current->stack.top;
+	const GArray *stretches;
+
+	if (stacks->current != stacks->deferred)
+		return top ? top->function : NULL;
+	stretches = stacks->slice->stretches;
+	return g_array_index(stretches, struct stretch, stretches->len - 1).region;
+}
+
 /* The current thread waits as @left, unless that is 0, and the one that waited as @taken runs. */
 static void stacks_exchange(struct stacks *stacks, enum thread_key kind, uint64_t left,
 			    uint64_t taken)
@@ -252,7 +266,8 @@ static void stacks_schedule(struct stacks *stacks, const struct task_switch *cha
 	/* Unless a recorder's filter took the scheduler away, its code runs on. */
 	const struct flow *last = change->seq == stacks->next_seq ? stacks_last_flow(stacks) : NULL;
 	/* The first mark behind a gap may be a tick that stands in for a lost switch. */
-	struct wakeup wakeup = { *change, last ? *last : (struct flow){}, last,
+	struct wakeup wakeup = { *change, last ? *last : (struct flow){},
+				 last ? stacks_last_function(stacks) : NULL, last,
 				 stacks->knows_task };
 	struct thread *next = stacks_thread(stacks, change->task);
 
