@@ -4,11 +4,11 @@
 #include <linux/ktime.h>
 #include <linux/string.h>
 
-#include "aim.h"
 #include "capture.h"
 #include "dump.h"
 #include "freezer.h"
 #include "owner.h"
+#include "probes.h"
 #include "records.h"
 
 #include <htmtap/hcall.h>
@@ -41,6 +41,12 @@ static void capture_end_dump(struct htmtap_capture *capture, int err)
 		capture_forget_map(capture);
 }
 
+static void capture_stop_trigger(struct htmtap_capture *capture)
+{
+	if (capture->probes)
+		capture->since_ns = htmtap_trigger_stopped(capture->probes->trigger);
+}
+
 /* Ends the window and deconfigures its targets. Returns @err, or else the first error here. */
 static int capture_release(struct htmtap_capture *capture, int err)
 {
@@ -65,7 +71,7 @@ static int capture_release(struct htmtap_capture *capture, int err)
 		}
 		capture->target_phases[i] = HTMTAP_IDLE;
 	}
-	htmtap_aim_stopped(capture);
+	capture_stop_trigger(capture);
 	capture->phase = HTMTAP_IDLE;
 	return err;
 }
@@ -96,7 +102,7 @@ void htmtap_capture_prepare(struct htmtap_capture *capture, unsigned int request
 void htmtap_capture_destroy(struct htmtap_capture *capture)
 {
 	htmtap_reservation_drop(&capture->reservation);
-	htmtap_aim_destroy(capture);
+	htmtap_probes_free(capture->probes);
 	htmtap_marker_destroy(&capture->marker);
 	htmtap_freezer_free(capture->freezer);
 	htmtap_map_watch_destroy(&capture->watch);
@@ -109,8 +115,24 @@ void htmtap_capture_destroy(struct htmtap_capture *capture)
 
 void htmtap_capture_find_page(struct htmtap_capture *capture, struct htmtap_page *page, u64 logical)
 {
+	/* Pairs with the release in device_set_trigger(). */
+	struct htmtap_probes *probes = smp_load_acquire(&capture->probes);
+
 	htmtap_owner_find(page, logical, &capture->claim);
-	htmtap_aim_name_page(capture, page);
+	if (probes)
+		htmtap_probes_name_page(probes, page);
+}
+
+__poll_t htmtap_capture_poll(struct htmtap_capture *capture, struct file *file, poll_table *table)
+{
+	/* They pair with the releases in device_set_trigger() and htmtap_capture_attach(). */
+	struct htmtap_probes *probes = smp_load_acquire(&capture->probes);
+	struct htmtap_freezer *freezer = smp_load_acquire(&capture->freezer);
+
+	if (!probes && !freezer)
+		return DEFAULT_POLLMASK;
+	return (probes ? htmtap_trigger_poll(probes->trigger, file, table) : 0) |
+	       (freezer ? htmtap_freezer_poll(freezer, file, table) : 0);
 }
 
 static int claim_check(const struct htmtap_claim *claim)
@@ -184,13 +206,25 @@ int htmtap_capture_attach(struct htmtap_capture *capture, const struct htmtap_wo
 
 	if (capture->freezer)
 		return -EALREADY;
-	if (!capture->reservation.count || capture->marker.attached || capture->marker.wraps)
+	if (!capture->reservation.count || capture->marker.attached)
 		return -EBADFD;
 	freezer = htmtap_freezer_attach(workload);
 	if (IS_ERR(freezer))
 		return PTR_ERR(freezer);
-	capture->freezer = capture->marker.freezer = freezer;
+	/* A window that wraps stays open while the workload is frozen, so no slice is missing. */
+	if (!capture->marker.wraps)
+		capture->marker.freezer = freezer;
+	/* Pairs with htmtap_capture_poll(). */
+	smp_store_release(&capture->freezer, freezer);
 	return 0;
+}
+
+int htmtap_capture_arm(struct htmtap_capture *capture)
+{
+	if (capture->phase == HTMTAP_STOPPED ||
+	    (capture->marker.wraps && capture->phase != HTMTAP_RUNNING))
+		return -EBADFD;
+	return htmtap_probes_arm(capture->probes);
 }
 
 /* Takes each target to @phase. A resumed request skips those that it has taken there already. */
@@ -226,7 +260,8 @@ int htmtap_capture_start(struct htmtap_capture *capture)
 		return capture_release(capture, err);
 	capture->window.start_ns = ktime_get_ns();
 	htmtap_marker_start(&capture->marker);
-	htmtap_aim_started(capture);
+	if (capture->probes)
+		htmtap_trigger_started(capture->probes->trigger);
 	capture->phase = HTMTAP_RUNNING;
 	return 0;
 }
@@ -242,7 +277,7 @@ int htmtap_capture_stop(struct htmtap_capture *capture)
 		capture->window.stop_ns = ktime_get_ns();
 	err = capture_call_all(capture, HTMTAP_HTM_STOP, HTMTAP_STOPPED);
 	if (!err)
-		htmtap_aim_stopped(capture);
+		capture_stop_trigger(capture);
 	err = err ?: htmtap_reading_take(&capture->readings[1], &capture->caller);
 	if (err)
 		return capture_leave(capture, HTMTAP_IOC_STOP, err);

@@ -2,6 +2,8 @@
 #ifndef HTMTAP_CAPTURE_H
 #define HTMTAP_CAPTURE_H
 
+#include <linux/poll.h>
+
 #include "context.h"
 #include "emitter.h"
 #include "map_watch.h"
@@ -26,8 +28,9 @@ struct htmtap_capture {
 	struct htmtap_marker marker;
 	/* If not 0, DUMP begins a margin before the first context mark from this time on. */
 	u64 since_ns;
-	struct htmtap_aiming *aiming;	/* from the AIM request on */
-	struct htmtap_freezer *freezer; /* from the ATTACH request on */
+	/* Each is set once, with a release that pairs with the acquires of the lockless readers. */
+	struct htmtap_probes *probes;	/* by the AIM request */
+	struct htmtap_freezer *freezer; /* by the ATTACH request */
 
 	struct htmtap_reading readings[2]; /* before and after; known if they made the map */
 	struct htmtap_map_watch watch;
@@ -56,9 +59,13 @@ void htmtap_capture_prepare(struct htmtap_capture *capture, unsigned int request
 void htmtap_capture_find_page(struct htmtap_capture *capture, struct htmtap_page *page,
 			      u64 logical);
 
+/* Readable when the trigger's phase has changed, or the workload is frozen. It needs no lock. */
+__poll_t htmtap_capture_poll(struct htmtap_capture *capture, struct file *file, poll_table *table);
+
 /* The requests of abi.h. Unless it was interrupted, one that fails deconfigures every target. */
 int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *claim);
 int htmtap_capture_attach(struct htmtap_capture *capture, const struct htmtap_workload *workload);
+int htmtap_capture_arm(struct htmtap_capture *capture);
 int htmtap_capture_start(struct htmtap_capture *capture);
 int htmtap_capture_stop(struct htmtap_capture *capture);
 int htmtap_capture_dump(struct htmtap_capture *capture);

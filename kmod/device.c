@@ -11,10 +11,13 @@
 #include <linux/uaccess.h>
 
 #include "admin.h"
-#include "aim.h"
 #include "capture.h"
+#include "device.h"
+#include "exit_hold.h"
 #include "freezer.h"
+#include "probes.h"
 #include "slab.h"
+#include "survey.h"
 
 struct client {
 	struct mutex lock; /* held through each request that talks to the hypervisor */
@@ -36,6 +39,7 @@ union argument {
 	struct htmtap_workload workload;
 	struct htmtap_thaw thaw;
 	struct htmtap_freeze freeze;
+	__s32 pid;
 };
 
 /* A trace shows what the kernel and every other partition do. */
@@ -145,6 +149,29 @@ static int device_page(struct htmtap_capture *capture, struct htmtap_page __user
 	return err;
 }
 
+static int device_set_trigger(struct htmtap_capture *capture, const struct htmtap_aim *aim)
+{
+	struct htmtap_probes *probes;
+	int err;
+
+	if (capture->probes)
+		return -EALREADY;
+	if (!capture->reservation.count || capture->phase != HTMTAP_IDLE ||
+	    !(capture->claim.flags & HTMTAP_CLAIM_CONTEXT))
+		return -EBADFD;
+	probes = htmtap_probes_new(aim, &capture->marker);
+	if (IS_ERR(probes))
+		return PTR_ERR(probes);
+	err = htmtap_survey_cpus(capture, probes->trigger->cpus);
+	if (err) {
+		htmtap_probes_free(probes);
+		return err;
+	}
+	/* Pairs with htmtap_capture_poll() and htmtap_capture_find_page(). */
+	smp_store_release(&capture->probes, probes);
+	return 0;
+}
+
 static int device_call(struct htmtap_capture *capture, unsigned int request, union argument *arg)
 {
 	htmtap_capture_prepare(capture, request);
@@ -159,6 +186,9 @@ static int device_call(struct htmtap_capture *capture, unsigned int request, uni
 		return htmtap_capture_dump(capture);
 	case HTMTAP_IOC_DUMP_END:
 		return htmtap_capture_dump_end(capture, &arg->dump_end);
+	case HTMTAP_IOC_DISCARD:
+		htmtap_capture_end_window(capture);
+		return 0;
 	case HTMTAP_IOC_QUERY:
 		return htmtap_admin_query(&capture->caller, &arg->query);
 	case HTMTAP_IOC_SETUP:
@@ -166,15 +196,15 @@ static int device_call(struct htmtap_capture *capture, unsigned int request, uni
 	case HTMTAP_IOC_RESET:
 		return htmtap_admin_reset(&capture->caller, &arg->target);
 	case HTMTAP_IOC_AIM:
-		return htmtap_aim_set(capture, &arg->aim);
+		return device_set_trigger(capture, &arg->aim);
 	case HTMTAP_IOC_PROBE:
-		return htmtap_aim_probe(capture, &arg->probe);
+		return htmtap_probes_add(capture->probes, &arg->probe);
 	case HTMTAP_IOC_ARM:
-		return htmtap_aim_arm(capture);
+		return htmtap_capture_arm(capture);
 	case HTMTAP_IOC_DISARM:
-		return htmtap_aim_disarm(capture);
+		return htmtap_probes_remove(capture->probes);
 	case HTMTAP_IOC_TRIGGERS:
-		return htmtap_aim_state(capture, &arg->triggers);
+		return htmtap_probes_state(capture->probes, &arg->triggers);
 	case HTMTAP_IOC_ATTACH:
 		return htmtap_capture_attach(capture, &arg->workload);
 	case HTMTAP_IOC_THAW:
@@ -203,6 +233,8 @@ static int device_request(struct client *client, unsigned int request, union arg
 	case HTMTAP_IOC_CANCEL:
 		htmtap_caller_cancel(&client->capture.caller);
 		return 0;
+	case HTMTAP_IOC_HOLD_EXIT:
+		return htmtap_exit_hold_open(arg->pid);
 	}
 	if (mutex_lock_interruptible(&client->lock))
 		return HTMTAP_INTERRUPTED;
@@ -240,7 +272,7 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 {
 	struct client *client = file->private_data;
 
-	return htmtap_aim_poll(&client->capture, file, table);
+	return htmtap_capture_poll(&client->capture, file, table);
 }
 
 static const struct file_operations device_operations = {

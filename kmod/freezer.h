@@ -2,6 +2,7 @@
 #ifndef HTMTAP_FREEZER_H
 #define HTMTAP_FREEZER_H
 
+#include <linux/poll.h>
 #include <linux/sched.h>
 
 #include "htmtap.h"
@@ -12,6 +13,8 @@ struct htmtap_freezer;
 struct htmtap_freezer *htmtap_freezer_attach(const struct htmtap_workload *workload);
 int htmtap_freezer_thaw(struct htmtap_freezer *freezer, struct htmtap_thaw *thaw);
 int htmtap_freezer_freeze(struct htmtap_freezer *freezer, struct htmtap_freeze *freeze);
+/* Readable while the workload is frozen. It needs no lock. */
+__poll_t htmtap_freezer_poll(struct htmtap_freezer *freezer, struct file *file, poll_table *table);
 /* These two take NULL as well. */
 void htmtap_freezer_detach(struct htmtap_freezer *freezer);
 /* Call this once it is detached, and no more marks are written. */

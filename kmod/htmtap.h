@@ -3,17 +3,8 @@
 #define HTMTAP_MODULE_H
 
 #include "compat.h"
+#include "params.h"
 
 #include <htmtap/abi.h>
-
-/* main.c: the parameters */
-u32 htmtap_partition(void);
-size_t htmtap_chunk_size(void);
-unsigned int htmtap_busy_timeout_ms(void);
-unsigned int htmtap_map_period_ms(void);
-
-/* device.c */
-int htmtap_device_init(void);
-void htmtap_device_exit(void);
 
 #endif

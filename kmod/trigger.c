@@ -385,6 +385,12 @@ void htmtap_trigger_state(struct htmtap_trigger *trigger, struct htmtap_triggers
 	trigger_unlock(trigger, flags);
 }
 
+__poll_t htmtap_trigger_poll(struct htmtap_trigger *trigger, struct file *file, poll_table *table)
+{
+	poll_wait(file, &trigger->wait, table);
+	return READ_ONCE(trigger->changed) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
 struct htmtap_trigger *htmtap_trigger_new(const struct htmtap_aim *aim,
 					  struct htmtap_marker *marker)
 {

@@ -4,6 +4,7 @@
 
 #include <linux/cpumask.h>
 #include <linux/irq_work.h>
+#include <linux/poll.h>
 #include <linux/wait.h>
 
 #include "calls.h"
@@ -56,6 +57,8 @@ void htmtap_trigger_started(struct htmtap_trigger *trigger);
 /* Returns the time from which the window is wanted, or 0 for all of it. */
 u64 htmtap_trigger_stopped(struct htmtap_trigger *trigger);
 void htmtap_trigger_state(struct htmtap_trigger *trigger, struct htmtap_triggers *state);
+/* Readable from a change of phase to the next htmtap_trigger_state() */
+__poll_t htmtap_trigger_poll(struct htmtap_trigger *trigger, struct file *file, poll_table *table);
 
 /* For the probes, in any context. The current task is one that the trigger watches. */
 

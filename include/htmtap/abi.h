@@ -306,6 +306,8 @@ struct htmtap_setup {
 };
 
 #define HTMTAP_WORKLOAD_CHILDREN (1U << 0) /* also the processes that it starts from now on */
+/* It is not frozen at first, and the module notes each fault that goes to a signal handler. */
+#define HTMTAP_WORKLOAD_FAULTS (1U << 1)
 
 struct htmtap_workload {
 	__s32 pid; /* in the caller's namespace */
@@ -314,12 +316,20 @@ struct htmtap_workload {
 
 #define HTMTAP_MAX_LOADS 4096
 
+/* The time counts from the next fault that goes to a handler. It needs HTMTAP_WORKLOAD_FAULTS. */
+#define HTMTAP_THAW_FROM_FAULT (1U << 0)
+
 struct htmtap_thaw {
 	__u64 ns;
+	/* If all threads must first wake up, `ns` counts from when one has, or from this time on.
+	 */
+	__u64 wake_ns;
 	__s32 cpu; /* whose timer ends that time; or -1 for any */
 	/* That CPU first times so many loads, which shows how fast it can fill a trace buffer. */
 	__u32 loads;
 	__u64 loads_ns; /* out */
+	__u32 flags;
+	__u32 reserved;
 };
 
 #define HTMTAP_MAX_GRACE_NS 1000000000
@@ -329,7 +339,10 @@ struct htmtap_freeze {
 	__u64 ran_ns;	/* out: from the thaw to the end of that wait */
 	__u64 slices;	/* out: time slices that the threads had while they were thawed */
 	__u64 by_cpu;	/* the address of cpu_count __u32, for the slices on each CPU that exists */
+	__u64 faulted;	/* the address of tid_count __s32, for threads whose faults were noted */
 	__u32 cpu_count;
+	__u32 tid_count; /* out: how many were written; the others are left for the next request */
+	__u32 running;	 /* out: how many of the threads were on a CPU when they were frozen */
 	__u32 reserved;
 };
 
@@ -356,6 +369,8 @@ struct htmtap_freeze {
 #define HTMTAP_IOC_PAGE _IOWR(HTMTAP_IOC_MAGIC, 10, struct htmtap_page)
 /* DUMP, but of the window's end alone. It needs HTMTAP_CLAIM_WRAP. */
 #define HTMTAP_IOC_DUMP_END _IOW(HTMTAP_IOC_MAGIC, 11, struct htmtap_dump_end)
+/* Gives up the window, if there is one, and deconfigures. */
+#define HTMTAP_IOC_DISCARD _IO(HTMTAP_IOC_MAGIC, 12)
 
 /* See trigger.h. AIM needs context marks, and fails with ENXIO if no target is one of our CPUs. */
 #define HTMTAP_IOC_AIM _IOW(HTMTAP_IOC_MAGIC, 16, struct htmtap_aim)
@@ -371,11 +386,18 @@ struct htmtap_freeze {
  *	START, THAW, FREEZE, STOP, DUMP
  *
  * THAW returns at once, and the module freezes the threads again when the time is up. FREEZE does
- * that now if it is not. DETACH, or closing the descriptor, lets them go for good.
+ * that now if it is not. The descriptor is readable while they are frozen. DETACH, or closing the
+ * descriptor, lets them go for good.
  */
 #define HTMTAP_IOC_ATTACH _IOW(HTMTAP_IOC_MAGIC, 24, struct htmtap_workload)
 #define HTMTAP_IOC_THAW _IOWR(HTMTAP_IOC_MAGIC, 25, struct htmtap_thaw)
 #define HTMTAP_IOC_FREEZE _IOWR(HTMTAP_IOC_MAGIC, 26, struct htmtap_freeze)
 #define HTMTAP_IOC_DETACH _IO(HTMTAP_IOC_MAGIC, 27)
+
+/*
+ * Returns a new descriptor for the process with this pid. When the process exits or is killed, it
+ * waits with its memory intact until that descriptor is closed, which is readable meanwhile.
+ */
+#define HTMTAP_IOC_HOLD_EXIT _IOW(HTMTAP_IOC_MAGIC, 28, __s32)
 
 #endif

@@ -37,3 +37,7 @@ class Signals(ExecutedTest):
     def test_one_that_is_ignored_breaks_no_system_call(self):
         self.htmtap(f"record -o run {CPU_1} --delay 600s -- sleepers ignore")
         self.assertIn("undisturbed", self.stderr)
+
+    def test_it_has_no_tracer(self):
+        status = self.htmtap(f"record -o run {CPU_1} --delay 600s -- cat /proc/self/status")
+        self.assertIn(b"TracerPid:\t0\n", status)

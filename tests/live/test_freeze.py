@@ -143,6 +143,18 @@ class Process(FrozenTest):
         self.assertEqual((done.status, workload.wait().status), (0, 0), done.stderr)
         self.take_recording()
         self.assert_whole_calls(3, 50)
+        self.assertIn(b"has ended", done.stderr)
+
+    def test_its_data_has_names_in_the_last_window(self):
+        workload = self.start("stores 1 serve")
+        reader = self.guest.start(f"exec htmtap record -o run {CPU_1} -p {workload.pid}")
+        self.await_stops(reader, 8)
+        workload.signal(signal.SIGUSR1)
+        self.assertEqual((reader.wait().status, workload.wait().status), (0, 0))
+        self.take_recording()
+        self.assertEqual([(row.get("addr_sym"), row["count"])
+                          for row in self.rows("--sym fill --op store --sort addr_sym")],
+                         [("cells", 3 * BATCH)])
 
     def test_a_cpu_that_is_not_traced(self):
         workload = self.start("taskset 1 stores 1 forever")

@@ -157,6 +157,18 @@ class Redis(RealProgram):
         self.assert_calls("debugCommand", 1)
         self.assertFalse(having(self.rows("--sort sym"), sym="incrDecrCommand"))
 
+    def test_a_crash_with_its_memory_test(self):
+        """redis's handler tests all its memory, which is many times what the buffer holds."""
+        self.guest.check("hvmodel --buffer-size 64M")
+        self.reader = self.guest.start(f"exec htmtap report --crash --json {CPU_1} "
+                                       f"-p {self.server.pid}")
+        self.await_trace()
+        self.guest.run("redis-cli -s socket debug segfault")
+        crash, = parse(self.reader.wait().stdout, "row")
+        self.assertIn(b"Fast memory test PASSED", self.server.wait().stdout)
+        self.assertEqual((crash["fault"], crash["sym"], crash["handler"]["end"]),
+                         (True, "debugCommand", "untraced"))
+
     def switches_of_helpers(self):
         pid = self.server.pid
         return self.guest.check(f"cd /proc/{pid}/task; "

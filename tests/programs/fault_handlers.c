@@ -9,10 +9,12 @@
 #include <unistd.h>
 
 #define OWN_FRAME __attribute__((noinline))
+#define LONG_ROUNDS 10000000
 
 static long *guarded;
 static volatile long *volatile nowhere;
 static sigjmp_buf recovery;
+static volatile sig_atomic_t goes;
 
 static OWN_FRAME void poke(void)
 {
@@ -65,6 +67,28 @@ static void on_jump(int number)
 	siglongjmp(recovery, 1);
 }
 
+/* As redis, which tests all its memory */
+static void on_long(int number)
+{
+	for (volatile long i = 0; i < LONG_ROUNDS; i++)
+		continue;
+	on_raise(number);
+}
+
+static void on_go(int number)
+{
+	goes++;
+}
+
+/* It spins up to the first SIGUSR1, and main() then sleeps up to the second. */
+static void on_patient(int number)
+{
+	signal(SIGUSR1, on_go);
+	while (!goes)
+		continue;
+	on_jump(number);
+}
+
 static void *poke_in_thread(void *unused)
 {
 	poke();
@@ -79,7 +103,7 @@ int main(int argc, char **argv)
 	} kinds[] = {
 		{ "raise", on_raise },	 { "kill", on_kill },	{ "exit", on_exit_ },
 		{ "return", on_return }, { "fault", on_fault }, { "barrier", on_barrier },
-		{ "jump", on_jump },
+		{ "jump", on_jump },	 { "long", on_long },	{ "patient", on_patient },
 	};
 	pthread_t thread;
 
@@ -95,5 +119,7 @@ int main(int argc, char **argv)
 		abort();
 	if (!sigsetjmp(recovery, 1))
 		poke();
+	while (goes == 1)
+		usleep(100000);
 	return (int)peek() + 1;
 }

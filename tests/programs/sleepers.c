@@ -5,10 +5,11 @@
  *	crowd N	N threads meet at a barrier, each in one call of meet().
  *	idle N	N threads sleep for ever, and one wakes now and then.
  *	calls	Threads sleep in the calls that a stop would break. SIGUSR1 completes these.
- *	ignore	A child sends signals that are ignored, while epoll_wait() sleeps.
+ *	ignore	A child sends signals that are ignored, while epoll_wait() and a write() sleep.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -204,7 +205,7 @@ static int calls(void)
 	return failed;
 }
 
-/* The signals cannot come too early: only in epoll_wait() does the parent sleep. */
+/* The signals cannot come too early: only in the call under test does the parent sleep. */
 static void disturb(pid_t parent, int number)
 {
 	char path[64], line[256] = "";
@@ -221,17 +222,32 @@ static void disturb(pid_t parent, int number)
 	kill(parent, number);
 }
 
+static void disturb_twice(void)
+{
+	disturb(getppid(), SIGHUP);
+	disturb(getppid(), SIGCHLD);
+	disturb(getppid(), 0);
+}
+
 static int ignore(void)
 {
 	event = eventfd(0, 0);
+	if (pipe(piped) || fcntl(piped[1], F_SETPIPE_SZ, 1) < 0)
+		return 2;
 	signal(SIGHUP, SIG_IGN);
 	if (!fork()) {
-		disturb(getppid(), SIGHUP);
-		disturb(getppid(), SIGCHLD);
-		disturb(getppid(), 0);
-		_exit(eventfd_write(event, 1));
+		close(piped[1]);
+		disturb_twice();
+		eventfd_write(event, 1);
+		/* The write has begun once the pipe has data. */
+		poll(&(struct pollfd){ piped[0], POLLIN }, 1, -1);
+		disturb_twice();
+		while (read(piped[0], bytes, sizeof(bytes)) > 0)
+			continue;
+		_exit(0);
 	}
 	in_epoll(NULL);
+	in_half_done_write(NULL);
 	if (!failed)
 		dprintf(STDERR_FILENO, "undisturbed\n");
 	return failed;

@@ -38,14 +38,15 @@ struct crash_frame {
 enum handler_end {
 	HANDLER_SIGNAL, /* it sent a signal */
 	HANDLER_EXIT,
-	HANDLER_RETURN, /* and the instruction faulted again */
-	HANDLER_FAULT,	/* of its own */
+	HANDLER_RETURN,	  /* and the instruction faulted again */
+	HANDLER_FAULT,	  /* of its own */
+	HANDLER_UNTRACED, /* the trace was stopped before the handler could overwrite its fault */
 };
 
 struct handler {
 	struct crash_frame function; /* words is NULL if no handler ran */
 	enum handler_end end;
-	struct crash *at; /* where it did that; NULL for HANDLER_RETURN */
+	struct crash *at; /* where it did that; NULL for HANDLER_RETURN and HANDLER_UNTRACED */
 };
 
 struct crash {

@@ -294,6 +294,18 @@ static void crashes_act(struct crashes *crashes, const struct batch *batch,
 	}
 }
 
+void crashes_end_thread(struct crashes *crashes, uint32_t tid)
+{
+	uint64_t id = thread_of(&(struct task){ .tid = tid }, NULL);
+	struct thread *thread = g_hash_table_lookup(crashes->threads, GSIZE_TO_POINTER(id));
+
+	if (!thread || !thread_ran_handler(thread))
+		return;
+	thread->fault->handler.end = HANDLER_UNTRACED;
+	g_clear_pointer(&thread->fault->handler.at, crash_free);
+	crashes_blame(crashes, thread);
+}
+
 static enum action action_of(const struct function *function)
 {
 	if (function->role == ROLE_SIGNAL)

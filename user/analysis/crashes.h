@@ -26,6 +26,8 @@ struct crashes {
 };
 
 void crashes_init(struct crashes *crashes);
+/* Thread @tid has ended after the trace did, in the handler that it was running then. */
+void crashes_end_thread(struct crashes *crashes, uint32_t tid);
 void crashes_release(struct crashes *crashes);
 
 #endif

@@ -4,44 +4,15 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
-#include "base/interrupt.h"
 #include "base/message.h"
 
-/* --window, --windows, --freeze and --slower-than ask for other windows. */
-void flight_recorder_choose(struct request *request)
-{
-	struct live_options *live = &request->live;
-	bool has_workload = live->command || live->process.pid;
-
-	if (request->input || live->type != HTMTAP_CORE || live->window_ns || live->freeze ||
-	    request->pipeline.selection.slower_than_ns || (live->windows && !live->command))
-		return;
-	if (!request->pipeline.selection.last && !(request->wants_end && has_workload))
-		return;
-	live->flight = live->wrap = true;
-	interrupt_catch_finish();
-}
-
-/* With --var, any process may have its last records anywhere in the buffer. */
-static bool needs_whole_buffer(const struct stream *stream)
-{
-	const struct selection *selection = stream->selection;
-	bool one_process = selection->tasks.by_pid || selection->tasks.by_tid;
-
-	return stream->needs & NEED_STACKS || (selection->vars && !one_process) ||
-	       selection->observed || selection->by_seq || selection->from.text ||
-	       selection->until.text;
-}
-
-struct stream *flight_recorder_counter(const struct request *request, const struct stream *stream,
-				       struct sink *sink)
+struct stream *flight_recorder_counter(const struct request *request, struct sink *sink)
 {
 	struct pipeline_options options = request->pipeline;
 	const struct message_handler *handler;
 	struct stream *counter;
 
-	if (!request->live.flight || request->live.target_count > 1 || !options.selection.last ||
-	    needs_whole_buffer(stream))
+	if (request->live.plan.dump != DUMP_LAST)
 		return NULL;
 	options.selection.last = options.selection.limit = 0;
 	handler = message_set_handler(NULL);

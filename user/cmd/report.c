@@ -164,7 +164,7 @@ int cmd_report(int argc, char **argv)
 
 	request_parse(&request, &report_argp, &options, argc, argv);
 	report_check(&request, &options);
-	request.wants_end = options.crash;
+	request.live.wants_end = options.crash;
 	request.pipeline.selection.subject = options.calls.function;
 	view = memory_view_new(&options.memory, &options.keys,
 			       options.crash		? "--crash"

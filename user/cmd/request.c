@@ -10,7 +10,6 @@
 #include "cmd/selection_options.h"
 #include "cmd/workload.h"
 #include "device/probe.h"
-#include "live/windows.h"
 
 enum {
 	OPTION_TYPE = 0x100,
@@ -215,7 +214,7 @@ static bool request_has_end(const struct request *request)
 {
 	const struct live_options *live = &request->live;
 
-	if (live->flight)
+	if (live->plan.flight)
 		return false;
 	return request->input || live->command || live->windows || live->duration_ns;
 }
@@ -226,7 +225,7 @@ static void count_last_dump(const struct live_options *live, struct summary *sum
 	uint64_t spent = g_get_monotonic_time() * 1000 - summary->start_ns;
 
 	if (!summary->windows || summary->last_dump_cut || summary->windows == live->windows ||
-	    windows_whole_run(live))
+	    live->plan.whole_run)
 		return;
 	summary->elapsed_ns = MAX(summary->elapsed_ns, MIN(spent, live->duration_ns ?: UINT64_MAX));
 }
@@ -234,7 +233,7 @@ static void count_last_dump(const struct live_options *live, struct summary *sum
 static int request_capture(struct request *request, struct live *live, struct stream *stream)
 {
 	struct sink nothing = {};
-	struct stream *counter = flight_recorder_counter(request, stream, &nothing);
+	struct stream *counter = flight_recorder_counter(request, &nothing);
 	int status = live_capture(live, stream, counter);
 
 	if (counter)
@@ -289,7 +288,6 @@ int request_run(struct request *request, struct sink *sink)
 	int status = 0;
 
 	interrupt_catch();
-	flight_recorder_choose(request);
 	request->pipeline.selection.observed = sink->model;
 	request->live.own_partition &= !request->all_partitions;
 	if (request->stored_target)

@@ -14,7 +14,6 @@ struct request {
 	const struct input_format *format;
 	struct live_options live;
 	struct pipeline_options pipeline;
-	bool wants_end; /* the answer lies in the workload's last moments */
 	bool all_partitions;
 	bool stored_target; /* it comes from 'targets --probe', and may be out of date */
 	bool interrupted;   /* request_run() was, before the end of a file or any live window */

@@ -2,7 +2,6 @@
 #include "cmd/workload.h"
 
 #include "cmd/probed.h"
-#include "live/aim.h"
 
 static void workload_find_target(struct live_options *options)
 {
@@ -61,7 +60,7 @@ int workload_open(struct live **live, struct live_options *options, unsigned int
 		inform("-p %d: a raw or nest capture keeps everything, and not only this process",
 		       process->pid);
 	}
-	status = aim_resolve(options, selection, pipeline->symbols.symfs)
+	status = plan_resolve(options, selection, needs, pipeline->symbols.symfs)
 			 ?: live_open(live, options, needs, &selection->filter);
 	if (!status && process_pin(process, options->cpu)) {
 		live_close(g_steal_pointer(live));
@@ -69,7 +68,7 @@ int workload_open(struct live **live, struct live_options *options, unsigned int
 	}
 	if (status) {
 		process_close(process);
-		aim_free(options->aim);
+		plan_release(&options->plan);
 	}
 	return status;
 }
@@ -80,11 +79,11 @@ void workload_close(struct live *live, struct live_options *options, const struc
 	process_close(&options->process);
 	/* What --last keeps is not delivered yet. */
 	if (workload_selects(options) && stream && stream->summary.windows &&
-	    !stream->selection->last && !stream->summary.delivered && !options->freeze &&
-	    !options->aim)
+	    !stream->selection->last && !stream->summary.delivered &&
+	    (options->plan.wait == WAIT_FOR_TIME || options->plan.wait == WAIT_FOR_HANDLER))
 		note("warning: nothing of process %d was kept: it may have slept, or run %s",
 		     options->process.pid,
 		     options->cpu == NO_CPU ? "on another core; -C CPU moves it to the traced one"
 					    : "between the windows; try a longer --window");
-	aim_free(options->aim);
+	plan_release(&options->plan);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,13 +12,6 @@
 #include "base/cpu.h"
 #include "base/interrupt.h"
 #include "base/message.h"
-#include "live/tracee.h"
-
-static long command_trace_options(const struct live_options *options)
-{
-	return PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
-	       (live_command_outlives_us(options) ? 0 : PTRACE_O_EXITKILL);
-}
 
 /* In the child. It waits for a byte from its tracer. Returns the errno of what failed. */
 static int command_exec(const struct live_options *options, const int traced[2])
@@ -26,6 +20,8 @@ static int command_exec(const struct live_options *options, const int traced[2])
 	char byte;
 
 	close(traced[1]);
+	if (options->plan.kills_command)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (read(traced[0], &byte, 1) != 1)
 		return ECANCELED;
 	signal(SIGPIPE, SIG_DFL);
@@ -61,7 +57,7 @@ static char *command_fork(struct command *command)
 		_exit(command_exec(command->options, traced));
 	if (command->pid < 0)
 		error = g_strdup_printf("%s: cannot run it: %s", name, strerror(errno));
-	else if (ptrace(PTRACE_SEIZE, command->pid, 0, command_trace_options(command->options)) ||
+	else if (ptrace(PTRACE_SEIZE, command->pid, 0, PTRACE_O_TRACEEXEC) ||
 		 write(traced[1], "", 1) != 1)
 		error = g_strdup_printf(
 			"%s: cannot hold it with ptrace; is htmtap itself under a debugger, or kernel.yama.ptrace_scope 3?",
@@ -69,6 +65,18 @@ static char *command_fork(struct command *command)
 	close(traced[0]);
 	close(traced[1]);
 	return error;
+}
+
+/* Passes a signal on. After a stop signal, the process stays stopped. */
+static void command_resume(pid_t pid, int status)
+{
+	int event = status >> 16;
+	long number = WSTOPSIG(status);
+
+	if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
+		ptrace(PTRACE_LISTEN, pid, 0, 0);
+	else
+		ptrace(PTRACE_CONT, pid, 0, event ? 0 : number);
 }
 
 static char *command_await_exec(struct command *command)
@@ -80,56 +88,11 @@ static char *command_await_exec(struct command *command)
 			command->entry = stopped_at(command->pid);
 			return NULL;
 		}
-		tracee_resume(command->pid, status);
+		command_resume(command->pid, status);
 	}
 	return g_strdup_printf("%s: cannot run it: %s", command->options->command[0],
 			       WIFEXITED(status) ? strerror(WEXITSTATUS(status))
 						 : strsignal(WTERMSIG(status)));
-}
-
-/* Keeps @threads, those still running, up to date, and holds the last one at its exit. */
-static void command_stopped(struct command *command, GHashTable *threads, pid_t tid, int status)
-{
-	unsigned long new_tid = 0;
-
-	switch (status >> 16) {
-	case PTRACE_EVENT_CLONE:
-		ptrace(PTRACE_GETEVENTMSG, tid, 0, &new_tid);
-		g_hash_table_add(threads, GINT_TO_POINTER(new_tid));
-		break;
-	case PTRACE_EVENT_EXEC:
-		g_hash_table_remove_all(threads);
-		g_hash_table_add(threads, GINT_TO_POINTER(tid));
-		break;
-	case PTRACE_EVENT_EXIT:
-		g_hash_table_remove(threads, GINT_TO_POINTER(tid));
-		if (!g_hash_table_size(threads)) {
-			latch_set(&command->ending);
-			latch_wait(&command->may_exit, FOREVER);
-		}
-		break;
-	}
-	tracee_resume(tid, status);
-}
-
-static void command_follow(struct command *command)
-{
-	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-	int status = 0;
-	pid_t tid;
-
-	g_hash_table_add(threads, GINT_TO_POINTER(command->pid));
-	latch_wait(&command->go, FOREVER);
-	ptrace(PTRACE_CONT, command->pid, 0, 0);
-	while ((tid = waitpid(-1, &status, __WALL | __WNOTHREAD)) > 0) {
-		if (WIFSTOPPED(status))
-			command_stopped(command, threads, tid, status);
-		else if (tid == command->pid)
-			break;
-		else
-			g_hash_table_remove(threads, GINT_TO_POINTER(tid));
-	}
-	command->wait_status = status;
 }
 
 static void *command_thread(void *data)
@@ -138,9 +101,12 @@ static void *command_thread(void *data)
 
 	command->error = command_fork(command) ?: command_await_exec(command);
 	latch_set(&command->spawned);
-	if (!command->error)
-		command_follow(command);
-	latch_set(&command->ending);
+	if (!command->error) {
+		latch_wait(&command->go, FOREVER);
+		ptrace(PTRACE_DETACH, command->pid, 0, 0);
+		waitpid(command->pid, &command->wait_status, 0);
+	}
+	latch_set(&command->ended);
 	return NULL;
 }
 
@@ -149,9 +115,8 @@ static void command_destroy(struct command *command)
 	g_thread_join(command->thread);
 	g_clear_pointer(&command->pin, pin_free);
 	latch_destroy(&command->go);
-	latch_destroy(&command->ending);
+	latch_destroy(&command->ended);
 	latch_destroy(&command->spawned);
-	latch_destroy(&command->may_exit);
 	descendants_destroy(&command->descendants);
 	g_free(command->error);
 }
@@ -165,7 +130,7 @@ static int command_pin(struct command *command, const struct cpus *cpus)
 		sched_setaffinity(command->pid, sizeof(*cpus), cpus->sets);
 	command->pin = pin_new(command->pid, options->cpu, options->command[0]);
 	if (!command->pin) {
-		command_finish(command);
+		command_finish(command, false);
 		return -1;
 	}
 	descendants_spare(&command->descendants, pin_guard(command->pin));
@@ -176,8 +141,7 @@ int command_start(struct command *command, const struct live_options *options,
 		  const struct cpus *cpus)
 {
 	*command = (struct command){ .options = options };
-	if (latches_init(&command->go, &command->ending, &command->spawned, &command->may_exit,
-			 NULL))
+	if (latches_init(&command->go, &command->ended, &command->spawned, NULL))
 		return -1;
 	descendants_init(&command->descendants);
 	command->thread = quiet_thread_new("command", command_thread, command);
@@ -190,18 +154,16 @@ int command_start(struct command *command, const struct live_options *options,
 	return -1;
 }
 
-int command_finish(struct command *command)
+int command_finish(struct command *command, bool exiting)
 {
-	bool running = !latch_wait(&command->ending, 0);
 	unsigned int left = 0;
 
-	latch_set(&command->may_exit);
 	/* One that was never let go has no children, and must not start to run now. */
 	if (!latch_wait(&command->go, 0))
 		kill(command->pid, SIGTERM);
 	latch_set(&command->go);
 	/* Ctrl-C reaches COMMAND too, which then may have ended without its children. */
-	if (running || interrupted())
+	if (!exiting || interrupted())
 		left = descendants_terminate(&command->descendants);
 	if (left)
 		note("warning: %u processes of %s have not ended, even after SIGKILL", left,

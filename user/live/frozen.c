@@ -1,46 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/frozen.h"
 
-#include <errno.h>
-#include <sys/ioctl.h>
-
 #include <htmtap/hcall.h>
 
-#include "base/message.h"
+#include "live/windows.h"
 
 #define FIRST_LENGTH_NS 50000
-#define MIN_LENGTH_NS 5000
 #define MAX_LENGTH_NS 1000000000
 #define GROWTH 16
-/* At the fastest rate so far, a window fills one part in so many of the buffer. */
-#define MARGIN 8
-/* Then a system call that is under way may fill so many more parts, before the window stops. */
-#define GRACE_PARTS 3
-#define TIMED_LOADS 1024
-/* An instruction's word, and the two of its data address */
-#define LOAD_BYTES 24
+/*
+ * In safe lengths, of which the buffer holds eight: how long a thread may take to wake up, a busy
+ * workload may run, and a system call that is then under way may go on.
+ */
+#define WAKE_LENGTHS 2
+#define BUSY_LENGTHS 4
+#define GRACE_LENGTHS 3
 
 int frozen_new(struct frozen **result, const struct live_options *options, struct device *device,
 	       pid_t pid)
 {
-	struct htmtap_workload workload = { pid, options->command ? HTMTAP_WORKLOAD_CHILDREN : 0 };
-	struct device_error error;
-	struct frozen *frozen;
+	struct frozen *frozen = g_new0(struct frozen, 1);
 
-	if (!device_try(device, HTMTAP_IOC_ATTACH, &workload, &error))
-		return error.number == EINVAL
-			       ? fail("-p %d: that is a kernel thread, which --freeze cannot hold; leave --freeze out",
-				      pid)
-			       : fail("--freeze: cannot hold process %d: %s", pid,
-				      g_strerror(error.number));
-	frozen = g_new0(struct frozen, 1);
 	if (latches_init(&frozen->relayed, NULL)) {
-		ioctl(device->fd, HTMTAP_IOC_DETACH);
 		g_free(frozen);
 		return -1;
 	}
-	frozen->device = device;
-	frozen->cpu = options->cpu;
+	if (freezer_attach(device, options, pid, 0, "--freeze")) {
+		frozen_free(frozen);
+		return -1;
+	}
 	frozen->length_ns = FIRST_LENGTH_NS;
 	frozen->growing = true;
 	*result = frozen;
@@ -49,41 +37,55 @@ int frozen_new(struct frozen **result, const struct live_options *options, struc
 
 void frozen_free(struct frozen *frozen)
 {
-	ioctl(frozen->device->fd, HTMTAP_IOC_DETACH);
 	latch_destroy(&frozen->relayed);
 	g_free(frozen);
 }
 
-bool frozen_thaw(struct frozen *frozen, uint64_t ns, struct device_error *error)
+static uint64_t frozen_safe_ns(const struct frozen *frozen)
 {
-	struct htmtap_thaw thaw = { ns, frozen->cpu, frozen->growing ? TIMED_LOADS : 0 };
-
-	if (!device_try(frozen->device, HTMTAP_IOC_THAW, &thaw, error))
-		return false;
-	frozen->loads_ns = thaw.loads_ns;
-	return true;
+	return safe_length_ns(MAX(frozen->fastest, frozen->loads_rate));
 }
 
-bool frozen_freeze(struct frozen *frozen, struct device_error *error)
+bool frozen_run(struct windows *windows, uint64_t ns)
 {
-	struct htmtap_freeze freeze = { HTMTAP_MAX_GRACE_NS, .by_cpu = (uintptr_t)frozen->by_cpu,
+	struct frozen *frozen = windows->frozen;
+	uint64_t safe_ns = frozen_safe_ns(frozen);
+	struct htmtap_thaw thaw = { ns, MIN(WAKE_LENGTHS * safe_ns, MAX_LENGTH_NS),
+				    windows->options->cpu, frozen->growing ? TIMED_LOADS : 0 };
+	struct htmtap_freeze freeze = { MIN(GRACE_LENGTHS * safe_ns, HTMTAP_MAX_GRACE_NS),
+					.by_cpu = (uintptr_t)frozen->by_cpu,
 					.cpu_count = G_N_ELEMENTS(frozen->by_cpu) };
 
-	if (MARGIN * frozen->fastest * HTMTAP_MAX_GRACE_NS > GRACE_PARTS)
-		freeze.grace_ns = (uint64_t)(GRACE_PARTS / (MARGIN * frozen->fastest));
-	if (!device_try(frozen->device, HTMTAP_IOC_FREEZE, &freeze, error))
+	if (!windows_request(windows, HTMTAP_IOC_THAW, &thaw))
 		return false;
+	windows_await_module(windows, FOREVER);
+	if (!windows_request(windows, HTMTAP_IOC_FREEZE, &freeze))
+		return false;
+	frozen->loads_ns = thaw.loads_ns;
 	frozen->ran_ns = freeze.ran_ns;
 	frozen->unseen = freeze.slices;
+	frozen->was_busy = freeze.running;
 	return true;
 }
 
-void frozen_await_dump(struct frozen *frozen, const struct latch *stop)
+static bool freezer_wait(struct windows *windows)
 {
-	while (!latch_wait_or(&frozen->relayed, stop->fd, FOREVER))
+	windows_let_command_run(windows);
+	return frozen_run(windows, windows->frozen->length_ns);
+}
+
+/* The next window's length is known once this one has come through the ring. */
+static bool freezer_after_dump(struct windows *windows)
+{
+	struct frozen *frozen = windows->frozen;
+
+	while (!latch_wait_or(&frozen->relayed, windows->stop.fd, FOREVER))
 		continue;
 	latch_clear(&frozen->relayed);
+	return true;
 }
+
+const struct window_waiter freezer_waiter = { freezer_wait, .after_dump = freezer_after_dump };
 
 /* The start mark comes before the thaw, so the trace has all of the slices on that CPU. */
 void frozen_see_mark(struct frozen *frozen, const struct htmtap_context *context)
@@ -105,21 +107,22 @@ static void frozen_measure(struct frozen *frozen, const struct htmtap_window *fa
 	uint64_t ns = MAX(frozen->ran_ns, (facts->stop_ns - facts->start_ns) / 2);
 
 	frozen->fastest = MAX(frozen->fastest, (double)facts->bytes / (double)size / (double)ns);
-	if (frozen->loads_ns)
-		frozen->fastest = MAX(frozen->fastest, TIMED_LOADS * LOAD_BYTES / (double)size /
-							       (double)frozen->loads_ns);
+	frozen->loads_rate = MAX(frozen->loads_rate, loads_fill_rate(frozen->loads_ns, size));
 }
 
-/* The fastest rate is never forgotten, since a workload that sleeps can turn busy at any time. */
+/*
+ * A workload that sleeps can turn busy at any time, and at any rate. One that stays busy has shown
+ * its own rate, which is often far below that of the loads, so its windows may grow somewhat more.
+ */
 static void frozen_resize(struct frozen *frozen)
 {
-	uint64_t last_ns = frozen->length_ns;
-	double length = GROWTH * (double)last_ns;
+	uint64_t last_ns = frozen->length_ns, safe_ns = frozen_safe_ns(frozen);
+	uint64_t ns = MIN(GROWTH * last_ns, safe_ns);
 
-	if (MARGIN * frozen->fastest * length > 1)
-		length = 1 / (MARGIN * frozen->fastest);
-	frozen->length_ns = CLAMP((uint64_t)length, MIN_LENGTH_NS, MAX_LENGTH_NS);
-	frozen->growing = frozen->length_ns > last_ns;
+	if (frozen->was_busy)
+		ns = MIN(MAX(ns, last_ns + last_ns / 2), BUSY_LENGTHS * safe_ns);
+	frozen->length_ns = MIN(MIN(ns, safe_length_ns(frozen->fastest)), MAX_LENGTH_NS);
+	frozen->growing = frozen->length_ns > last_ns && frozen->length_ns <= safe_ns;
 }
 
 /* A window that lacks records for another reason lacks slices too, and has said so. */

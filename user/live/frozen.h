@@ -8,17 +8,17 @@
 
 #include "base/latch.h"
 #include "device/device.h"
-#include "live/live.h"
+#include "live/freezer.h"
 
 struct frozen {
-	struct device *device;
-	int cpu;	      /* of -C, or NO_CPU */
 	struct latch relayed; /* the window has come through the ring */
 	uint64_t length_ns;   /* of the next window */
 	bool growing;	      /* that is longer than the last */
-	double fastest;	      /* share of a buffer per nanosecond */
+	double fastest;	      /* fill rate of any window so far */
+	double loads_rate;    /* that of the timed loads */
 
 	/* Of the last window */
+	bool was_busy; /* a thread was running when the time was up */
 	uint64_t ran_ns;
 	uint64_t loads_ns;	   /* as htmtap_thaw has it, or 0 */
 	uint64_t unseen;	   /* time slices on CPUs whose trace has not come */
@@ -30,16 +30,7 @@ struct frozen {
 /* Has the module freeze process @pid. Returns -1 after a message. */
 int frozen_new(struct frozen **result, const struct live_options *options, struct device *device,
 	       pid_t pid);
-/* Lets the workload go for good. */
 void frozen_free(struct frozen *frozen);
-
-/* For the thread that runs the windows. These two return false, with @error set, if they fail. */
-
-/* The workload runs for @ns from now on, or until frozen_freeze(). */
-bool frozen_thaw(struct frozen *frozen, uint64_t ns, struct device_error *error);
-bool frozen_freeze(struct frozen *frozen, struct device_error *error);
-/* Waits until the dump has come through, or @stop is set. */
-void frozen_await_dump(struct frozen *frozen, const struct latch *stop);
 
 /* For the thread that relays them */
 void frozen_see_mark(struct frozen *frozen, const struct htmtap_context *context);

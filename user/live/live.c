@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/live.h"
 
+#include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/cpu.h"
@@ -8,9 +10,9 @@
 #include "base/message.h"
 #include "device/ring.h"
 #include "live/affinity.h"
-#include "live/aim.h"
 #include "live/origin.h"
 #include "live/relay.h"
+#include "live/trigger.h"
 #include "live/windows.h"
 #include "stream/map.h"
 #include "symbols/symbols.h"
@@ -22,6 +24,7 @@
 
 struct live {
 	const struct live_options *options;
+	const struct plan *plan;
 	struct device device;
 	struct stream *stream;
 	struct relay relay;
@@ -30,19 +33,19 @@ struct live {
 	struct ring *ring;
 	struct command command;
 	struct cpus *first_cpus; /* that htmtap was started with */
-	struct frozen *frozen;	 /* with --freeze, while the windows run */
+	struct faults faults;
 	struct windows windows;
 };
 
 static bool live_is_raw(const struct live *live)
 {
-	return live->options->raw || live->options->type == HTMTAP_NEST;
+	return live->plan->dump == DUMP_RAW;
 }
 
 static bool live_watches_command(const struct live *live)
 {
 	return live->options->command && live->options->cpu != NO_CPU && !live_is_raw(live) &&
-	       !live->options->freeze && !live->options->flight;
+	       live->plan->wait != WAIT_FOR_FREEZER && !live->plan->flight;
 }
 
 static int live_select_own_partition(struct live *live, struct htmtap_filter *filter)
@@ -87,7 +90,7 @@ static int live_claim(struct live *live, uint32_t *capture)
 	memcpy(claim.targets, options->targets, sizeof(claim.targets));
 	if (options->type == HTMTAP_CORE && live->device.info.features & HTMTAP_FEATURE_CONTEXT)
 		claim.flags |= HTMTAP_CLAIM_CONTEXT;
-	if (options->wrap)
+	if (live->plan->wraps)
 		claim.flags |= HTMTAP_CLAIM_WRAP;
 	if (pages)
 		symbols_kernel_text(live->stream->symbols, &start, &end);
@@ -127,7 +130,7 @@ static int live_start_command(struct live *live)
 	if (command_start(&live->command, options, live->first_cpus))
 		return -1;
 	*span = (struct htmtap_span){ 0, UINT64_MAX };
-	if (windows_whole_run(options) && !options->delay_ns && !options->wrap && !options->aim &&
+	if (live->plan->whole_run && !options->delay_ns && live->plan->wait == WAIT_FOR_TIME &&
 	    live->command.entry)
 		span->first = span->last = live->command.entry;
 	return 0;
@@ -136,7 +139,7 @@ static int live_start_command(struct live *live)
 /* Only a trace that spans the command's start must hold some of it. */
 static void live_warn_command_unseen(const struct live_options *options)
 {
-	if (windows_whole_run(options) && !options->delay_ns)
+	if (options->plan.whole_run && !options->delay_ns)
 		note("warning: %s never shows up in the trace: CPU %d is probably not on a traced core; 'htmtap targets --probe -C %d' finds its target",
 		     options->command[0], options->cpu, options->cpu);
 	else
@@ -156,15 +159,15 @@ static void live_check_cpu(const struct live *live)
 		     relay->other_source, relay->other_cpu, cpu, cpu);
 }
 
-static int live_finish_command(struct live *live)
+static int live_finish_command(struct live *live, bool exiting)
 {
 	const struct live_options *options = live->options;
-	struct event event = { EVENT_COMMAND, .command.whole = windows_whole_run(options) };
+	struct event event = { EVENT_COMMAND, .command.whole = live->plan->whole_run };
 
-	event.command.wait_status = command_finish(&live->command);
-	if (!live->stream->summary.windows && !options->delay_ns && !options->aim)
+	event.command.wait_status = command_finish(&live->command, exiting);
+	if (!live->stream->summary.windows && !options->delay_ns && !live->plan->trigger)
 		return 0;
-	if (live_watches_command(live) && !options->aim && !ring_watch(live->ring)->seen &&
+	if (live_watches_command(live) && !live->plan->trigger && !ring_watch(live->ring)->seen &&
 	    !live->relay.status)
 		live_warn_command_unseen(options);
 	return stream_event(live->stream, &event);
@@ -173,8 +176,8 @@ static int live_finish_command(struct live *live)
 /* When to give up after Ctrl-C. Where this window is the answer, its dump finishes. */
 static gint64 live_deadline(const struct live *live, gint64 now)
 {
-	if (!(windows_whole_run(live->options) || live->frozen || live->options->aim) ||
-	    (live->stream->interactive && !live->options->flight))
+	if ((!live->plan->whole_run && live->plan->wait == WAIT_FOR_TIME) ||
+	    (live->stream->interactive && !live->plan->flight))
 		return now + GRACE_US;
 	inform("dumping what was traced; a second Ctrl-C gives up");
 	return G_MAXINT64;
@@ -226,19 +229,55 @@ static int live_account(struct live *live)
 	return 0;
 }
 
-/* Places the probes, or freezes the workload. COMMAND waits after its exec meanwhile. */
+static void live_hold_exit(struct live *live, pid_t pid)
+{
+	live->windows.exit_fd = ioctl(live->device.fd, HTMTAP_IOC_HOLD_EXIT, &pid);
+	if (live->windows.exit_fd < 0)
+		note("warning: cannot hold process %d at its exit (%s), so its data may have no owners or names in the last window; that takes kprobes, and this release's module",
+		     pid, g_strerror(errno));
+}
+
+/* Returns whether the workload had come to its exit. The process of -p is then waited for. */
+static bool live_release_exit(struct live *live)
+{
+	const struct process *process = &live->options->process;
+	bool exiting = windows_workload_has_ended(&live->windows);
+
+	if (live->windows.exit_fd >= 0)
+		close(live->windows.exit_fd);
+	live->windows.exit_fd = -1;
+	if (exiting && process->pid)
+		process_await_end(process);
+	return exiting;
+}
+
+/* Sets up what the plan waits for. COMMAND waits after its exec meanwhile. */
 static int live_take_workload(struct live *live)
 {
 	const struct live_options *options = live->options;
 	pid_t pid = options->command ? live->command.pid : options->process.pid;
+	struct windows *windows = &live->windows;
 	int status = 0;
 
-	if (options->aim)
-		status = aim_place(options, &live->device, pid);
-	else if (options->freeze)
-		status = frozen_new(&live->frozen, options, &live->device, pid);
+	windows->command = options->command ? &live->command : NULL;
+	switch (live->plan->wait) {
+	case WAIT_FOR_TIME:
+		break;
+	case WAIT_FOR_TRIGGER:
+		status = trigger_place(options, &live->device, pid);
+		break;
+	case WAIT_FOR_FREEZER:
+		status = frozen_new(&windows->frozen, options, &live->device, pid);
+		break;
+	case WAIT_FOR_HANDLER:
+		windows->faults = &live->faults;
+		status = faults_init(windows->faults, options, &live->device, pid);
+		break;
+	}
 	if (status && options->command)
-		command_finish(&live->command);
+		command_finish(&live->command, false);
+	if (!status && live->plan->holds_exit)
+		live_hold_exit(live, pid);
 	return status;
 }
 
@@ -251,48 +290,65 @@ static int live_remove_probes(struct live *live)
 	    device_request(&live->device, HTMTAP_IOC_TRIGGERS, &triggers))
 		return -1;
 	if (!live->windows.error.number && !live->relay.status)
-		aim_explain(live->options->aim, &triggers);
+		trigger_explain(live->plan->trigger, &triggers);
 	event.triggers = (struct trigger_counts){ triggers.calls, triggers.fired, triggers.missed,
 						  triggers.untimed };
 	return stream_event(live->stream, &event);
 }
 
-static int live_windows(struct live *live)
+static void live_connect_relay(struct live *live)
 {
-	bool has_command = live->options->command;
-	int failed;
+	struct relay *relay = &live->relay;
 
-	if (has_command && live_start_command(live))
-		return -1;
-	failed = live_take_workload(live);
-	if (failed)
-		return failed;
-	relay_init(&live->relay, live->stream, &live->device, live_is_raw(live));
-	live->relay.wanted_cpu = live->options->cpu;
-	live->relay.target_count = live->options->target_count;
-	live->relay.frozen = live->frozen;
-	if (live->counter)
-		flight_init(&live->flight, &live->relay, live->counter);
-	if (live->options->flight && !has_command && !live->options->duration_ns)
-		inform("keeping the latest records; Ctrl-C or 'kill -USR2 %d' delivers them",
-		       getpid());
-	windows_start(&live->windows, has_command ? &live->command : NULL, live->frozen,
-		      live->counter ? &live->flight : NULL);
-	live_drain(live);
+	relay_init(relay, live->stream, &live->device, live_is_raw(live));
+	relay->wanted_cpu = live->options->cpu;
+	relay->target_count = live->options->target_count;
+	relay->frozen = live->windows.frozen;
+	relay->faults = live->windows.faults;
+	if (live->counter) {
+		flight_init(&live->flight, relay, live->counter);
+		live->windows.flight = &live->flight;
+	}
+}
 
-	failed = relay_finish(&live->relay) < 0;
+/* The windows' thread is done. */
+static int live_finish(struct live *live)
+{
+	bool failed = relay_finish(&live->relay) < 0, exiting;
+
 	stream_idle(live->stream);
 	failed |= windows_finish(&live->windows) < 0;
 	failed |= live_account(live) < 0;
-	g_clear_pointer(&live->frozen, frozen_free);
+	ioctl(live->device.fd, HTMTAP_IOC_DETACH);
+	g_clear_pointer(&live->windows.frozen, frozen_free);
 	if (live->stream->summary.windows && !live->relay.window.span.facts.buffer_size)
 		note("warning: the hypervisor refused the status call, so the trace buffer's size is unknown, and a full buffer may have gone unnoticed");
 	live_check_cpu(live);
-	if (live->options->aim)
+	if (live->plan->trigger)
 		failed |= live_remove_probes(live) < 0;
-	if (has_command)
-		failed |= live_finish_command(live) < 0;
+	/* Names are looked up in /proc, so all records are processed before the workload exits. */
+	stream_settle(live->stream);
+	exiting = live_release_exit(live);
+	if (live->options->command)
+		failed |= live_finish_command(live, exiting) < 0;
 	return failed ? -1 : 0;
+}
+
+static int live_windows(struct live *live)
+{
+	const struct live_options *options = live->options;
+	int status = options->command ? live_start_command(live) : 0;
+
+	status = status ?: live_take_workload(live);
+	if (status)
+		return status;
+	live_connect_relay(live);
+	if (live->plan->flight && !options->command && !options->duration_ns)
+		inform("keeping the latest records; Ctrl-C or 'kill -USR2 %d' delivers them",
+		       getpid());
+	windows_start(&live->windows);
+	live_drain(live);
+	return live_finish(live);
 }
 
 static int live_prepare(struct live *live, unsigned int needs, struct htmtap_filter *filter)
@@ -300,10 +356,10 @@ static int live_prepare(struct live *live, unsigned int needs, struct htmtap_fil
 	const struct live_options *options = live->options;
 	int status = 0;
 
-	if (options->wrap && !(live->device.info.features & HTMTAP_FEATURE_WRAP))
+	if (live->plan->wraps && !(live->device.info.features & HTMTAP_FEATURE_WRAP))
 		return fail(
 			"the loaded htmtap.ko cannot make the buffer wrap; load this release's module");
-	if (options->freeze && ~live->device.info.features & FREEZE_FEATURES)
+	if (live->plan->wait == WAIT_FOR_FREEZER && ~live->device.info.features & FREEZE_FEATURES)
 		return fail(
 			"--freeze needs the freezer and context marks, which the loaded htmtap.ko lacks; load this release's module");
 	if (options->type == HTMTAP_NEST && !(needs & NEED_RAW))
@@ -325,6 +381,7 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 	int status;
 
 	live->options = options;
+	live->plan = &options->plan;
 	if (device_open(&live->device))
 		return -1;
 	status = live_prepare(live, needs, filter)

@@ -4,6 +4,7 @@
 #define LIVE_LIVE_H
 
 #include "base/cpu.h"
+#include "live/plan.h"
 #include "live/process.h"
 #include "stream/source.h"
 
@@ -19,21 +20,15 @@ struct live_options {
 	struct process process;
 	int cpu;
 	bool freeze;
-	struct aim *aim; /* the probes that the selection asks for, or NULL */
 
 	/* Set by the subcommand */
 	bool raw;
-	bool wrap;	     /* the buffers keep a window's end, and not its beginning */
-	bool flight;	     /* one long window, whose end is wanted */
+	bool wants_end;	     /* the answer lies in the workload's last moments */
 	bool own_partition;  /* the default is the caller's partition, and not all */
 	bool stdout_is_free; /* no data goes there, so COMMAND may keep it */
-};
 
-/* Whether COMMAND runs on after SIGKILL of htmtap. Otherwise the kernel kills it too. */
-static inline bool live_command_outlives_us(const struct live_options *options)
-{
-	return options->freeze || options->aim;
-}
+	struct plan plan; /* what all of that comes to */
+};
 
 struct live;
 

@@ -19,6 +19,11 @@ static bool process_has_ended(const struct process *process)
 	return poll(&(struct pollfd){ process->fd, POLLIN }, 1, 0) > 0;
 }
 
+void process_await_end(const struct process *process)
+{
+	poll(&(struct pollfd){ process->fd, POLLIN }, 1, -1);
+}
+
 static int process_check(pid_t pid)
 {
 	g_autofree char *leader = proc_status(pid, "Tgid");

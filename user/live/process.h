@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The running process of -p. It gets no signal, and only --freeze stops it. */
+/* The running process of -p. It gets no signal, and only the freezer holds it. */
 #ifndef LIVE_PROCESS_H
 #define LIVE_PROCESS_H
 
@@ -14,6 +14,8 @@ struct process {
 int process_open(struct process *process);
 /* @cpu may be NO_CPU. */
 int process_pin(struct process *process, int cpu);
+/* Returns when it has ended, or on a signal. */
+void process_await_end(const struct process *process);
 void process_close(struct process *process);
 
 #endif

@@ -97,6 +97,8 @@ static int relay_begin(struct relay *relay, const struct htmtap_entry *entry)
 		note("warning: %s: the buffer wrapped behind the trigger, so the beginning of what was asked for is lost; enlarge the buffer with 'htmtap setup'",
 		     relay->window.source);
 	relay->part = (struct htmtap_part){};
+	if (relay->faults)
+		faults_describe_window(relay->faults, &relay->window.span, same_window);
 	relay->window.span.sources_after = sources_left ? sources_left - 1 : 0;
 	if (relay->frozen)
 		relay->window.span.freeze = relay->is_raw ? FREEZE_HELD : FREEZE_CHECKED;

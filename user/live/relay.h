@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "formats/raw_window.h"
+#include "live/faults.h"
 #include "live/frozen.h"
 #include "settings.h"
 
@@ -25,6 +26,7 @@ struct relay {
 	bool is_raw;
 	GByteArray *slices[2];
 	struct frozen *frozen; /* with --freeze */
+	struct faults *faults; /* with WAIT_FOR_HANDLER */
 	unsigned int target_count;
 	struct event window; /* the last BEGIN */
 	bool in_window;

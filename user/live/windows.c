@@ -2,51 +2,48 @@
 #include "live/windows.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
-#include "live/aim.h"
+#define NS_PER_SECOND 1000000000
 
-#define DEFAULT_WINDOW_NS 10000000
-
-/* Whether each window is for a call, or for a short time behind a kernel function */
-static bool windows_are_triggered(const struct live_options *options)
-{
-	const struct aim *aim = options->aim;
-
-	return aim && (aim->roles & HTMTAP_PROBE_CALL || aim->stops_by_time);
-}
-
-bool windows_whole_run(const struct live_options *options)
-{
-	return (options->command || options->flight) && !options->window_ns && !options->freeze &&
-	       !windows_are_triggered(options);
-}
-
-uint64_t windows_length(const struct live_options *options)
-{
-	if (windows_whole_run(options) || options->freeze)
-		return FOREVER;
-	return options->window_ns ?: DEFAULT_WINDOW_NS;
-}
-
-static uint64_t windows_count(const struct live_options *options)
-{
-	const struct aim *aim = options->aim;
-
-	if (windows_whole_run(options) ||
-	    (aim && (aim->roles & HTMTAP_PROBE_UNTIL || aim->stops_by_time)))
-		return 1;
-	return options->windows ?: UINT64_MAX;
-}
-
-bool windows_wait_or(struct windows *windows, int fd, uint64_t ns)
+/* Either descriptor may be -1. This thread takes no signals, so none ends the wait. */
+static enum wakeup_cause workload_poll(const struct windows *windows, int module_fd, int stop_fd,
+				       uint64_t due_ns)
 {
 	const struct process *process = &windows->options->process;
-	int ending = process->pid ? process->fd : -1;
+	struct pollfd fds[] = { { module_fd, POLLIN },
+				{ stop_fd, POLLIN },
+				{ windows->exit_fd, POLLIN },
+				{ process->pid ? process->fd : -1, POLLIN },
+				{ windows->command ? windows->command->ended.fd : -1, POLLIN } };
+	uint64_t now = monotonic_ns(), ns = due_ns - MIN(due_ns, now);
+	struct timespec timeout = { ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+	int ready = ppoll(fds, G_N_ELEMENTS(fds), due_ns == FOREVER ? NULL : &timeout, NULL);
 
-	if (windows->command)
-		ending = windows->command->ending.fd;
-	return latch_wait_any(&windows->stop, ending, fd, ns);
+	if (ready <= 0)
+		return WOKEN_BY_TIME;
+	return ready == 1 && fds[0].revents ? WOKEN_BY_MODULE : WOKEN_BY_END;
+}
+
+static enum wakeup_cause windows_poll(struct windows *windows, int module_fd, uint64_t due_ns)
+{
+	return workload_poll(windows, module_fd, windows->stop.fd, due_ns);
+}
+
+bool windows_workload_has_ended(const struct windows *windows)
+{
+	return workload_poll(windows, -1, -1, 0) == WOKEN_BY_END;
+}
+
+enum wakeup_cause windows_await_module(struct windows *windows, uint64_t due_ns)
+{
+	return windows_poll(windows, windows->device->fd, MIN(due_ns, windows->end_ns));
+}
+
+bool windows_are_over(struct windows *windows)
+{
+	return monotonic_ns() >= windows->end_ns || windows_poll(windows, -1, 0) == WOKEN_BY_END;
 }
 
 void windows_let_command_run(struct windows *windows)
@@ -55,71 +52,75 @@ void windows_let_command_run(struct windows *windows)
 		latch_set(&windows->command->go);
 }
 
-bool windows_request(struct windows *windows, unsigned long request)
+bool windows_request(struct windows *windows, unsigned long request, void *argument)
 {
-	return device_try(windows->device, request, NULL, &windows->error);
+	return device_try(windows->device, request, argument, &windows->error);
 }
 
-/* Lets a frozen workload run for @ns, unless the capture ends first. */
-static bool windows_thaw(struct windows *windows, uint64_t ns)
+static bool time_wait(struct windows *windows)
 {
-	if (!frozen_thaw(windows->frozen, ns, &windows->error))
-		return false;
-	windows_wait(windows, ns);
-	return frozen_freeze(windows->frozen, &windows->error);
-}
-
-/* The workload runs for at most @ns, and only between the window's start and its stop. */
-static bool windows_run_frozen(struct windows *windows, uint64_t ns)
-{
-	struct frozen *frozen = windows->frozen;
-
-	if (!windows_request(windows, HTMTAP_IOC_START))
-		return false;
 	windows_let_command_run(windows);
-	if (!windows_thaw(windows, MIN(ns, frozen->length_ns)) ||
-	    !windows_request(windows, HTMTAP_IOC_STOP) ||
-	    !windows_request(windows, HTMTAP_IOC_DUMP))
-		return false;
-	frozen_await_dump(frozen, &windows->stop);
+	windows_poll(windows, -1, MIN(time_after(windows->plan.length_ns), windows->end_ns));
 	return true;
 }
 
-/* @left is what remains of --duration. */
-static bool windows_run_one(struct windows *windows, uint64_t left)
-{
-	uint64_t ns = MIN(windows_length(windows->options), left);
+static const struct window_waiter *const waiters[] = {
+	[WAIT_FOR_TIME] = &(const struct window_waiter){ time_wait },
+	[WAIT_FOR_TRIGGER] = &trigger_waiter,
+	[WAIT_FOR_FREEZER] = &freezer_waiter,
+	[WAIT_FOR_HANDLER] = &handler_waiter,
+};
 
-	if (windows->options->aim && !windows->disarmed)
-		return windows_run_aimed(windows, left);
-	if (windows->frozen)
-		return windows_run_frozen(windows, ns);
-	if (!windows_request(windows, HTMTAP_IOC_START))
+static bool window_start(struct windows *windows)
+{
+	enum window_start start = windows->plan.start;
+
+	if (start == START_BY_TRIGGER && !trigger_await_start(windows))
 		return false;
-	windows_let_command_run(windows);
-	windows_wait(windows, ns);
-	if (!windows_request(windows, HTMTAP_IOC_STOP))
-		return false;
-	if (windows->flight)
+	return windows_request(windows, HTMTAP_IOC_START, NULL) &&
+	       (start != START_THEN_ARM || windows_request(windows, HTMTAP_IOC_ARM, NULL));
+}
+
+static bool window_dump(struct windows *windows)
+{
+	if (windows->plan.dump == DUMP_LAST)
 		return flight_dump(windows->flight, &windows->error);
-	return windows_request(windows, HTMTAP_IOC_DUMP);
+	return windows_request(windows, HTMTAP_IOC_DUMP, NULL);
+}
+
+/* False if no more windows are to come. */
+static bool window_run(struct windows *windows)
+{
+	const struct window_waiter *waiter = waiters[windows->plan.wait];
+	bool wanted = true;
+
+	if (!window_start(windows) || !waiter->wait(windows) ||
+	    !windows_request(windows, HTMTAP_IOC_STOP, NULL) ||
+	    (waiter->after_stop && !waiter->after_stop(windows, &wanted)))
+		return false;
+	if (!wanted)
+		return windows_request(windows, HTMTAP_IOC_DISCARD, NULL);
+	return window_dump(windows) && (!waiter->after_dump || waiter->after_dump(windows));
+}
+
+static bool windows_delay(struct windows *windows, uint64_t ns)
+{
+	windows_let_command_run(windows);
+	if (windows->frozen)
+		return frozen_run(windows, ns);
+	windows_poll(windows, -1, time_after(ns));
+	return true;
 }
 
 static void windows_run(struct windows *windows)
 {
-	const struct live_options *options = windows->options;
-	uint64_t count = windows_count(options);
-	uint64_t left = options->duration_ns ?: FOREVER, start = monotonic_ns();
+	uint64_t count = windows->plan.count;
+	/* However short --duration is, it has a window. */
+	bool goes_on = !windows_are_over(windows);
 
-	while (count-- && !windows_wait(windows, 0) && windows_run_one(windows, left)) {
-		uint64_t spent = monotonic_ns() - start;
-
-		if (!options->duration_ns)
-			continue;
-		if (spent >= options->duration_ns)
-			break;
-		left = options->duration_ns - spent;
-	}
+	windows->end_ns = time_after(windows->options->duration_ns ?: FOREVER);
+	while (goes_on && count--)
+		goes_on = window_run(windows) && !windows_are_over(windows);
 }
 
 static void *windows_thread(void *data)
@@ -127,13 +128,7 @@ static void *windows_thread(void *data)
 	struct windows *windows = data;
 	uint64_t delay_ns = windows->options->delay_ns;
 
-	if (delay_ns)
-		windows_let_command_run(windows);
-	if (delay_ns && windows->frozen)
-		windows_thaw(windows, delay_ns);
-	else if (delay_ns)
-		windows_wait(windows, delay_ns);
-	if (!windows->error.number)
+	if (!delay_ns || windows_delay(windows, delay_ns))
 		windows_run(windows);
 	latch_set(&windows->done);
 	return NULL;
@@ -141,7 +136,11 @@ static void *windows_thread(void *data)
 
 int windows_init(struct windows *windows, const struct live_options *options, struct device *device)
 {
-	*windows = (struct windows){ .options = options, .device = device };
+	*windows = (struct windows){ .exit_fd = -1,
+				     .options = options,
+				     .plan = options->plan,
+				     .device = device,
+				     .end_ns = FOREVER };
 	return latches_init(&windows->stop, &windows->done, NULL);
 }
 
@@ -151,12 +150,8 @@ void windows_destroy(struct windows *windows)
 	latch_destroy(&windows->done);
 }
 
-void windows_start(struct windows *windows, struct command *command, struct frozen *frozen,
-		   struct flight *flight)
+void windows_start(struct windows *windows)
 {
-	windows->command = command;
-	windows->frozen = frozen;
-	windows->flight = flight;
 	windows->thread = quiet_thread_new("windows", windows_thread, windows);
 }
 

@@ -35,6 +35,8 @@ static void crash_event(struct view *view, const struct event *event)
 		crash_view_of(view)->signal = WTERMSIG(event->command.wait_status);
 	if (event->kind == EVENT_END && window_lacks_beginning(&event->span))
 		crash_view_of(view)->lacks_beginning = true;
+	if (event->kind == EVENT_END && event->span.fatal_tid && !event->span.sources_after)
+		crashes_end_thread(&crash_view_of(view)->crashes, event->span.fatal_tid);
 }
 
 /* Only the command's wait status has a signal, and the command ends last. NULL if unknown. */
@@ -130,6 +132,7 @@ static const struct {
 	[HANDLER_EXIT] = { "exit", "exited" },
 	[HANDLER_RETURN] = { "return", "returned to the instruction, which faulted again" },
 	[HANDLER_FAULT] = { "fault", "faulted itself" },
+	[HANDLER_UNTRACED] = { "untraced", "was still running when the trace had to stop" },
 };
 
 static void describe_handler(struct cells *row, const void *item, const struct grid *grid)
@@ -181,7 +184,9 @@ static void describe_culprit(struct cells *row, const void *item, const struct g
 static char *crash_title(const struct crash *crash, const char *signal)
 {
 	g_autoptr(GString) title = g_string_new(signal ?: "A signal");
-	const char *verb = crash->handler.end == HANDLER_EXIT ? "ended" : "killed";
+	enum handler_end end = crash->handler.end;
+	const char *verb =
+		end == HANDLER_EXIT || (end == HANDLER_UNTRACED && !signal) ? "ended" : "killed";
 
 	if (crash->task)
 		g_string_append_printf(title, " %s %s (pid %u, tid %u)", verb,

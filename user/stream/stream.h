@@ -138,6 +138,8 @@ struct window {
 	unsigned int sources_after; /* in the same window, as far as is known */
 	enum freeze freeze;
 	bool unread; /* END: the reader left a recording here, so the dump's end is unknown */
+	/* Live: the thread that was in a fault's handler at the stop, and ended there; or 0 */
+	uint32_t fatal_tid;
 };
 
 static inline bool window_lacks_beginning(const struct window *window)

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "live/aim.h"
+#include "live/trigger.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "base/message.h"
 #include "base/nearest.h"
-#include "live/aim_probe.h"
+#include "live/trigger_probe.h"
 #include "live/workload_files.h"
 #include "symbols/match.h"
 
 #define MAX_FUNCTIONS 32
 
 struct resolver {
-	struct aim *aim;
+	struct trigger *trigger;
 	const char *symfs;
 	GArray *files;
 	bool needs_wrap; /* the probes of the last function cannot start a window at its entry */
@@ -53,15 +53,16 @@ static void resolver_search(struct resolver *resolver, struct entry_search *sear
 static int resolver_add_entry(struct resolver *resolver, const struct function_entry *entry,
 			      uint32_t role, const char *option)
 {
-	struct aim *aim = resolver->aim;
-	struct aim_probe probe = { *entry, role, option };
+	struct trigger *trigger = resolver->trigger;
+	struct trigger_probe probe = { *entry, role, option };
 
-	if (aim_probe_plan(&probe, aim->selection->slower_than_ns))
+	if (trigger_probe_plan(&probe, trigger->selection->slower_than_ns))
 		return -1;
 	resolver->needs_wrap |= !entry->route || probe.sites.late;
-	aim->roles |= role;
-	for (unsigned int i = 0; i < aim->probes->len; i++) {
-		struct aim_probe *same = &g_array_index(aim->probes, struct aim_probe, i);
+	trigger->roles |= role;
+	for (unsigned int i = 0; i < trigger->probes->len; i++) {
+		struct trigger_probe *same =
+			&g_array_index(trigger->probes, struct trigger_probe, i);
 
 		if (same->entry.sym == entry->sym && same->entry.route == entry->route &&
 		    same->entry.local == entry->local) {
@@ -69,7 +70,7 @@ static int resolver_add_entry(struct resolver *resolver, const struct function_e
 			return 0;
 		}
 	}
-	g_array_append_val(aim->probes, probe);
+	g_array_append_val(trigger->probes, probe);
 	return 0;
 }
 
@@ -126,9 +127,10 @@ static int resolver_add_landmark(struct resolver *resolver, const char *option,
 	return resolver_add(resolver, option, &landmark->text, role);
 }
 
-/* Of several selections, the outermost aims, and the others only cut. */
-static int resolver_run(struct resolver *resolver, struct selection *selection, bool *wrap)
+/* Of several selections, the outermost is the trigger, and the others only cut. */
+static int resolver_run(struct resolver *resolver, struct selection *selection)
 {
+	bool *wrap = &resolver->trigger->needs_wrap;
 	int status = 0;
 
 	if (selection->inside && !selection->from.text && !selection->until.text &&
@@ -141,51 +143,52 @@ static int resolver_run(struct resolver *resolver, struct selection *selection, 
 		return status;
 	}
 	status = resolver_add_landmark(resolver, "--from", &selection->from, HTMTAP_PROBE_FROM);
-	resolver->aim->stops_by_time = resolver->needs_wrap && !selection->last;
-	*wrap |= resolver->needs_wrap;
+	resolver->trigger->stops_by_time = resolver->needs_wrap && !selection->last;
+	*wrap = resolver->needs_wrap;
 	/* Only a function behind the mark is meant, and the module cannot tell which is. */
 	if (status || selection->from.is_mark)
 		return status;
 	return resolver_add_landmark(resolver, "--until", &selection->until, HTMTAP_PROBE_UNTIL);
 }
 
-int aim_resolve(struct live_options *options, struct selection *selection, const char *symfs)
+int trigger_resolve(struct trigger **result, const struct live_options *options,
+		    struct selection *selection, const char *symfs)
 {
 	struct resolver resolver = { .symfs = symfs };
-	struct aim *aim;
+	struct trigger *trigger;
 	int status;
 
 	if (options->freeze || options->type != HTMTAP_CORE ||
 	    (!selection->inside && !selection->from.text && !selection->until.text))
 		return 0;
-	resolver.aim = aim = g_new(struct aim, 1);
-	*aim = (struct aim){ .probes = g_array_new(false, false, sizeof(struct aim_probe)),
-			     .selection = selection };
+	resolver.trigger = trigger = g_new(struct trigger, 1);
+	*trigger =
+		(struct trigger){ .probes = g_array_new(false, false, sizeof(struct trigger_probe)),
+				  .selection = selection };
 	resolver.files = workload_files(options);
-	status = resolver_run(&resolver, selection, &options->wrap);
+	status = resolver_run(&resolver, selection);
 	g_array_unref(resolver.files);
-	aim->starts = !options->wrap && aim->roles & (HTMTAP_PROBE_CALL | HTMTAP_PROBE_FROM);
-	aim->stops_by_time &= !(aim->roles & HTMTAP_PROBE_UNTIL);
-	selection->probed = aim->roles;
-	if (status || !aim->roles)
-		aim_free(aim);
+	trigger->stops_by_time &= !(trigger->roles & HTMTAP_PROBE_UNTIL);
+	selection->probed = trigger->roles;
+	if (status || !trigger->roles)
+		trigger_free(trigger);
 	else
-		options->aim = aim;
+		*result = trigger;
 	return status;
 }
 
-void aim_free(struct aim *aim)
+void trigger_free(struct trigger *trigger)
 {
-	if (aim)
-		g_array_unref(aim->probes);
-	g_free(aim);
+	if (trigger)
+		g_array_unref(trigger->probes);
+	g_free(trigger);
 }
 
-int aim_place(const struct live_options *options, struct device *device, pid_t pid)
+int trigger_place(const struct live_options *options, struct device *device, pid_t pid)
 {
-	const struct aim *aim = options->aim;
+	const struct trigger *trigger = options->plan.trigger;
 	struct htmtap_aim request = { options->command ? HTMTAP_AIM_CHILDREN : 0, pid,
-				      aim->selection->slower_than_ns, options->windows };
+				      trigger->selection->slower_than_ns, options->windows };
 	struct device_error error;
 	int status = 0;
 
@@ -195,8 +198,9 @@ int aim_place(const struct live_options *options, struct device *device, pid_t p
 		return error.number != ENXIO
 			       ? device_error_report(&error)
 			       : fail("no target runs a CPU of this partition, so no trigger can be traced; 'htmtap targets --probe -C CPU' finds one");
-	for (unsigned int i = 0; !status && i < aim->probes->len; i++)
-		status = aim_probe_place(&g_array_index(aim->probes, struct aim_probe, i), device);
+	for (unsigned int i = 0; !status && i < trigger->probes->len; i++)
+		status = trigger_probe_place(
+			&g_array_index(trigger->probes, struct trigger_probe, i), device);
 	return status;
 }
 
@@ -207,11 +211,11 @@ static const char *elsewhere_hint(const struct htmtap_triggers *triggers)
 		       : "";
 }
 
-void aim_explain_wait(const struct aim *aim, const struct htmtap_triggers *triggers)
+void trigger_explain_wait(const struct trigger *trigger, const struct htmtap_triggers *triggers)
 {
-	const char *function = aim->selection->inside;
+	const char *function = trigger->selection->inside;
 
-	if (!(aim->roles & HTMTAP_PROBE_CALL) || triggers->calls > triggers->running)
+	if (!(trigger->roles & HTMTAP_PROBE_CALL) || triggers->calls > triggers->running)
 		return;
 	if (triggers->calls)
 		note("--inside: still waiting for a call of %s to return; Ctrl-C delivers it as far as the buffer has it",
@@ -221,9 +225,10 @@ void aim_explain_wait(const struct aim *aim, const struct htmtap_triggers *trigg
 		     function, elsewhere_hint(triggers));
 }
 
-static void aim_explain_times(const struct aim *aim, const struct htmtap_triggers *triggers)
+static void trigger_explain_times(const struct trigger *trigger,
+				  const struct htmtap_triggers *triggers)
 {
-	const char *function = aim->selection->inside;
+	const char *function = trigger->selection->inside;
 	unsigned long long timed = triggers->calls - triggers->untimed;
 
 	if (!triggers->fired && timed)
@@ -234,14 +239,14 @@ static void aim_explain_times(const struct aim *aim, const struct htmtap_trigger
 		     triggers->untimed, triggers->calls, function);
 }
 
-void aim_explain(const struct aim *aim, const struct htmtap_triggers *triggers)
+void trigger_explain(const struct trigger *trigger, const struct htmtap_triggers *triggers)
 {
-	const struct selection *selection = aim->selection;
-	uint32_t missing = aim->roles & ~triggers->reached;
+	const struct selection *selection = trigger->selection;
+	uint32_t missing = trigger->roles & ~triggers->reached;
 	const char *option = "--until", *function = selection->until.text;
 
 	if (selection->slower_than_ns)
-		aim_explain_times(aim, triggers);
+		trigger_explain_times(trigger, triggers);
 	if (!missing || triggers->calls)
 		return;
 	if (missing != HTMTAP_PROBE_UNTIL) {

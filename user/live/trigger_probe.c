@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "live/aim_probe.h"
+#include "live/trigger_probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,13 +10,13 @@
 /* So much is read of a function whose size is unknown. */
 #define UNSIZED_BYTES 4096
 
-static int probe_fail(const struct aim_probe *probe, const char *cause, const char *way_out)
+static int probe_fail(const struct trigger_probe *probe, const char *cause, const char *way_out)
 {
 	return fail("%s: cannot probe %s in %s: %s%s", probe->option, probe->entry.sym,
 		    probe->entry.dso, cause, way_out);
 }
 
-static int probe_read_sites(struct aim_probe *probe)
+static int probe_read_sites(struct trigger_probe *probe)
 {
 	const struct function_entry *entry = &probe->entry;
 	g_autoptr(GError) error = NULL;
@@ -34,7 +34,7 @@ static int probe_read_sites(struct aim_probe *probe)
 	return 0;
 }
 
-int aim_probe_plan(struct aim_probe *probe, bool timed)
+int trigger_probe_plan(struct trigger_probe *probe, bool timed)
 {
 	const struct probe_sites *sites = &probe->sites;
 	const char *refusal;
@@ -56,7 +56,7 @@ int aim_probe_plan(struct aim_probe *probe, bool timed)
 	return 0;
 }
 
-static const char *probe_failure(const struct aim_probe *probe, int number)
+static const char *probe_failure(const struct trigger_probe *probe, int number)
 {
 	if (number == EOPNOTSUPP)
 		return probe->entry.route ? "this kernel has no uprobes (CONFIG_UPROBES)"
@@ -70,7 +70,7 @@ static const char *probe_failure(const struct aim_probe *probe, int number)
 	return g_strerror(number);
 }
 
-static int probe_request(const struct aim_probe *probe, struct device *device,
+static int probe_request(const struct trigger_probe *probe, struct device *device,
 			 struct htmtap_probe request)
 {
 	struct device_error error;
@@ -81,7 +81,7 @@ static int probe_request(const struct aim_probe *probe, struct device *device,
 }
 
 /* Returns come first, so that no call begins whose return has no probe. */
-static int probe_place_sites(const struct aim_probe *probe, struct device *device, int fd)
+static int probe_place_sites(const struct trigger_probe *probe, struct device *device, int fd)
 {
 	const struct probe_sites *sites = &probe->sites;
 	uint32_t kind = sites->is_go ? HTMTAP_PROBE_GO : 0;
@@ -108,7 +108,7 @@ static int probe_place_sites(const struct aim_probe *probe, struct device *devic
 	return status;
 }
 
-int aim_probe_place(const struct aim_probe *probe, struct device *device)
+int trigger_probe_place(const struct trigger_probe *probe, struct device *device)
 {
 	struct htmtap_probe request = { probe->roles, -1 };
 	int fd, status;

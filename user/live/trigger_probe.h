@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The probes of one function that a capture is aimed at. */
-#ifndef LIVE_AIM_PROBE_H
-#define LIVE_AIM_PROBE_H
+/* The probes of one function of a trigger. */
+#ifndef LIVE_TRIGGER_PROBE_H
+#define LIVE_TRIGGER_PROBE_H
 
 #include "device/device.h"
 #include "live/probe_sites.h"
 #include "symbols/entries.h"
 
-struct aim_probe {
+struct trigger_probe {
 	struct function_entry entry;
 	uint32_t roles;
 	const char *option;
@@ -15,7 +15,7 @@ struct aim_probe {
 };
 
 /* Sets the sites, or refuses with the reason. @timed says that calls need their times. */
-int aim_probe_plan(struct aim_probe *probe, bool timed);
-int aim_probe_place(const struct aim_probe *probe, struct device *device);
+int trigger_probe_plan(struct trigger_probe *probe, bool timed);
+int trigger_probe_place(const struct trigger_probe *probe, struct device *device);
 
 #endif
