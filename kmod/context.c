@@ -66,16 +66,22 @@ static void mark_write_words(const struct htmtap_marker *marker, enum htmtap_con
 }
 
 /* @comm has HTMTAP_COMM_SIZE bytes. */
-static void mark_write_slice(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
-			     const struct task_struct *task, const char *comm, u32 switches)
+static void mark_describe(u32 *words, const struct task_struct *task, const char *comm,
+			  u32 switches)
 {
-	u32 words[HTMTAP_CONTEXT_WORDS];
-
 	words[HTMTAP_CONTEXT_PID] = task->tgid;
 	words[HTMTAP_CONTEXT_TID] = task->pid;
 	words[HTMTAP_CONTEXT_SWITCHES] = switches;
 	memcpy(&words[HTMTAP_CONTEXT_COMM], comm, HTMTAP_COMM_SIZE);
 	le32_to_cpu_array(&words[HTMTAP_CONTEXT_COMM], HTMTAP_COMM_SIZE / sizeof(*words));
+}
+
+static void mark_write_slice(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
+			     const struct task_struct *task, const char *comm, u32 switches)
+{
+	u32 words[HTMTAP_CONTEXT_WORDS];
+
+	mark_describe(words, task, comm, switches);
 	mark_write_words(marker, cause, task, words);
 }
 
@@ -162,12 +168,30 @@ static void on_tick(void *marker, struct pt_regs *regs)
 	mark_task(marker, HTMTAP_CONTEXT_TICK, current);
 }
 
+/* The freezer's own wake-ups say nothing of the workload, so they get no mark. */
+static void on_waking(void *data, struct task_struct *woken)
+{
+	const struct htmtap_marker *marker = data;
+	u32 words[HTMTAP_CONTEXT_WORDS], tid = woken->pid;
+
+	BUILD_BUG_ON(PID_MAX_LIMIT > BIT(HTMTAP_CONTEXT_ID_BITS));
+	if (!htmtap_marker_is_open(marker) ||
+	    (marker->freezer && htmtap_freezer_holds(marker->freezer, woken)))
+		return;
+	mark_describe(words, current, current->comm, task_switches(current));
+	words[HTMTAP_CONTEXT_PID] |= tid << HTMTAP_CONTEXT_ID_BITS;
+	tid >>= HTMTAP_CONTEXT_SPARE_BITS;
+	words[HTMTAP_CONTEXT_TID] |= tid << HTMTAP_CONTEXT_ID_BITS;
+	tid >>= HTMTAP_CONTEXT_SPARE_BITS;
+	words[HTMTAP_CONTEXT_COMM_LAST] =
+		(words[HTMTAP_CONTEXT_COMM_LAST] & GENMASK(23, 0)) | tid << 24;
+	mark_write_words(marker, HTMTAP_CONTEXT_WAKE, current, words);
+}
+
 static const struct htmtap_hook hooks[] = {
-	{ "sched_switch", on_switch },
-	{ "sched_process_exec", on_exec },
-	{ "task_rename", on_rename },
-	{ "timer_interrupt_entry", on_tick },
-	{},
+	{ "sched_switch", on_switch },	      { "sched_waking", on_waking },
+	{ "sched_process_exec", on_exec },    { "task_rename", on_rename },
+	{ "timer_interrupt_entry", on_tick }, {},
 };
 
 void htmtap_context_init(void)

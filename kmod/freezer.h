@@ -20,6 +20,9 @@ void htmtap_freezer_detach(struct htmtap_freezer *freezer);
 /* Call this once it is detached, and no more marks are written. */
 void htmtap_freezer_free(struct htmtap_freezer *freezer);
 
+/* Whether @task sleeps until the thaw, or is just waking from that. It takes no lock. */
+bool htmtap_freezer_holds(struct htmtap_freezer *freezer, const struct task_struct *task);
+
 /*
  * For each mark, with interrupts off. @window tells the windows apart. If @task is frozen, this
  * corrects the number of its time slice, and returns the mark's flags.

@@ -61,6 +61,8 @@ static void thread_wait(struct callback_head *work)
 	struct htmtap_freezer *freezer = thread->freezer;
 	DECLARE_WAITQUEUE(place, current);
 
+	/* The barrier in set_current_state() pairs with try_to_wake_up(), whose hook reads this. */
+	WRITE_ONCE(thread->at_gate, true);
 	add_wait_queue_exclusive(&freezer->gate, &place);
 	for (;;) {
 		/* Pairs with the barrier in the wake_up() that follows a thaw. */
@@ -71,6 +73,7 @@ static void thread_wait(struct callback_head *work)
 	}
 	__set_current_state(TASK_RUNNING);
 	remove_wait_queue(&freezer->gate, &place);
+	WRITE_ONCE(thread->at_gate, false);
 	wake_up(&freezer->gate);
 	freezer_put_work(freezer);
 }
@@ -217,6 +220,18 @@ static const struct htmtap_hook hooks[] = {
 	{ "sched_process_fork", on_fork },
 	{},
 };
+
+bool htmtap_freezer_holds(struct htmtap_freezer *freezer, const struct task_struct *task)
+{
+	struct thread *thread;
+	bool held;
+
+	rcu_read_lock();
+	thread = thread_find(freezer, task);
+	held = thread && READ_ONCE(thread->at_gate);
+	rcu_read_unlock();
+	return held;
+}
 
 u32 htmtap_freezer_mark(struct htmtap_freezer *freezer, u64 window, enum htmtap_context_cause cause,
 			const struct task_struct *task, u32 *switches)

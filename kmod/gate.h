@@ -19,6 +19,7 @@ struct thread {
 	struct callback_head work;
 	bool faulted; /* a fault has gone to a handler, and no FREEZE has reported that */
 	bool queued;  /* from adding the work until it lets the thread go */
+	bool at_gate;
 	union {
 		struct llist_node dead;
 		struct rcu_head rcu;

@@ -26,6 +26,7 @@ enum htmtap_context_cause {
 	HTMTAP_CONTEXT_CALL,	  /* a trigger: the task enters a probed function */
 	HTMTAP_CONTEXT_RETURN,	  /* a trigger: that call has returned, and is wanted */
 	HTMTAP_CONTEXT_DISPLACED, /* no task's mark: it spells a struct htmtap_displaced */
+	HTMTAP_CONTEXT_WAKE,	  /* the task stays; it wakes another, or an interrupt in it does */
 	HTMTAP_CONTEXT_CAUSES,
 };
 
@@ -55,6 +56,15 @@ enum htmtap_context_word {
 	HTMTAP_CONTEXT_SWITCHES,
 	HTMTAP_CONTEXT_COMM, /* four words, each with its first byte lowest */
 };
+
+/*
+ * An id has at most 22 bits, and a name ends with a NUL. A mark with the cause WAKE has the woken
+ * thread's id in the bits that this leaves: its lowest ten above the pid, the next ten above the
+ * tid, and the rest in the name's last byte.
+ */
+#define HTMTAP_CONTEXT_ID_BITS 22
+#define HTMTAP_CONTEXT_SPARE_BITS (32 - HTMTAP_CONTEXT_ID_BITS)
+#define HTMTAP_CONTEXT_COMM_LAST (HTMTAP_CONTEXT_WORDS - 1)
 
 /* What a mark with the cause DISPLACED has in those words */
 enum htmtap_displaced_word {
@@ -92,6 +102,8 @@ struct htmtap_context {
 	 */
 	__u32 switches;
 	__u32 flags;
+	__u32 woken_tid; /* with the cause WAKE */
+	__u32 reserved;
 };
 
 #endif

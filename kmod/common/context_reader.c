@@ -3,6 +3,17 @@
 
 #define LOADS_PER_WORD 3
 
+static void context_unpack_woken(struct htmtap_context *context, const __u32 *words)
+{
+	__u32 woken = words[HTMTAP_CONTEXT_COMM_LAST] >> 24;
+
+	woken = woken << HTMTAP_CONTEXT_SPARE_BITS | context->tid >> HTMTAP_CONTEXT_ID_BITS;
+	woken = woken << HTMTAP_CONTEXT_SPARE_BITS | context->pid >> HTMTAP_CONTEXT_ID_BITS;
+	context->woken_tid = woken;
+	context->pid &= (1U << HTMTAP_CONTEXT_ID_BITS) - 1;
+	context->tid &= (1U << HTMTAP_CONTEXT_ID_BITS) - 1;
+}
+
 static void context_unpack(struct htmtap_context *context, const __u32 *words)
 {
 	*context = (struct htmtap_context){
@@ -17,6 +28,8 @@ static void context_unpack(struct htmtap_context *context, const __u32 *words)
 	};
 	for (int i = 0; i < HTMTAP_COMM_SIZE - 1; i++)
 		context->comm[i] = (char)(words[HTMTAP_CONTEXT_COMM + i / 4] >> 8 * (i % 4));
+	if (context->cause == HTMTAP_CONTEXT_WAKE)
+		context_unpack_woken(context, words);
 }
 
 static struct htmtap_displaced displaced_unpack(const __u32 *words)

@@ -61,6 +61,20 @@ class ContextMarks(ReaderTest):
         self.assertEqual([switch["cause"] for switch in self.of["switch"]],
                          ["start", "schedule", "rename"])
 
+    def test_a_wake_up_names_the_woken_thread_and_keeps_the_task(self):
+        trace = kernel().context(7, cause="wake", woken=9).insn(NOP)
+        trace.context(4194303, 4194303, "fifteen-letters", cause="schedule").insn(NOP)
+        trace.context(4194303, 4194303, "fifteen-letters", cause="wake", woken=0x2abcde).insn(NOP)
+        self.read(trace)
+        copy = self.write("copy", self.htmtap("record", "-i", "in", "-o", "-").stdout)
+        copied = [record for record in self.json("tail", "-i", copy) if record["type"] == "switch"]
+        for switches in self.of["switch"], copied:
+            self.assertEqual([[switch.get(key) for key in ("cause", "pid", "tid", "woken_tid")]
+                              for switch in switches],
+                             [["schedule", 7, 7, None], ["wake", 7, 7, 9],
+                              ["schedule", 4194303, 4194303, None],
+                              ["wake", 4194303, 4194303, 0x2abcde]])
+
     def test_stop_mark_is_the_end(self):
         trace = started().context(7, cause="stop").insn(NOP).raw(0x1234, 0x5678).insn(NOP)
         self.assertEqual(self.read(trace), [(None, MARK), (7, MARK)])

@@ -20,6 +20,7 @@ FULL, OVERFLOW = (0xaceff << 44 | kind << 36 for kind in (0x82, 0xb0))
 
 CAUSES = ["schedule", "start", "exec", "rename", "stop", "tick", "call", "return"]
 DISPLACED = 8  # the cause of a context mark that is no switch
+WAKE = 9  # likewise
 NONCE = (0x1234abcd, 0x9876fedc, 1000)  # the module's, the window's, and since when
 
 Access = tuple[int, int]
@@ -146,12 +147,14 @@ class Trace:
     def context(self, pid: int, tid: Optional[int] = None, comm: str = "task", cpu: int = 0,
                 time_ns: int = 2000, cause: str = "schedule", nonce: Sequence[int] = NONCE,
                 loads: range = range(36), page: int = 0x3000,
-                switches: Optional[int] = None) -> "Trace":
+                switches: Optional[int] = None, woken: int = 0) -> "Trace":
         """A context mark as the module writes it, or some of its loads, in the current mode."""
         tid = pid if tid is None else tid
+        number = WAKE if cause == "wake" else CAUSES.index(cause)
         return self.spell(struct.pack(
-            "<IIQ4I16s", nonce[0], nonce[1], time_ns, CAUSES.index(cause) << 24 | cpu, pid, tid,
-            self.count_switches(tid, switches), comm.encode()), loads, page)
+            "<IIQ4I15sB", nonce[0], nonce[1], time_ns, number << 24 | cpu,
+            pid | (woken & 0x3ff) << 22, tid | (woken >> 10 & 0x3ff) << 22,
+            self.count_switches(tid, switches), comm.encode(), woken >> 20), loads, page)
 
     def displaced(self, tid: int, ip: int, word: int, next_ip: int, data: int = 0) -> "Trace":
         """The mark for an instruction under a uprobe."""

@@ -44,6 +44,14 @@ class Turns(Marked):
             self.assertEqual({switch["cpu"] for switch in switches}, {int(window["source"][-1])})
             self.assertEqual((switches[-1]["cause"], window["stop_mark"]), ("stop", True))
         self.assertIn("exec", [switch["cause"] for switch in parse(output, "switch")])
+        self.assert_each_move_wakes_the_stopper(parse(output, "switch"))
+
+    def assert_each_move_wakes_the_stopper(self, switches):
+        """A task that leaves its CPU has the kernel's thread there move it."""
+        stopper, = {switch["tid"] for switch in switches if switch["comm"] == "migration/1"}
+        wakes = [switch for switch in switches if switch.get("woken_tid") == stopper]
+        self.assertEqual({wake["cause"] for wake in wakes}, {"wake"})
+        self.assertLessEqual({key[1] for key in self.printed()}, {wake["tid"] for wake in wakes})
 
 
 class Linux61(Turns):

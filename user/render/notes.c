@@ -69,6 +69,7 @@ static void json_switch(struct json *json, const struct task_switch *change)
 	json_string(json, "comm", change->task->comm);
 	json_nonzero(json, "time_ns", change->time_ns);
 	json_string(json, "cause", switch_cause_name(change->cause));
+	json_nonzero(json, "woken_tid", change->woken_tid);
 }
 
 void out_json_event(struct out *out, const struct event *event)

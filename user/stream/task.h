@@ -29,6 +29,7 @@ enum switch_cause {
 	SWITCH_TICK,   /* the task stays, and only the time is new */
 	SWITCH_CALL,   /* it stays, and a trigger sees it enter a function */
 	SWITCH_RETURN, /* and leave it */
+	SWITCH_WAKE,   /* it stays, and wakes woken_tid; or an interrupt in it does */
 };
 
 /*
@@ -42,7 +43,8 @@ struct task_switch {
 	uint64_t time_ns;  /* on the clock of the window's times, or 0 if unknown */
 	uint32_t switches; /* as htmtap_context.switches, with has_switches */
 	bool has_switches;
-	bool resumes; /* as HTMTAP_CONTEXT_RESUMES */
+	bool resumes;	    /* as HTMTAP_CONTEXT_RESUMES */
+	uint32_t woken_tid; /* with SWITCH_WAKE */
 };
 
 /* --pid, --tid and --comm. A task must pass all that are given. */

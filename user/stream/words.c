@@ -219,7 +219,7 @@ const char *switch_cause_name(enum switch_cause cause)
 	static const char *const names[] = {
 		[SWITCH_SCHEDULE] = "schedule", [SWITCH_START] = "start",   [SWITCH_EXEC] = "exec",
 		[SWITCH_RENAME] = "rename",	[SWITCH_STOP] = "stop",	    [SWITCH_TICK] = "tick",
-		[SWITCH_CALL] = "call",		[SWITCH_RETURN] = "return",
+		[SWITCH_CALL] = "call",		[SWITCH_RETURN] = "return", [SWITCH_WAKE] = "wake",
 	};
 
 	return names[cause];

@@ -53,6 +53,7 @@ static enum switch_cause context_cause(const struct htmtap_context *context,
 		[HTMTAP_CONTEXT_TICK] = SWITCH_TICK,
 		[HTMTAP_CONTEXT_CALL] = SWITCH_CALL,
 		[HTMTAP_CONTEXT_RETURN] = SWITCH_RETURN,
+		[HTMTAP_CONTEXT_WAKE] = SWITCH_WAKE,
 	};
 
 	if (context->cause != HTMTAP_CONTEXT_TICK || last == next)
@@ -60,16 +61,33 @@ static enum switch_cause context_cause(const struct htmtap_context *context,
 	return last && last->tid == next->tid ? SWITCH_RENAME : SWITCH_SCHEDULE;
 }
 
+static int context_send(struct stream *stream, const struct htmtap_context *context,
+			const struct task *task)
+{
+	struct event event = { EVENT_SWITCH, stream->source, stream->window,
+			       .task_switch = { task, context_cause(context, stream->task, task),
+						context->seq, context->time_ns, context->switches,
+						true, context->flags & HTMTAP_CONTEXT_RESUMES,
+						context->woken_tid } };
+
+	return stream_event(stream, &event);
+}
+
 int core_trace_context(struct stream *stream, const struct htmtap_context *context)
 {
 	const struct task *task = task_intern(
 		(struct task){ context->pid, context->tid, context->comm, context->cpu });
-	struct event event = { EVENT_SWITCH, stream->source, stream->window,
-			       .task_switch = { task, context_cause(context, stream->task, task),
-						context->seq, context->time_ns, context->switches,
-						true, context->flags & HTMTAP_CONTEXT_RESUMES } };
+	struct htmtap_context tick = *context, wake = *context;
 
-	return stream_event(stream, &event);
+	if (context->cause != HTMTAP_CONTEXT_WAKE)
+		return context_send(stream, context, task);
+	/* The task stays, even inside an exec that has changed its tid. */
+	if (stream->task && !context->flags)
+		return context_send(stream, context, stream->task);
+	/* What else the mark has to tell is sent first, as a tick. */
+	tick.cause = HTMTAP_CONTEXT_TICK;
+	tick.woken_tid = wake.flags = 0;
+	return context_send(stream, &tick, task) ?: context_send(stream, &wake, task);
 }
 
 /*

@@ -18,9 +18,9 @@ static const unsigned int gap_causes[] = {
 };
 static const unsigned int early_ends[] = { EARLY_END_NONE, EARLY_END_STOPPED, EARLY_END_SIGNAL,
 					   EARLY_END_FAILURE };
-static const unsigned int switch_causes[] = { SWITCH_SCHEDULE, SWITCH_START, SWITCH_EXEC,
-					      SWITCH_RENAME,   SWITCH_STOP,  SWITCH_TICK,
-					      SWITCH_CALL,     SWITCH_RETURN };
+static const unsigned int switch_causes[] = { SWITCH_SCHEDULE, SWITCH_START,  SWITCH_EXEC,
+					      SWITCH_RENAME,   SWITCH_STOP,   SWITCH_TICK,
+					      SWITCH_CALL,     SWITCH_RETURN, SWITCH_WAKE };
 static const unsigned int part_flags[] = { HTMTAP_PART_OVERWRITTEN, HTMTAP_PART_UNORDERED };
 static const unsigned int freezes[] = { FREEZE_NONE, FREEZE_HELD, FREEZE_CHECKED };
 static const unsigned int checksum_bases[] = { CHECKSUM_OF_FILE, CHECKSUM_OF_OLDER_FILE,
@@ -154,8 +154,10 @@ static void item_switch(struct wire *wire, struct event *event)
 	change->has_switches = wire_has_more(wire, change->has_switches);
 	if (change->has_switches)
 		wire_number(wire, change->switches);
-	if (wire_has_more(wire, change->resumes))
+	if (wire_has_more(wire, change->resumes || change->woken_tid))
 		wire_number(wire, change->resumes);
+	if (wire_has_more(wire, change->woken_tid))
+		wire_number(wire, change->woken_tid);
 	if (!wire->writing && !wire->bad)
 		change->task = task_intern(task);
 }
