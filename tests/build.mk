@@ -46,8 +46,8 @@ test-kernels:
 	@HTMTAP_KERNEL=6.12-4k $(MAKE) test T=live
 	@HTMTAP_MMU=hash $(MAKE) test T=live
 
-# The tests of --freeze with those that are slow, or need a host with nothing else to do
+# The tests of --freeze and of real programs, with those that are slow, or need a host with nothing else to do
 test-quiet:
-	@HTMTAP_QUIET_HOST=1 $(MAKE) test T=tests/live/test_freeze.py
+	@HTMTAP_QUIET_HOST=1 $(MAKE) test T='tests/live/test_freeze.py tests/live/test_real_programs.py'
 
 include tests/lint.mk $(wildcard tests/*/build.mk)

@@ -157,6 +157,7 @@ class Redis(RealProgram):
         self.assert_calls("debugCommand", 1)
         self.assertFalse(having(self.rows("--sort sym"), sym="incrDecrCommand"))
 
+    @unittest.skipUnless(os.environ.get("HTMTAP_QUIET_HOST"), "'make test-quiet' runs it")
     def test_a_crash_with_its_memory_test(self):
         """redis's handler tests all its memory, which is many times what the buffer holds."""
         self.guest.check("hvmodel --buffer-size 64M")
