@@ -5,22 +5,31 @@ import re
 import tarfile
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 from guest import Guest
 from guest.cache import cached, tool
 from guest.debian import archive
 
-PACKAGES = ["redis-server", "sqlite3"]
-PROGRAMS = ["redis-cli", "redis-server", "sqlite3"]
 LIBRARIES = "lib/powerpc64le-linux-gnu"
 
 
-def _unpacked() -> Path:
+class Selection(NamedTuple):
+    packages: list[str]
+    programs: list[str]
+    folders: list[str] = []
+
+
+SERVERS = Selection(["redis-server", "sqlite3"], ["redis-cli", "redis-server", "sqlite3"])
+PYTHON = Selection(["python3.11-dbg"], ["python3.11d"], ["usr/lib/python3.11"])
+
+
+def unpacked(selection: Selection) -> Path:
     def fill(root: Path) -> None:
         with archive("ppc64el") as packages:
-            packages.unpack_with_dependencies(PACKAGES, root)
+            packages.unpack_with_dependencies(selection.packages, root)
 
-    return cached(f"programs-{zlib.crc32(' '.join(PACKAGES).encode()):08x}", fill)
+    return cached(f"programs-{zlib.crc32(' '.join(selection.packages).encode()):08x}", fill)
 
 
 def _add_libraries(root: Path, binary: Path, files: dict[str, Path]) -> None:
@@ -30,12 +39,14 @@ def _add_libraries(root: Path, binary: Path, files: dict[str, Path]) -> None:
             _add_libraries(root, files[target], files)
 
 
-def install(guest: Guest) -> None:
-    """Adds PROGRAMS, and those of their libraries that the guest lacks. They stay for good."""
-    root = _unpacked()
-    files = {f"usr/bin/{name}": root / "usr/bin" / name for name in PROGRAMS}
+def install(guest: Guest, selection: Selection = SERVERS) -> None:
+    """Adds programs, and those of their libraries that the guest lacks. They stay for good."""
+    root = unpacked(selection)
+    files = {f"usr/bin/{name}": root / "usr/bin" / name for name in selection.programs}
     for program in list(files.values()):
         _add_libraries(root, program, files)
+    files |= {str(path.relative_to(root)): path for folder in selection.folders
+              for path in (root / folder).rglob("*.py") if path.is_file()}
     present = guest.check(f"cd /; ls {LIBRARIES}/*").decode().split()
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w", dereference=True) as tar:
