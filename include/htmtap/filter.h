@@ -13,6 +13,8 @@
 #define HTMTAP_TEST_ADDR (1U << 4)
 #define HTMTAP_TEST_LOGICAL (1U << 5)
 #define HTMTAP_TEST_LABEL (1U << 6) /* only bus records pass; the reader compares the label */
+/* Those that look at data addresses */
+#define HTMTAP_ACCESS_TESTS (HTMTAP_TEST_LP | HTMTAP_TEST_ADDR | HTMTAP_TEST_LOGICAL)
 
 #define HTMTAP_CACHE_BLOCK 128ULL
 /* The most bytes that a length in a register can ask for */

@@ -47,7 +47,7 @@ class Last(ReaderTest):
         cores = core(10, [1, *[None] * 20], 90), core(10, [*[None] * 20, 2], 90)
         for order in (0, 1), (1, 0):
             self.assertEqual(self.last(1, window(cores, order)), ([2], False))
-            self.assertIn("that n0.p0.c0:0:1, which is left out, ran before n0.p0.c1:0:21",
+            self.assertIn("that n0.p0.c0:1, which is left out, ran before n0.p0.c1:21",
                           self.messages)
             self.assertEqual(self.last(2, window(cores, order)), ([1, 2], True))
 

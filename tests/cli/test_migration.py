@@ -91,16 +91,17 @@ class Migration(FlowTest):
             self.assertEqual((calls[F]["calls"], calls[F]["partial"], "max" in calls[F]),
                              (1, 1, False))
 
-    def test_frames_for_each_record_are_sure_or_said_to_be_partial(self):
-        stacks = self.folded(recording(travel([0, 1, 0, 1]).window([0, 1])), "--mode", "user",
-                             "--last", "10000")
-        self.assertIn("are partial", self.messages)
-        self.assertEqual(sum(stacks.values()), sum(STACKS.values()))
-        self.assertEqual({stack: count for stack, count in stacks.items() if "main" in stack},
-                         {"main": 2, "main;f": 11})
-        onward = recording(travel([0, 0, 1, 1]).window([0, 1]))
-        self.assertEqual(self.folded(onward, "--mode", "user", "--last", "10000"), STACKS)
-        self.assertNotIn("partial", self.messages)
+    def test_frames_for_each_record_follow_the_thread(self):
+        for cpus in itertools.product(range(2), repeat=len(PIECES)):
+            trace = recording(travel(cpus).window([0, 1]))
+            self.assertEqual(self.folded(trace, "--mode", "user", "--last", "10000"), STACKS)
+            self.assertNotIn("partial", self.messages)
+
+    def test_inside_keeps_all_of_a_call_that_moves(self):
+        for cpus in itertools.product(range(2), repeat=len(PIECES)):
+            stacks = self.folded(recording(travel(cpus).window([0, 1])), "--mode", "user",
+                                 "--inside", "g", named=True)
+            self.assertEqual(stacks, {"main;f;g": 1102})
 
     def test_a_gap_cuts_only_the_threads_that_ran_in_it(self):
         machine = travel([0, 1])
@@ -122,7 +123,7 @@ class Migration(FlowTest):
         self.assertEqual(self.folded(recording(machine.window([0, 1])), "--mode", "user"),
                          {"main": 2, "main;f": 12, "h": 3})
 
-    def test_the_limit_on_what_waits(self):
+    def test_millions_of_returns_wait_for_a_later_dump(self):
         def source(cpu, switches, returns):
             run = Run(A, "kernel").context(IDLE, cpu=cpu, cause="start")
             run.context(1, cpu=cpu, time_ns=3000 + switches, switches=switches).insn(RFID)
@@ -135,12 +136,11 @@ class Migration(FlowTest):
                     *(event(RAW, *piece, source=name) for piece in zip(offsets, pieces)),
                     window_edge(END, 0, name, 1 - cpu, marked=True)]
 
-        for returns, limited in (1900000, False), (2100000, True):
-            items = source(0, 6, returns) + source(1, 5, 0) + [item(FINISH)]
-            trace = b"".join(chunk(context(index, windows=seen, inside=inside), one)
-                             for index, (one, seen, inside) in enumerate(with_windows(items)))
-            self.assertEqual(sum(self.folded(trace, "--mode", "user").values()), returns + 4)
-            self.assertEqual("can wait for another core" in self.messages, limited, self.messages)
+        items = source(0, 6, 2100000) + source(1, 5, 0) + [item(FINISH)]
+        trace = b"".join(chunk(context(index, windows=seen, inside=inside), one)
+                         for index, (one, seen, inside) in enumerate(with_windows(items)))
+        self.assertEqual(sum(self.folded(trace, "--mode", "user").values()), 2100004)
+        self.assertNotIn("partial", self.messages)
 
 
 def with_windows(items):

@@ -33,7 +33,7 @@ def varied():
 
 @functools.cache
 def long_trace():
-    """Has enough sites to fill three chunks."""
+    """Has enough records for three chunks."""
     choose = random.Random(1)
     made = Trace().raw(trace.START).at(0x10000000, 0x5000).insn(NOP)
     for turn in range(LOADS):
@@ -215,7 +215,7 @@ class LongRecording(RecordTest):
 
         for name, damaged in (("flipped", two[:99] + bytes([two[99] ^ 1]) + two[100:]),
                               ("size", two[:14] + b"\xff" + two[15:]), ("missing", b""),
-                              ("version", two[:8] + b"\3" + two[9:]), ("shortened", two[:99])):
+                              ("version", two[:8] + b"\4" + two[9:]), ("shortened", two[:99])):
             with self.subTest(name):
                 path = self.write("damaged", first + one + damaged + later)
                 self.assertTrue(self.lines("-i", path, status=3) == expected)

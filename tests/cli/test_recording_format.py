@@ -44,8 +44,8 @@ class Format(FormatTest):
                          ["f"])
 
     def test_later_version_is_refused(self):
-        self.read(chunk(context(), version=3), status=1)
-        self.assertIn(b"version 3", self.done.stderr)
+        self.read(chunk(context(), version=4), status=1)
+        self.assertIn(b"version 4", self.done.stderr)
 
     def test_lost_map_leaves_no_stale_address(self):
         first = chunk(context(), flat_map(HERE), begin(), ONE_NOP, end())

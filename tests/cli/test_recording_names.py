@@ -47,7 +47,7 @@ class Names(ReaderTest):
         for offset in 0, 0, 8, 16, 8, 1 << 24, 0:
             program.run([load], counters + offset, made)
         loads = made.bytes()
-        other_code = program.run([load._replace(address=load.address + 4, insn=LWZ)]).bytes()
+        other_code = program.run([load._replace(address=load.address + 8, insn=LWZ)]).bytes()
 
         def page(*owner):
             return event(PAGE, program.logical, PAGE_SIZE, 0, *owner, 0)

@@ -21,8 +21,8 @@ def two_cores():
     """Thread 10 runs on the second core, and then on the first, whose dump comes before."""
     first = turn(turn(Trace(), 20, 1000, 1), 10, 9000, 2).switch(0, time_ns=10000).insn(NOP)
     second = turn(Trace(), 10, 2000, 3).switch(0, time_ns=2500).insn(NOP)
-    return chunk(context(), switched_window(first), switched_window(second, source="n0.p2.c1"),
-                 item(FINISH))
+    return chunk(context(), switched_window(first, sources_after=1),
+                 switched_window(second, source="n0.p2.c1"), item(FINISH))
 
 
 class TimeAxis(ReaderTest):
@@ -31,9 +31,9 @@ class TimeAxis(ReaderTest):
         events = json.loads(output)["traceEvents"]
         self.assertEqual([(event["args"]["payload"], event["tid"], event["ts"])
                           for event in events if event.get("cat") == "mark"],
-                         [("0x1", 20, 4.0), ("0x2", 10, 8.5), ("0x3", 10, 1.25)])
-        edges = sorted((event["ts"], event["ph"]) for event in events
-                       if event.get("tid") == 10 and event["ph"] in "BE")
+                         [("0x1", 20, 4.0), ("0x3", 10, 1.25), ("0x2", 10, 8.5)])
+        edges = [(event["ts"], event["ph"]) for event in events
+                 if event.get("tid") == 10 and event["ph"] in "BE"]
         self.assertEqual([phase for _, phase in edges], list("BEBE"))
         self.assertEqual([edges[0][0], edges[2][0]], [1.0, 8.0])
         self.assertIn(b"estimate", output)
@@ -44,9 +44,11 @@ class TimeAxis(ReaderTest):
         self.assertIn(b"an estimate between context marks", page)
         self.assertIn(b'"end":9001', page)
 
+    def test_a_pipe_gives_the_same(self):
+        self.assertEqual(self.htmtap(*EXPORT, "-i", "-", stdin=two_cores()).stdout,
+                         self.htmtap(*EXPORT, "-i", self.write("in", two_cores())).stdout)
+
     def test_refusals(self):
-        self.assertIn(b"htmtap record",
-                      self.htmtap(*EXPORT, "-i", "-", stdin=two_cores(), status=2).stderr)
         self.write("in", of_trace(Trace().at(0x1000, 0x5000).insn(NOP)))
         self.assertIn(b"needs context marks", self.htmtap(*EXPORT, "-i", "in", status=1).stderr)
         self.assertIn(b"missing", self.htmtap(*EXPORT, "-i", "missing", status=1).stderr)

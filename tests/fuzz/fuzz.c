@@ -34,10 +34,10 @@ static int check_batch(struct consumer *consumer, void *state, const struct batc
 {
 	uint64_t value;
 
-	g_assert(batch->records.count && batch->records.count <= HTMTAP_STEPS);
-	for (unsigned int i = 0; i < batch->records.count; i++)
+	g_assert(batch->selected && batch->selected <= BATCH_RECORDS);
+	batch_for_each(rec, batch)
 		for (enum field field = 0; field < FIELD_COUNT; field++)
-			field_get(field, batch, i, &value);
+			field_get(field, batch, &rec, &value);
 	return 0;
 }
 

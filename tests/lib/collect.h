@@ -19,9 +19,14 @@ struct collector {
 
 static inline int collect(struct consumer *consumer, void *state, const struct batch *batch)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		struct collected one = { htmtap_batch_record(&batch->records, batch->sites, i),
-					 *batch_code_names(batch, i), *batch_data_names(batch, i) };
+	batch_for_each(rec, batch) {
+		struct htmtap_address addresses[] = { {}, *rec.addr, *record_addr2(&rec) };
+		__u64 cycles = batch->cycles ? record_cycles(batch, &rec) : 0;
+		struct htmtap_batch steps = { &(struct htmtap_step){ .data = 1 }, addresses,
+					      .cycles = batch->cycles ? &cycles : NULL,
+					      .first_seq = rec.seq };
+		struct collected one = { htmtap_batch_record(&steps, rec.site, 0), *rec.names,
+					 *rec.data };
 
 		g_array_append_val(((struct collector *)consumer)->all, one);
 	}

@@ -11,8 +11,10 @@ from lib.trace import NONCE, Trace
 
 MAGIC = b"\x89HTMTAP\n"
 HEADER_SIZE = 24
+TABLE_SIZE = 8
 (CONTEXT, TOTALS, FINISH, WRITER, RECORDS, MAP, READINGS, ORIGIN, PAGE, BEGIN, RAW, END, GAP,
  DAMAGE, COMMAND, SWITCH) = range(1, 17)
+COLUMNS, SEGMENT, TASK = range(19, 22)
 NEST, CORE = 1, 2
 SOURCE = "n0.p2.c0"
 
@@ -34,8 +36,21 @@ def zstd(data: bytes, *options: str) -> bytes:
     return subprocess.check_output(["zstd", "-q", *options], input=data)
 
 
+def version(packed: bytes) -> int:
+    return int.from_bytes(packed[8:12], "little")
+
+
+def frames(packed: bytes) -> tuple[bytes, bytes]:
+    """Of a chunk: that of its items, and those of its parts."""
+    if version(packed) < 3:
+        return packed[HEADER_SIZE:], b""
+    start = HEADER_SIZE + TABLE_SIZE
+    end = start + struct.unpack_from("<I", packed, HEADER_SIZE)[0]
+    return packed[start:end], packed[end:]
+
+
 def content(packed: bytes) -> bytes:
-    return zstd(packed[HEADER_SIZE:], "-d")
+    return zstd(frames(packed)[0], "-d")
 
 
 def kinds(recording: bytes) -> list[int]:

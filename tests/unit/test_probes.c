@@ -4,6 +4,7 @@
 
 #include <htmtap/facts.h>
 
+#include "lib/one_record.h"
 #include "live/probe_sites.h"
 #include "pipeline/probes.h"
 
@@ -100,10 +101,17 @@ struct traced {
 	uint64_t ip; /* KERNEL if 0 */
 };
 
+static void ignore_batch(struct stage *stage, struct batch *batch)
+{
+}
+
 static void check_trace(const struct traced *trace, size_t count)
 {
-	struct probes *probes = probes_new();
+	struct stage *probes = probes_new();
+	struct summary summary = {};
 
+	probes->ledger = &(struct ledger){ &summary };
+	probes->next = &(struct stage){ .batch = ignore_batch };
 	for (const struct traced *at = trace; at < trace + count; at++) {
 		struct htmtap_site site = { .type = HTMTAP_INSN,
 					    .mode = at->ip == USER ? HTMTAP_MODE_USER
@@ -111,16 +119,18 @@ static void check_trace(const struct traced *trace, size_t count)
 					    .insn = at->insn,
 					    .ip.ea = at->ip ?: KERNEL };
 		struct code_names names = { g_intern_string(at->sym), .symoff = at->symoff };
-		struct batch batch = { { .steps = &(struct htmtap_step){}, .count = 1 },
-				       &site,
-				       &names };
+		struct visit visit;
+		struct batch batch;
 		bool is_probe;
 
 		htmtap_facts_find(&site.facts, site.insn);
-		g_assert_cmpuint(probes_take(probes, &batch, HTMTAP_NO_LP, &is_probe), ==, 1);
+		batch = batch_of_one(&visit, &site, &names);
+		probes->batch(probes, &batch);
+		is_probe = !batch.selected;
+		run_table_unref(batch.table);
 		g_assert_cmpint(is_probe ? at - trace : -1, ==, at->is_probe ? at - trace : -1);
 	}
-	probes_free(probes);
+	probes->free(probes);
 }
 
 #define TRACE(...)                                                                                 \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which lines count as shared, and whether truly. */
 #include "analysis/shared_lines.h"
+#include "lib/one_record.h"
 
 #define LINE 0x5000
 #define A "n0.p0.c0"
@@ -22,15 +23,16 @@ static struct htmtap_record access_of(uint8_t op, uint64_t phys, unsigned int si
 static void run(const char *source, unsigned int times, struct htmtap_record rec)
 {
 	struct htmtap_site site = { .parts = rec.addr2.known ? 2 : 1, .facts = rec.facts };
-	struct htmtap_address addresses[] = { {}, rec.addr, rec.addr2 };
-	struct htmtap_step step = { .data = 1 };
-	const struct batch batch = { { &step, addresses, .count = 1 },
-				     &site,
-				     .source = g_intern_string(source) };
+	struct htmtap_address addresses[] = { rec.addr, rec.addr2 };
 	struct consumer *consumer = &touches.consumer;
+	struct visit visit;
+	struct batch batch = batch_of_one(&visit, &site, &(struct code_names){});
 
+	batch.addresses = addresses;
+	batch.source = g_intern_string(source);
 	while (times--)
 		consumer->batch(consumer, NULL, &batch);
+	run_table_unref(batch.table);
 }
 
 /* Checks what was run since the last call: "LINE VERDICT SAME_BYTES/CONFLICTS;" for each line. */

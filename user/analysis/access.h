@@ -23,11 +23,11 @@ static inline bool access_writes(const struct htmtap_facts *facts)
 }
 
 /* Returns how many parts there are. Hints and flushes move no data, and have none. */
-static inline unsigned int access_split(const struct batch *batch, unsigned int index,
+HTMTAP_INLINE unsigned int access_split(const struct record *rec,
 					struct access_part parts[ACCESS_LINES])
 {
-	const struct htmtap_facts *facts = &batch_site(batch, index)->facts;
-	const struct htmtap_address *at = batch_addr(batch, index);
+	const struct htmtap_facts *facts = &rec->site->facts;
+	const struct htmtap_address *at = rec->addr;
 	uint64_t phys = at->phys & htmtap_facts_reach(facts).mask;
 	uint64_t size = facts->op == HTMTAP_OP_CACHE ? CACHE_LINE : facts->size;
 
@@ -39,7 +39,7 @@ static inline unsigned int access_split(const struct batch *batch, unsigned int 
 		return 1;
 	phys += parts[0].size;
 	if (phys % TRACE_PAGE == 0) {
-		at = batch_addr2(batch, index);
+		at = record_addr2(rec);
 		phys = at->phys;
 	}
 	parts[1] = (struct access_part){ at, phys, size - parts[0].size };

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/annotation.h"
 
+#include "analysis/hits.h"
 #include "symbols/demangle.h"
 #include "symbols/match.h"
 
 struct annotation_state {
-	struct batch batch; /* the last one, for its arrays by site */
-	uint32_t end;	    /* of the site numbers that have a count */
-	uint64_t counts[MAX_SITES];
+	struct hits hits;
+	struct annotation *annotation;
+	/* The last site's, and its function; that is NULL if it is not asked for. */
+	struct code_names names;
+	struct annotated_function *function;
 };
 
 static int offset_compare(const void *a, const void *b, void *unused)
@@ -54,61 +57,27 @@ static struct annotated *function_at(struct annotated_function *function,
 	return annotated;
 }
 
-/* Where a site's numbers go, or NULL if it is in no such function. Hold the lock. */
-static struct annotated *annotation_find(struct annotation *annotation,
-					 const struct htmtap_site *site,
-					 const struct code_names *names, const char *spelling)
+/* NULL if it is not asked for */
+static struct annotated_function *annotation_find(struct annotation *annotation,
+						  const struct code_names *names)
 {
-	struct annotated *annotated;
-	struct listed listed;
+	if (!annotation->pattern || function_matches(annotation->pattern, names))
+		return annotation_function(annotation, names);
+	g_hash_table_add(annotation->others, (void *)demangle_bare(names->sym));
+	return NULL;
+}
 
-	if (!names->sym || site->type == HTMTAP_MARK)
-		return NULL;
-	if (annotation->pattern && !function_matches(annotation->pattern, names)) {
-		g_hash_table_add(annotation->others, (void *)demangle_bare(names->sym));
-		return NULL;
-	}
-	listed = listed_of_site(site, names, spelling);
-	annotated = function_at(annotation_function(annotation, names), &listed);
+static void function_add_site(struct annotated_function *function, struct run_table *table,
+			      const struct site *own, uint64_t count)
+{
+	const struct htmtap_site *site = &own->traced;
+	struct listed listed =
+		listed_of_site(site, &own->names, run_table_disassemble(table, site));
+	struct annotated *annotated = function_at(function, &listed);
+
 	/* A branch reads differently in each process, and the workers' order must not choose. */
 	if (g_strcmp0(listed.spelling, annotated->listed.spelling) > 0)
 		annotated->listed = listed;
-	return annotated;
-}
-
-static void *annotation_state_new(struct consumer *consumer)
-{
-	return g_new0(struct annotation_state, 1);
-}
-
-static int annotation_batch(struct consumer *consumer, void *data, const struct batch *batch)
-{
-	struct annotation_state *state = data;
-	uint32_t end = state->end;
-
-	if (!batch->code)
-		return 0;
-	state->batch = *batch;
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		uint32_t number = batch_step(batch, i)->site;
-
-		state->counts[number]++;
-		end = MAX(end, number + 1);
-	}
-	state->end = end;
-	return 0;
-}
-
-static void annotation_add(struct annotation *annotation, const struct batch *batch,
-			   uint32_t number, uint64_t count)
-{
-	const struct htmtap_site *site = &batch->sites[number];
-	struct annotated *annotated =
-		annotation_find(annotation, site, &batch->code[number],
-				batch->spellings ? batch->spellings[number] : NULL);
-
-	if (!annotated)
-		return;
 	annotated->count += count;
 	if (site->flags & HTMTAP_TAKEN)
 		annotated->taken += count;
@@ -116,25 +85,59 @@ static void annotation_add(struct annotation *annotation, const struct batch *ba
 		annotated->undecided += count;
 }
 
-static void annotation_merge(struct consumer *consumer, void *data)
+static void annotation_take_site(struct hits *hits, struct run_table *table,
+				 const struct site *site, uint64_t count)
 {
-	struct annotation *annotation = container_of(consumer, struct annotation, consumer);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&annotation->lock);
-	struct annotation_state *state = data;
+	struct annotation_state *state = container_of(hits, struct annotation_state, hits);
+	const struct code_names *names = &site->names, *last = &state->names;
+	struct annotation *annotation = state->annotation;
+	bool same = names->sym == last->sym && names->function == last->function &&
+		    names->dso == last->dso && names->aliases == last->aliases;
 
-	for (uint32_t number = 0; number < state->end; number++)
-		if (state->counts[number])
-			annotation_add(annotation, &state->batch, number, state->counts[number]);
-	memset(state->counts, 0, state->end * sizeof(*state->counts));
-	state->end = 0;
+	if (!names->sym || site->traced.type == HTMTAP_MARK || (same && !state->function))
+		return;
+	g_mutex_lock(&annotation->lock);
+	if (!same)
+		state->function = annotation_find(annotation, names);
+	state->names = *names;
+	if (state->function)
+		function_add_site(state->function, table, site, count);
+	g_mutex_unlock(&annotation->lock);
+}
+
+static void *annotation_state_new(struct consumer *consumer)
+{
+	struct annotation_state *state = g_new0(struct annotation_state, 1);
+
+	state->hits.take = annotation_take_site;
+	state->annotation = container_of(consumer, struct annotation, consumer);
+	return state;
+}
+
+static void annotation_state_free(void *state)
+{
+	hits_release(&((struct annotation_state *)state)->hits);
+	g_free(state);
+}
+
+static int annotation_batch(struct consumer *consumer, void *state, const struct batch *batch)
+{
+	hits_add(&((struct annotation_state *)state)->hits, batch);
+	return 0;
+}
+
+static void annotation_merge(struct consumer *consumer, void *state)
+{
+	hits_flush(&((struct annotation_state *)state)->hits);
 }
 
 void annotation_init(struct annotation *annotation, const char *pattern)
 {
 	*annotation = (struct annotation){
 		.consumer = { .needs = NEED_SYM | NEED_SRCLINE | NEED_ASM,
+			      .code_only = true,
 			      .state_new = annotation_state_new,
-			      .state_free = g_free,
+			      .state_free = annotation_state_free,
 			      .batch = annotation_batch,
 			      .merge = annotation_merge },
 		.pattern = pattern,

@@ -42,15 +42,13 @@ static int blocks_batch(struct consumer *consumer, void *state, const struct bat
 	struct blocks *blocks = container_of(consumer, struct blocks, consumer);
 	int status = 0;
 
-	for (unsigned int i = 0; i < batch->records.count && !status; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
-
-		if (site->type == HTMTAP_INSN && site->ip.known & HTMTAP_HAS_EA)
-			blocks_add(blocks, site, batch_seq(batch, i));
+	batch_for_each(rec, batch) {
+		if (rec.site->type == HTMTAP_INSN && rec.site->ip.known & HTMTAP_HAS_EA)
+			blocks_add(blocks, rec.site, rec.seq);
 		else
-			blocks->left_out += site->type != HTMTAP_MARK;
-		if (blocks->length == blocks->interval)
-			status = blocks_flush(blocks);
+			blocks->left_out += rec.site->type != HTMTAP_MARK;
+		if (blocks->length == blocks->interval && (status = blocks_flush(blocks)))
+			break;
 	}
 	return status;
 }
@@ -58,7 +56,10 @@ static int blocks_batch(struct consumer *consumer, void *state, const struct bat
 void blocks_init(struct blocks *blocks, uint64_t interval, int (*emit)(struct blocks *blocks))
 {
 	*blocks = (struct blocks){
-		.consumer = { .ordered = true, .batch = blocks_batch, .cut = blocks_cut },
+		.consumer = { .ordered = true,
+			      .code_only = true,
+			      .batch = blocks_batch,
+			      .cut = blocks_cut },
 		.interval = interval,
 		.emit = emit,
 		.next_seq = UINT64_MAX,

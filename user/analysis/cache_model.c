@@ -3,13 +3,8 @@
 
 #include <string.h>
 
-#define REGION_BITS 48
 #define KIB_LINES (1024 / CACHE_LINE)
-#define PAGE_BITS (REGION_BITS - 12) /* number the smallest pages of a region */
 #define MISS(level) (1U << 2 * (level))
-
-/* Addresses below this are a process's own, and the kernel's above it are common to all. */
-#define PROCESS_SPACE_END (1ULL << 62)
 
 const char *const level_names[LEVELS] = { "l1", "l2", "l3", "tlb", "l1i" };
 
@@ -58,30 +53,24 @@ static bool fetch_misses(struct cache_model *model, uint64_t line)
 	return true;
 }
 
-/* An address space goes by the partition of the code, and by the process where that is known. */
-uint64_t cache_model_page(struct cache_model *model, const struct batch *batch, unsigned int index,
-			  uint64_t ea)
+uint64_t cache_model_find_region(struct cache_model *model, const uint64_t key[2])
 {
-	const struct htmtap_site *site = batch_site(batch, index);
-	bool in_hypervisor = site->mode == HTMTAP_MODE_HYPERVISOR;
-	uint64_t lp =
-		site->ip.known & HTMTAP_HAS_LOGICAL && !in_hypervisor ? site->ip.lp : HTMTAP_NO_LP;
-	uint32_t pid = batch->task && ea < PROCESS_SPACE_END ? batch->task->pid : UINT32_MAX;
-	uint64_t key[] = { lp << 32 | pid, ea >> REGION_BITS << 1 | in_hypervisor };
-	uint64_t region = counts_find(&model->regions, key, G_N_ELEMENTS(key));
+	struct recent_region *recent = model_recent(model, key);
 
-	return region << PAGE_BITS | ea % (1ULL << REGION_BITS) >> model->config.page_shift;
+	*recent = (struct recent_region){ { key[0], key[1] },
+					  (counts_find(&model->regions, key, 2) + 1) << PAGE_BITS };
+	return recent->pages;
 }
 
-static uint16_t model_access(struct cache_model *model, const struct batch *batch,
-			     unsigned int index)
+HTMTAP_INLINE uint16_t model_access(struct cache_model *model, const struct batch *batch,
+				    const struct record *rec)
 {
 	struct access_part parts[ACCESS_LINES];
-	unsigned int count = access_split(batch, index, parts);
+	unsigned int count = access_split(rec, parts);
 	uint16_t verdict = 0;
 
 	for (const struct access_part *part = parts; part < parts + count; part++) {
-		uint64_t page = cache_model_page(model, batch, index, part->at->ea);
+		uint64_t page = cache_model_page(model, batch, rec->site, part->at->ea);
 
 		if (cache_misses(&model->levels[LEVEL_TLB], page % (1ULL << PAGE_BITS), page))
 			verdict += MISS(LEVEL_TLB);
@@ -93,22 +82,27 @@ static uint16_t model_access(struct cache_model *model, const struct batch *batc
 	return verdict;
 }
 
-void cache_model_run(struct cache_model *model, const struct batch *batch, uint16_t *verdicts)
+void cache_model_run(struct cache_model *model, const struct batch *shared)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_step *step = batch_step(batch, i);
-		const struct htmtap_site *site = &batch->sites[step->site];
-		uint64_t line = site->ip.phys / CACHE_LINE;
-		uint16_t verdict = 0;
+	const struct batch batch = *shared;
 
-		if (site->type != HTMTAP_INSN)
-			continue;
-		if (line + 1 != model->fetched && site->ip.known & HTMTAP_HAS_PHYS &&
-		    fetch_misses(model, line))
-			verdict = MISS(LEVEL_L1I);
-		if (step->data)
-			verdict += model_access(model, batch, i);
-		verdicts[step->seq] = verdict;
+	batch_for_each_visit(visit, &batch) {
+		const struct run *run = visit->run;
+
+		for (uint32_t left = run->with_data | run->new_lines; left; left &= left - 1) {
+			struct record rec = visit_record(&batch, visit, __builtin_ctz(left));
+			uint64_t line = rec.site->ip.phys / CACHE_LINE;
+			uint16_t verdict = 0;
+
+			if (rec.site->type != HTMTAP_INSN)
+				break;
+			if (line + 1 != model->fetched && rec.site->ip.known & HTMTAP_HAS_PHYS &&
+			    fetch_misses(model, line))
+				verdict = MISS(LEVEL_L1I);
+			if (run->with_data & left & -left)
+				verdict += model_access(model, &batch, &rec);
+			*record_verdict(&batch, &rec) = verdict;
+		}
 	}
 }
 

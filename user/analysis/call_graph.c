@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/call_graph.h"
 
+#include "pipeline/stretch.h"
+
 #define KEY_WORDS 4
 #define SITE_WORDS 3
 
@@ -33,15 +35,14 @@ static struct graph_line *graph_line_at(struct consumer *consumer, const struct 
 /* Only its frame says which function nameless code belongs to, so that counts with the call. */
 static int call_graph_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct code_names *names = batch_code_names(batch, i);
+	batch_for_each(rec, batch) {
+		const struct code_names *names = rec.names;
 		const struct function *function;
 		struct graph_line *line;
 
-		if (batch_site(batch, i)->type == HTMTAP_MARK)
+		if (rec.site->type == HTMTAP_MARK)
 			continue;
-		function = batch->frames ? batch->frames[i]->function
-					 : batch->regions[batch_step(batch, i)->site];
+		function = rec.visit->run->stretch->region;
 		if (!function->sym)
 			continue;
 		line = graph_line_at(consumer, function, names->srcfile, names->srcline, NULL);

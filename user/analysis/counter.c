@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/counter.h"
 
+#include "analysis/hits.h"
 #include "analysis/table_count.h"
 
 struct counter_state {
 	const struct counter *counter;
 	struct table_state *tables[MAX_TABLES];
-	struct batch sites; /* what the last batch had by site */
-	uint64_t *hits;	    /* by site */
-	bool counted;
-	struct step_lists lists;
+	struct hits hits;
+	struct record_lists lists;
 };
 
 static struct counter *counter_of(struct consumer *consumer)
@@ -17,12 +16,21 @@ static struct counter *counter_of(struct consumer *consumer)
 	return container_of(consumer, struct counter, consumer);
 }
 
+static void counter_take_site(struct hits *hits, struct run_table *runs, const struct site *site,
+			      uint64_t count)
+{
+	struct counter_state *state = container_of(hits, struct counter_state, hits);
+
+	for (unsigned int i = 0; i < state->counter->table_count; i++)
+		table_count_site(state->tables[i], runs, site, count);
+}
+
 static void *counter_state_new(struct consumer *consumer)
 {
 	struct counter_state *state = g_new0(struct counter_state, 1);
 
 	state->counter = counter_of(consumer);
-	state->hits = g_new0(uint64_t, MAX_SITES);
+	state->hits.take = counter_take_site;
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		state->tables[i] = table_state_new(state->counter->tables[i]);
 	return state;
@@ -34,42 +42,32 @@ static void counter_state_free(void *data)
 
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		table_state_free(state->tables[i]);
-	g_free(state->hits);
+	hits_release(&state->hits);
 	g_free(state);
 }
 
-/* Which records have data is hard to predict, so they are listed without a branch. */
-static void counter_sort_steps(struct counter_state *state, const struct batch *batch)
+static void lists_fill(struct record_lists *lists, const struct batch *batch)
 {
-	const struct htmtap_step *steps = batch->records.steps;
-	struct step_lists *lists = &state->lists;
-	unsigned int count = batch->records.count, listed = 0, accesses = 0;
-	uint64_t *hits = state->hits;
+	unsigned int listed = batch_list(batch, WALK_WITH_DATA, lists->accesses);
 
-	for (unsigned int i = 0; i < count; i++) {
-		hits[steps[i].site]++;
-		lists->accesses[listed] = i;
-		listed += steps[i].data != 0;
-	}
-	lists->other_count = 0;
+	lists->access_count = lists->other_count = 0;
 	for (unsigned int i = 0; i < listed; i++) {
-		uint16_t index = lists->accesses[i];
+		struct record_ref ref = lists->accesses[i];
 
-		if (htmtap_likely(batch_addr(batch, index)->known))
-			lists->accesses[accesses++] = index;
+		if (htmtap_likely(batch->addresses[ref.data].known))
+			lists->accesses[lists->access_count++] = ref;
 		else
-			lists->others[lists->other_count++] = index;
+			lists->others[lists->other_count++] = ref;
 	}
-	lists->access_count = accesses;
 }
 
 static int counter_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	struct counter_state *state = data;
 
-	state->sites = *batch;
-	state->counted = true;
-	counter_sort_steps(state, batch);
+	hits_add(&state->hits, batch);
+	if (!consumer->code_only)
+		lists_fill(&state->lists, batch);
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		table_count_records(state->tables[i], batch, &state->lists);
 	return 0;
@@ -78,25 +76,16 @@ static int counter_batch(struct consumer *consumer, void *data, const struct bat
 static void counter_merge(struct consumer *consumer, void *data)
 {
 	struct counter_state *state = data;
-	unsigned int tables = state->counter->table_count;
 
-	if (!state->counted)
-		return;
-	for (uint32_t site = 0; site < MAX_SITES; site++) {
-		if (!state->hits[site])
-			continue;
-		for (unsigned int i = 0; i < tables; i++)
-			table_count_site(state->tables[i], &state->sites, site, state->hits[site]);
-		state->hits[site] = 0;
-	}
-	for (unsigned int i = 0; i < tables; i++)
+	hits_flush(&state->hits);
+	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		table_state_merge(state->tables[i]);
-	state->counted = false;
 }
 
 void counter_init(struct counter *counter)
 {
 	*counter = (struct counter){ {
+		.code_only = true,
 		.state_new = counter_state_new,
 		.state_free = counter_state_free,
 		.batch = counter_batch,
@@ -108,6 +97,7 @@ struct table *counter_add(struct counter *counter, struct table *table)
 {
 	g_assert(counter->table_count < MAX_TABLES);
 	counter->consumer.needs |= table_needs(table);
+	counter->consumer.code_only &= !table_is_by_data(table);
 	return counter->tables[counter->table_count++] = table;
 }
 

@@ -2,7 +2,7 @@
 /*
  * Counts the stream into tables.
  *
- * Each worker counts how often each site ran. That is all that a table needs of the sites' own
+ * Each worker counts how often each run ran. That is all that a table needs of the sites' own
  * fields, and they are read only when the worker merges. Records that a table must see one by one
  * go to table_count.c.
  */

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/crash.h"
 
-static struct executed executed_at(const struct batch *batch, unsigned int index)
+static struct executed executed_at(const struct batch *batch, const struct visit *visit)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
-	const char *spelling =
-		batch->spellings ? batch->spellings[batch_step(batch, index)->site] : NULL;
+	struct record rec = visit_record(batch, visit, 31 - __builtin_clz(visit->mask));
 
-	return (struct executed){ listed_of_site(site, batch_code_names(batch, index), spelling),
-				  site->ip.ea, site->target, batch_seq(batch, index), 1 };
+	return (struct executed){ listed_of_site(rec.site, rec.names,
+						 run_table_disassemble(batch->table, rec.site)),
+				  rec.site->ip.ea, rec.site->target, rec.seq, 1 };
 }
 
 /* A loop takes one entry, so that it does not hide what came before it. */
@@ -29,21 +28,25 @@ void trail_follow(struct trail *trail, const struct batch *batch, unsigned int f
 		  unsigned int end)
 {
 	struct executed taken[CRASH_BRANCHES + 1];
-	uint32_t site = 0;
+	const struct site *site = NULL;
 	unsigned int count = 0;
 
 	for (unsigned int i = end; i-- > first && count <= CRASH_BRANCHES;) {
-		if (!(batch_site(batch, i)->flags & HTMTAP_TAKEN))
+		const struct visit *visit = &batch->visits[i];
+		const struct site *last = run_last(visit->run);
+
+		if (!(visit->mask >> (visit->run->length - 1)) ||
+		    !(last->traced.flags & HTMTAP_TAKEN))
 			continue;
-		if (count && batch_step(batch, i)->site == site)
+		if (last == site)
 			taken[count - 1].count++;
 		else
-			taken[count++] = executed_at(batch, i);
-		site = batch_step(batch, i)->site;
+			taken[count++] = executed_at(batch, visit);
+		site = last;
 	}
 	while (count)
 		trail_add(trail, taken[--count]);
-	trail->last = executed_at(batch, end - 1);
+	trail->last = executed_at(batch, &batch->visits[end - 1]);
 }
 
 struct crash_frame crash_frame_of(const struct function *function)

@@ -64,7 +64,7 @@ struct crash {
 	struct handler handler;
 };
 
-/* Records @first to @end of @batch are the thread's next user code. */
+/* Visits @first to @end of @batch are the thread's next user code, and all selected. */
 void trail_follow(struct trail *trail, const struct batch *batch, unsigned int first,
 		  unsigned int end);
 

@@ -120,14 +120,14 @@ static void thread_name_handler(struct crashes *crashes, struct thread *thread,
 	struct crash_frame *function = &thread->fault->handler.function;
 
 	for (unsigned int i = first; i < end && !function->words; i++) {
-		if (batch_site(batch, i)->facts.branch == HTMTAP_BRANCH_CALL)
+		if (batch->visits[i].run->sites[0]->traced.facts.branch == HTMTAP_BRANCH_CALL)
 			continue;
 		*function = crash_frame_of(batch->frames[i]->function);
 		crashes->handled += thread->fault->is_fault;
 	}
 }
 
-/* Records @first to @end are user code. */
+/* Visits @first to @end are user code. */
 static void crashes_follow(struct crashes *crashes, const struct batch *batch, unsigned int first,
 			   unsigned int end)
 {
@@ -323,7 +323,7 @@ static void crashes_look(struct crashes *crashes, const struct batch *batch, uns
 
 	/* Serials grow, so a call that comes back from its callees is not taken for a new one. */
 	if (!frame || frame->serial < crashes->next_serial || !frame->function->sym ||
-	    batch_site(batch, index)->mode != HTMTAP_MODE_KERNEL)
+	    batch->visits[index].run->sites[0]->traced.mode != HTMTAP_MODE_KERNEL)
 		return;
 	crashes->next_serial = frame->serial + 1;
 	crashes->kernel_named = true;
@@ -337,21 +337,23 @@ static void crashes_look(struct crashes *crashes, const struct batch *batch, uns
 		crashes_act(crashes, batch, frame, action);
 }
 
-static bool is_user_code(const struct htmtap_site *site)
+static bool is_user_code(const struct visit *visit)
 {
-	return site->type == HTMTAP_INSN && site->mode == HTMTAP_MODE_USER;
+	const struct htmtap_site *site = &visit->run->sites[0]->traced;
+
+	return visit->mask && site->type == HTMTAP_INSN && site->mode == HTMTAP_MODE_USER;
 }
 
 static int crashes_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct crashes *crashes = container_of(consumer, struct crashes, consumer);
 
-	for (unsigned int i = 0, first; i < batch->records.count; i++) {
-		for (first = i; i < batch->records.count && is_user_code(batch_site(batch, i));)
+	for (unsigned int i = 0, first; i < batch->count; i++) {
+		for (first = i; i < batch->count && is_user_code(&batch->visits[i]);)
 			i++;
 		if (i > first)
 			crashes_follow(crashes, batch, first, i);
-		if (i < batch->records.count)
+		if (i < batch->count && batch->visits[i].mask)
 			crashes_look(crashes, batch, i);
 	}
 	return 0;

@@ -98,7 +98,7 @@ static void heat_reach(struct heat *heat, uint64_t position)
 }
 
 static void heat_add(struct heat *heat, const struct htmtap_address *at, bool code, uint64_t column,
-		     const char *name, const char *place)
+		     const char *name, const char *place, uint64_t count)
 {
 	bool translated = at->known & HTMTAP_HAS_LOGICAL;
 	struct heat_map *map;
@@ -107,42 +107,75 @@ static void heat_add(struct heat *heat, const struct htmtap_address *at, bool co
 	if (!translated && !(at->known & HTMTAP_HAS_PHYS))
 		return;
 	map = heat_map_find(heat, translated ? at->lp : HTMTAP_NO_LP, code);
-	map->total++;
+	map->total += count;
 	row = (translated ? at->logical : at->phys) >> map->shift;
-	map_add(map, (uint64_t[]){ row, column, (uintptr_t)name, (uintptr_t)place }, 1);
+	map_add(map, (uint64_t[]){ row, column, (uintptr_t)name, (uintptr_t)place }, count);
 	map_limit_rows(map, MAX_ROWS);
+}
+
+/* The records of @mask are all in @column. Those of one cache line are in one row. */
+static void heat_add_records(struct heat *heat, const struct batch *batch,
+			     const struct visit *visit, uint32_t mask, uint64_t column)
+{
+	const struct run *run = visit->run;
+
+	for (uint32_t left = mask; left;) {
+		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+		uint32_t later = run->new_lines & ~(left ^ (left - 1)),
+			 line = left & ((later & -later) - 1);
+
+		if (rec.site->type == HTMTAP_MARK) {
+			struct heat_notes mark = { .marks = 1, .payload = record_payload(&rec) };
+
+			heat->notes[column] = notes_join(heat->notes[column], mark);
+			return;
+		}
+		heat_add(heat, &rec.site->ip, true, column, rec.names->name, rec.names->dso,
+			 line == visit->mask ? visit_selected(visit)
+					     : (unsigned int)__builtin_popcount(line));
+		left &= ~line;
+	}
+	for (uint32_t left = mask & run->with_data; left; left &= left - 1) {
+		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+
+		heat_add(heat, rec.addr, false, column, rec.data->sym, rec.data->owner, 1);
+	}
+}
+
+static void heat_add_visit(struct heat *heat, const struct batch *batch, const struct visit *visit)
+{
+	struct timeline *timeline = &heat->timeline;
+	uint64_t seq = visit_seq(batch, visit), last = seq + 31 - __builtin_clz(visit->mask);
+	uint64_t end = timeline_peek(timeline, batch, visit, last);
+
+	heat_reach(heat, end);
+	for (uint32_t left = visit->mask, part; left; left &= ~part) {
+		uint64_t column =
+			timeline_peek(timeline, batch, visit, seq + __builtin_ctz(left)) >>
+			heat->time_shift;
+
+		part = column == end >> heat->time_shift ? left : left & -left;
+		heat_add_records(heat, batch, visit, part, column);
+	}
+	timeline_place(timeline, batch, visit, last);
 }
 
 static int heat_count(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct heat *heat = container_of(consumer, struct heat, consumer);
-	uint64_t positions[HTMTAP_STEPS];
 
-	timeline_place(&heat->timeline, batch, positions);
-	heat_reach(heat, heat->timeline.now);
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
-		const struct code_names *code = batch_code_names(batch, i);
-		const struct data_names *data = batch_data_names(batch, i);
-		uint64_t column = positions[i] >> heat->time_shift;
-
-		if (site->type == HTMTAP_MARK) {
-			struct heat_notes mark = { .marks = 1, .payload = batch_payload(batch, i) };
-
-			heat->notes[column] = notes_join(heat->notes[column], mark);
-			continue;
-		}
-		heat_add(heat, &site->ip, true, column, code->name, code->dso);
-		heat_add(heat, batch_addr(batch, i), false, column, data->sym, data->owner);
-	}
+	timeline_begin_batch(&heat->timeline, batch);
+	batch_for_each_visit(visit, batch)
+		if (visit->mask)
+			heat_add_visit(heat, batch, visit);
 	return 0;
 }
 
 void heat_init(struct heat *heat, enum axis axis)
 {
-	*heat = (struct heat){ { NEED_SYM | NEED_ADDR_SYM | NEED_OWNER, .ordered = true,
-				 .batch = heat_count },
-			       .timeline.axis = axis };
+	*heat = (struct heat){ { NEED_SYM | NEED_ADDR_SYM | NEED_OWNER | axis_needs(axis),
+				 .ordered = true, .batch = heat_count } };
+	timeline_init(&heat->timeline, axis);
 	counts_init(&heat->index, 1, 0);
 	heat->maps = g_array_new(false, false, sizeof(struct heat_map));
 	g_array_set_clear_func(heat->maps, map_release);
@@ -150,6 +183,7 @@ void heat_init(struct heat *heat, enum axis axis)
 
 void heat_release(struct heat *heat)
 {
+	timeline_release(&heat->timeline);
 	counts_release(&heat->index);
 	g_array_unref(heat->maps);
 }

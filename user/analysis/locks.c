@@ -14,36 +14,13 @@ static struct locks *locks_of(struct consumer *consumer)
 	return container_of(consumer, struct locks, consumer);
 }
 
-static void locks_observe(struct consumer *consumer, const struct batch *batch, uint16_t *verdicts)
+static size_t locks_find_user(struct locks *locks, const struct batch *batch,
+			      const struct record *rec)
 {
-	reservations_observe(&locks_of(consumer)->reservations, batch, verdicts);
-}
-
-static void locks_cut(struct consumer *consumer)
-{
-	reservations_cut(&locks_of(consumer)->reservations);
-}
-
-static void locks_settle(struct reservations *reservations, enum reservation_verdict verdict)
-{
-	struct locks *locks = container_of(reservations, struct locks, reservations);
-	uint64_t *counts;
-
-	if (!locks->pending)
-		return;
-	counts = counts_values(&locks->users, locks->pending - 1);
-	counts[LOCK_ATTEMPTS]++;
-	counts[LOCK_FAILED] += verdict == STCX_FAILED;
-	counts[LOCK_UNKNOWN] += verdict == STCX_UNKNOWN;
-	locks->pending = 0;
-}
-
-static size_t locks_find_user(struct locks *locks, const struct batch *batch, unsigned int index)
-{
-	const struct htmtap_address *at = batch_addr(batch, index);
-	const struct code_names *code = batch_code_names(batch, index);
-	const struct data_names *data = batch_data_names(batch, index);
-	const struct frame *caller = batch->frames[index]->caller;
+	const struct htmtap_address *at = rec->addr;
+	const struct code_names *code = rec->names;
+	const struct data_names *data = rec->data;
+	const struct frame *caller = record_frame(batch, rec)->caller;
 	bool translated = at->known & HTMTAP_HAS_LOGICAL;
 	const struct lock_user user = {
 		.phys_line = at->phys & -CACHE_LINE,
@@ -68,22 +45,22 @@ static int locks_batch(struct consumer *consumer, void *state, const struct batc
 {
 	struct locks *locks = locks_of(consumer);
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
+	batch_walk(rec, batch, WALK_WITH_DATA) {
+		unsigned int verdict;
+		uint64_t *counts;
+		size_t user;
 
-		if (!(site->facts.flags & HTMTAP_ATOMIC) ||
-		    !(batch_addr(batch, i)->known & HTMTAP_HAS_PHYS))
+		if (!(site_is_larx(rec.site) || site_is_stcx(rec.site)) ||
+		    !(rec.addr->known & HTMTAP_HAS_PHYS))
 			continue;
-		if (site_is_larx(site) && batch_verdict(batch, i) == LARX_AGAIN) {
-			size_t user = locks_find_user(locks, batch, i);
-
-			counts_values(&locks->users, user)[LOCK_SPINS]++;
-		} else if (site_is_stcx(site)) {
-			locks_settle(&locks->reservations, STCX_UNKNOWN);
-			locks->pending = locks_find_user(locks, batch, i) + 1;
-			if (batch_verdict(batch, i) != STCX_PENDING)
-				locks_settle(&locks->reservations, batch_verdict(batch, i));
-		}
+		verdict = *record_verdict(batch, &rec);
+		if (verdict == LARX_FIRST)
+			continue;
+		user = locks_find_user(locks, batch, &rec);
+		counts = counts_values(&locks->users, user);
+		counts[verdict == LARX_AGAIN ? LOCK_SPINS : LOCK_ATTEMPTS]++;
+		counts[LOCK_FAILED] += verdict == STCX_FAILED;
+		counts[LOCK_UNKNOWN] += verdict == STCX_UNKNOWN;
 	}
 	return 0;
 }
@@ -115,7 +92,6 @@ GArray *locks_rank(struct locks *locks)
 	GArray *lines = g_array_new(false, false, sizeof(struct lock_line));
 	struct lock_line *line = NULL;
 
-	locks_settle(&locks->reservations, STCX_UNKNOWN);
 	g_qsort_with_data(users, (int)locks->users.count, sizeof(*users), user_compare, NULL);
 	for (const struct lock_user *user = users; user < users + locks->users.count; user++) {
 		if (!line || user->phys_line != line->users->phys_line) {
@@ -137,11 +113,10 @@ void locks_init(struct locks *locks)
 			.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_FRAMES,
 			.ordered = true,
 			.batch = locks_batch,
-			.observe = locks_observe,
-			.cut = locks_cut,
+			.model = &locks->reservations.model,
 		},
-		.reservations.settle = locks_settle,
 	};
+	reservations_init(&locks->reservations);
 	counts_init(&locks->users, USER_WORDS, LOCK_COUNTS);
 }
 

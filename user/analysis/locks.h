@@ -43,7 +43,6 @@ struct locks {
 	struct consumer consumer;
 	struct reservations reservations;
 	struct counts users;
-	size_t pending; /* the user of a stcx. that has no verdict yet, plus 1 */
 };
 
 void locks_init(struct locks *locks);

@@ -15,32 +15,33 @@ static struct misses *misses_of(struct consumer *consumer)
 /* A mark shares the seq of its last load. */
 static void misses_count_unseen(struct misses *misses, const struct batch *batch)
 {
-	uint64_t next = misses->warm ? misses->next_seq : batch_seq(batch, 0);
+	uint64_t next = misses->warm ? misses->next_seq : visit_seq(batch, batch->visits);
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		uint64_t seq = batch_seq(batch, i);
+	batch_for_each_visit(visit, batch) {
+		uint64_t seq = visit_seq(batch, visit);
 
 		if (htmtap_unlikely(seq > next))
 			misses->unseen += seq - next;
-		next = seq + 1;
+		next = seq + visit->run->length;
 	}
 	misses->next_seq = next;
 }
 
-static void misses_observe(struct consumer *consumer, const struct batch *batch, uint16_t *verdicts)
+static bool misses_observe(struct model *model, const struct batch *batch)
 {
-	struct misses *misses = misses_of(consumer);
+	struct misses *misses = container_of(model, struct misses, observer);
 
 	misses_count_unseen(misses, batch);
 	misses->cold_starts += !misses->warm;
 	misses->warm = true;
-	cache_model_run(&misses->model, batch, verdicts);
+	cache_model_run(&misses->model, batch);
+	return false;
 }
 
 /* Nothing is known of what ran meanwhile, and the next window may be another core's. */
-static void misses_cut(struct consumer *consumer)
+static void misses_cut(struct model *model)
 {
-	struct misses *misses = misses_of(consumer);
+	struct misses *misses = container_of(model, struct misses, observer);
 
 	if (misses->warm)
 		cache_model_empty(&misses->model);
@@ -56,22 +57,22 @@ static inline bool touch_is_first(struct counts *touched, uint64_t row, uint64_t
 	return *bits != was;
 }
 
-static void misses_add(struct misses *misses, void *state, const struct batch *batch,
-		       unsigned int index)
+HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct batch *batch,
+			      const struct record *rec)
 {
 	struct access_part parts[ACCESS_LINES];
-	unsigned int count = access_split(batch, index, parts);
-	uint16_t verdict = batch_verdict(batch, index);
+	unsigned int count = access_split(rec, parts);
+	uint16_t verdict = *record_verdict(batch, rec);
 	uint64_t *sums;
 	size_t row;
 
 	if (!count && !verdict)
 		return;
-	row = sums_find(&misses->sums, state, batch, index);
+	row = sums_find(&misses->sums, state, batch, rec);
 	sums = sums_of_row(&misses->sums, row);
 	sums[MISSES_ACCESSES] += count != 0;
 	for (const struct access_part *part = parts; part < parts + count; part++) {
-		uint64_t page = cache_model_page(&misses->model, batch, index, part->at->ea);
+		uint64_t page = cache_model_page(&misses->model, batch, rec->site, part->at->ea);
 
 		sums[MISSES_LINES] += touch_is_first(&misses->lines, row, part->phys / CACHE_LINE);
 		sums[MISSES_PAGES] += touch_is_first(&misses->pages, row, page);
@@ -80,18 +81,26 @@ static void misses_add(struct misses *misses, void *state, const struct batch *b
 		sums[MISSES_LEVEL + level] += verdict_misses(verdict, level);
 }
 
-static int misses_batch(struct consumer *consumer, void *state, const struct batch *batch)
+static int misses_batch(struct consumer *consumer, void *state, const struct batch *shared)
 {
 	struct misses *misses = misses_of(consumer);
+	const struct batch batch = *shared;
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
+	batch_for_each_visit(visit, &batch) {
+		const struct run *run = visit->run;
 
-		if (site->type == HTMTAP_INSN && (site->parts || batch_verdict(batch, i)))
-			misses_add(misses, state, batch, i);
-		else
-			misses->unmodelled +=
-				site->type != HTMTAP_INSN && site->type != HTMTAP_MARK;
+		for (uint32_t left = visit->mask & (run->with_data | run->new_lines); left;
+		     left &= left - 1) {
+			struct record rec = visit_record(&batch, visit, __builtin_ctz(left));
+
+			if (!(run->with_data & left & -left) && !*record_verdict(&batch, &rec) &&
+			    run->length > 1)
+				continue;
+			if (rec.site->type == HTMTAP_INSN)
+				misses_add(misses, state, &batch, &rec);
+			else
+				misses->unmodelled += rec.site->type != HTMTAP_MARK;
+		}
 	}
 	return 0;
 }
@@ -100,8 +109,8 @@ void misses_init(struct misses *misses, struct table *table, const struct cache_
 {
 	*misses = (struct misses){};
 	sums_init(&misses->sums, table, &misses_layout, misses_batch);
-	misses->sums.consumer.observe = misses_observe;
-	misses->sums.consumer.cut = misses_cut;
+	misses->observer = (struct model){ misses_observe, misses_cut };
+	misses->sums.consumer.model = &misses->observer;
 	cache_model_init(&misses->model, config);
 	counts_init(&misses->lines, 2, 1);
 	counts_init(&misses->pages, 2, 1);

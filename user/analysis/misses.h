@@ -16,6 +16,7 @@ enum {
 
 struct misses {
 	struct sums sums;
+	struct model observer;
 	struct cache_model model;
 	/* What each row has touched. The key is the row and 64 lines or pages; each has a bit. */
 	struct counts lines;

@@ -88,13 +88,9 @@ static enum reservation_verdict stcx_judge(const struct htmtap_site *site)
 
 static void stcx_settle(struct reservations *reservations, enum reservation_verdict verdict)
 {
-	if (verdict == STCX_PENDING)
-		return;
-	reservations->waiting = false;
-	if (reservations->verdict)
-		*reservations->verdict = verdict;
-	else
-		reservations->settle(reservations, verdict);
+	*reservations->verdict = verdict;
+	if (verdict != STCX_PENDING)
+		reservations->verdict = NULL;
 }
 
 static bool tests_register(uint32_t word, unsigned int reg)
@@ -132,45 +128,58 @@ static enum reservation_verdict larx_judge(struct last_larx *last, const struct 
 	return again ? LARX_AGAIN : LARX_FIRST;
 }
 
-static void reservations_step(struct reservations *reservations, const struct batch *batch,
-			      unsigned int index, uint16_t *verdict)
+static void reservations_step(struct reservations *reservations, const struct record *rec,
+			      uint16_t *verdict)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
+	const struct htmtap_site *site = rec->site;
 	struct last_larx *last = &reservations->last[site->mode];
 
-	if (reservations->waiting) {
-		bool follows = batch_seq(batch, index) == reservations->next_seq++;
+	if (reservations->verdict) {
+		bool follows = rec->seq == reservations->next_seq++;
 		enum reservation_verdict outcome = follows ? stcx_judge(site) : STCX_UNKNOWN;
 
 		stcx_settle(reservations, outcome);
 		last->looping &= outcome == STCX_PENDING || outcome == STCX_STORED;
 	}
 	if (last->looping)
-		larx_follow(last, site, batch_addr(batch, index)->phys);
+		larx_follow(last, site, rec->addr->phys);
 	if (site_is_larx(site)) {
-		*verdict = larx_judge(last, site, batch_addr(batch, index)->phys);
+		*verdict = larx_judge(last, site, rec->addr->phys);
 	} else if (site_is_stcx(site)) {
 		*verdict = STCX_PENDING;
 		last->stored = true;
-		reservations->waiting = true;
 		reservations->verdict = verdict;
-		reservations->next_seq = batch_seq(batch, index) + 1;
+		reservations->next_seq = rec->seq + 1;
 	}
 }
 
-void reservations_observe(struct reservations *reservations, const struct batch *batch,
-			  uint16_t *verdicts)
+static struct reservations *reservations_of(struct model *model)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++)
-		if (batch_site(batch, i)->type == HTMTAP_INSN)
-			reservations_step(reservations, batch, i,
-					  &verdicts[batch_step(batch, i)->seq]);
-	reservations->verdict = NULL;
+	return container_of(model, struct reservations, model);
 }
 
-void reservations_cut(struct reservations *reservations)
+static bool reservations_observe(struct model *model, const struct batch *batch)
 {
-	if (reservations->waiting)
-		stcx_settle(reservations, STCX_UNKNOWN);
-	memset(reservations->last, 0, sizeof(reservations->last));
+	batch_walk(rec, batch, WALK_ALL)
+		if (rec.site->type == HTMTAP_INSN)
+			reservations_step(reservations_of(model), &rec,
+					  record_verdict(batch, &rec));
+	return reservations_of(model)->verdict;
+}
+
+static void reservations_settle(struct model *model)
+{
+	if (reservations_of(model)->verdict)
+		stcx_settle(reservations_of(model), STCX_UNKNOWN);
+}
+
+static void reservations_cut(struct model *model)
+{
+	memset(reservations_of(model)->last, 0, sizeof(reservations_of(model)->last));
+}
+
+void reservations_init(struct reservations *reservations)
+{
+	*reservations = (struct reservations){ { reservations_observe, reservations_cut,
+						 reservations_settle } };
 }

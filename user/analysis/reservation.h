@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_RESERVATION_H
 #define ANALYSIS_RESERVATION_H
 
-#include "stream/batch.h"
+#include "stream/sink.h"
 
 /* The verdicts on these two instructions. Others get none. */
 enum reservation_verdict {
@@ -15,7 +15,7 @@ enum reservation_verdict {
 	STCX_STORED,
 	STCX_FAILED,
 	STCX_UNKNOWN,
-	STCX_PENDING, /* the batch ends before the branch */
+	STCX_PENDING, /* no consumer sees this one */
 };
 
 /* What has happened in one mode since its last larx */
@@ -28,20 +28,14 @@ struct last_larx {
 	bool tested; /* its register, after the stcx. */
 };
 
-/* Embed it, zeroed but for settle(). */
 struct reservations {
-	/* Gives the verdict on the last STCX_PENDING, before any later record's. */
-	void (*settle)(struct reservations *reservations, enum reservation_verdict verdict);
-	bool waiting;	   /* for the branch behind a stcx. */
-	uint16_t *verdict; /* on that stcx., if it is in this batch */
+	struct model model;
+	uint16_t *verdict; /* on the stcx. whose branch is still to come, or NULL */
 	uint64_t next_seq;
 	struct last_larx last[HTMTAP_MODES];
 };
 
-/* As a consumer's observe() and cut() */
-void reservations_observe(struct reservations *reservations, const struct batch *batch,
-			  uint16_t *verdicts);
-void reservations_cut(struct reservations *reservations);
+void reservations_init(struct reservations *reservations);
 
 /* Atomic memory operations are atomic too, but write what they load, and set no CR0. */
 static inline bool site_is_larx(const struct htmtap_site *site)

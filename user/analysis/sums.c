@@ -1,52 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/sums.h"
 
-#include <string.h>
-
 #include "analysis/table_count.h"
 
-struct sums_state {
-	uint32_t rows[MAX_SITES]; /* plus 1, where the site alone decides the row */
-	uint32_t sites;		  /* none from here on has any */
-};
-
+/* A worker's state is a memo of rows, plus 1, where the site alone decides the row. */
 static void *sums_state_new(struct consumer *consumer)
 {
-	return g_new0(struct sums_state, 1);
+	return g_new0(struct memo, 1);
 }
 
-static void sums_forget(struct consumer *consumer, void *data)
+static void sums_state_free(void *memo)
 {
-	struct sums_state *state = data;
-
-	memset(state->rows, 0, state->sites * sizeof(*state->rows));
-	state->sites = 0;
+	memo_release(memo);
+	g_free(memo);
 }
 
-static size_t table_find_row(struct table *table, const struct batch *batch, unsigned int index)
+static size_t table_find_row(struct table *table, const struct batch *batch,
+			     const struct record *rec)
 {
 	uint64_t class[1 + FIELD_COUNT], key[1 + FIELD_COUNT] = {};
 
-	table_read_class(table, batch, index, ~0U, class);
+	table_read_class(table, batch, rec, ~0U, class);
 	key[0] = counts_find(&table->classes, class, 1 + table->width);
 	for (unsigned int i = 0; i < table->width; i++)
 		if (table->key_word[i] && class[0] >> i & 1)
-			field_get(table->columns[i].field, batch, index, &key[table->key_word[i]]);
+			field_get_interned(table->columns[i].field, batch, rec,
+					   &key[table->key_word[i]]);
 	return counts_find(&table->sums, key, table->key_words);
 }
 
-size_t sums_find(struct sums *sums, void *data, const struct batch *batch, unsigned int index)
+size_t sums_learn(struct sums *sums, struct memo *rows, const struct batch *batch,
+		  const struct record *rec)
 {
-	uint32_t site = batch_step(batch, index)->site;
-	struct sums_state *state = data;
+	size_t row = table_find_row(sums->table, batch, rec);
 
-	if (sums->table->origins != 1U << OF_SITE)
-		return table_find_row(sums->table, batch, index);
-	if (htmtap_unlikely(!state->rows[site])) {
-		state->rows[site] = table_find_row(sums->table, batch, index) + 1;
-		state->sites = MAX(state->sites, site + 1);
+	if (sums->table->origins == 1U << OF_SITE) {
+		memo_enter(rows, batch);
+		memo_set(rows, &record_site(rec)->number, row + 1);
 	}
-	return state->rows[site] - 1;
+	return row;
 }
 
 uint64_t sums_total(const struct sums *sums, unsigned int sum)
@@ -68,9 +60,8 @@ void sums_init(struct sums *sums, struct table *table, const struct sum_layout *
 		.needs = table_needs(table),
 		.ordered = true,
 		.state_new = sums_state_new,
-		.state_free = g_free,
+		.state_free = sums_state_free,
 		.batch = batch,
-		.merge = sums_forget,
 	};
 }
 

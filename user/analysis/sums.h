@@ -7,6 +7,7 @@
 #define ANALYSIS_SUMS_H
 
 #include "analysis/table.h"
+#include "stream/memo.h"
 
 /* Embed it. */
 struct sums {
@@ -21,10 +22,23 @@ void sums_init(struct sums *sums, struct table *table, const struct sum_layout *
 	       batch_fn *batch);
 void sums_release(struct sums *sums);
 
-/*
- * The number of the row of record @index, which is added if it is new. @data is the worker's state.
- */
-size_t sums_find(struct sums *sums, void *data, const struct batch *batch, unsigned int index);
+/* For sums_find() */
+size_t sums_learn(struct sums *sums, struct memo *rows, const struct batch *batch,
+		  const struct record *rec);
+
+/* The number of the row of @rec, which is added if it is new. @state is the worker's. */
+HTMTAP_INLINE size_t sums_find(struct sums *sums, void *state, const struct batch *batch,
+			       const struct record *rec)
+{
+	struct memo *rows = state;
+	uint64_t row = rows->table == batch->table ? memo_get(rows, record_site(rec)->number) : 0;
+	struct record copy;
+
+	if (htmtap_likely(row))
+		return row - 1;
+	copy = *rec;
+	return sums_learn(sums, rows, batch, &copy);
+}
 
 /* Until the next sums_find() */
 static inline uint64_t *sums_of_row(const struct sums *sums, size_t row)

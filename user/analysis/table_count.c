@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "stream/memo.h"
+
 #define BIT(origin) (1U << (origin))
 #define EVERY_RECORD (BIT(OF_BATCH) | BIT(OF_POSITION))
 #define BY_DATA (BIT(OF_ADDRESS) | BIT(OF_ACCESS) | BIT(OF_DATA_NAMES) | BIT(OF_MARK))
@@ -46,11 +48,12 @@ struct table_state {
 	bool needs_whole;
 	/* Sites that a table cannot tell apart. The key is a class, then the type of record. */
 	struct counts groups;
-	uint32_t *site_groups; /* by site, plus 1; NULL if no record needs it */
+	bool by_site;		 /* records need their sites' groups */
+	struct memo site_groups; /* plus 1 */
 	struct counts signatures[SIGNATURE_SIZES];
 	struct shards_writer rows;
-	uint64_t (*values)[HTMTAP_STEPS]; /* for each word of the key but the first */
-	uint16_t all[HTMTAP_STEPS];
+	uint64_t (*values)[BATCH_RECORDS]; /* for each word of the key but the first */
+	struct record_ref all[BATCH_RECORDS];
 };
 
 static bool table_has_second_address(const struct table *table)
@@ -70,14 +73,12 @@ struct table_state *table_state_new(struct table *table)
 	state->needs_whole =
 		table->origins & (EVERY_RECORD | BIT(OF_MARK)) || table_has_second_address(table);
 	counts_init(&state->groups, 2 + table->width, 1);
-	if (table->scope != SCOPE_DATA || table->origins & BIT(OF_SITE) || state->needs_whole)
-		state->site_groups = g_new0(uint32_t, MAX_SITES);
+	state->by_site =
+		table->scope != SCOPE_DATA || table->origins & BIT(OF_SITE) || state->needs_whole;
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		counts_init(&state->signatures[i], signature_words[i], SIGNATURE_COUNTERS);
 	shards_writer_init(&state->rows, &table->rows);
 	state->values = g_malloc_n(table->key_words, sizeof(*state->values));
-	for (unsigned int i = 0; i < HTMTAP_STEPS; i++)
-		state->all[i] = i;
 	return state;
 }
 
@@ -87,7 +88,7 @@ void table_state_free(struct table_state *state)
 	shards_writer_release(&state->rows);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		counts_release(&state->signatures[i]);
-	g_free(state->site_groups);
+	memo_release(&state->site_groups);
 	counts_release(&state->groups);
 	g_free(state);
 }
@@ -119,8 +120,8 @@ static const char *path_canonical(const char *path)
 	return g_intern_string(canonical);
 }
 
-void table_read_class(const struct table *table, const struct batch *batch, unsigned int index,
-		      unsigned int origins, uint64_t *class)
+void table_read_class(const struct table *table, const struct batch *batch,
+		      const struct record *rec, unsigned int origins, uint64_t *class)
 {
 	bool settled = false; /* by this column, or one that it stands in for */
 
@@ -130,10 +131,8 @@ void table_read_class(const struct table *table, const struct batch *batch, unsi
 		uint64_t value = 0;
 		bool known = origins & BIT(field_info[column->field].origin) &&
 			     !(column->fallback && settled) &&
-			     field_get(column->field, batch, index, &value);
+			     field_get_interned(column->field, batch, rec, &value);
 
-		if (known && column->field == FIELD_ASM)
-			value = (uintptr_t)g_intern_string(field_string(value));
 		if (known && column->of_line)
 			value = (uintptr_t)path_canonical(field_string(value));
 		settled = known || (column->fallback && settled);
@@ -144,48 +143,47 @@ void table_read_class(const struct table *table, const struct batch *batch, unsi
 }
 
 /* `unstable` is of the access, but the site's own address counts for it too. */
-static size_t site_group(struct table_state *state, const struct batch *batch, uint32_t site)
+static size_t site_group(struct table_state *state, struct run_table *runs, const struct site *site)
 {
-	static const struct htmtap_address none;
 	unsigned int width = state->table->width;
-	struct htmtap_step step = { site };
-	struct batch alone = { { &step, (struct htmtap_address *)&none },
-			       batch->sites,
-			       batch->code,
-			       batch->spellings };
+	struct record rec = site_record(site);
 	uint64_t key[2 + FIELD_COUNT];
 
-	table_read_class(state->table, &alone, 0, BIT(OF_SITE) | BIT(OF_ACCESS), key);
-	key[1 + width] = batch->sites[site].type;
+	table_read_class(state->table, &(struct batch){ runs }, &rec, BIT(OF_SITE) | BIT(OF_ACCESS),
+			 key);
+	key[1 + width] = site->traced.type;
 	return counts_find(&state->groups, key, 2 + width);
 }
 
-void table_count_site(struct table_state *state, const struct batch *batch, uint32_t site,
+bool table_is_by_data(const struct table *table)
+{
+	return table->origins & BY_DATA || table->scope == SCOPE_DATA;
+}
+
+void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
 		      uint64_t hits)
 {
 	const struct table *table = state->table;
 	size_t group;
 
-	if (state->site_groups && state->site_groups[site])
-		state->site_groups[site] = 0;
-	if (table->origins & EVERY_RECORD ||
-	    (table->origins & BY_DATA && batch->sites[site].parts) ||
-	    !scope_holds(table->scope, &batch->sites[site], false))
+	if (table->origins & EVERY_RECORD || (table->origins & BY_DATA && site->traced.parts) ||
+	    !scope_holds(table->scope, &site->traced, false))
 		return;
-	group = site_group(state, batch, site);
+	group = site_group(state, runs, site);
 	*counts_values(&state->groups, group) += hits;
 }
 
 static G_GNUC_NO_INLINE void signature_learn(struct table *table, const struct batch *batch,
-					     unsigned int index, uint64_t *counters)
+					     struct record_ref ref, uint64_t *counters)
 {
+	struct record one = batch_record(batch, ref), *rec = &one;
 	uint64_t class[1 + FIELD_COUNT];
 
-	if (!scope_holds(table->scope, batch_site(batch, index), batch_addr(batch, index)->known)) {
+	if (!scope_holds(table->scope, rec->site, rec->addr->known)) {
 		counters[CLASS_PLUS_ONE] = NOT_COUNTED;
 		return;
 	}
-	table_read_class(table, batch, index, ~0U, class);
+	table_read_class(table, batch, rec, ~0U, class);
 	for (unsigned int i = 0; i < table->width; i++)
 		if (table->columns[i].fallback && table->key_word[i] && class[0] >> i & 1)
 			counters[FALLBACKS] |= 1ULL << i;
@@ -200,53 +198,56 @@ HTMTAP_INLINE uint64_t address_signature(const struct htmtap_address *at)
 }
 
 HTMTAP_INLINE void signature_read(struct table_state *state, const struct batch *batch,
-				  unsigned int index, enum signature_size size, uint64_t *words)
+				  const struct record *rec, enum signature_size size,
+				  uint64_t *words)
 {
-	const struct htmtap_step *step = batch_step(batch, index);
+	words[SIGNATURE_ACCESS] = address_signature(rec->addr);
+	if (state->by_site) {
+		const struct site *site = record_site(rec);
+		uint64_t group = memo_get(&state->site_groups, site->number)
+					 ?: memo_set(&state->site_groups, &site->number,
+						     site_group(state, batch->table, site) + 1);
 
-	words[SIGNATURE_ACCESS] = address_signature(batch_addr(batch, index));
-	if (state->site_groups) {
-		uint32_t *group = &state->site_groups[step->site];
-
-		if (htmtap_unlikely(!*group))
-			*group = site_group(state, batch, step->site) + 1;
-		words[SIGNATURE_ACCESS] |= (uint64_t)*group << 40;
+		words[SIGNATURE_ACCESS] |= group << 40;
 	}
 	if (size >= NAMED)
-		memcpy(&words[SIGNATURE_NAMES], batch_data_names(batch, index),
-		       sizeof(struct data_names));
+		memcpy(&words[SIGNATURE_NAMES], rec->data, sizeof(struct data_names));
 	if (size == WHOLE) {
-		bool by_payload = state->table->origins & BIT(OF_MARK) &&
-				  batch_site(batch, index)->type == HTMTAP_MARK;
+		bool by_payload =
+			state->table->origins & BIT(OF_MARK) && rec->site->type == HTMTAP_MARK;
 
-		words[SIGNATURE_SECOND] = by_payload ? batch_payload(batch, index)
-						     : address_signature(batch_addr2(batch, index));
+		words[SIGNATURE_SECOND] =
+			by_payload ? record_payload(rec) : address_signature(record_addr2(rec));
 		words[SIGNATURE_SOURCE] = (uintptr_t)batch->source;
 		words[SIGNATURE_TASK] = (uintptr_t)batch->task;
-		words[SIGNATURE_WINDOW] = 2ULL * batch->window + !batch->records.cycles;
+		words[SIGNATURE_WINDOW] = 2ULL * batch->window + !batch->cycles;
 	}
 }
 
 static G_GNUC_NO_INLINE void key_fall_back(const struct table *table, const struct batch *batch,
-					   unsigned int index, uint64_t columns, uint64_t *key)
+					   struct record_ref ref, uint64_t columns, uint64_t *key)
 {
+	struct record one = batch_record(batch, ref), *rec = &one;
+
 	for (unsigned int i = 0; i < table->width; i++)
 		if (columns >> i & 1)
-			field_get(table->columns[i].field, batch, index, &key[table->key_word[i]]);
+			field_get(table->columns[i].field, batch, rec, &key[table->key_word[i]]);
 }
 
-/* Where @size and @key_words are constants, the loops over their words unroll. */
+/* Where the last three are constants, the loops over words unroll. */
 HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *shared,
-				const uint16_t *list, unsigned int count, enum signature_size size,
-				unsigned int key_words)
+				const struct record_ref *list, unsigned int count, enum walk walk,
+				enum signature_size size, unsigned int key_words)
 {
 	const struct batch batch = *shared;
 	uint64_t *counters = NULL, last = UINT64_MAX;
 
 	for (unsigned int i = 0; i < count; i++) {
+		struct record rec = walk == WALK_WITH_DATA ? batch_access(&batch, list[i])
+							   : batch_record(&batch, list[i]);
 		uint64_t signature[SIGNATURE_WORDS], key[1 + FIELD_COUNT];
 
-		signature_read(state, &batch, list[i], size, signature);
+		signature_read(state, &batch, &rec, size, signature);
 		/* Most accesses are in the partition of the one before. */
 		if (size != SHORT || signature[0] != last || !counters)
 			counters = counts_at(&state->signatures[size], signature,
@@ -270,27 +271,31 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 }
 
 HTMTAP_INLINE void count_sized(struct table_state *state, const struct batch *batch,
-			       const uint16_t *list, unsigned int count, enum signature_size size)
+			       const struct record_ref *list, unsigned int count,
+			       enum signature_size size)
 {
 	if (state->table->key_words == 1)
-		count_listed(state, batch, list, count, size, 1);
+		count_listed(state, batch, list, count, WALK_WITH_DATA, size, 1);
 	else if (state->table->key_words == 2)
-		count_listed(state, batch, list, count, size, 2);
+		count_listed(state, batch, list, count, WALK_WITH_DATA, size, 2);
 	else
-		count_listed(state, batch, list, count, size, state->table->key_words);
+		count_listed(state, batch, list, count, WALK_WITH_DATA, size,
+			     state->table->key_words);
 }
 
-static void count_list(struct table_state *state, const struct batch *batch, const uint16_t *list,
-		       unsigned int count)
+static void count_list(struct table_state *state, const struct batch *batch,
+		       const struct record_ref *list, unsigned int count, enum walk walk)
 {
 	const struct table *table = state->table;
 
+	if (state->by_site)
+		memo_enter(&state->site_groups, batch);
 	for (unsigned int i = 0; i < table->width; i++)
 		if (table->key_word[i] && !table->columns[i].fallback)
-			field_column(table->columns[i].field, batch, list, count,
+			field_column(table->columns[i].field, batch, list, count, walk,
 				     state->values[table->key_word[i]]);
 	if (state->needs_whole)
-		count_sized(state, batch, list, count, WHOLE);
+		count_listed(state, batch, list, count, WALK_SELECTED, WHOLE, table->key_words);
 	else if (batch->data && table->origins & BIT(OF_DATA_NAMES))
 		count_sized(state, batch, list, count, NAMED);
 	else
@@ -300,27 +305,32 @@ static void count_list(struct table_state *state, const struct batch *batch, con
 /* The table cannot tell the batch's records apart. */
 static void count_batch(struct table_state *state, const struct batch *batch)
 {
-	uint64_t counters[SIGNATURE_COUNTERS] = {};
+	uint64_t signature[SIGNATURE_WORDS] = { [SIGNATURE_SOURCE] = (uintptr_t)batch->source,
+						[SIGNATURE_TASK] = (uintptr_t)batch->task,
+						[SIGNATURE_WINDOW] = batch->window };
+	uint64_t *counters = counts_at(&state->signatures[WHOLE], signature, SIGNATURE_WORDS);
 
-	signature_learn(state->table, batch, 0, counters);
-	shards_add(&state->rows, &(uint64_t){ counters[CLASS_PLUS_ONE] - 1 }, 1,
-		   batch->records.count);
+	if (!counters[CLASS_PLUS_ONE])
+		signature_learn(state->table, batch, (struct record_ref){}, counters);
+	counters[RECORDS] += batch->selected;
 }
 
 void table_count_records(struct table_state *state, const struct batch *batch,
-			 const struct step_lists *lists)
+			 const struct record_lists *lists)
 {
 	const struct table *table = state->table;
 
 	if (table->origins == BIT(OF_BATCH) && table->scope == SCOPE_ALL) {
 		count_batch(state, batch);
 	} else if (table->origins & EVERY_RECORD) {
-		count_list(state, batch, state->all, batch->records.count);
+		count_list(state, batch, state->all, batch_list(batch, WALK_SELECTED, state->all),
+			   WALK_SELECTED);
 	} else if (table->origins & BY_DATA) {
 		if (table->scope != SCOPE_MARKS)
-			count_list(state, batch, lists->accesses, lists->access_count);
+			count_list(state, batch, lists->accesses, lists->access_count,
+				   WALK_WITH_DATA);
 		if (lists->other_count)
-			count_list(state, batch, lists->others, lists->other_count);
+			count_list(state, batch, lists->others, lists->other_count, WALK_WITH_DATA);
 	}
 }
 
@@ -341,6 +351,7 @@ static void merge_groups(struct table_state *state)
 	}
 	g_mutex_unlock(&table->lock);
 	counts_clear(&state->groups);
+	memo_clear(&state->site_groups);
 }
 
 static void merge_signatures(struct table_state *state, struct counts *signatures)

@@ -7,26 +7,28 @@
 
 struct table_state;
 
-/* Indexes of a batch's records that have entries of addresses[] */
-struct step_lists {
-	uint16_t accesses[HTMTAP_STEPS]; /* those with a data address */
-	uint16_t others[HTMTAP_STEPS];	 /* marks, mostly */
+/* A batch's selected records that have entries of addresses[] */
+struct record_lists {
+	struct record_ref accesses[BATCH_ADDRESSES]; /* those with a data address */
+	struct record_ref others[BATCH_ADDRESSES];   /* marks, mostly */
 	unsigned int access_count;
 	unsigned int other_count;
 };
 
+/* Whether it needs those lists */
+bool table_is_by_data(const struct table *table);
+
 /* Reads the columns of these @origins into @class, which has the layout of table->classes. */
-void table_read_class(const struct table *table, const struct batch *batch, unsigned int index,
-		      unsigned int origins, uint64_t *class);
+void table_read_class(const struct table *table, const struct batch *batch,
+		      const struct record *rec, unsigned int origins, uint64_t *class);
 
 struct table_state *table_state_new(struct table *table);
 void table_state_free(struct table_state *state);
 
 /* Each record is counted by exactly one of these two. */
 void table_count_records(struct table_state *state, const struct batch *batch,
-			 const struct step_lists *lists);
-/* @batch is any with that site's table. */
-void table_count_site(struct table_state *state, const struct batch *batch, uint32_t site,
+			 const struct record_lists *lists);
+void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
 		      uint64_t hits);
 
 /* Adds what it has counted to the table. Every site that had records has been counted. */

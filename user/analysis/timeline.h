@@ -7,6 +7,7 @@
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
+#include "base/counts.h"
 #include "stream/sink.h"
 
 enum axis {
@@ -19,35 +20,37 @@ enum axis {
 
 extern const char *const axis_names[AXES];
 
-/* A context mark: record @seq ran at @time_ns. */
-struct time_mark {
-	const char *source;
-	unsigned int window;
-	uint64_t seq;
-	uint64_t time_ns;
-};
-
 struct timeline {
 	enum axis axis;
 	unsigned int window;
-	uint64_t base;	    /* where that window begins */
-	uint64_t now;	    /* of the current source */
-	uint64_t end;	    /* past all that was placed */
-	uint64_t unstamped; /* records that had no cycles, or no later mark, to go by */
-
-	/* For AXIS_TIME. The caller sets `marks`: all of the stream's, in its order. */
-	const GArray *marks;
-	unsigned int mark;     /* the last that the current source has passed, or its first */
-	unsigned int end_mark; /* behind its last */
+	uint64_t base; /* where that window begins */
+	const char *source;
+	uint64_t now;	      /* of that source */
+	struct counts others; /* the same, by source */
+	uint64_t end;	      /* past all that was placed */
+	uint64_t unstamped;   /* records that had no cycles, or no later mark, to go by */
 	uint64_t zero_ns;
+	bool has_marks;
 };
 
+static inline unsigned int axis_needs(enum axis axis)
+{
+	return axis == AXIS_TIME ? NEED_TIME : 0;
+}
+
+void timeline_init(struct timeline *timeline, enum axis axis);
+void timeline_release(struct timeline *timeline);
 void timeline_event(struct timeline *timeline, const struct event *event);
-/* Sets the position of each record. Within a source's window it never goes back. */
-void timeline_place(struct timeline *timeline, const struct batch *batch, uint64_t *positions);
+void timeline_begin_batch(struct timeline *timeline, const struct batch *batch);
+/* The position of record @seq of @visit. Within a source's window it never goes back. */
+uint64_t timeline_place(struct timeline *timeline, const struct batch *batch,
+			const struct visit *visit, uint64_t seq);
+/* The same, but the timeline stays where it is. */
+uint64_t timeline_peek(struct timeline *timeline, const struct batch *batch,
+		       const struct visit *visit, uint64_t seq);
 /* What one step is, in words */
 const char *timeline_label(const struct timeline *timeline);
-/* Tells the user if the axis served part of the trace badly. */
-void timeline_finish(const struct timeline *timeline);
+/* Tells the user if the axis served part of the trace badly, and fails if it served none. */
+int timeline_finish(const struct timeline *timeline);
 
 #endif

@@ -18,28 +18,6 @@ static struct touches *touches_of(struct consumer *consumer)
 	return container_of(consumer, struct touches, consumer);
 }
 
-static void touches_observe(struct consumer *consumer, const struct batch *batch,
-			    uint16_t *verdicts)
-{
-	reservations_observe(&touches_of(consumer)->reservations, batch, verdicts);
-}
-
-static void touches_settle(struct reservations *reservations, enum reservation_verdict verdict)
-{
-	struct touches *touches = container_of(reservations, struct touches, reservations);
-
-	if (!touches->has_pending)
-		return;
-	touches->pending[KEY_ACCESSOR] += verdict != STCX_FAILED;
-	shards_add(&touches->writer, touches->pending, KEY_WORDS, 1);
-	touches->has_pending = false;
-}
-
-static void touches_cut(struct consumer *consumer)
-{
-	reservations_cut(&touches_of(consumer)->reservations);
-}
-
 /* The key of a read */
 static void touches_place(struct touches *touches, struct accessor *who,
 			  const struct access_part *part, uint64_t key[KEY_WORDS])
@@ -57,20 +35,14 @@ static void touches_place(struct touches *touches, struct accessor *who,
 
 /* An access counts in each line that it reaches. */
 static void touches_add_access(struct touches *touches, struct accessor *who,
-			       const struct batch *batch, unsigned int index)
+			       const struct batch *batch, const struct record *rec)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
-	unsigned int verdict = site_is_stcx(site) ? batch_verdict(batch, index) : STCX_STORED;
+	const struct htmtap_site *site = rec->site;
+	unsigned int verdict = site_is_stcx(site) ? *record_verdict(batch, rec) : STCX_STORED;
 	struct access_part parts[ACCESS_LINES];
-	unsigned int count = access_split(batch, index, parts);
+	unsigned int count = access_split(rec, parts);
 	uint64_t key[KEY_WORDS];
 
-	if (verdict == STCX_PENDING) {
-		touches_settle(&touches->reservations, STCX_UNKNOWN);
-		touches_place(touches, who, parts, touches->pending);
-		touches->has_pending = true;
-		return;
-	}
 	for (const struct access_part *part = parts; part < parts + count; part++) {
 		touches_place(touches, who, part, key);
 		key[KEY_ACCESSOR] += access_writes(&site->facts) && verdict != STCX_FAILED;
@@ -83,26 +55,25 @@ static int touches_batch(struct consumer *consumer, void *state, const struct ba
 	struct touches *touches = touches_of(consumer);
 
 	counts_find(&touches->sources, &(uint64_t){ (uintptr_t)batch->source }, 1);
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct data_names *names = batch_data_names(batch, i);
-		const struct htmtap_site *site = batch_site(batch, i);
+	batch_walk(rec, batch, WALK_WITH_DATA) {
+		const struct data_names *names = rec.data;
+		const struct htmtap_site *site = rec.site;
 		struct accessor who;
 
-		if (!(batch_addr(batch, i)->known & HTMTAP_HAS_PHYS) || site->type == HTMTAP_BUS)
+		if (!(rec.addr->known & HTMTAP_HAS_PHYS) || site->type == HTMTAP_BUS)
 			continue;
-		who = (struct accessor){ batch->source, batch_code_names(batch, i)->sym, names->sym,
-					 names->type, names->owner };
-		who.function = batch_code_names(batch, i)->function;
+		who = (struct accessor){ batch->source, rec.names->sym, names->sym, names->type,
+					 names->owner };
+		who.function = rec.names->function;
 		who.has_ip = !who.sym && (site->ip.known & HTMTAP_HAS_EA);
 		who.ip = who.has_ip ? site->ip.ea : 0;
-		touches_add_access(touches, &who, batch, i);
+		touches_add_access(touches, &who, batch, &rec);
 	}
 	return 0;
 }
 
 void touches_flush(struct touches *touches)
 {
-	touches_settle(&touches->reservations, STCX_UNKNOWN);
 	shards_flush(&touches->writer);
 }
 
@@ -112,10 +83,9 @@ void touches_init(struct touches *touches)
 		.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_CORES,
 		.ordered = true,
 		.batch = touches_batch,
-		.observe = touches_observe,
-		.cut = touches_cut,
+		.model = &touches->reservations.model,
 	} };
-	touches->reservations.settle = touches_settle;
+	reservations_init(&touches->reservations);
 	counts_init(&touches->sources, 1, 0);
 	counts_init(&touches->accessors, ACCESSOR_WORDS, 0);
 	shards_init(&touches->places, KEY_WORDS, __builtin_ctz(CACHE_LINE));

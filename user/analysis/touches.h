@@ -32,8 +32,6 @@ struct touches {
 	struct shards places; /* by accessor, read or write, and physical address */
 	struct shards_writer writer;
 	struct reservations reservations;
-	uint64_t pending[2]; /* the place of a stcx. that has no verdict yet, as a read */
-	bool has_pending;
 };
 
 /* All the accesses of one accessor to one address */

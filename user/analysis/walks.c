@@ -7,13 +7,13 @@ static int walks_batch(struct consumer *consumer, void *state, const struct batc
 {
 	struct sums *walks = container_of(consumer, struct sums, consumer);
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
+	batch_for_each(rec, batch) {
+		const struct htmtap_site *site = rec.site;
 		uint64_t *sums;
 
 		if (!(site->flags & HTMTAP_WALKED))
 			continue;
-		sums = sums_of_row(walks, sums_find(walks, state, batch, i));
+		sums = sums_of_row(walks, sums_find(walks, state, batch, &rec));
 		sums[WALKS_COUNT] += __builtin_popcount(site->flags & HTMTAP_WALKED);
 		sums[WALKS_READS] += site->walk_reads;
 	}

@@ -2,7 +2,6 @@
 #include "render/export.h"
 
 #include "cmd/answer.h"
-#include "cmd/time_marks.h"
 #include "render/perf_files.h"
 
 enum {
@@ -37,7 +36,6 @@ struct export_options {
 	struct field_list fields;
 	bool has_fields;
 	enum axis axis;
-	const GArray *marks;
 	bool demangle;
 	uint64_t interval;
 };
@@ -118,7 +116,7 @@ static struct exporter *exporter_new(const struct request *request,
 {
 	switch (options->format) {
 	case FORMAT_PERFETTO:
-		return perfetto_new(out, options->axis, options->marks);
+		return perfetto_new(out, options->axis);
 	case FORMAT_FOLDED:
 		return folded_new(out, options->demangle);
 	case FORMAT_CALLGRIND:
@@ -155,7 +153,6 @@ static int export_perf_files(struct request *request, const char *folder)
 int cmd_export(int argc, char **argv)
 {
 	struct export_options options = { .fields = field_list_all() };
-	g_autoptr(GArray) marks = NULL;
 	struct request request;
 	struct outfile *file;
 	struct exporter *exporter;
@@ -165,8 +162,6 @@ int cmd_export(int argc, char **argv)
 	export_check(&options);
 	if (options.format == FORMAT_PERF_FILES)
 		return export_perf_files(&request, options.path);
-	marks = time_marks_read(&request, options.axis);
-	options.marks = marks;
 	file = request_open(&request, options.path);
 	if (!file)
 		return EXIT_FAILED;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cmd/answer.h"
-#include "cmd/time_marks.h"
 #include "cmd/memory_options.h"
 #include "cmd/calls_options.h"
 #include "render/calls_view.h"
@@ -139,7 +138,6 @@ static char *report_title(const struct request *request)
 static int report_page(struct request *request, const struct report_options *options,
 		       struct view *extra)
 {
-	g_autoptr(GArray) marks = time_marks_read(request, options->axis);
 	struct outfile *file = request_open(request, options->html);
 	g_autofree char *title = report_title(request);
 	struct html html;
@@ -149,7 +147,6 @@ static int report_page(struct request *request, const struct report_options *opt
 		return EXIT_FAILED;
 	html_init(&html, extra, file->out, options->rows, options->axis, title,
 		  request->pipeline.symbols.symfs);
-	html.heat.timeline.marks = marks;
 	status = request_write(request, &html.report.sink, file);
 	html_release(&html);
 	return status;

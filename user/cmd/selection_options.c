@@ -6,6 +6,7 @@
 #include "stream/field.h"
 
 #define MARK_PREFIX "mark:"
+#define AT_PREFIX "at:"
 
 enum {
 	OPTION_LP = 0x100,
@@ -20,6 +21,8 @@ enum {
 	OPTION_DSO,
 	OPTION_VAR,
 	OPTION_SEQ,
+	OPTION_AT,
+	OPTION_CONTEXT,
 	OPTION_MARKS,
 	OPTION_FROM,
 	OPTION_UNTIL,
@@ -43,8 +46,11 @@ static const struct argp_option options[] = {
 	{ "dso", OPTION_DSO, "GLOB", 0, "Instructions in these files; may be repeated" },
 	{ "var", OPTION_VAR, "NAME[.MEMBER]", 0, "Accesses that overlap this global variable" },
 	{ "seq", OPTION_SEQ, "A-B", 0, "These positions in each window" },
+	{ "at", OPTION_AT, "POS", 0, "The record at [SOURCE:][WINDOW:]SEQ" },
+	{ "context", OPTION_CONTEXT, "N", 0, "And N of its thread before and after it" },
 	{ "marks", OPTION_MARKS, NULL, 0, "Only marks" },
-	{ "from", OPTION_FROM, "WHAT", 0, "From the first call of a function, or mark:VALUE" },
+	{ "from", OPTION_FROM, "WHAT", 0,
+	  "From the first call of a function, mark:VALUE or at:POS" },
 	{ "until", OPTION_UNTIL, "WHAT", 0, "Up to the next, which is left out" },
 	{ "inside", OPTION_INSIDE, "FUNC", 0, "Each call of FUNC, with all that it calls" },
 	{ "longer-than", OPTION_LONGER_THAN, "N", 0,
@@ -67,7 +73,7 @@ static uint32_t parse_set(const char *option, const char *text, const char *cons
 	return set;
 }
 
-static uint64_t parse_position(const char *option, const char *text)
+static uint64_t parse_seq(const char *option, const char *text)
 {
 	return parse_number(option, text, 0, UINT64_MAX);
 }
@@ -121,14 +127,33 @@ static uint64_t parse_payload(const char *option, const char *value)
 	return GUINT64_FROM_LE(payload);
 }
 
+static void parse_position(struct landmark *landmark, const char *option, const char *text)
+{
+	landmark->kind = LANDMARK_POSITION;
+	if (!position_parse(&landmark->position, text))
+		usage_error(
+			"%s: '%s' is no position; give [SOURCE:][WINDOW:]SEQ, as in 708630 or n0.p0.c1:33:2673762",
+			option, text);
+}
+
+/* A function may be in a C++ namespace of that name. */
+static const char *text_after_prefix(const char *text, const char *prefix)
+{
+	return g_str_has_prefix(text, prefix) && text[strlen(prefix)] != ':' ? text + strlen(prefix)
+									     : NULL;
+}
+
 static void parse_landmark(struct landmark *landmark, const char *option, const char *text)
 {
 	parse_once(option, landmark->text);
 	landmark->text = text = parse_name(option, text);
-	landmark->is_mark =
-		g_str_has_prefix(text, MARK_PREFIX) && !g_str_has_prefix(text, MARK_PREFIX ":");
-	if (landmark->is_mark)
-		landmark->payload = parse_payload(option, text + strlen(MARK_PREFIX));
+	landmark->kind = LANDMARK_FUNCTION;
+	if (text_after_prefix(text, AT_PREFIX)) {
+		parse_position(landmark, option, text_after_prefix(text, AT_PREFIX));
+	} else if (text_after_prefix(text, MARK_PREFIX)) {
+		landmark->kind = LANDMARK_MARK;
+		landmark->payload = parse_payload(option, text_after_prefix(text, MARK_PREFIX));
+	}
 }
 
 /* Returns the test that the option asks for, or 0 if it is not one of the filter. */
@@ -177,7 +202,16 @@ static error_t parse_selection(struct selection *selection, int key, const char 
 	case OPTION_SEQ:
 		parse_once("--seq", selection->by_seq);
 		selection->by_seq = true;
-		selection->seq = parse_span("--seq", arg, parse_position);
+		selection->seq = parse_span("--seq", arg, parse_seq);
+		break;
+	case OPTION_AT:
+		parse_once("--at", selection->at.text);
+		selection->at.text = parse_name("--at", arg);
+		parse_position(&selection->at, "--at", selection->at.text);
+		break;
+	case OPTION_CONTEXT:
+		parse_once("--context", selection->context);
+		selection->context = parse_number("--context", arg, 0, INT64_MAX);
 		break;
 	case OPTION_MARKS:
 		selection->marks = true;
@@ -231,6 +265,12 @@ static void selection_complete(struct request *request)
 
 	if (selection->by_cost && !selection->inside)
 		usage_error("--longer-than goes with --inside");
+	if (selection->context && !selection->at.text)
+		usage_error("--context goes with --at");
+	if (!request->input && (selection->at.text || selection->from.kind == LANDMARK_POSITION ||
+				selection->until.kind == LANDMARK_POSITION))
+		usage_error(
+			"a position is one in a file; make that with 'htmtap record', and give it to -i");
 	if (selection->slower_than_ns)
 		slower_than_check(request);
 	if (!(selection->filter.tests & HTMTAP_TEST_LP))

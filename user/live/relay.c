@@ -128,9 +128,8 @@ static int relay_end(struct relay *relay, const struct htmtap_window *facts)
 /* The module's site numbers are the pipeline's too. */
 static int relay_sites(struct relay *relay, const struct htmtap_entry *entry)
 {
-	G_STATIC_ASSERT(HTMTAP_MAX_SITES + HTMTAP_BATCH_SITES <= MAX_SITES);
 	if (!entry->event.total)
-		stream_drop_sites(relay->stream);
+		worker_drop_sites(relay->stream->worker, HTMTAP_MAX_SITES);
 	for (unsigned int i = 0; i < entry->event.size / sizeof(*entry->sites); i++)
 		htmtap_sites_add(&relay->stream->worker->sites, &entry->sites[i]);
 	return 0;
@@ -140,8 +139,8 @@ static int relay_sites(struct relay *relay, const struct htmtap_entry *entry)
 static int relay_deliver(struct relay *relay, const struct htmtap_packed *packed)
 {
 	struct worker *worker = relay->stream->worker;
-	struct batch batch = { worker_columns(worker), .translated = true };
-	struct htmtap_batch *records = &batch.records;
+	struct htmtap_batch steps = worker_columns(worker), *records = &steps;
+	struct traced traced;
 
 	records->first_seq = packed->first_seq;
 	records->first_cycle = packed->first_cycle;
@@ -157,7 +156,9 @@ static int relay_deliver(struct relay *relay, const struct htmtap_packed *packed
 	else
 		memcpy(records->cycles, &packed->words[packed->cycles_at],
 		       packed->count * sizeof(*records->cycles));
-	return worker_deliver(worker, &batch);
+	traced = worker_fold(worker, records);
+	traced.translated = true;
+	return worker_deliver(worker, &traced);
 }
 
 static int relay_batch(struct relay *relay, const struct htmtap_packed *packed)

@@ -119,10 +119,10 @@ static int resolver_add(struct resolver *resolver, const char *option, const cha
 static int resolver_add_landmark(struct resolver *resolver, const char *option,
 				 struct landmark *landmark, uint32_t role)
 {
-	if (landmark->is_mark)
+	if (landmark->kind == LANDMARK_MARK)
 		note("%s %s: the kernel cannot see a mark as it is made, so it does not aim the hardware, and only cuts what is traced anyway; name a function, or trace the whole run with --freeze",
 		     option, landmark->text);
-	if (!landmark->text || landmark->is_mark)
+	if (landmark->kind != LANDMARK_FUNCTION)
 		return 0;
 	return resolver_add(resolver, option, &landmark->text, role);
 }
@@ -146,7 +146,7 @@ static int resolver_run(struct resolver *resolver, struct selection *selection)
 	resolver->trigger->stops_by_time = resolver->needs_wrap && !selection->last;
 	*wrap = resolver->needs_wrap;
 	/* Only a function behind the mark is meant, and the module cannot tell which is. */
-	if (status || selection->from.is_mark)
+	if (status || (selection->from.text && selection->from.kind != LANDMARK_FUNCTION))
 		return status;
 	return resolver_add_landmark(resolver, "--until", &selection->until, HTMTAP_PROBE_UNTIL);
 }

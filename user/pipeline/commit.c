@@ -1,154 +1,182 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Hands results to the sink and the summary, in the order of the stream. */
+/* Hands results to the summary and the chain, in the order of the stream. */
+#include "pipeline/held.h"
 #include "pipeline/state.h"
 
-/* A worker with so much text, or so many stretches, waits for its turn. */
-#define MAX_TEXT ((size_t)4 << 20)
-#define MAX_STRETCHES ((size_t)1 << 17)
-
-int pipeline_status(const struct pipeline *pipeline)
-{
-	uint64_t limit = pipeline->options.selection.limit;
-
-	if (pipeline->sink_status)
-		return pipeline->sink_status;
-	return limit && pipeline->stream.summary.delivered >= limit ? STOP : 0;
-}
-
-uint64_t pipeline_allowance(const struct pipeline *pipeline)
-{
-	uint64_t limit = pipeline->options.selection.limit;
-
-	return limit ? limit - pipeline->stream.summary.delivered : UINT64_MAX;
-}
-
-void pipeline_note_status(struct pipeline *pipeline, int status)
-{
-	if (status && pipeline->sink_status >= 0)
-		pipeline->sink_status = status;
-}
+struct result {
+	struct queued queued;
+	struct record_counts counts;
+	int status; /* of the early consumers */
+	uint64_t epoch;
+	struct out *text;  /* theirs, or NULL */
+	struct held *held; /* or NULL */
+};
 
 int pipeline_idle(struct stream *stream)
 {
 	struct pipeline *pipeline = container_of(stream, struct pipeline, stream);
+	struct ledger *ledger = &pipeline->chain.ledger;
 	struct sink *sink = pipeline->sink;
 
-	if (sink->idle && !pipeline->sink_status)
-		pipeline_note_status(pipeline, sink->idle(sink, stream));
-	return pipeline->sink_status;
+	if (sink->idle && !ledger->status)
+		ledger_note(ledger, sink->idle(sink, stream));
+	return ledger->status;
 }
 
-/* The model is cut where it observes. Other consumers are where held records reach them. */
-static void commit_cut(const struct sink *sink, const struct event *event, bool model)
-{
-	if (event->kind != EVENT_END && event->kind != EVENT_GAP && event->kind != EVENT_DAMAGE)
-		return;
-	for (unsigned int i = 0; i < sink->consumer_count; i++)
-		if (sink->consumers[i]->cut && (sink->consumers[i] == sink->model) == model)
-			sink->consumers[i]->cut(sink->consumers[i]);
-}
-
-void commit_to_sink(struct pipeline *pipeline, const struct event *event)
-{
-	/* A sink that has had enough still learns how things ended. */
-	bool closing = event->kind == EVENT_END || event->kind == EVENT_COMMAND ||
-		       event->kind == EVENT_TRIGGERS;
-	struct sink *sink = pipeline->sink;
-
-	commit_cut(sink, event, false);
-	if (sink->event && (!pipeline->sink_status || (pipeline->sink_status > 0 && closing)))
-		pipeline_note_status(pipeline, sink->event(sink, event));
-}
-
-static void commit_event(struct pipeline *pipeline, const struct event *event)
+static void take_event(struct pipeline *pipeline, const struct event *event)
 {
 	struct monitor *monitor = pipeline->options.monitor;
 
-	if (pipeline->probes)
-		probes_event(pipeline->probes, event);
-	if (pipeline->stacks)
-		stacks_event(pipeline->stacks, event);
-	commit_cut(pipeline->sink, event, true);
 	tally_event(&pipeline->tally, &pipeline->stream.summary, event);
+	mark_clock_event(&pipeline->clock, event);
 	if (monitor && monitor->wants(monitor, event) && !pipeline_idle(&pipeline->stream))
 		monitor->tell(monitor, event);
-	if (pipeline->hold)
-		hold_event(pipeline->hold, event);
-	else
-		commit_to_sink(pipeline, event);
+	pipeline->chain.first->event(pipeline->chain.first, event);
 }
 
-void commit_counts(struct pipeline *pipeline, const struct record_counts *counts)
+static void take_batch(struct pipeline *pipeline, struct batch batch)
 {
 	struct summary *summary = &pipeline->stream.summary;
+	struct chain *chain = &pipeline->chain;
+	int status = pipeline_status(pipeline);
 
+	summary->decoded += chain->counts ? batch.selected : 0;
+	summary->filtered += chain->counts && status ? batch.selected : 0;
+	batch.span = pipeline->clock.span;
+	if (!status)
+		chain->first->batch(chain->first, &batch);
+}
+
+static void take_result(struct pipeline *pipeline, const struct result *result)
+{
+	struct summary *summary = &pipeline->stream.summary;
+	const struct record_counts *counts = &result->counts;
+	struct ledger *ledger = &pipeline->chain.ledger;
+
+	pipeline->committed_epoch = result->epoch;
+	if (result->text && !ledger->status)
+		ledger_note(ledger, out_at_once(pipeline->sink->out, result->text->buffer,
+						out_size(result->text)));
+	ledger_note(ledger, result->status);
 	summary->decoded += counts->delivered + counts->filtered + counts->lost;
-	summary->filtered += counts->filtered;
+	summary->filtered += counts->filtered + (ledger->status ? counts->delivered : 0);
 	summary->rejected += counts->rejected;
 	summary->lost += counts->lost;
-	if (pipeline->sink_status) {
-		summary->filtered += counts->delivered;
+	if (!ledger->status) {
+		summary->delivered += counts->delivered;
+		summary->untranslated += counts->untranslated;
+	}
+}
+
+static void take_queued(struct turns *turns, struct queued *queued)
+{
+	struct pipeline *pipeline = container_of(turns, struct pipeline, turns);
+	g_autofree struct result *result = container_of(queued, struct result, queued);
+
+	take_result(pipeline, result);
+	if (result->text) {
+		out_discard(result->text);
+		g_async_queue_push_front(pipeline->texts, result->text);
+	}
+	if (!result->held)
+		return;
+	if (result->held->is_event)
+		take_event(pipeline, &result->held->event);
+	else
+		take_batch(pipeline, result->held->batch);
+	held_free(result->held);
+}
+
+void commit_init(struct pipeline *pipeline)
+{
+	pipeline->turns.commit = take_queued;
+	pipeline->texts = g_async_queue_new_full((GDestroyNotify)out_free);
+	mark_clock_init(&pipeline->clock);
+}
+
+void commit_release(struct pipeline *pipeline)
+{
+	mark_clock_release(&pipeline->clock);
+	g_async_queue_unref(pipeline->texts);
+	turns_release(&pipeline->turns);
+}
+
+/* With @insists, it is too little work to leave to another. */
+static bool commit_is_due(struct pipeline_worker *worker, bool insists)
+{
+	struct pipeline *pipeline = worker->pipeline;
+
+	return !worker->turn ||
+	       turn_is_due(&pipeline->turns, worker->turn, insists || pipeline->in_step);
+}
+
+static void commit_queue(struct pipeline_worker *worker, struct result result)
+{
+	result.queued.size = sizeof(result) + (result.held ? result.held->size : 0) +
+			     (result.text ? result.text->limit - result.text->buffer : 0);
+	turn_add(&worker->pipeline->turns, worker->turn, g_memdup2(&result, sizeof(result)));
+}
+
+void commit_counts(struct pipeline_worker *worker, struct record_counts counts)
+{
+	struct result result = { .counts = counts, .epoch = worker->place.epoch };
+
+	if (commit_is_due(worker, true))
+		take_result(worker->pipeline, &result);
+	else
+		commit_queue(worker, result);
+}
+
+void commit_event(struct pipeline_worker *worker, const struct event *event)
+{
+	struct result result = { .epoch = worker->place.epoch };
+
+	if (commit_is_due(worker, true)) {
+		take_result(worker->pipeline, &result);
+		take_event(worker->pipeline, event);
+	} else {
+		result.held = held_event(event);
+		commit_queue(worker, result);
+	}
+}
+
+void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned int records)
+{
+	struct pipeline *pipeline = worker->pipeline;
+	const struct chain *chain = &pipeline->chain;
+	bool goes_on = chain->takes_batches && (batch->selected || chain->sees_all);
+	bool is_due = commit_is_due(worker, !goes_on);
+	struct result result = { .epoch = worker->place.epoch };
+
+	result.counts.filtered = result.counts.rejected = records - batch->selected;
+	if (!chain->counts && batch->selected) {
+		batch->out = pipeline->sink->out;
+		if (batch->out && !is_due)
+			batch->out = result.text =
+				g_async_queue_try_pop(pipeline->texts) ?: out_new_memory();
+		result.counts.delivered = batch->selected;
+		result.counts.untranslated = batch_count_untranslated(batch);
+		result.status = consumers_take(pipeline->sink, chain->early, batch);
+	}
+	if (!chain->takes_data) {
+		batch->addresses = batch->flags & RUN_SWITCHES ? batch->addresses : NULL;
+		batch->data = NULL;
+		batch->cycles = NULL;
+	}
+	if (!is_due) {
+		result.held = goes_on ? held_batch(batch, !chain->sees_all &&
+								  batch->selected < records / 2)
+				      : NULL;
+		commit_queue(worker, result);
 		return;
 	}
-	summary->delivered += counts->delivered;
-	summary->untranslated += counts->untranslated;
+	take_result(pipeline, &result);
+	if (goes_on)
+		take_batch(pipeline, *batch);
 }
 
-/* @text_start is where the result's text begins. */
-static void commit_one(struct pipeline_worker *worker, const struct result *result,
-		       size_t text_start)
+void commit_wait(struct pipeline_worker *worker)
 {
-	struct pipeline *pipeline = worker->pipeline;
-
-	if (result->is_event) {
-		commit_event(pipeline, &result->event);
-		if (result->event.kind == EVENT_DAMAGE)
-			g_free((char *)result->event.damage.reason);
-		return;
-	}
-	if (result->text_end > text_start && !pipeline->sink_status)
-		pipeline_note_status(pipeline, out_at_once(pipeline->sink->out,
-							   worker->text->buffer + text_start,
-							   result->text_end - text_start));
-	pipeline_note_status(pipeline, result->status);
-	commit_counts(pipeline, &result->counts);
-}
-
-bool commit_is_open(struct pipeline_worker *worker)
-{
-	struct pipeline *pipeline = worker->pipeline;
-
-	return !pipeline->parallel || sequencer_is_open(&pipeline->commit_gate, worker->piece);
-}
-
-void commit_all(struct pipeline_worker *worker)
-{
-	struct pipeline *pipeline = worker->pipeline;
-	const struct stretch *stretches = worker->stretches.all;
-	size_t text_start = 0;
-
-	if (pipeline->parallel)
-		sequencer_enter(&pipeline->commit_gate, worker->piece);
-	for (unsigned int i = 0; i < worker->results->len; i++) {
-		const struct result *result = &g_array_index(worker->results, struct result, i);
-
-		if (result->stretches && !pipeline->sink_status) {
-			stacks_count(pipeline->stacks, stretches, result->stretches);
-			stretches += result->stretches;
-		}
-		commit_one(worker, result, text_start);
-		text_start = MAX(text_start, result->text_end);
-	}
-	g_array_set_size(worker->results, 0);
-	out_discard(worker->text);
-	worker->stretches.count = 0;
-	pipeline->committed_epoch = worker->position.epoch;
-}
-
-void commit_add(struct pipeline_worker *worker, const struct result *result)
-{
-	g_array_append_vals(worker->results, result, 1);
-	if (commit_is_open(worker) || out_size(worker->text) >= MAX_TEXT ||
-	    worker->stretches.count >= MAX_STRETCHES)
-		commit_all(worker);
+	if (worker->turn)
+		turn_settle(&worker->pipeline->turns, worker->turn);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/frame.h"
 
-void frames_init(struct frames *pool, struct sink *sink)
+void frames_init(struct frames *pool, const struct sink *sink)
 {
 	*pool = (struct frames){ sink, .all = g_ptr_array_new_with_free_func(g_free) };
 	counts_init(&pool->nodes, 1, 0);
@@ -28,8 +28,8 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->caller = frame_ref(caller);
 	frame->function = function;
 	frame->cause = NULL;
-	frame->at_start = frame->behind_skip = frame->awaits_mark = false;
-	frame->trigger = TRIGGER_NONE;
+	frame->at_start = frame->behind_skip = frame->triggered = false;
+	frame->notes = 0;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	frame->node = counts_find(&pool->nodes, &path, 1);
 	frame->references = 1;

@@ -44,13 +44,6 @@ enum frame_kind {
 	FRAME_DETOUR, /* the kernel sent user code elsewhere, as to a signal handler */
 };
 
-/* What the module's triggers have said of a call */
-enum frame_trigger {
-	TRIGGER_NONE,
-	TRIGGER_CALLED,
-	TRIGGER_RETURNED, /* slowly enough: see hold.c */
-};
-
 struct frame {
 	struct frame *caller; /* NULL at the bottom */
 	const struct function *function;
@@ -67,8 +60,8 @@ struct frame {
 	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
 	/* An interrupt of code that is missing, so it need not return to where `from` led */
 	bool behind_skip;
-	uint8_t trigger;
-	bool awaits_mark; /* it is its thread's latest probed call: see hold.c */
+	bool triggered; /* a trigger's mark has announced it */
+	uint8_t notes;	/* for the stage that it is given to; 0 at first */
 
 	const char *source; /* where it began */
 	unsigned int window;
@@ -86,14 +79,14 @@ struct frame {
 
 /* Where frames come from and retire to */
 struct frames {
-	struct sink *sink;
+	const struct sink *sink;
 	struct frame *unused; /* linked by caller */
 	GPtrArray *all;
 	struct counts nodes;
 	uint64_t serial;
 };
 
-void frames_init(struct frames *pool, struct sink *sink);
+void frames_init(struct frames *pool, const struct sink *sink);
 void frames_release(struct frames *pool);
 
 /* It has one reference. @caller may be NULL. */

@@ -6,17 +6,12 @@
 #include "base/message.h"
 #include "base/nearest.h"
 #include "pipeline/function.h"
+#include "pipeline/outlook.h"
 #include "stream/field.h"
 #include "symbols/clones.h"
 
 #define LOCAL_ENTRY 8 /* behind the two instructions that set up the TOC pointer */
 #define MARKS_REMEMBERED 4096
-
-enum phase {
-	PHASE_BEFORE,
-	PHASE_INSIDE,
-	PHASE_AFTER,
-};
 
 struct course {
 	enum phase phase;
@@ -29,28 +24,18 @@ struct course {
 };
 
 struct interval {
+	struct stage stage;
 	const struct selection *selection;
 	GHashTable *courses; /* by source */
 	enum phase furthest;
 	GHashTable *marks; /* the first payloads */
+	struct position_match from_match;
+	struct position_match until_match;
 };
 
-struct interval *interval_new(const struct selection *selection)
+static struct interval *interval_of(struct stage *stage)
 {
-	struct interval *interval = g_new(struct interval, 1);
-
-	*interval = (struct interval){ selection, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-				       .marks = g_hash_table_new(NULL, NULL) };
-	return interval;
-}
-
-void interval_free(struct interval *interval)
-{
-	if (!interval)
-		return;
-	g_hash_table_unref(interval->courses);
-	g_hash_table_unref(interval->marks);
-	g_free(interval);
+	return container_of(stage, struct interval, stage);
 }
 
 static struct course *interval_course(struct interval *interval, const char *source)
@@ -65,80 +50,157 @@ static struct course *interval_course(struct interval *interval, const char *sou
 	return course;
 }
 
-/* Which of the functions in @landmarks the instruction enters. A return enters none. */
-static unsigned int course_enter(struct course *course, const struct batch *batch,
-				 unsigned int index, unsigned int landmarks)
+/* Which of RUN_FROM and RUN_UNTIL's functions @run enters. A return enters none. */
+static unsigned int course_enter(struct course *course, const struct run *run)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
-	const struct code_names *names = batch_code_names(batch, index);
-	unsigned int entered = 0;
+	const struct code_names *names = &run->sites[0]->names;
+	unsigned int landmarks = run->flags & (RUN_FROM | RUN_UNTIL), entered = 0;
+	unsigned int mode = run->sites[0]->traced.mode;
 
 	if (landmarks && (names->symoff == 0 || names->symoff == LOCAL_ENTRY) &&
 	    clone_kind(names->sym) != CLONE_COLD)
-		entered = course->last[site->mode].called &&
-					  !clone_continues(names->sym, course->last[site->mode].sym)
+		entered = course->last[mode].called &&
+					  !clone_continues(names->sym, course->last[mode].sym)
 				  ? landmarks
-				  : landmarks & ~course->last[site->mode].landmarks;
-	course->last[site->mode].sym = names->sym;
-	course->last[site->mode].landmarks = landmarks;
-	course->last[site->mode].called = site->facts.branch == HTMTAP_BRANCH_CALL;
+				  : landmarks & ~course->last[mode].landmarks;
+	course->last[mode].sym = names->sym;
+	course->last[mode].landmarks = landmarks;
+	course->last[mode].called = run_last(run)->traced.facts.branch == HTMTAP_BRANCH_CALL;
 	return entered;
 }
 
-/* A dump may begin inside the probe of --from, and so behind its function's entry. */
-static bool interval_may_lack_entry(const struct interval *interval, const struct batch *batch,
-				    unsigned int index)
+/* A dump may begin inside the probe of --from, and so after its function's entry. */
+static bool interval_may_lack_entry(const struct interval *interval, const struct run *run)
 {
-	return interval->selection->probed & HTMTAP_PROBE_FROM &&
-	       batch_site(batch, index)->mode == HTMTAP_MODE_KERNEL &&
-	       batch_code_names(batch, index)->symoff <= AFTER_FTRACE_CALL;
+	return run->flags & RUN_FROM && interval->selection->probed & HTMTAP_PROBE_FROM &&
+	       run->sites[0]->traced.mode == HTMTAP_MODE_KERNEL &&
+	       run->sites[0]->names.symoff <= AFTER_FTRACE_CALL;
 }
 
 static unsigned int interval_meet_mark(struct interval *interval, uint64_t payload)
 {
-	const struct landmark *from = &interval->selection->from;
-	const struct landmark *until = &interval->selection->until;
-
 	if (g_hash_table_size(interval->marks) < MARKS_REMEMBERED)
 		g_hash_table_add(interval->marks, GSIZE_TO_POINTER(payload));
-	return (from->is_mark && from->payload == payload ? LANDMARK_FROM : 0) |
-	       (until->is_mark && until->payload == payload ? LANDMARK_UNTIL : 0);
+	return (landmark_is_mark(&interval->selection->from, payload) ? RUN_FROM : 0) |
+	       (landmark_is_mark(&interval->selection->until, payload) ? RUN_UNTIL : 0);
 }
 
 /* Another task's or partition's call of the same function is not the one that is meant. */
 static bool interval_heeds(const struct interval *interval, const struct batch *batch,
-			   unsigned int index)
+			   const struct run *run)
 {
 	const struct selection *selection = interval->selection;
-	const struct htmtap_address *ip = &batch_site(batch, index)->ip;
+	const struct htmtap_address *ip = &run->sites[0]->traced.ip;
 
 	return task_selected(&selection->tasks, batch->task) &&
 	       (!(selection->filter.tests & HTMTAP_TEST_LP) ||
 		htmtap_addresses_in_lp(ip, ip, ip, selection->filter.lp));
 }
 
-void interval_run(struct interval *interval, const struct batch *batch, const uint8_t *landmarks,
-		  bool *keep)
+/* The functions and marks that @visit meets with its first record */
+static unsigned int interval_meet(struct interval *interval, struct course *course,
+				  const struct batch *batch, const struct visit *visit)
 {
-	struct course *course = interval_course(interval, batch->source);
+	const struct run *run = visit->run;
+	unsigned int met = run->sites[0]->traced.type == HTMTAP_MARK
+				   ? interval_meet_mark(interval, batch->addresses[visit->data].ea)
+				   : course_enter(course, run);
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		unsigned int within = landmarks[batch_step(batch, i)->site];
-		unsigned int met = batch_site(batch, i)->type == HTMTAP_MARK
-					   ? interval_meet_mark(interval, batch_payload(batch, i))
-					   : course_enter(course, batch, i, within);
+	if (interval_may_lack_entry(interval, run))
+		met |= RUN_FROM;
+	return met && interval_heeds(interval, batch, run) ? met : 0;
+}
 
-		if (within & LANDMARK_FROM && interval_may_lack_entry(interval, batch, i))
-			met |= LANDMARK_FROM;
-		if (met && interval_heeds(interval, batch, i)) {
-			if (course->phase == PHASE_BEFORE && met & LANDMARK_FROM)
-				course->phase = PHASE_INSIDE;
-			else if (course->phase == PHASE_INSIDE && met & LANDMARK_UNTIL)
-				course->phase = PHASE_AFTER;
-		}
-		keep[i] &= course->phase == PHASE_INSIDE;
+/* The records of @visit from @landmark's position on, if that is in this dump */
+static uint32_t interval_reach(struct interval *interval, const struct landmark *landmark,
+			       const struct batch *batch, const struct visit *visit)
+{
+	bool is_from = landmark == &interval->selection->from;
+	struct position at = { batch->source, batch->window, landmark->position.seq };
+	uint32_t mask;
+
+	if (landmark->kind != LANDMARK_POSITION ||
+	    !position_is_in(&landmark->position, at.source, at.window))
+		return 0;
+	mask = visit_within(batch, visit, at.seq, UINT64_MAX);
+	if (mask && !interval->stage.ledger->status)
+		ledger_note(interval->stage.ledger,
+			    position_match(is_from ? &interval->from_match : &interval->until_match,
+					   at, is_from ? "--from" : "--until", landmark->text));
+	return mask;
+}
+
+/* Returns the records of @visit that lie inside. */
+static uint32_t interval_follow(struct interval *interval, struct course *course,
+				const struct batch *batch, const struct visit *visit)
+{
+	const struct selection *selection = interval->selection;
+	unsigned int met = interval_meet(interval, course, batch, visit);
+	uint32_t from = interval_reach(interval, &selection->from, batch, visit);
+	uint32_t until = interval_reach(interval, &selection->until, batch, visit);
+	uint32_t inside = course->phase == PHASE_INSIDE ? UINT32_MAX : 0;
+
+	if (course->phase == PHASE_BEFORE && (from || met & RUN_FROM)) {
+		course->phase = PHASE_INSIDE;
+		inside = from ?: UINT32_MAX;
+	} else if (met & RUN_UNTIL) {
+		until = UINT32_MAX;
 	}
+	if (course->phase == PHASE_INSIDE && until)
+		course->phase = PHASE_AFTER;
+	return inside & ~until;
+}
+
+static void interval_batch(struct stage *stage, struct batch *batch)
+{
+	struct interval *interval = interval_of(stage);
+	struct course *course = interval_course(interval, batch->source);
+	unsigned int before = batch->selected;
+
+	batch_for_each_visit(visit, batch)
+		batch_narrow(batch, visit, interval_follow(interval, course, batch, visit));
 	interval->furthest = MAX(interval->furthest, course->phase);
+	stage_reject(stage, before - batch->selected);
+	stage_pass(stage, batch);
+}
+
+static void interval_event(struct stage *stage, const struct event *event)
+{
+	struct interval *interval = interval_of(stage);
+
+	if (event->kind == EVENT_UNREAD) {
+		struct course *course = interval_course(interval, event->source);
+		const GArray *marks = event->unread->marks;
+
+		memset(course->last, 0, sizeof(course->last));
+		for (unsigned int i = 0; marks && i < marks->len; i++)
+			if (g_hash_table_size(interval->marks) < MARKS_REMEMBERED)
+				interval_meet_mark(interval, g_array_index(marks, uint64_t, i));
+	}
+	stage_pass_event(stage, event);
+}
+
+enum phase interval_phase(struct stage *stage, const char *source)
+{
+	return interval_course(interval_of(stage), source)->phase;
+}
+
+static void interval_free(struct stage *stage)
+{
+	g_hash_table_unref(interval_of(stage)->courses);
+	g_hash_table_unref(interval_of(stage)->marks);
+	g_free(interval_of(stage));
+}
+
+struct stage *interval_new(const struct selection *selection)
+{
+	struct interval *interval = g_new(struct interval, 1);
+
+	*interval = (struct interval){ { interval_batch, interval_event, .free = interval_free },
+				       selection,
+				       g_hash_table_new_full(NULL, NULL, NULL, g_free),
+				       .marks = g_hash_table_new(NULL, NULL) };
+	return &interval->stage;
 }
 
 static char *interval_nearest_marks(const struct interval *interval, const char *wanted)
@@ -158,8 +220,9 @@ static char *interval_nearest_marks(const struct interval *interval, const char 
 	return nearest_words(wanted, names);
 }
 
-void interval_finish(const struct interval *interval)
+void interval_tell(struct stage *stage)
 {
+	const struct interval *interval = interval_of(stage);
 	const struct selection *selection = interval->selection;
 	bool begun = interval->furthest != PHASE_BEFORE || !selection->from.text;
 	const struct landmark *missed = begun ? &selection->until : &selection->from;
@@ -167,8 +230,9 @@ void interval_finish(const struct interval *interval)
 
 	if (!missed->text || interval->furthest == PHASE_AFTER)
 		return;
-	nearest = missed->is_mark ? interval_nearest_marks(interval, missed->text) : NULL;
-	note("%s: no %s%s %s%s", begun ? "--until" : "--from", missed->is_mark ? "" : "call of ",
-	     missed->text, begun ? "came before the trace ended" : "is in this trace",
-	     nearest ?: "");
+	nearest = missed->kind == LANDMARK_MARK ? interval_nearest_marks(interval, missed->text)
+						: NULL;
+	note("%s: no %s%s %s%s", begun ? "--until" : "--from",
+	     missed->kind == LANDMARK_FUNCTION ? "call of " : "", missed->text,
+	     begun ? "came before the trace ended" : "is in this trace", nearest ?: "");
 }

@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * --last N: keeps the records that are the last in time, whichever cores ran them, and the events
- * around them. With --var it keeps N for each process, since each has a variable of its own.
- * Parcels go in and come out in the order of the stream.
+ * The stage for --last N: keeps the records that are the last in time, whichever cores ran them,
+ * and the events around them. They go on in the order in which they came.
  */
 #ifndef PIPELINE_LAST_H
 #define PIPELINE_LAST_H
 
-#include "pipeline/parcel.h"
-#include "stream/selection.h"
+#include "pipeline/stage.h"
 
-struct last;
+/* It keeps N for each owner. */
+enum last_owner {
+	OWNER_NONE,
+	OWNER_PROCESS, /* of the variable that the record accesses */
+	OWNER_THREAD,
+};
 
-struct last *last_new(const struct selection *selection);
-/* @last may be NULL. */
-void last_free(struct last *last);
+/* 0 for the kernel's variables, and where @task is NULL */
+uint64_t last_owner(enum last_owner kind, const struct task *task, uint64_t address);
 
-/* Takes @parcel over. Returns how many records that pushes out. */
-uint64_t last_add(struct last *last, struct parcel *parcel);
-/* No more will come. Returns how many records that pushes out, and warns of an unproven choice. */
-uint64_t last_finish(struct last *last, bool *proven);
-/* The next parcel that is decided, or NULL. An event is as soon as no record is ahead of it. */
-struct parcel *last_take(struct last *last);
+/* @option is for messages. */
+struct stage *last_new(uint64_t count, enum last_owner kind, const char *option);
+/* Rejects the records of @owner that it holds. */
+void last_drop_owner(struct stage *stage, uint64_t owner);
+/* Before its finish(): it passes on only the records of this one. */
+void last_choose_owner(struct stage *stage, uint64_t owner);
 
 #endif

@@ -3,14 +3,14 @@
 #include "base/interrupt.h"
 #include "pipeline/state.h"
 
-/* A piece begins with room for so many new sites, so that it seldom has to make room halfway. */
-#define PIECE_SITES (3 * HTMTAP_BATCH_SITES)
+/* A piece begins with room for the sites of so many, so that it seldom has to make room halfway. */
+#define PIECE_BATCHES 3
 
 struct reading {
 	struct pipeline *pipeline;
 	struct pieces *pieces;
 	GMutex take_lock;
-	uint64_t taken;
+	int64_t taken;
 	bool ended;
 	struct sequencer join_gate;
 	atomic_int status; /* of the first join that did not return 0 */
@@ -18,7 +18,6 @@ struct reading {
 
 struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int index)
 {
-	struct sink *sink = pipeline->sink;
 	struct pipeline_worker *worker;
 
 	if (index < pipeline->workers->len)
@@ -26,13 +25,12 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 	worker = g_new0(struct pipeline_worker, 1);
 	worker->pipeline = pipeline;
 	worker_init(&worker->worker, &pipeline->stream);
-	stages_init(&worker->stages, &worker->worker, pipeline->selector);
-	if (pipeline->stacks)
-		stretches_init(&worker->stretches, stacks_functions(pipeline->stacks));
-	consumers_start(sink, worker->states);
+	worker->resolver.stream = &pipeline->stream;
+	worker->resolver.selector = pipeline->selector;
+	if (pipeline->chain.stacks)
+		worker->resolver.functions = &pipeline->chain.functions;
+	consumers_start(pipeline->sink, worker->states);
 	worker->queue = g_array_new(false, false, sizeof(struct work_item));
-	worker->results = g_array_new(false, false, sizeof(struct result));
-	worker->text = out_new_memory();
 	g_ptr_array_add(pipeline->workers, worker);
 	return worker;
 }
@@ -40,58 +38,40 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 void pipeline_worker_free(void *data)
 {
 	struct pipeline_worker *worker = data;
-	struct sink *sink = worker->pipeline->sink;
 
-	consumers_release(sink, worker->states);
-	out_free(worker->text);
-	g_array_unref(worker->results);
+	consumers_release(worker->pipeline->sink, worker->states);
 	g_array_unref(worker->queue);
-	stretches_release(&worker->stretches);
-	stages_release(&worker->stages);
+	resolver_release(&worker->resolver);
 	worker_release(&worker->worker);
 	g_free(worker);
 }
 
-static bool reading_take(struct reading *reading, struct pipeline_worker *worker, void *job)
+/* Returns the piece's number, or -1 at the end. */
+static int64_t reading_take(struct reading *reading, struct pipeline_worker *worker, void *job)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->take_lock);
+	struct pipeline *pipeline = reading->pipeline;
 
-	reading->ended = reading->ended || reading->status || reading->pipeline->sink_status ||
+	reading->ended = reading->ended || reading->status || pipeline->chain.ledger.status ||
 			 interrupted() || !reading->pieces->take(reading->pieces, job);
-	worker->piece = reading->taken++;
-	return !reading->ended;
+	if (reading->ended)
+		return -1;
+	worker->turn = pipeline->parallel ? turns_open(&pipeline->turns) : NULL;
+	return reading->taken++;
 }
 
-static void reading_join(struct reading *reading, struct pipeline_worker *worker, void *job)
+static void reading_join(struct reading *reading, struct pipeline_worker *worker, void *job,
+			 uint64_t piece)
 {
 	struct pipeline *pipeline = reading->pipeline;
 
-	sequencer_enter(&reading->join_gate, worker->piece);
+	sequencer_enter(&reading->join_gate, piece);
 	pipeline->stream.worker = &worker->worker;
-	if (pipeline->ordered)
-		commit_all(worker);
+	if (pipeline->in_step)
+		commit_wait(worker);
 	if (!reading->status)
 		reading->status = reading->pieces->join(reading->pieces, job);
 	sequencer_leave(&reading->join_gate);
-}
-
-static void worker_tidy(struct pipeline_worker *worker)
-{
-	worker_reuse(&worker->worker);
-	if (worker->worker.sites.count > MAX_SITES - PIECE_SITES)
-		work_clear_sites(worker);
-}
-
-/* Tidying can merge, which an ordered consumer must see inside the gate. */
-static void reading_commit(struct pipeline *pipeline, struct pipeline_worker *worker)
-{
-	work_settle(worker);
-	if (pipeline->ordered)
-		worker_tidy(worker);
-	if (pipeline->parallel)
-		sequencer_leave(&pipeline->commit_gate);
-	if (!pipeline->ordered)
-		worker_tidy(worker);
 }
 
 static void reading_work(void *context, unsigned int index)
@@ -101,15 +81,20 @@ static void reading_work(void *context, unsigned int index)
 	struct pipeline_worker *worker = pipeline->workers->pdata[index];
 	struct pieces *pieces = reading->pieces;
 	void *job = pieces->job_new(pieces);
+	int64_t piece;
 
-	while (reading_take(reading, worker, job)) {
+	while ((piece = reading_take(reading, worker, job)) >= 0) {
 		pieces->prepare(pieces, job, &worker->worker, !pipeline->parallel);
-		reading_join(reading, worker, job);
-		reading_commit(pipeline, worker);
+		reading_join(reading, worker, job, piece);
+		if (!pipeline->postpones || worker->borrows)
+			work_run(worker);
+		worker_reuse(&worker->worker, PIECE_BATCHES);
+		if (worker->turn)
+			turn_close(&pipeline->turns, g_steal_pointer(&worker->turn));
 	}
+	work_run(worker);
 	pieces->job_free(job);
-	if (!pipeline->ordered)
-		work_merge(worker);
+	consumers_merge(pipeline->sink, pipeline->chain.early, worker->states);
 }
 
 int pipeline_read(struct stream *stream, struct pieces *pieces)
@@ -118,13 +103,16 @@ int pipeline_read(struct stream *stream, struct pieces *pieces)
 	unsigned int count = CLAMP(pieces->most, 1, pipeline->options.threads ?: threads_default());
 	struct reading reading = { pipeline, pieces };
 
+	pipeline->postpones = pieces->revisits && look_back_helps(pipeline);
+	if (pipeline->postpones)
+		count = 1;
 	for (unsigned int i = 0; i < count; i++)
 		pipeline_worker(pipeline, i);
 	pipeline->parallel = count > 1;
-	pipeline->commit_gate.next = 0;
+	pipeline->turns.workers = count;
 	threads_run(count, reading_work, &reading);
-	pipeline->parallel = false;
+	pipeline->parallel = pipeline->postpones = false;
 	stream->worker = &pipeline_worker(pipeline, 0)->worker;
 	sequencer_release(&reading.join_gate);
-	return reading.status < 0 ? -1 : pipeline->sink_status ?: reading.status;
+	return reading.status < 0 ? -1 : pipeline->chain.ledger.status ?: reading.status;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the pipeline does with each call of a source. */
+#include "pipeline/interval.h"
+#include "pipeline/stacks.h"
 #include "pipeline/state.h"
+#include "pipeline/variables.h"
 #include "stream/map.h"
 
 #define DEFAULT_PIECE_BYTES ((size_t)256 * 1024)
@@ -21,7 +24,7 @@ static int pipeline_settle(struct stream *stream)
 	struct pipeline_worker *worker = worker_of(stream->worker);
 
 	work_settle(worker);
-	worker->position = stream_position(stream);
+	worker->place = stream_place(stream);
 	return pipeline_status(pipeline_of(stream));
 }
 
@@ -93,15 +96,15 @@ static int pipeline_event(struct stream *stream, const struct event *given)
 	}
 	stream_follow_task(stream, &event);
 	symbols_event(stream->symbols, &event, pipeline->committed_epoch);
-	pipeline_add(stream, (struct work_item){ WORK_RESULT, .result = { true, event } });
+	pipeline_add(stream, (struct work_item){ WORK_EVENT, .event = event });
 	if (at_once)
 		pipeline_settle(stream);
-	return pipeline->sink_status;
+	return pipeline->chain.ledger.status;
 }
 
-static int pipeline_queue(struct stream *stream, const struct batch *batch)
+static int pipeline_queue(struct stream *stream, const struct htmtap_batch *steps)
 {
-	return pipeline_add(stream, (struct work_item){ WORK_BATCH, .batch = *batch });
+	return pipeline_add(stream, (struct work_item){ WORK_STEPS, .steps = *steps });
 }
 
 static int pipeline_defer(struct stream *stream, deferred_fn *function, void *context,
@@ -116,93 +119,113 @@ static void pipeline_account(struct stream *stream, uint64_t filtered, uint64_t 
 {
 	struct record_counts counts = { .filtered = filtered, .rejected = rejected, .lost = lost };
 
-	pipeline_add(stream, (struct work_item){ WORK_RESULT, .result.counts = counts });
+	pipeline_add(stream, (struct work_item){ WORK_COUNTS, .counts = counts });
+}
+
+static void pipeline_open(struct stream *stream, struct excerpt *excerpt)
+{
+	pipeline_of(stream)->outlook = outlook_new(excerpt);
+}
+
+static int pipeline_segment(struct stream *stream, struct segment segment)
+{
+	struct pipeline *pipeline = pipeline_of(stream);
+
+	if (pipeline->planner && !pipeline->outlook->looked)
+		planner_look(pipeline->planner, pipeline->outlook);
+	return pipeline_add(stream, (struct work_item){ WORK_SEGMENT,
+							.outlook = outlook_ref(pipeline->outlook),
+							.segment = segment });
+}
+
+static void pipeline_close(struct stream *stream)
+{
+	g_clear_pointer(&pipeline_of(stream)->outlook, outlook_unref);
 }
 
 static void pipeline_merge(struct stream *stream)
 {
-	const GPtrArray *workers = pipeline_of(stream)->workers;
+	const struct pipeline *pipeline = pipeline_of(stream);
 
-	for (unsigned int i = 0; i < workers->len; i++)
-		work_merge(workers->pdata[i]);
-	if (pipeline_of(stream)->hold)
-		hold_merge(pipeline_of(stream)->hold);
+	for (unsigned int i = 0; i < pipeline->workers->len; i++)
+		consumers_merge(pipeline->sink, ALL_CONSUMERS,
+				((struct pipeline_worker *)pipeline->workers->pdata[i])->states);
 }
 
 static const struct stream_ops pipeline_ops = {
 	.event = pipeline_event,
 	.queue = pipeline_queue,
 	.defer = pipeline_defer,
+	.open = pipeline_open,
+	.segment = pipeline_segment,
+	.close = pipeline_close,
 	.settle = pipeline_settle,
 	.account = pipeline_account,
 	.read = pipeline_read,
 	.merge = pipeline_merge,
-	.deliver = work_deliver,
+	.deliver = prepare_deliver,
 	.report = work_report,
 	.make_room = work_make_room,
-	.drop_sites = work_drop_sites,
 	.idle = pipeline_idle,
 };
 
-static void pipeline_plan(struct pipeline *pipeline)
+static bool stream_is_code_only(const struct stream *stream, const struct sink *sink)
 {
-	const struct selection *selection = &pipeline->options.selection;
-	const struct sink *sink = pipeline->sink;
+	const struct selection *selection = stream->selection;
+	bool code_only = !(stream->needs & (NEED_STACKS | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
+			 !(selection->filter.tests & HTMTAP_ACCESS_TESTS) &&
+			 !selection_has_memory(selection);
 
-	pipeline->ordered = selection->limit || selection->last || pipeline->probes ||
-			    selection_has_memory(selection) ||
-			    pipeline->stream.needs & (NEED_RAW | NEED_FRAMES);
-	pipeline->most_records = HTMTAP_STEPS;
-	for (unsigned int i = 0; i < sink->consumer_count; i++) {
-		const struct consumer *consumer = sink->consumers[i];
-
-		pipeline->ordered |= consumer->ordered;
-		pipeline->most_records =
-			MIN(pipeline->most_records, consumer->most_records ?: HTMTAP_STEPS);
-	}
-}
-
-static unsigned int pipeline_needs(const struct selection *selection, const struct sink *sink)
-{
-	unsigned int needs = sink->needs | selection_needs(selection);
-
-	/* A record that is held back keeps its frame, to be charged only when it is delivered. */
-	return selection->last && needs & NEED_STACKS ? needs | NEED_FRAMES : needs;
+	for (unsigned int i = 0; i < sink->consumer_count; i++)
+		code_only &= sink->consumers[i]->code_only;
+	return code_only;
 }
 
 struct stream *pipeline_new(const struct pipeline_options *options, struct sink *sink)
 {
-	unsigned int needs = pipeline_needs(&options->selection, sink);
+	unsigned int needs = chain_needs(&options->selection, sink);
 	struct symbols *symbols = symbols_new(&options->symbols, needs);
 	struct pipeline *pipeline;
+	struct stream *stream;
 
 	if (!symbols)
 		return NULL;
 	pipeline = g_new0(struct pipeline, 1);
+	stream = &pipeline->stream;
 	pipeline->options = *options;
 	pipeline->sink = sink;
-	pipeline->probes = options->selection.probed ? probes_new() : NULL;
-	pipeline->selector = selector_new(&pipeline->options.selection, symbols);
-	pipeline->stream = (struct stream){
+	*stream = (struct stream){
 		.ops = &pipeline_ops,
 		.needs = needs,
 		.interactive = sink->interactive,
 		.selection = &pipeline->options.selection,
-		.source_filter = selection_source_filter(&options->selection,
-							 needs & NEED_STACKS || sink->model ||
-								 pipeline->probes),
 		.symbols = symbols,
 		.own_lp = HTMTAP_NO_LP,
 		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
 	};
-	pipeline_plan(pipeline);
-	if (pipeline->stream.needs & NEED_STACKS)
-		pipeline->stacks =
-			stacks_new(sink, &pipeline->options.selection, needs & NEED_FRAMES);
-	pipeline->hold = hold_new(pipeline);
+	stream->code_only = stream_is_code_only(stream, sink);
+	chain_init(&pipeline->chain, stream, sink);
+	stream->source_filter =
+		selection_source_filter(stream->selection, pipeline->chain.sees_all);
+	commit_init(pipeline);
+	pipeline->in_step = sink->in_step || options->selection.limit || needs & NEED_RAW;
+	pipeline->selector = selector_new(stream->selection);
+	pipeline->planner = planner_new(stream, sink, &pipeline->chain, pipeline->selector);
 	pipeline->workers = g_ptr_array_new_with_free_func(pipeline_worker_free);
-	pipeline->stream.worker = &pipeline_worker(pipeline, 0)->worker;
-	return &pipeline->stream;
+	stream->worker = &pipeline_worker(pipeline, 0)->worker;
+	return stream;
+}
+
+/* Tells the user of each name and landmark that has matched nothing. */
+static void pipeline_tell_unmatched(struct pipeline *pipeline)
+{
+	const struct chain *chain = &pipeline->chain;
+	bool landmarks_ran = !pipeline->selector || selector_finish(pipeline->selector);
+
+	if (chain->variables)
+		variables_tell(chain->variables);
+	if (chain->interval && landmarks_ran)
+		interval_tell(chain->interval);
 }
 
 int pipeline_finish(struct stream *stream)
@@ -211,16 +234,15 @@ int pipeline_finish(struct stream *stream)
 	struct sink *sink = pipeline->sink;
 	int status;
 
-	if (pipeline->stacks)
-		stacks_finish(pipeline->stacks);
-	if (pipeline->hold)
-		hold_finish(pipeline->hold);
+	chain_finish(&pipeline->chain);
+	if (pipeline->chain.stacks)
+		stacks_tell(pipeline->chain.stacks);
 	pipeline_merge(stream);
 	status = sink->finish ? sink->finish(sink, &stream->summary) : 0;
 	/* What has not come before an early stop may still be in the trace. */
-	if (pipeline->selector && !pipeline_status(pipeline))
-		selector_finish(pipeline->selector);
-	return pipeline->sink_status < 0 ? -1 : status;
+	if (!pipeline_status(pipeline))
+		pipeline_tell_unmatched(pipeline);
+	return pipeline->chain.ledger.status < 0 ? -1 : status;
 }
 
 void pipeline_free(struct stream *stream)
@@ -228,10 +250,9 @@ void pipeline_free(struct stream *stream)
 	struct pipeline *pipeline = pipeline_of(stream);
 
 	g_ptr_array_unref(pipeline->workers);
-	probes_free(pipeline->probes);
-	hold_free(pipeline->hold);
-	stacks_free(pipeline->stacks);
-	sequencer_release(&pipeline->commit_gate);
+	planner_free(pipeline->planner);
+	chain_release(&pipeline->chain);
+	commit_release(pipeline);
 	selector_free(pipeline->selector);
 	symbols_free(stream->symbols);
 	map_free(&stream->map);

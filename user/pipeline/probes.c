@@ -13,7 +13,7 @@
 
 #include <htmtap/branch.h>
 
-#include "pipeline/stack.h"
+#include "pipeline/function.h"
 #include "pipeline/vector.h"
 
 struct thread_probes {
@@ -30,30 +30,13 @@ struct thread_probes {
 };
 
 struct probes {
+	struct stage stage;
 	struct thread_probes running;
 	uint32_t tid;
 	bool in_kernel;	      /* the core's last instruction was the kernel's, and no rfid */
 	GHashTable *sleeping; /* struct thread_probes by tid, of those that left inside a probe */
 	GHashTable *roles;    /* by sym */
 };
-
-struct probes *probes_new(void)
-{
-	struct probes *probes = g_new0(struct probes, 1);
-
-	probes->sleeping = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	probes->roles = g_hash_table_new(NULL, NULL);
-	return probes;
-}
-
-void probes_free(struct probes *probes)
-{
-	if (!probes)
-		return;
-	g_hash_table_unref(probes->sleeping);
-	g_hash_table_unref(probes->roles);
-	g_free(probes);
-}
 
 static bool thread_in_probe(const struct thread_probes *thread)
 {
@@ -72,16 +55,21 @@ static void probes_schedule(struct probes *probes, uint32_t tid)
 	g_hash_table_remove(probes->sleeping, GUINT_TO_POINTER(tid));
 }
 
-void probes_event(struct probes *probes, const struct event *event)
+static void probes_event(struct stage *stage, const struct event *event)
 {
+	struct probes *probes = container_of(stage, struct probes, stage);
+
 	if (event->kind == EVENT_SWITCH) {
 		if (event->task_switch.cause == SWITCH_SCHEDULE)
 			probes_schedule(probes, event->task_switch.task->tid);
 		probes->tid = event->task_switch.task->tid;
-	} else if (stack_ends_at(event)) {
+	} else if (event_cuts(event)) {
 		g_hash_table_remove_all(probes->sleeping);
-		*probes = (struct probes){ .sleeping = probes->sleeping, .roles = probes->roles };
+		probes->running = (struct thread_probes){};
+		probes->tid = 0;
+		probes->in_kernel = false;
 	}
+	stage_pass_event(stage, event);
 }
 
 static enum function_role probes_role(struct probes *probes, const char *sym)
@@ -159,21 +147,56 @@ static bool probes_follow(struct probes *probes, const struct htmtap_site *site,
 	return true;
 }
 
-unsigned int probes_take(struct probes *probes, const struct batch *batch, uint32_t own_lp,
-			 bool *are_probes)
+/* A probe begins and ends with a branch or an interrupt, so a run is all a probe's or none of it.
+ */
+static bool probes_follow_run(struct probes *probes, const struct run *run)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
-		struct probes before = *probes;
-		bool is_probe = site->type != HTMTAP_INSN || site_is_foreign(site, own_lp)
-					? thread_in_probe(&probes->running)
-					: probes_follow(probes, site, batch_code_names(batch, i));
+	bool is_probe;
 
-		if (i && is_probe != *are_probes) {
-			*probes = before;
-			return i;
+	if (run->flags & RUN_FOREIGN || run->sites[0]->traced.type != HTMTAP_INSN)
+		return thread_in_probe(&probes->running);
+	is_probe = probes_follow(probes, &run->sites[0]->traced, &run->sites[0]->names);
+	if (run->length > 1)
+		probes_follow(probes, &run_last(run)->traced, &run_last(run)->names);
+	return is_probe;
+}
+
+static void probes_batch(struct stage *stage, struct batch *batch)
+{
+	struct probes *probes = container_of(stage, struct probes, stage);
+	unsigned int kept = 0, dropped = 0;
+
+	for (unsigned int i = 0; i < batch->count; i++) {
+		if (probes_follow_run(probes, batch->visits[i].run)) {
+			dropped += visit_selected(&batch->visits[i]);
+			continue;
 		}
-		*are_probes = is_probe;
+		if (batch->cycles)
+			batch->cycles[kept] = batch->cycles[i];
+		batch->visits[kept++] = batch->visits[i];
 	}
-	return batch->records.count;
+	batch->count = kept;
+	batch->selected -= dropped;
+	stage_reject(stage, dropped);
+	if (kept)
+		stage_pass(stage, batch);
+}
+
+static void probes_free(struct stage *stage)
+{
+	struct probes *probes = container_of(stage, struct probes, stage);
+
+	g_hash_table_unref(probes->sleeping);
+	g_hash_table_unref(probes->roles);
+	g_free(probes);
+}
+
+struct stage *probes_new(void)
+{
+	struct probes *probes = g_new(struct probes, 1);
+
+	*probes = (struct probes){ { probes_batch, probes_event, .free = probes_free },
+				   .sleeping = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+				   .roles = g_hash_table_new(NULL, NULL) };
+	return &probes->stage;
 }

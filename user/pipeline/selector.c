@@ -2,15 +2,11 @@
 #include "pipeline/selector.h"
 
 #include "base/message.h"
-#include "pipeline/interval.h"
-#include "pipeline/watch.h"
 #include "symbols/demangle.h"
 #include "symbols/match.h"
 
 struct selector {
 	const struct selection *selection;
-	struct interval *interval; /* or NULL */
-	GPtrArray *watches;
 
 	GMutex lock;	       /* for these sets of interned strings */
 	GHashTable *functions; /* that ran */
@@ -20,26 +16,14 @@ struct selector {
 	GHashTable *hosts; /* by pattern: the set of functions in which it ran inlined */
 };
 
-struct selector_state {
-	struct selector *selector;
-	uint8_t landmarks[MAX_SITES];
-	bool keep[HTMTAP_STEPS];
-};
-
-struct selector *selector_new(const struct selection *selection, struct symbols *symbols)
+struct selector *selector_new(const struct selection *selection)
 {
 	struct selector *selector;
 
-	if (!selection_needs(selection) && !selection_has_memory(selection) && !selection->marks &&
-	    !selection->by_seq)
+	if (!selection_needs(selection))
 		return NULL;
 	selector = g_new0(struct selector, 1);
 	selector->selection = selection;
-	if (selection->from.text || selection->until.text)
-		selector->interval = interval_new(selection);
-	selector->watches = g_ptr_array_new_with_free_func(watch_free);
-	for (const char **var = selection->vars; var && *var; var++)
-		g_ptr_array_add(selector->watches, watch_new(symbols, *var));
 	selector->functions = g_hash_table_new(NULL, NULL);
 	selector->files = g_hash_table_new(NULL, NULL);
 	selector->matched_functions = g_hash_table_new(NULL, NULL);
@@ -53,27 +37,12 @@ void selector_free(struct selector *selector)
 {
 	if (!selector)
 		return;
-	g_ptr_array_unref(selector->watches);
-	interval_free(selector->interval);
 	g_hash_table_unref(selector->functions);
 	g_hash_table_unref(selector->files);
 	g_hash_table_unref(selector->matched_functions);
 	g_hash_table_unref(selector->matched_files);
 	g_hash_table_unref(selector->hosts);
 	g_free(selector);
-}
-
-struct selector_state *selector_state_new(struct selector *selector)
-{
-	struct selector_state *state = g_new0(struct selector_state, 1);
-
-	state->selector = selector;
-	return state;
-}
-
-void selector_state_free(struct selector_state *state)
-{
-	g_free(state);
 }
 
 static void selector_add_host(struct selector *selector, const char *pattern, const char *sym)
@@ -121,48 +90,24 @@ static bool selector_keeps_names(struct selector *selector, const struct code_na
 	return in_function && in_file;
 }
 
-static const char *landmark_function(const struct landmark *landmark)
+unsigned int selector_match(struct selector *selector, const struct code_names *names)
 {
-	return landmark->is_mark ? NULL : landmark->text;
-}
-
-bool selector_site(struct selector_state *state, uint32_t number, const struct htmtap_site *site,
-		   const struct code_names *names)
-{
-	struct selector *selector = state->selector;
 	const struct selection *selection = selector->selection;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&selector->lock);
+	unsigned int matches = MATCH_KNOWN;
 
 	if (names->sym)
 		g_hash_table_add(selector->functions, (void *)demangle_bare(names->sym));
 	if (names->dso)
 		g_hash_table_add(selector->files, (void *)names->dso);
-	selector_match_function(selector, selection->inside, names);
 	selector_match_function(selector, selection->subject, names);
-	state->landmarks[number] = 0;
+	if (selector_match_function(selector, selection->inside, names))
+		matches |= MATCH_INSIDE;
 	if (selector_match_function(selector, landmark_function(&selection->from), names))
-		state->landmarks[number] |= LANDMARK_FROM;
+		matches |= MATCH_FROM;
 	if (selector_match_function(selector, landmark_function(&selection->until), names))
-		state->landmarks[number] |= LANDMARK_UNTIL;
-	return selector_keeps_names(selector, names) &&
-	       (!selection->marks || site->type == HTMTAP_MARK);
-}
-
-const bool *selector_run(struct selector_state *state, const struct batch *batch)
-{
-	const struct selector *selector = state->selector;
-	const struct selection *selection = selector->selection;
-
-	if (!selection->by_seq && !selection_has_memory(selection))
-		return NULL;
-	memset(state->keep, !selection->vars, batch->records.count);
-	for (unsigned int i = 0; i < selector->watches->len; i++)
-		watch_run(selector->watches->pdata[i], batch, state->keep);
-	for (unsigned int i = 0; selection->by_seq && i < batch->records.count; i++)
-		state->keep[i] &= htmtap_span_holds(&selection->seq, batch_seq(batch, i));
-	if (selector->interval)
-		interval_run(selector->interval, batch, state->landmarks, state->keep);
-	return state->keep;
+		matches |= MATCH_UNTIL;
+	return matches | (selector_keeps_names(selector, names) ? MATCH_KEPT : 0);
 }
 
 static void tell_no_match(const char *option, const char *pattern, const char *kind,
@@ -197,7 +142,7 @@ static bool selector_check_function(struct selector *selector, const char *optio
 	return false;
 }
 
-void selector_finish(struct selector *selector)
+bool selector_finish(struct selector *selector)
 {
 	const struct selection *selection = selector->selection;
 	bool known;
@@ -208,16 +153,13 @@ void selector_finish(struct selector *selector)
 	for (const char **dso = selection->dsos; dso && *dso; dso++)
 		if (!g_hash_table_contains(selector->matched_files, *dso))
 			tell_no_match("--dso", *dso, "file", selector->files);
-	for (unsigned int i = 0; i < selector->watches->len; i++)
-		watch_finish(selector->watches->pdata[i]);
 	/* Of a function that is probed, the module knows better whether it ran. */
 	if (!(selection->probed & HTMTAP_PROBE_CALL))
 		selector_check_function(selector, "--inside", selection->inside);
 	if (selection->probed & HTMTAP_PROBE_UNTIL ||
 	    (selection->probed & HTMTAP_PROBE_FROM && !selection->until.text))
-		return;
+		return false;
 	known = selector_check_function(selector, "--from", landmark_function(&selection->from));
 	known &= selector_check_function(selector, "--until", landmark_function(&selection->until));
-	if (selector->interval && known)
-		interval_finish(selector->interval);
+	return known;
 }

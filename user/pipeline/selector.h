@@ -1,29 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Selection by name and by place. One selector serves all workers. It sees every record, named and
- * before the filter, and in the order of the stream if the selection has memory.
- */
+/* Compares the names of code with the selection's. One selector serves all workers. */
 #ifndef PIPELINE_SELECTOR_H
 #define PIPELINE_SELECTOR_H
 
 #include "stream/source.h"
 
+#define MATCH_KNOWN (1U << 0) /* always */
+#define MATCH_KEPT (1U << 1)  /* by --sym and --dso */
+#define MATCH_FROM (1U << 2)
+#define MATCH_UNTIL (1U << 3)
+#define MATCH_INSIDE (1U << 4)
+
 struct selector;
-struct selector_state; /* a worker's */
 
-/* NULL if the filter and the tasks are all that @selection asks for. */
-struct selector *selector_new(const struct selection *selection, struct symbols *symbols);
+/* NULL if @selection names nothing. */
+struct selector *selector_new(const struct selection *selection);
 void selector_free(struct selector *selector);
-/* Tells the user of each name that has matched nothing. */
-void selector_finish(struct selector *selector);
 
-struct selector_state *selector_state_new(struct selector *selector);
-void selector_state_free(struct selector_state *state);
-
-/* Each site comes here before its records. False if none of them is kept. */
-bool selector_site(struct selector_state *state, uint32_t number, const struct htmtap_site *site,
-		   const struct code_names *names);
-/* Whether each record of @batch is kept, as far as its site does not tell; NULL if all are. */
-const bool *selector_run(struct selector_state *state, const struct batch *batch);
+/* It goes by sym, aliases, inlined and dso. All code that ran comes here, selected or not. */
+unsigned int selector_match(struct selector *selector, const struct code_names *names);
+/*
+ * Tells the user of each name that has matched nothing. Returns false if nothing more is to be said
+ * of --from and --until.
+ */
+bool selector_finish(struct selector *selector);
 
 #endif

@@ -3,11 +3,10 @@
 
 #include "pipeline/vector.h"
 
-void stack_context_init(struct stack_context *context, struct sink *sink)
+void stack_context_init(struct stack_context *context, struct functions *functions,
+			const struct sink *sink)
 {
-	struct functions *functions = &context->functions;
-
-	functions_init(functions);
+	context->functions = functions;
 	frames_init(&context->frames, sink);
 	counts_init(&context->nameless, 2, 1);
 	forks_init(&context->forks);
@@ -21,7 +20,6 @@ void stack_context_release(struct stack_context *context)
 	counts_release(&context->forks);
 	counts_release(&context->nameless);
 	frames_release(&context->frames);
-	functions_release(&context->functions);
 }
 
 static const struct function *function_of(struct stack_context *context,
@@ -33,7 +31,7 @@ static const struct function *function_of(struct stack_context *context,
 		return stretch->region;
 	known = counts_at(&context->nameless, key, 2);
 	if (!*known)
-		*known = (uintptr_t)functions_nameless(&context->functions, stretch->region,
+		*known = (uintptr_t)functions_nameless(context->functions, stretch->region,
 						       stretch->address);
 	return (const struct function *)(uintptr_t)*known;
 }

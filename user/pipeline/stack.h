@@ -14,7 +14,7 @@
 
 /* What all stacks share */
 struct stack_context {
-	struct functions functions;
+	struct functions *functions;
 	struct frames frames;
 	struct counts nameless; /* functions by region and address, without a lock */
 	struct counts forks;	/* see stack_fork.c */
@@ -44,13 +44,8 @@ struct stack {
 	bool lost;     /* stack_lose_kernel() has just been called */
 };
 
-/* Whether the records behind @event do not go on from those before it */
-static inline bool stack_ends_at(const struct event *event)
-{
-	return event->kind == EVENT_END || event->kind == EVENT_GAP || event->kind == EVENT_DAMAGE;
-}
-
-void stack_context_init(struct stack_context *context, struct sink *sink);
+void stack_context_init(struct stack_context *context, struct functions *functions,
+			const struct sink *sink);
 void stack_context_release(struct stack_context *context);
 
 /* Makes the top frame that of @stretch. With @skipped, records before it are missing. */

@@ -72,7 +72,7 @@ void stack_enter_signal(struct stack *stack, struct flow from, const struct stre
 		from = stack->top->caller->from;
 		stack_pop_to(stack, stack->top->caller->caller, true);
 	}
-	stack_push_entry(stack, functions_pseudo(&stack->context->functions, "[signal]"),
+	stack_push_entry(stack, functions_pseudo(stack->context->functions, "[signal]"),
 			 FRAME_DETOUR, &from, stretch);
 }
 
@@ -155,6 +155,6 @@ struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stre
 	entry = stack_push_entry(stack, context->entries[kind], kind, &from, stretch);
 	entry->behind_skip = behind_skip;
 	if (cause)
-		entry->cause = functions_pseudo(&context->functions, cause);
+		entry->cause = functions_pseudo(context->functions, cause);
 	return entry;
 }

@@ -41,7 +41,7 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 	    !vector_name(stretch->ip))
 		return false;
 	/* Outside a probed call, a jump or a return to an unknown caller may have left them. */
-	return stack->top->trigger || branch == HTMTAP_BRANCH_NONE ||
+	return stack->top->triggered || branch == HTMTAP_BRANCH_NONE ||
 	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
 	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
 }

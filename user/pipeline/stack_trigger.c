@@ -11,7 +11,7 @@ static void stack_note_call(struct stack *stack)
 	struct frame *frame = stack->top;
 
 	if (frame) {
-		frame->trigger = TRIGGER_CALLED;
+		frame->triggered = true;
 		frame->entered |= frame->at_start;
 	}
 	stack->called = true;
@@ -23,7 +23,7 @@ void stack_take_call(struct stack *stack, const struct stretch *stretch)
 
 	if (frame->function->role == ROLE_STUB)
 		return;
-	frame->trigger = TRIGGER_CALLED;
+	frame->triggered = true;
 	frame->entered |= stretch->at_start;
 	/* An interrupt may come first, and a raw capture has the rest of the probe. */
 	stack->called = stretch->exit.mode != HTMTAP_MODE_USER;

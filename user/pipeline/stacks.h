@@ -1,29 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The stage that keeps a stack for each thread. All calls come in the order of the stream. */
+/* The stage that keeps a stack for each thread. It needs the cores of a window merged by time. */
 #ifndef PIPELINE_STACKS_H
 #define PIPELINE_STACKS_H
 
+#include "pipeline/stage.h"
 #include "pipeline/stretch.h"
-#include "stream/selection.h"
 
-struct stacks;
-
-/* With @gives_frames, records come through stacks_place(), and otherwise through stacks_count(). */
-struct stacks *stacks_new(struct sink *sink, const struct selection *selection, bool gives_frames);
-void stacks_free(struct stacks *stacks);
-struct functions *stacks_functions(struct stacks *stacks);
-
-void stacks_event(struct stacks *stacks, const struct event *event);
-/* Follows @count stretches, whose kept records are delivered. */
-void stacks_count(struct stacks *stacks, const struct stretch *stretches, size_t count);
 /*
- * Follows the stretches of one batch, and returns the frame of each kept record. They last until
- * the next call, and cost nothing until stacks_charge().
+ * The consumers of @sink get the calls. With NEED_FRAMES in @needs, it gives each visit its frame,
+ * which costs nothing until stacks_charge(). Otherwise it is the last stage, and the selected
+ * records have been delivered.
  */
-struct frame **stacks_place(struct stacks *stacks, const struct stretch *stretches, size_t count);
-/* @batch, which has frames, is delivered. */
+struct stage *stacks_new(struct functions *functions, const struct sink *sink,
+			 const struct selection *selection, unsigned int needs);
+/* The selected records of @batch, which has frames, are delivered. */
 void stacks_charge(const struct batch *batch);
-/* Ends all frames, and tells the user what could not be followed. */
-void stacks_finish(struct stacks *stacks);
+/* Tells the user what could not be followed. */
+void stacks_tell(struct stage *stage);
 
 #endif

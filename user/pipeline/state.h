@@ -2,14 +2,16 @@
 /*
  * The inside of the pipeline.
  *
- * A piece of the input passes two gates, each in the order of the stream. At the first, its source
- * joins it to the stream, which queues work. Its worker then does that alongside other workers,
- * which gives results. At the second gate, the results are committed to the sink and the summary.
+ * A piece of the input is joined to the stream in its order, which queues work. Its worker then
+ *does that alongside other workers, which gives results. Those are committed in order again: they
+ *go to the summary, and through the chain of stages to the sink.
  *
  *	pipeline.c	the calls of a source
- *	work.c		from work to results
- *	commit.c	from results to the sink
- *	pieces.c	the workers and the gates
+ *	pieces.c	the workers
+ *	work.c		a worker's queue
+ *	look_back.c	leaves out of a queue what --last and --context would drop
+ *	prepare.c	from a source's batch to the stages' batches
+ *	commit.c	from results to the chain
  */
 #ifndef PIPELINE_STATE_H
 #define PIPELINE_STATE_H
@@ -17,26 +19,12 @@
 #include "base/out.h"
 #include "base/threads.h"
 #include "pipeline/consumers.h"
-#include "pipeline/hold.h"
+#include "pipeline/outlook.h"
 #include "pipeline/pipeline.h"
-#include "pipeline/probes.h"
-#include "pipeline/stacks.h"
-#include "pipeline/stages.h"
+#include "pipeline/resolver.h"
 #include "pipeline/tally.h"
-
-/* Where in the stream an item stands */
-struct position {
-	const char *source;
-	unsigned int window;
-	uint64_t epoch; /* of the pages */
-	const struct task *task;
-};
-
-static inline struct position stream_position(const struct stream *stream)
-{
-	return (struct position){ stream->source, stream->window, symbols_epoch(stream->symbols),
-				  stream->task };
-}
+#include "pipeline/turns.h"
+#include "stream/record_time.h"
 
 /* What became of some records */
 struct record_counts {
@@ -47,73 +35,90 @@ struct record_counts {
 	uint64_t lost;
 };
 
-struct result {
-	bool is_event;
-	struct event event; /* it owns the reason of a damage */
-	struct record_counts counts;
-	size_t text_end;  /* in the worker's text */
-	int status;	  /* of the consumers */
-	size_t stretches; /* the next so many of the worker's */
-};
-
 enum work_kind {
-	WORK_RESULT,
-	WORK_BATCH,
+	WORK_EVENT,
+	WORK_COUNTS,
+	WORK_STEPS,
 	WORK_DEFERRED,
+	WORK_SEGMENT,
 };
 
 struct work_item {
 	enum work_kind kind;
-	struct position position;
+	struct place_in_stream place;
 	union {
-		struct result result;
-		struct batch batch;
+		struct event event; /* it owns the reason of a damage */
+		struct record_counts counts;
+		struct htmtap_batch steps;
 		struct {
 			deferred_fn *function;
 			void *context;
 			struct bytes bytes;
 		} deferred;
+		struct {
+			struct outlook *outlook; /* a reference */
+			struct segment segment;
+		};
 	};
+};
+
+/* Takes the place of the consumers and the stages while a segment is read on trial. Embed it. */
+struct trial {
+	void (*batch)(struct trial *trial, struct batch *batch);
+	bool damaged;
 };
 
 struct pipeline_worker {
 	struct worker worker;
 	struct pipeline *pipeline;
-	struct stages stages;
+	struct resolver resolver;
 	void *states[MAX_CONSUMERS];
+	struct record_ref accesses[BATCH_ADDRESSES];
 
-	uint64_t piece;
+	struct turn *turn; /* of its piece, while several workers run */
 	GArray *queue;
-	bool running;		  /* its queue */
-	struct position position; /* of the item that runs, or else of the stream */
-	GArray *results;
-	struct out *text;	    /* of those results */
-	struct stretches stretches; /* likewise */
+	bool borrows;		      /* some item of that lasts only as long as its piece */
+	bool running;		      /* its queue */
+	struct place_in_stream place; /* of the item that runs, or else of the stream */
+	struct trial *trial;	      /* or NULL */
 };
 
 struct pipeline {
 	struct stream stream;
 	struct pipeline_options options;
 	struct sink *sink;
-	struct probes *probes;	   /* or NULL */
 	struct selector *selector; /* or NULL */
-	struct hold *hold;	   /* or NULL */
-	struct tally tally;
-	struct stacks *stacks; /* NULL unless they are needed */
-	bool ordered;
-	unsigned int most_records; /* in a consumer's batch */
+	struct planner *planner;   /* or NULL */
+	struct outlook *outlook;   /* of the open excerpt, or NULL */
 	uint64_t map_generation;
 	GPtrArray *workers;
+	bool in_step;	/* a piece is joined only when all before it has been committed */
+	bool parallel;	/* several workers run */
+	bool postpones; /* the only worker lets its queue grow from piece to piece */
 
-	bool parallel; /* several workers run */
-	struct sequencer commit_gate;
+	struct turns turns;
+	GAsyncQueue *texts; /* spare buffers for results */
+	struct tally tally;
+	struct mark_clock clock;
+	struct chain chain;
 	atomic_ullong committed_epoch;
-	atomic_int sink_status; /* not 0 once the sink wants no more */
 };
 
 static inline struct pipeline_worker *worker_of(struct worker *worker)
 {
 	return container_of(worker, struct pipeline_worker, worker);
+}
+
+static inline struct place_in_stream stream_place(const struct stream *stream)
+{
+	return (struct place_in_stream){ stream->source, stream->window,
+					 symbols_epoch(stream->symbols), stream->task };
+}
+
+/* With a limit it is `in_step`, so no other thread is counting. */
+static inline int pipeline_status(const struct pipeline *pipeline)
+{
+	return ledger_status(&pipeline->chain.ledger);
 }
 
 /* pieces.c */
@@ -122,31 +127,34 @@ void pipeline_worker_free(void *data);
 int pipeline_read(struct stream *stream, struct pieces *pieces);
 
 /* work.c */
-/* Queues @item at the stream's position. Where nothing is gained by that, it runs at once. */
+/* Queues @item at the stream's place. Where nothing is gained by that, it runs at once. */
 void work_add(struct pipeline_worker *worker, struct work_item *item);
-/* Runs the queue and commits the results, which waits for the pieces before. */
+void work_run(struct pipeline_worker *worker);
+/* Runs the queue, and waits until all so far has been committed. */
 void work_settle(struct pipeline_worker *worker);
-void work_merge(struct pipeline_worker *worker);
-void work_clear_sites(struct pipeline_worker *worker);
-int work_deliver(struct worker *base, const struct batch *batch);
-int work_report(struct worker *base, const struct damage *damage);
+void work_read_segment(struct pipeline_worker *worker, const struct work_item *item);
+int work_report(struct worker *base, const struct damage *damage, uint64_t lost);
 void work_make_room(struct worker *base);
-void work_drop_sites(struct worker *base);
+
+/* look_back.c */
+/* Whether look_back() can leave anything out for this stream */
+bool look_back_helps(const struct pipeline *pipeline);
+/* Sets outlook.left_out for the excerpts in the queue that need no reading. */
+void look_back(struct pipeline_worker *worker);
+
+/* prepare.c */
+int prepare_deliver(struct worker *base, const struct traced *traced);
 
 /* commit.c */
-/* 0 to go on; STOP also once -n is reached. */
-int pipeline_status(const struct pipeline *pipeline);
-/* How many more records -n allows. With a limit, all results so far have been committed. */
-uint64_t pipeline_allowance(const struct pipeline *pipeline);
-/* A failure outweighs a STOP. */
-void pipeline_note_status(struct pipeline *pipeline, int status);
-void commit_to_sink(struct pipeline *pipeline, const struct event *event);
-void commit_counts(struct pipeline *pipeline, const struct record_counts *counts);
+void commit_init(struct pipeline *pipeline);
+void commit_release(struct pipeline *pipeline);
+/* These commit at once if the worker's turn is due, and queue a result otherwise. */
+void commit_counts(struct pipeline_worker *worker, struct record_counts counts);
+void commit_event(struct pipeline_worker *worker, const struct event *event);
+/* Gives @batch to the early consumers too. It has so many @records, selected or not. */
+void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned int records);
+/* Returns once all that @worker has given has been committed. */
+void commit_wait(struct pipeline_worker *worker);
 int pipeline_idle(struct stream *stream);
-/* Whether the pieces before @worker's have been committed */
-bool commit_is_open(struct pipeline_worker *worker);
-void commit_add(struct pipeline_worker *worker, const struct result *result);
-/* Waits until it is open. */
-void commit_all(struct pipeline_worker *worker);
 
 #endif

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The workers' part of rebuilding stacks. A stretch is records in a row that stay in one frame:
- * it ends at a call, a return, an interrupt or a change of function. Stretches refer to no site, so
- * they can wait for their turn, and only they have to be followed in the order of the stream.
+ * A stretch is visits in a row that stay in one frame: it ends at a call, a return, an interrupt or
+ * a change of function. Stacks are followed from stretch to stretch.
  */
 #ifndef PIPELINE_STRETCH_H
 #define PIPELINE_STRETCH_H
@@ -13,7 +12,6 @@ enum stretch_kind {
 	STRETCH_CODE,
 	STRETCH_LONE, /* a record that is no instruction at a known address, so it has no callers */
 	STRETCH_MARK,
-	STRETCH_EXEC, /* only in the backlog: no record, but the thread has loaded a program */
 };
 
 struct stretch {
@@ -22,34 +20,53 @@ struct stretch {
 	uint64_t address; /* the same, as struct function has it */
 	uint64_t seq;
 	struct flow exit; /* its last record */
-	/* For ROLE_SWITCH: r1 when it last stored and loaded by it, or 0 */
-	uint64_t stored_sp;
-	uint64_t loaded_sp;
-	uint32_t lp; /* or HTMTAP_NO_LP */
+	uint32_t lp;	  /* or HTMTAP_NO_LP */
 	uint16_t count;
-	uint16_t kept; /* by the selection */
 	uint8_t kind;
 	bool diverted;
 	bool at_start; /* of its function */
-	bool skipped;  /* only in the backlog: records before it are missing */
 };
 
-/* One worker's */
-struct stretches {
-	struct functions *functions;
-	uint32_t *classes; /* these are by site */
-	const struct function **regions;
-	struct stretch *all;
-	size_t count;
-	size_t capacity;
-};
+/* run.class has these flags, under its mode and its region's number. */
+#define CLASS_BEGINS (1U << 0) /* a stretch */
+#define CLASS_ENDS (1U << 1)
 
-void stretches_init(struct stretches *stretches, struct functions *functions);
-void stretches_release(struct stretches *stretches);
-void stretches_forget(struct stretches *stretches, uint32_t site_count);
+/* Whether control does not go on with the next instruction */
+static inline enum htmtap_branch site_branch(const struct htmtap_site *site)
+{
+	bool fell = (site->flags & (HTMTAP_HAS_TAKEN | HTMTAP_TAKEN)) == HTMTAP_HAS_TAKEN;
 
-/* Appends the stretches of @whole, of whose records the selection has left @kept. */
-void stretches_add(struct stretches *stretches, const struct batch *whole,
-		   const struct htmtap_batch *kept);
+	return fell ? HTMTAP_BRANCH_NONE : site->facts.branch;
+}
+
+/* Gives @run, which is otherwise complete, its class and the stretch that it is alone. */
+void run_classify(struct run *run, struct run_table *table, const struct function *region);
+
+/*
+ * Reads the stretch that begins at @first, and returns the visit after it. *@selected becomes the
+ * number of its selected records.
+ */
+static inline const struct visit *stretch_read(struct stretch *stretch, const struct batch *batch,
+					       const struct visit *first, unsigned int *selected)
+{
+	const struct visit *visit = first + 1, *end = batch->visits + batch->count;
+	const struct run *run = first->run;
+	uint32_t plain = run->class & ~(CLASS_BEGINS | CLASS_ENDS);
+	unsigned int count = run->length, kept = visit_selected(first);
+
+	for (; !(run->class & CLASS_ENDS) && visit < end &&
+	       (visit->run->class & ~CLASS_ENDS) == plain && visit->seq == first->seq + count;
+	     visit++) {
+		run = visit->run;
+		count += run->length;
+		kept += visit_selected(visit);
+	}
+	*stretch = *first->run->stretch;
+	stretch->exit = run->stretch->exit;
+	stretch->seq = visit_seq(batch, first);
+	stretch->count = count;
+	*selected = kept;
+	return visit;
+}
 
 #endif

@@ -6,6 +6,12 @@ static void tally_window(struct tally *tally, struct summary *summary, const str
 	const struct htmtap_window *facts = &event->span.facts;
 
 	tally->mark_ns = 0;
+	if (!summary->windows)
+		tally->first_source = event->source;
+	summary->form.one_source = !summary->windows || (summary->form.one_source &&
+							 event->source == tally->first_source);
+	summary->form.one_window = !summary->windows || (summary->form.one_window &&
+							 event->window == tally->last_window);
 	summary->freeze =
 		summary->windows ? MIN(summary->freeze, event->span.freeze) : event->span.freeze;
 	/* The targets of one window ran at the same time. */

@@ -6,6 +6,7 @@
 #include "stream/stream.h"
 
 struct tally {
+	const char *first_source;
 	unsigned int last_window;
 	uint64_t start_ns; /* of that window */
 	uint64_t length_ns;

@@ -6,15 +6,26 @@
 #ifndef PIPELINE_WATCH_H
 #define PIPELINE_WATCH_H
 
+#include "stream/digest.h"
 #include "symbols/symbols.h"
 
 struct watch;
 
-struct watch *watch_new(struct symbols *symbols, const char *text);
-void watch_free(void *data);
-/* Sets @hits for the accesses of @batch that overlap the variable. */
-void watch_run(struct watch *watch, const struct batch *batch, bool *hits);
+/* One for each of @texts, which may be NULL */
+GPtrArray *watches_new(struct symbols *symbols, const char **texts);
+/* Leaves the accesses selected that overlap any of the variables. It learns from all of them. */
+void watches_select(const GPtrArray *watches, struct batch *batch);
+/* Forgets where the processes have it. */
+void watch_unbind(struct watch *watch);
 /* Tells the user if nothing was found, or perhaps not all. */
 void watch_finish(const struct watch *watch);
+
+/* These learn what watches_select() would have from records that are not read. */
+void watch_pass_file(struct watch *watch, const struct digest_file *file);
+void watch_pass_name(struct watch *watch, const char *sym);
+
+/* Takes each digest of the stream in order, and then says which of its places may have a hit. */
+void watch_see_digest(struct watch *watch, const struct digest *digest);
+bool watch_may_hit(struct watch *watch, const struct digest_place *place);
 
 #endif

@@ -55,7 +55,7 @@ struct exporter *bbv_new(struct out *out, uint64_t interval)
 {
 	struct bbv *bbv = g_new(struct bbv, 1);
 
-	bbv->exporter = (struct exporter){ { .finish = bbv_finish }, bbv_free };
+	bbv->exporter = (struct exporter){ { .finish = bbv_finish, .by_core = true }, bbv_free };
 	bbv->out = out;
 	blocks_init(&bbv->blocks, interval, bbv_line);
 	sink_add(&bbv->exporter.sink, &bbv->blocks.consumer);

@@ -11,7 +11,7 @@ struct exporter {
 	void (*free)(struct exporter *exporter);
 };
 
-struct exporter *perfetto_new(struct out *out, enum axis axis, const GArray *marks);
+struct exporter *perfetto_new(struct out *out, enum axis axis);
 struct exporter *folded_new(struct out *out, bool demangle);
 struct exporter *callgrind_new(struct out *out);
 struct exporter *csv_new(struct out *out, const struct field_list *fields);

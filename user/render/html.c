@@ -116,8 +116,7 @@ static int html_finish(struct sink *sink, const struct summary *summary)
 	annotate_show_hottest(&html->annotate, parts[PART_LISTINGS]);
 	html->report.view->show(html->report.view, parts[PART_OVERVIEW], extent);
 	heat_shrink(&html->heat);
-	timeline_finish(&html->heat.timeline);
-	return 0;
+	return timeline_finish(&html->heat.timeline);
 }
 
 static int html_conclude(struct sink *sink, const struct stream *stream,

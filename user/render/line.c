@@ -198,13 +198,13 @@ static char *put_destination(char *at, const struct htmtap_site *site)
 }
 
 static void out_extra(struct out *out, const struct field_list *extra, const struct batch *batch,
-		      unsigned int index)
+		      const struct record *rec)
 {
 	for (unsigned int i = 0; i < extra->count; i++) {
 		enum field field = extra->fields[i];
 		uint64_t value;
 
-		if (!field_get(field, batch, index, &value))
+		if (!field_get(field, batch, rec, &value))
 			continue;
 		out_commit(out, put_literal(stpcpy(out_room(out), field_info[field].name), "="));
 		out_pad(out, out_value(out, field, value), 0);
@@ -213,34 +213,34 @@ static void out_extra(struct out *out, const struct field_list *extra, const str
 
 /* Writes what the record is, and returns how much of that column it took. */
 static size_t out_subject(struct out *out, const bool *shown, const struct batch *batch,
-			  unsigned int index)
+			  const struct record *rec)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
-	const char *label = batch_code_names(batch, index)->label;
+	const struct htmtap_site *site = rec->site;
+	const char *label = rec->names->label;
 
 	if (site->type == HTMTAP_BUS)
 		return label && shown[FIELD_LABEL] ? out_string(out, label) : 0;
 	if (!shown[FIELD_ASM])
 		return ASM_WIDTH;
-	return out_instruction(out, site, batch->spellings[batch_step(batch, index)->site]);
+	return out_instruction(out, site, run_table_disassemble(batch->table, site));
 }
 
 /* All that follows seq, up to the data if the site has any */
 static void out_site(struct out *out, const struct line_layout *layout, const struct batch *batch,
-		     unsigned int index)
+		     const struct record *rec)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
+	const struct htmtap_site *site = rec->site;
 	const bool *shown = layout->shown;
 	bool destination = shows_destination(shown, site);
 	size_t length;
 
 	out_origin(out, shown, site);
-	if (batch->code && site->type != HTMTAP_BUS &&
+	if (batch->named && site->type != HTMTAP_BUS &&
 	    (shown[FIELD_SYM] || shown[FIELD_NAME] || shown[FIELD_DSO]))
-		out_symbol(out, shown, batch_code_names(batch, index));
+		out_symbol(out, shown, rec->names);
 	if (site->type == HTMTAP_MARK)
 		return;
-	length = out_subject(out, shown, batch, index);
+	length = out_subject(out, shown, batch, rec);
 	if (site->parts || destination || layout->extra.count)
 		out_pad(out, length, ASM_WIDTH);
 	else
@@ -250,36 +250,36 @@ static void out_site(struct out *out, const struct line_layout *layout, const st
 }
 
 HTMTAP_INLINE void out_data(struct out *out, const bool *shown, const struct batch *batch,
-			    unsigned int index)
+			    const struct record *rec)
 {
-	const struct htmtap_address *addr = batch_addr(batch, index);
-	const struct htmtap_site *site = batch_site(batch, index);
+	const struct htmtap_address *addr = rec->addr;
+	const struct htmtap_site *site = rec->site;
 
 	if (htmtap_unlikely(site->type == HTMTAP_MARK)) {
-		out_mark(out, shown, batch_payload(batch, index));
+		out_mark(out, shown, record_payload(rec));
 		return;
 	}
 	if (addr->known)
 		out_commit(out, put_access(out_room(out), shown, addr));
 	if (batch->data)
-		out_data_names(out, shown, batch_data_names(batch, index));
+		out_data_names(out, shown, rec->data);
 	if (htmtap_unlikely(site->parts == 2) && shown[FIELD_ADDR2])
 		out_commit(out, put_access(put_literal(out_room(out), "and "), shown,
-					   batch_addr2(batch, index)));
+					   record_addr2(rec)));
 	if (htmtap_unlikely(shows_destination(shown, site)))
 		out_commit(out, put_destination(out_room(out), site));
 }
 
 static G_GNUC_NO_INLINE const char *site_learn(struct site_text *text,
 					       const struct line_layout *layout,
-					       const struct batch *batch, unsigned int index)
+					       const struct batch *batch, const struct record *rec)
 {
-	struct out *arena = site_text_add(text, batch_step(batch, index)->site);
+	struct out *arena = site_text_add(text, record_site(rec));
 	size_t opened = segment_open(arena);
 
-	out_site(arena, layout, batch, index);
+	out_site(arena, layout, batch, rec);
 	segment_close(arena, opened);
-	return site_text_find(text, batch_step(batch, index)->site);
+	return site_text_find(text, record_site(rec));
 }
 
 static int lines_batch(struct consumer *consumer, void *text, const struct batch *batch)
@@ -289,19 +289,18 @@ static int lines_batch(struct consumer *consumer, void *text, const struct batch
 	struct seq_text seq = { .tens = UINT64_MAX };
 	struct out *out = batch->out;
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_step *step = batch_step(batch, i);
-
+	site_text_enter(text, batch);
+	batch_for_each(rec, batch) {
 		if (source)
 			out_pad(out, out_string(out, source), field_info[FIELD_SOURCE].width);
 		if (layout->shown[FIELD_SEQ])
-			out_commit(out, put_seq(out_room(out), &seq, batch_seq(batch, i)));
-		out_segment(out,
-			    site_text_find(text, step->site) ?: site_learn(text, layout, batch, i));
-		if (step->data)
-			out_data(out, layout->shown, batch, i);
+			out_commit(out, put_seq(out_room(out), &seq, rec.seq));
+		out_segment(out, site_text_find(text, record_site(&rec))
+					 ?: site_learn(text, layout, batch, &rec));
+		if (rec.addr != &no_address)
+			out_data(out, layout->shown, batch, &rec);
 		if (layout->extra.count)
-			out_extra(out, &layout->extra, batch, i);
+			out_extra(out, &layout->extra, batch, &rec);
 		out_end_line(out);
 	}
 	return out->status;
@@ -321,11 +320,6 @@ static void lines_state_free(void *text)
 	g_free(text);
 }
 
-static void lines_forget(struct consumer *consumer, void *text)
-{
-	site_text_forget(text);
-}
-
 void line_layout_init(struct line_layout *layout, const struct field_list *fields)
 {
 	struct field_list placed = line_default_fields();
@@ -333,8 +327,7 @@ void line_layout_init(struct line_layout *layout, const struct field_list *field
 	*layout = (struct line_layout){ { .needs = field_list_needs(fields),
 					  .state_new = lines_state_new,
 					  .state_free = lines_state_free,
-					  .batch = lines_batch,
-					  .merge = lines_forget } };
+					  .batch = lines_batch } };
 	for (unsigned int i = 0; i < fields->count; i++) {
 		layout->shown[fields->fields[i]] = true;
 		if (!field_list_has(&placed, fields->fields[i]))

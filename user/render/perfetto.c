@@ -2,7 +2,7 @@
 /* Chrome's JSON trace events: a track for each thread, or else source, with calls as slices. */
 #include "base/counts.h"
 #include "base/message.h"
-#include "pipeline/stack.h"
+#include "pipeline/frame.h"
 #include "render/document.h"
 #include "render/export.h"
 #include "stream/words.h"
@@ -32,8 +32,6 @@ struct perfetto {
 	struct counts numbers; /* of the tracks, by source and thread */
 	GArray *tracks;
 	GPtrArray *opening;
-	const char *source;
-	const struct task *task; /* the hypervisor's calls stand on its track too */
 	uint64_t folded;
 };
 
@@ -170,17 +168,16 @@ static struct track *perfetto_track(struct perfetto *perfetto, const char *sourc
 
 /* A mark, a bus record or a sample, with the fields that it has */
 static void perfetto_instant(struct out *out, const struct track *track, const struct batch *batch,
-			     unsigned int index)
+			     const struct record *rec)
 {
 	static const enum field fields[] = {
 		FIELD_SEQ,	 FIELD_PAYLOAD,	     FIELD_TEXT,    FIELD_IP,
 		FIELD_SYM,	 FIELD_OP,	     FIELD_TARGET,  FIELD_ADDR,
 		FIELD_ADDR_PHYS, FIELD_ADDR_LOGICAL, FIELD_ADDR_LP,
 	};
-	enum htmtap_type type = batch_site(batch, index)->type;
-	g_autofree char *mark =
-		type == HTMTAP_MARK ? mark_words(batch_payload(batch, index)) : NULL;
-	const struct code_names *names = batch_code_names(batch, index);
+	enum htmtap_type type = rec->site->type;
+	g_autofree char *mark = type == HTMTAP_MARK ? mark_words(record_payload(rec)) : NULL;
+	const struct code_names *names = rec->names;
 	struct json json =
 		event_open(out, track, "i", mark ?: names->label ?: names->name ?: type_names[type]);
 	uint64_t value;
@@ -189,7 +186,7 @@ static void perfetto_instant(struct out *out, const struct track *track, const s
 	json_string(&json, "cat", type_names[type]);
 	json_open(&json, "args", '{');
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-		if (field_get(fields[i], batch, index, &value))
+		if (field_get(fields[i], batch, rec, &value))
 			json_field(&json, NULL, fields[i], value);
 	event_close_args(&json);
 }
@@ -197,23 +194,24 @@ static void perfetto_instant(struct out *out, const struct track *track, const s
 static int perfetto_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct perfetto *perfetto = container_of(consumer, struct perfetto, consumer);
-	struct track *track = perfetto_track(perfetto, batch->source, perfetto->task);
-	uint64_t positions[HTMTAP_STEPS];
+	/* The hypervisor's calls stand on the thread's track too. */
+	struct track *track = perfetto_track(perfetto, batch->source, batch->thread);
 
-	timeline_place(&perfetto->timeline, batch, positions);
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		if (batch_site(batch, i)->type != HTMTAP_INSN) {
-			track_advance(track, positions[i]);
-			perfetto_instant(perfetto->out, track, batch, i);
+	timeline_begin_batch(&perfetto->timeline, batch);
+	batch_for_each(rec, batch) {
+		uint64_t position = timeline_place(&perfetto->timeline, batch, rec.visit, rec.seq);
+
+		if (rec.site->type != HTMTAP_INSN) {
+			track_advance(track, position);
+			perfetto_instant(perfetto->out, track, batch, &rec);
 			continue;
 		}
-		/* Behind a hole, a call is only known to have lasted to its last record. */
-		track_advance(track,
-			      batch_seq(batch, i) == track->next_seq ? positions[i] : track->end);
-		if (batch->frames[i] != track->top)
-			track_move(perfetto, track, batch->frames[i], positions[i]);
-		track->next_seq = batch_seq(batch, i) + 1;
-		track->end = positions[i] + 1;
+		/* After a hole, a call is only known to have lasted to its last record. */
+		track_advance(track, rec.seq == track->next_seq ? position : track->end);
+		if (record_frame(batch, &rec) != track->top)
+			track_move(perfetto, track, record_frame(batch, &rec), position);
+		track->next_seq = rec.seq + 1;
+		track->end = position + 1;
 	}
 	return perfetto->out->status;
 }
@@ -236,7 +234,7 @@ static void perfetto_loss(struct perfetto *perfetto, const struct event *event)
 {
 	bool everywhere = event->kind == EVENT_GAP && event->gap.cause == GAP_BETWEEN_WINDOWS;
 	const char *name = event->kind == EVENT_GAP ? "gap" : "damage";
-	struct track *track = perfetto_track(perfetto, event->source ?: perfetto->source, NULL);
+	struct track *track = perfetto_track(perfetto, perfetto->timeline.source, NULL);
 	g_autofree char *words = event_words(event);
 	struct json json;
 
@@ -250,41 +248,15 @@ static void perfetto_loss(struct perfetto *perfetto, const struct event *event)
 	event_close_args(&json);
 }
 
-/*
- * On the time axis, a thread's slices end when it leaves the CPU. Cores come one after another, so
- * its next ones may be earlier.
- */
-static void perfetto_leave(struct perfetto *perfetto, const struct task *next)
-{
-	const struct task *task = perfetto->task;
-	struct track *track;
-
-	if (perfetto->timeline.axis != AXIS_TIME || !task || (next && next->tid == task->tid))
-		return;
-	track = perfetto_track(perfetto, perfetto->source, task);
-	track_advance(track, track->end);
-	track_move(perfetto, track, NULL, 0);
-	track->clock = track->end = 0;
-}
-
 static int perfetto_event(struct sink *sink, const struct event *event)
 {
 	struct perfetto *perfetto = perfetto_of(sink);
 
-	if (event->kind == EVENT_BEGIN)
-		perfetto->source = event->source;
-	if (event->kind == EVENT_SWITCH) {
-		perfetto_leave(perfetto, event->task_switch.task);
-		perfetto->task = event->task_switch.task;
-	}
-	if (stack_ends_at(event)) {
-		perfetto_leave(perfetto, NULL);
+	timeline_event(&perfetto->timeline, event);
+	if (event_cuts(event))
 		perfetto_cut(perfetto);
-		perfetto->task = NULL;
-	}
 	if (event->kind == EVENT_GAP || event->kind == EVENT_DAMAGE)
 		perfetto_loss(perfetto, event);
-	timeline_event(&perfetto->timeline, event);
 	return perfetto->out->status;
 }
 
@@ -299,7 +271,8 @@ static int perfetto_finish(struct sink *sink, const struct summary *summary)
 	track_name(perfetto->out, &(struct track){ SOURCES_PID, SOURCES_PID }, "process_name",
 		   title);
 	out_literal(perfetto->out, "\n]}\n");
-	timeline_finish(&perfetto->timeline);
+	if (timeline_finish(&perfetto->timeline))
+		return -1;
 	if (perfetto->folded)
 		note("%" PRIu64 " calls lay deeper than the %d levels that Perfetto shows, "
 		     "and are folded into the deepest slice",
@@ -311,13 +284,14 @@ static void perfetto_free(struct exporter *exporter)
 {
 	struct perfetto *perfetto = perfetto_of(&exporter->sink);
 
+	timeline_release(&perfetto->timeline);
 	counts_release(&perfetto->numbers);
 	g_array_unref(perfetto->tracks);
 	g_ptr_array_unref(perfetto->opening);
 	g_free(perfetto);
 }
 
-struct exporter *perfetto_new(struct out *out, enum axis axis, const GArray *marks)
+struct exporter *perfetto_new(struct out *out, enum axis axis)
 {
 	struct perfetto *perfetto = g_new0(struct perfetto, 1);
 	struct json json = { out };
@@ -326,11 +300,11 @@ struct exporter *perfetto_new(struct out *out, enum axis axis, const GArray *mar
 		{ .event = perfetto_event, .finish = perfetto_finish },
 		perfetto_free,
 	};
-	perfetto->consumer = (struct consumer){ NEED_SYM | NEED_FRAMES, .batch = perfetto_batch };
+	perfetto->consumer = (struct consumer){ NEED_SYM | NEED_FRAMES | axis_needs(axis),
+						.batch = perfetto_batch };
 	sink_add(&perfetto->exporter.sink, &perfetto->consumer);
 	perfetto->out = out;
-	perfetto->timeline.axis = axis;
-	perfetto->timeline.marks = marks;
+	timeline_init(&perfetto->timeline, axis);
 	counts_init(&perfetto->numbers, 2, 0);
 	perfetto->tracks = g_array_new(false, false, sizeof(struct track));
 	perfetto->opening = g_ptr_array_new();

@@ -64,6 +64,7 @@ void printer_init(struct printer *printer, enum print_style style, const struct 
 {
 	printer->sink = (struct sink){
 		.interactive = true,
+		.for_people = style != PRINT_JSON,
 		.out = out_new(STDOUT_FILENO, "standard output"),
 		.idle = print_idle,
 		.finish = print_finish,

@@ -204,17 +204,17 @@ static int qtrace_batch(struct consumer *consumer, void *state, const struct bat
 {
 	struct qtrace *qtrace = container_of(consumer, struct qtrace, consumer);
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_site *site = batch_site(batch, i);
+	batch_for_each(rec, batch) {
+		const struct htmtap_site *site = rec.site;
 
 		if (!site_is_writable(site)) {
 			qtrace->left_out++;
 			continue;
 		}
-		if (batch_seq(batch, i) != qtrace->next_seq)
+		if (rec.seq != qtrace->next_seq)
 			qtrace_break(qtrace);
-		qtrace->next_seq = batch_seq(batch, i) + 1;
-		qtrace_add(qtrace, site, batch_addr(batch, i));
+		qtrace->next_seq = rec.seq + 1;
+		qtrace_add(qtrace, site, rec.addr);
 	}
 	return qtrace->out->status;
 }
@@ -257,7 +257,8 @@ struct exporter *qtrace_new(struct out *out)
 {
 	struct qtrace *qtrace = g_new0(struct qtrace, 1);
 
-	qtrace->exporter = (struct exporter){ { .finish = qtrace_finish }, qtrace_free };
+	qtrace->exporter =
+		(struct exporter){ { .by_core = true, .finish = qtrace_finish }, qtrace_free };
 	qtrace->consumer =
 		(struct consumer){ .ordered = true, .batch = qtrace_batch, .cut = qtrace_cut };
 	sink_add(&qtrace->exporter.sink, &qtrace->consumer);

@@ -26,17 +26,12 @@ static void rows_state_free(void *data)
 	g_free(state);
 }
 
-static void rows_forget(struct consumer *consumer, void *state)
-{
-	site_text_forget(&((struct rows_state *)state)->sites);
-}
-
 static void out_cells(struct out *out, const struct rows *rows, const struct cell_run *run,
-		      const struct batch *batch, unsigned int index)
+		      const struct batch *batch, const struct record *rec)
 {
 	for (unsigned int column = run->first; column < run->end; column++) {
 		uint64_t value;
-		bool known = field_get(rows->fields.fields[column], batch, index, &value);
+		bool known = field_get(rows->fields.fields[column], batch, rec, &value);
 
 		rows->cell(out, &rows->fields, column, known ? &value : NULL);
 	}
@@ -44,36 +39,37 @@ static void out_cells(struct out *out, const struct rows *rows, const struct cel
 
 /* A segment for each run of @origin */
 static void out_segments(struct out *out, const struct rows *rows, const struct row_plan *plan,
-			 enum field_origin origin, const struct batch *batch, unsigned int index)
+			 enum field_origin origin, const struct batch *batch,
+			 const struct record *rec)
 {
 	for (const struct cell_run *run = plan->runs; run < plan->runs + plan->count; run++) {
 		if (run->origin == origin) {
 			size_t opened = segment_open(out);
 
-			out_cells(out, rows, run, batch, index);
+			out_cells(out, rows, run, batch, rec);
 			segment_close(out, opened);
 		}
 	}
 }
 
-static enum row_shape row_shape(const struct batch *batch, unsigned int index)
+static enum row_shape row_shape(const struct record *rec)
 {
-	const struct htmtap_site *site = batch_site(batch, index);
+	const struct htmtap_site *site = rec->site;
 
-	if (!batch_step(batch, index)->data)
+	if (!site->parts)
 		return ROW_PLAIN;
 	return site->parts == 1 && site->type != HTMTAP_MARK ? ROW_ACCESS : ROW_ANY;
 }
 
 static void out_row(const struct rows *rows, struct rows_state *state, const struct batch *batch,
-		    unsigned int index)
+		    const struct record *rec)
 {
-	const struct row_plan *plan = &rows->plans[row_shape(batch, index)];
+	const struct row_plan *plan = &rows->plans[row_shape(rec)];
 	const char *of_site, *of_batch = state->batch_text->buffer;
-	uint32_t site = batch_step(batch, index)->site;
+	const struct site *site = record_site(rec);
 
 	if (!site_text_find(&state->sites, site))
-		out_segments(site_text_add(&state->sites, site), rows, plan, OF_SITE, batch, index);
+		out_segments(site_text_add(&state->sites, site), rows, plan, OF_SITE, batch, rec);
 	of_site = site_text_find(&state->sites, site);
 	for (const struct cell_run *run = plan->runs; run < plan->runs + plan->count; run++) {
 		if (run->origin == OF_SITE)
@@ -81,19 +77,21 @@ static void out_row(const struct rows *rows, struct rows_state *state, const str
 		else if (run->origin == OF_BATCH)
 			of_batch = out_segment(batch->out, of_batch);
 		else
-			out_cells(batch->out, rows, run, batch, index);
+			out_cells(batch->out, rows, run, batch, rec);
 	}
 }
 
 static int rows_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	const struct rows *rows = container_of(consumer, struct rows, consumer);
+	struct record first = visit_record(batch, batch->visits, 0);
 	struct rows_state *state = data;
 
+	site_text_enter(&state->sites, batch);
 	out_discard(state->batch_text);
-	out_segments(state->batch_text, rows, rows->plans, OF_BATCH, batch, 0);
-	for (unsigned int i = 0; i < batch->records.count; i++)
-		out_row(rows, state, batch, i);
+	out_segments(state->batch_text, rows, rows->plans, OF_BATCH, batch, &first);
+	batch_for_each(rec, batch)
+		out_row(rows, state, batch, &rec);
 	return batch->out->status;
 }
 
@@ -128,8 +126,7 @@ void rows_init(struct rows *rows, const struct field_list *fields, cell_fn *cell
 		.consumer = { .needs = field_list_needs(fields),
 			      .state_new = rows_state_new,
 			      .state_free = rows_state_free,
-			      .batch = rows_batch,
-			      .merge = rows_forget },
+			      .batch = rows_batch },
 		.fields = *fields,
 		.cell = cell,
 	};

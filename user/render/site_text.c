@@ -6,31 +6,31 @@
 
 void site_text_init(struct site_text *text)
 {
-	*text = (struct site_text){ out_new_memory(), g_new0(uint32_t, MAX_SITES) };
+	*text = (struct site_text){ out_new_memory() };
 }
 
 void site_text_release(struct site_text *text)
 {
 	out_free(text->arena);
-	g_free(text->offsets);
+	memo_release(&text->offsets);
 }
 
-void site_text_forget(struct site_text *text)
+void site_text_enter(struct site_text *text, const struct batch *batch)
 {
-	memset(text->offsets, 0, text->sites * sizeof(*text->offsets));
-	text->sites = 0;
-	out_discard(text->arena);
+	if (memo_enter(&text->offsets, batch))
+		out_discard(text->arena);
 }
 
-struct out *site_text_add(struct site_text *text, uint32_t site)
+struct out *site_text_add(struct site_text *text, const struct site *site)
 {
-	if (out_size(text->arena) > MAX_ARENA)
-		site_text_forget(text);
+	if (out_size(text->arena) > MAX_ARENA) {
+		memo_clear(&text->offsets);
+		out_discard(text->arena);
+	}
 	/* Offset 0 stands for none. */
 	if (!out_size(text->arena))
 		out_literal(text->arena, " ");
-	text->offsets[site] = out_size(text->arena);
-	text->sites = MAX(text->sites, site + 1);
+	memo_set(&text->offsets, &site->number, out_size(text->arena));
 	return text->arena;
 }
 

@@ -4,26 +4,28 @@
 #define RENDER_SITE_TEXT_H
 
 #include "base/out.h"
-#include "stream/batch.h"
+#include "stream/memo.h"
 
 struct site_text {
 	struct out *arena;
-	uint32_t *offsets; /* by site; 0 if it has no text yet */
-	uint32_t sites;	   /* none from here on has any */
+	struct memo offsets;
 };
 
 void site_text_init(struct site_text *text);
 void site_text_release(struct site_text *text);
-void site_text_forget(struct site_text *text);
+/* Before each batch */
+void site_text_enter(struct site_text *text, const struct batch *batch);
 
 /* The site's first segment, until the next site_text_add(). NULL if it has none yet. */
-static inline const char *site_text_find(const struct site_text *text, uint32_t site)
+static inline const char *site_text_find(const struct site_text *text, const struct site *site)
 {
-	return text->offsets[site] ? text->arena->buffer + text->offsets[site] : NULL;
+	uint64_t offset = memo_get(&text->offsets, site->number);
+
+	return offset ? text->arena->buffer + offset : NULL;
 }
 
 /* Returns where to write the site's segments. The other sites may lose theirs. */
-struct out *site_text_add(struct site_text *text, uint32_t site);
+struct out *site_text_add(struct site_text *text, const struct site *site);
 
 /* What is written to a memory out between these two is a segment. */
 size_t segment_open(struct out *out);

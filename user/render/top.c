@@ -105,11 +105,11 @@ void top_init(struct top *top, struct view *view, struct out *out, uint64_t peri
 		.on_terminal = isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
 	};
 	top->due_us = g_get_monotonic_time() + MIN(top->period_us, G_USEC_PER_SEC / 2);
-	/* A screen is of all workers, so none may be counting meanwhile. */
-	view->consumer->ordered = true;
 	/* A call has no total until it ends, and the costliest never do. */
 	view->consumer->needs &= ~NEED_NAMED_CALLS;
 	report_init(&top->report, view, out, 0);
+	/* A screen is of all workers, so none may be counting meanwhile. */
+	top->report.sink.in_step = true;
 	top->report.sink.reports = true;
 	top->report.sink.interactive = true;
 	top->report.sink.idle = top_idle;

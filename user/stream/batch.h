@@ -1,171 +1,229 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Records as the reader has them: the compact form of <htmtap/site.h>, and their names.
+ * Records as the stages and consumers have them: a column of visits, and one of data addresses.
  *
- * Names are interned with g_intern_string(), or NULL where unknown: they live for ever, and equal
- * strings are equal pointers. They come from the traced system, so escape them on output.
+ * The selection removes no record from a batch. It clears the record's bit in its visit's mask, so
+ * stacks and models still see all that ran.
  */
 #ifndef STREAM_BATCH_H
 #define STREAM_BATCH_H
 
-#include <htmtap/range.h>
-#include <htmtap/site.h>
-
+#include "stream/position.h"
+#include "stream/run.h"
 #include "stream/task.h"
 
-/* Every site's number is below this. */
-#define MAX_SITES (1U << 17)
-
-#define ALIAS_SEPARATOR "\n"
+/* Upper bounds, selected or not */
+#define BATCH_RECORDS 8192
+#define BATCH_ADDRESSES 2176
+#define BATCH_SEQS (UINT16_MAX + 1 + RUN_SITES)
 
 struct frame;
+struct mark_span;
 struct out;
 
-/* Of a site. It has no padding, so two can be compared whole. */
-struct code_names {
-	const char *sym;
-	const char *dso;
-	const char *srcline;
-	const char *label;
-	uint64_t symoff;     /* with sym */
-	uint64_t in_no_file; /* a recorder found so of this user code, whatever its page says */
-	const char *srcfile;
-	const char *inlined;
-	const char *target_sym;
-	uint64_t dso_ip_plus_one; /* 0 if unknown */
-	/* If the function has several names: sym and the others, with ALIAS_SEPARATOR between */
-	const char *aliases;
-	const char *srcsum; /* the MD5 that the DWARF has of srcfile; hex */
-
-	/* The pipeline derives these two from sym, so no source gives them. */
-	const char *name;
-	uint64_t function; /* differs between two functions that have one name */
+/* One execution of a run */
+struct visit {
+	const struct run *run;
+	uint32_t mask; /* its selected records */
+	uint16_t seq;  /* of its first record, from the batch's */
+	uint16_t data; /* the index of its first address, or else of the next visit's */
 };
-
-/* Of a data address. It is part of keys, so all members are words. */
-struct data_names {
-	const char *sym;
-	const char *type;
-	const char *owner;
-	uint64_t node_plus_one; /* 0 if unknown */
-	uint64_t sym_start;	/* where sym begins, on the scale of address_in_variable(); or 0 */
-};
-
-/* Bus records have no effective address. */
-static inline uint64_t address_in_variable(const struct htmtap_address *at)
-{
-	return at->known & HTMTAP_HAS_EA ? at->ea : at->logical;
-}
 
 struct batch {
-	struct htmtap_batch records;
+	struct run_table *table;
+	struct visit *visits;
+	unsigned int count;
+	unsigned int selected; /* records */
+	uint64_t first_seq;
 
-	/*
-	 * By site number. A number keeps its meaning, and these arrays their place, until the
-	 * consumer's next merge().
-	 */
-	const struct htmtap_site *sites;
-	const struct code_names *code; /* NULL if no names were looked for */
-	const char *const *spellings;  /* for NEED_ASM; they are not interned, and may be NULL */
+	/* By visit */
+	uint64_t *cycles;      /* NULL if they are unknown */
+	struct frame **frames; /* for NEED_FRAMES: see pipeline/frame.h. A mark's may be NULL. */
+	/* NULL if every consumer is `code_only`. A mark has one, with its payload in `ea`. */
+	struct htmtap_address *addresses;
+	struct data_names *data; /* by address; NULL if none is known */
+	uint16_t *verdicts;	 /* of the sink's model, by seq from the batch's */
 
-	struct data_names *data; /* as records.addresses[]; NULL if none is known */
-	bool translated;	 /* by BPF */
+	uint8_t flags;	   /* no fewer than its runs have between them */
+	bool untranslated; /* some data address may be */
+	bool named;	   /* names were looked for */
 	const char *source;
 	unsigned int window;
-	const uint16_t *verdicts; /* of the sink's model, by a step's seq */
-	const struct task *task;  /* NULL if unknown, and for the hypervisor and other partitions */
-	struct out *out;	  /* for the text of a sink that has an `out` */
-
-	/* For NEED_FRAMES, one for each step: see pipeline/frame.h. That of a mark may be NULL. */
-	struct frame **frames;
-	/* For NEED_CALLS without frames, by site number: see pipeline/function.h */
-	const struct function *const *regions;
+	uint64_t epoch;		   /* of the pages */
+	const struct task *thread; /* whose turn it is on the core, or NULL if unknown */
+	const struct task *task;   /* the same, but NULL for the hypervisor and other partitions */
+	struct mark_span *span;	   /* for ordered consumers: see record_time.h */
+	struct position_form form; /* for `at` */
+	struct out *out;	   /* for the text of a sink that has an `out` */
+	void **states;		   /* the consumers', of the worker that made it */
 };
 
-/* The hypervisor's code and another partition's are no task's. */
-static inline bool site_is_foreign(const struct htmtap_site *site, uint32_t own_lp)
+/* One record of a batch. What it lacks is unknown, and never NULL. */
+struct record {
+	const struct visit *visit;
+	const struct htmtap_site *site;
+	const struct code_names *names;
+	const struct htmtap_address *addr;
+	const struct data_names *data;
+	uint64_t seq;
+	uint32_t later; /* for batch_next(): the records of the visit that are still to come */
+};
+
+/* The same in short, for lists */
+struct record_ref {
+	uint16_t visit;
+	uint16_t data; /* if it has any */
+	uint8_t index;
+};
+
+/* Which records a walk goes through */
+enum walk {
+	WALK_ALL,
+	WALK_SELECTED,
+	WALK_WITH_DATA, /* of the selected ones, those that have entries of addresses[] */
+};
+
+extern const struct htmtap_address no_address;
+extern const struct data_names no_data_names;
+
+HTMTAP_INLINE unsigned int visit_selected(const struct visit *visit)
 {
-	return site->mode == HTMTAP_MODE_HYPERVISOR ||
-	       (own_lp != HTMTAP_NO_LP && site->ip.known & HTMTAP_HAS_LOGICAL &&
-		site->ip.lp != own_lp);
+	if (htmtap_likely(visit->mask == visit->run->kept))
+		return visit->run->kept_count;
+	return __builtin_popcount(visit->mask);
 }
 
-static inline const struct htmtap_step *batch_step(const struct batch *batch, unsigned int index)
+HTMTAP_INLINE uint32_t visit_mask(const struct visit *visit, enum walk walk)
 {
-	return &batch->records.steps[index];
+	if (walk == WALK_ALL)
+		return run_all(visit->run);
+	return walk == WALK_SELECTED ? visit->mask : visit->mask & visit->run->with_data;
 }
 
-static inline const struct htmtap_site *batch_site(const struct batch *batch, unsigned int index)
+HTMTAP_INLINE uint64_t visit_seq(const struct batch *batch, const struct visit *visit)
 {
-	return &batch->sites[batch_step(batch, index)->site];
+	return batch->first_seq + visit->seq;
 }
 
-static inline uint64_t batch_seq(const struct batch *batch, unsigned int index)
+HTMTAP_INLINE struct record visit_record(const struct batch *batch, const struct visit *visit,
+					 unsigned int index)
 {
-	return batch->records.first_seq + batch_step(batch, index)->seq;
+	const struct run *run = visit->run;
+	bool has_data = run->with_data >> index & 1 && batch->addresses;
+	unsigned int data = visit->data + run->first_access[index];
+
+	return (struct record){ visit,
+				&run->sites[index]->traced,
+				&run->sites[index]->names,
+				has_data ? &batch->addresses[data] : &no_address,
+				has_data && batch->data ? &batch->data[data] : &no_data_names,
+				visit_seq(batch, visit) + index };
 }
 
-/* Only for a batch that has cycles */
-static inline uint64_t batch_cycles(const struct batch *batch, unsigned int index)
+/* @rec is all zeros before the first call. */
+HTMTAP_INLINE bool batch_next(const struct batch *batch, struct record *rec, enum walk walk)
 {
-	return batch->records.first_cycle + batch->records.cycles[index];
+	const struct visit *visit = rec->visit;
+	uint32_t mask = rec->later;
+
+	while (!mask) {
+		visit = visit ? visit + 1 : batch->visits;
+		if (visit == batch->visits + batch->count)
+			return false;
+		mask = visit_mask(visit, walk);
+	}
+	*rec = visit_record(batch, visit, __builtin_ctz(mask));
+	rec->later = mask & (mask - 1);
+	return true;
 }
 
-/* These give an unknown address if the record has none. */
-static inline const struct htmtap_address *batch_addr(const struct batch *batch, unsigned int index)
+#define batch_walk(rec, batch, walk) for (struct record(rec) = {}; batch_next(batch, &(rec), walk);)
+#define batch_for_each(rec, batch) batch_walk(rec, batch, WALK_SELECTED)
+#define batch_for_each_visit(name, batch)                                                          \
+	for (struct visit * (name) = (batch)->visits, *end_ = (name) + (batch)->count;             \
+	     (name) < end_; (name)++)
+
+/* Lists the records of @walk, and returns how many there are. */
+unsigned int batch_list(const struct batch *batch, enum walk walk, struct record_ref *list);
+
+HTMTAP_INLINE struct record batch_record(const struct batch *batch, struct record_ref ref)
 {
-	return &batch->records.addresses[batch_step(batch, index)->data];
+	return visit_record(batch, &batch->visits[ref.visit], ref.index);
 }
 
-static inline const struct htmtap_address *batch_addr2(const struct batch *batch,
-						       unsigned int index)
+/* The same for one that is listed for WALK_WITH_DATA. Its addresses need no look at the run. */
+HTMTAP_INLINE struct record batch_access(const struct batch *batch, struct record_ref ref)
 {
-	return htmtap_step_addr2(&batch->records, batch_site(batch, index),
-				 batch_step(batch, index));
+	struct record rec = batch_record(batch, ref);
+
+	rec.addr = &batch->addresses[ref.data];
+	rec.data = batch->data ? &batch->data[ref.data] : &no_data_names;
+	return rec;
 }
 
-/* Only for an instruction, and a sink with a model */
-static inline uint16_t batch_verdict(const struct batch *batch, unsigned int index)
+/* A record of @site, with no position and no data */
+static inline struct record site_record(const struct site *site)
 {
-	return batch->verdicts[batch_step(batch, index)->seq];
+	return (struct record){ NULL, &site->traced, &site->names, &no_address, &no_data_names };
+}
+
+HTMTAP_INLINE const struct site *record_site(const struct record *rec)
+{
+	return container_of(rec->site, struct site, traced);
+}
+
+HTMTAP_INLINE const struct htmtap_address *record_addr2(const struct record *rec)
+{
+	return rec->site->parts == 2 && rec->addr != &no_address ? rec->addr + 1 : &no_address;
 }
 
 /* Only for a mark */
-static inline uint64_t batch_payload(const struct batch *batch, unsigned int index)
+static inline uint64_t record_payload(const struct record *rec)
 {
-	return batch_addr(batch, index)->ea;
+	return rec->addr->ea;
 }
 
-/* These give names that are all unknown, and never NULL. */
-static inline const struct code_names *batch_code_names(const struct batch *batch,
-							unsigned int index)
+/* Each of these three only for a batch that has the column */
+static inline uint64_t record_cycles(const struct batch *batch, const struct record *rec)
 {
-	static const struct code_names none;
-
-	return batch->code ? &batch->code[batch_step(batch, index)->site] : &none;
+	return batch->cycles[rec->visit - batch->visits];
 }
 
-static inline const struct data_names *batch_data_names(const struct batch *batch,
-							unsigned int index)
+static inline struct frame *record_frame(const struct batch *batch, const struct record *rec)
 {
-	static const struct data_names none;
-
-	return batch->data ? &batch->data[batch_step(batch, index)->data] : &none;
+	return batch->frames[rec->visit - batch->visits];
 }
 
-/* Takes the first @count records off @batch, and returns them. */
-static inline struct batch batch_split(struct batch *batch, unsigned int count)
+static inline uint16_t *record_verdict(const struct batch *batch, const struct record *rec)
 {
-	struct batch front = *batch;
-
-	front.records.count = count;
-	batch->records.count -= count;
-	batch->records.steps += count;
-	if (batch->records.cycles)
-		batch->records.cycles += count;
-	if (batch->frames)
-		batch->frames += count;
-	return front;
+	return &batch->verdicts[rec->seq - batch->first_seq];
 }
+
+/* Leaves only those of the visit's records selected that @mask has. */
+static inline void batch_narrow(struct batch *batch, struct visit *visit, uint32_t mask)
+{
+	if (!(visit->mask & ~mask))
+		return;
+	batch->selected -= visit_selected(visit);
+	visit->mask &= mask;
+	batch->selected += visit->mask ? visit_selected(visit) : 0;
+}
+
+/* The mask of those of the visit's records whose seq lies from @first to @last */
+uint32_t visit_within(const struct batch *batch, const struct visit *visit, uint64_t first,
+		      uint64_t last);
+
+/* Takes the first @count visits off @batch, and returns them. */
+struct batch batch_split(struct batch *batch, unsigned int count);
+/* Takes the first @count selected records off @batch. */
+void batch_drop(struct batch *batch, unsigned int count);
+/*
+ * Ends @batch after its first @count selected records, which are at least one. Returns the bits
+ * that its last visit has lost.
+ */
+uint32_t batch_truncate(struct batch *batch, unsigned int count);
+
+/* How many selected records have an address without a logical one */
+unsigned int batch_count_untranslated(const struct batch *batch);
 
 #endif

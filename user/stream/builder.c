@@ -8,20 +8,20 @@ void builder_init(struct builder *builder, struct worker *worker, bool named)
 
 int builder_flush(struct builder *builder)
 {
-	struct worker *worker = builder->worker;
-	struct batch batch = builder->batch;
+	if (builder->steps.count && !builder->status) {
+		struct traced traced = worker_fold(builder->worker, &builder->steps);
 
-	builder->batch.records.count = 0;
-	if (!batch.records.count || builder->status)
-		return builder->status;
-	batch.code = builder->named ? worker->given : NULL;
-	builder->status = worker_deliver(worker, &batch);
+		traced.data = builder->data;
+		traced.named = builder->named;
+		builder->status = worker_deliver(builder->worker, &traced);
+	}
+	builder->steps.count = 0;
 	return builder->status;
 }
 
 void builder_restart(struct builder *builder, uint64_t seq, bool timed)
 {
-	struct htmtap_batch *records = &builder->batch.records;
+	struct htmtap_batch *records = &builder->steps;
 
 	builder_flush(builder);
 	worker_make_room(builder->worker);
@@ -42,7 +42,7 @@ static struct htmtap_address address_known(const struct htmtap_address *at)
 	};
 }
 
-struct htmtap_site record_site(const struct htmtap_record *rec)
+struct htmtap_site site_of_record(const struct htmtap_record *rec)
 {
 	bool is_mark = rec->type == HTMTAP_MARK;
 	bool has_word = rec->type == HTMTAP_INSN || (!is_mark && rec->flags & HTMTAP_HAS_INSN);
@@ -66,13 +66,13 @@ struct htmtap_site record_site(const struct htmtap_record *rec)
 void builder_add_record(struct builder *builder, const struct htmtap_record *rec,
 			const struct code_names *names)
 {
-	struct htmtap_site site = record_site(rec);
+	struct htmtap_site site = site_of_record(rec);
 	struct htmtap_address *data;
 	uint32_t number;
 
 	builder_prepare(builder, rec->seq, rec->flags & HTMTAP_HAS_CYCLES);
 	number = worker_site(builder->worker, &site, names);
-	data = builder->batch.records.addresses +
+	data = builder->steps.addresses +
 	       builder_add(builder, number, site.parts, rec->seq, rec->cycles);
 	data[0] = rec->type == HTMTAP_MARK ? (struct htmtap_address){ .ea = rec->payload }
 					   : address_known(&rec->addr);

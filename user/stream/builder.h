@@ -7,9 +7,10 @@
 
 struct builder {
 	struct worker *worker;
-	struct batch batch;
-	bool named; /* the source gives names: those of the sites, and batch.data */
-	int status; /* the first that is not 0 */
+	struct htmtap_batch steps;
+	struct data_names *data; /* by address, if the source gives those names */
+	bool named;		 /* it gives those of the sites */
+	int status;		 /* the first that is not 0 */
 };
 
 /* For the worker whose turn it is, or inside a deferred call. */
@@ -22,7 +23,7 @@ void builder_restart(struct builder *builder, uint64_t seq, bool timed);
 /* Makes room for a record. Look its site up afterwards. */
 static inline void builder_prepare(struct builder *builder, uint64_t seq, bool timed)
 {
-	const struct htmtap_batch *records = &builder->batch.records;
+	const struct htmtap_batch *records = &builder->steps;
 
 	if (htmtap_unlikely(records->count - 1 >= HTMTAP_STEPS - 1 ||
 			    records->end_address > HTMTAP_ADDRESSES - 2 ||
@@ -34,7 +35,7 @@ static inline void builder_prepare(struct builder *builder, uint64_t seq, bool t
 static inline unsigned int builder_add(struct builder *builder, uint32_t site, unsigned int parts,
 				       uint64_t seq, uint64_t cycles)
 {
-	struct htmtap_batch *records = &builder->batch.records;
+	struct htmtap_batch *records = &builder->steps;
 	unsigned int data = records->end_address;
 
 	if (records->cycles)
@@ -50,6 +51,6 @@ void builder_add_record(struct builder *builder, const struct htmtap_record *rec
 			const struct code_names *names);
 
 /* The site of @rec, whose unknown members may hold anything */
-struct htmtap_site record_site(const struct htmtap_record *rec);
+struct htmtap_site site_of_record(const struct htmtap_record *rec);
 
 #endif

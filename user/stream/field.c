@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stream/field.h"
 
+#include "stream/record_time.h"
+
 #define FIELD_DESCRIBE(id, ...) [FIELD_##id] = { __VA_ARGS__ },
 const struct field_info field_info[FIELD_COUNT] = { FIELDS(FIELD_DESCRIBE) };
 
@@ -66,16 +68,24 @@ HTMTAP_INLINE unsigned int walk_page_shift(const struct htmtap_site *site)
 	return htmtap_page_shift((site->flags & HTMTAP_WALK_PAGE) >> HTMTAP_WALK_PAGE_SHIFT);
 }
 
-HTMTAP_INLINE bool get(enum field field, const struct batch *batch, unsigned int index,
+static const char *record_position(const struct batch *batch, uint64_t seq)
+{
+	static _Thread_local char text[POSITION_SIZE];
+
+	return position_to_string((struct position){ batch->source, batch->window, seq },
+				  batch->form, text);
+}
+
+HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct record *rec,
 		       uint64_t *value)
 {
 	static const struct task no_task;
 	const struct task *task = batch->task ?: &no_task;
-	const struct code_names *names = batch_code_names(batch, index);
-	const struct data_names *data_names = batch_data_names(batch, index);
-	const struct htmtap_site *site = batch_site(batch, index);
+	const struct code_names *names = rec->names;
+	const struct data_names *data_names = rec->data;
+	const struct htmtap_site *site = rec->site;
 	const struct htmtap_facts *facts = &site->facts;
-	const struct htmtap_address *data = batch_addr(batch, index);
+	const struct htmtap_address *data = rec->addr;
 	char text[9];
 
 	switch (field) {
@@ -86,10 +96,14 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, unsigned int
 	case FIELD_WINDOW:
 		return number(value, batch->window, true);
 	case FIELD_SEQ:
-		return number(value, batch_seq(batch, index), true);
+		return number(value, rec->seq, true);
 	case FIELD_CYCLES:
-		return number(value, batch->records.cycles ? batch_cycles(batch, index) : 0,
-			      batch->records.cycles);
+		return number(value, batch->cycles ? record_cycles(batch, rec) : 0, batch->cycles);
+	case FIELD_AT:
+		return string(value, record_position(batch, rec->seq));
+	case FIELD_TIME_NS:
+		*value = batch->span ? span_time(batch->span, rec->seq) : 0;
+		return number(value, *value, batch->span && span_is_timed(batch->span));
 	case FIELD_CPU:
 		return number(value, task->cpu, batch->task);
 	case FIELD_PID:
@@ -105,17 +119,15 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, unsigned int
 	case FIELD_ADDR ... FIELD_ADDR_LP:
 		return address(value, data, field - FIELD_ADDR);
 	case FIELD_ADDR2 ... FIELD_ADDR2_LP:
-		return address(value, batch_addr2(batch, index), field - FIELD_ADDR2);
+		return address(value, record_addr2(rec), field - FIELD_ADDR2);
 	case FIELD_UNSTABLE:
 		return number(value, true,
-			      (site->ip.known | data->known | batch_addr2(batch, index)->known) &
+			      (site->ip.known | data->known | record_addr2(rec)->known) &
 				      HTMTAP_UNSTABLE);
 	case FIELD_INSN:
 		return number(value, site->insn, site->flags & HTMTAP_HAS_INSN);
 	case FIELD_ASM:
-		return string(value, batch->spellings
-					     ? batch->spellings[batch_step(batch, index)->site]
-					     : NULL);
+		return string(value, run_table_disassemble(batch->table, site));
 	case FIELD_OP:
 		return string(value, op_names[facts->op]);
 	case FIELD_SIZE:
@@ -198,21 +210,47 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, unsigned int
 	return number(value, 0, false);
 }
 
-bool field_get(enum field field, const struct batch *batch, unsigned int index, uint64_t *value)
+bool field_get(enum field field, const struct batch *batch, const struct record *rec,
+	       uint64_t *value)
 {
-	return get(field, batch, index, value);
+	return get(field, batch, rec, value);
 }
 
-void field_column(enum field field, const struct batch *batch, const uint16_t *indexes,
-		  unsigned int count, uint64_t *values)
+bool field_get_interned(enum field field, const struct batch *batch, const struct record *rec,
+			uint64_t *value)
+{
+	bool known = field_get(field, batch, rec, value);
+
+	if (known && (field == FIELD_ASM || field == FIELD_AT))
+		*value = (uintptr_t)g_intern_string(field_string(*value));
+	return known;
+}
+
+HTMTAP_INLINE void get_column(enum field field, const struct batch *batch,
+			      const struct record_ref *list, unsigned int count, enum walk walk,
+			      uint64_t *values)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct record rec = walk == WALK_WITH_DATA ? batch_access(batch, list[i])
+							   : batch_record(batch, list[i]);
+
+		if (walk == WALK_WITH_DATA)
+			get(field, batch, &rec, &values[i]);
+		else
+			field_get_interned(field, batch, &rec, &values[i]);
+	}
+}
+
+void field_column(enum field field, const struct batch *batch, const struct record_ref *list,
+		  unsigned int count, enum walk walk, uint64_t *values)
 {
 	const struct batch copy = *batch;
 
-	/* A loop for each field, so that the switch in get() folds away. */
-#define FIELD_LOOP(id, ...)                                                                        \
+	/* A loop for each field that can fill a column, so that the switch in get() folds away. */
+#define FIELD_LOOP(id, name, kind, origin, ...)                                                    \
 	case FIELD_##id:                                                                           \
-		for (unsigned int i = 0; i < count; i++)                                           \
-			get(FIELD_##id, &copy, indexes[i], &values[i]);                            \
+		if ((origin) == OF_ADDRESS && walk == WALK_WITH_DATA)                              \
+			return get_column(FIELD_##id, &copy, list, count, WALK_WITH_DATA, values); \
 		break;
 
 	switch (field) {
@@ -220,4 +258,5 @@ void field_column(enum field field, const struct batch *batch, const uint16_t *i
 	case FIELD_COUNT:
 		break;
 	}
+	get_column(field, &copy, list, count, WALK_SELECTED, values);
 }

@@ -88,6 +88,8 @@ enum field_origin {
 	X(PAGE, "page", KIND_HEX, OF_ADDRESS, 14, 0)                                               \
 	X(PHYS_LINE, "phys_line", KIND_HEX, OF_ADDRESS, 14, 0)                                     \
 	X(PHYS_PAGE, "phys_page", KIND_HEX, OF_ADDRESS, 14, 0)                                     \
+	X(AT, "at", KIND_STRING, OF_POSITION, 12, 0)                                               \
+	X(TIME_NS, "time_ns", KIND_UNSIGNED, OF_POSITION, 15, NEED_TIME)                           \
 	/* No user asks for this or sees it. It keeps functions of one name apart in tables. */    \
 	X(FUNCTION, "function", KIND_HEX, OF_SITE, 0, NEED_SYM)
 
@@ -126,11 +128,18 @@ void field_list_add(struct field_list *list, enum field field);
 bool field_list_has(const struct field_list *list, enum field field);
 unsigned int field_list_needs(const struct field_list *list);
 
-/* False where the value is unknown. The string of asm is not interned. */
-bool field_get(enum field field, const struct batch *batch, unsigned int index, uint64_t *value);
-/* The same for the @count records that @indexes lists, and faster. Unknown values are 0. */
-void field_column(enum field field, const struct batch *batch, const uint16_t *indexes,
-		  unsigned int count, uint64_t *values);
+/*
+ * False where the value is unknown. The strings of asm and at are not interned, and that of at
+ * lasts until this thread's next call.
+ */
+bool field_get(enum field field, const struct batch *batch, const struct record *rec,
+	       uint64_t *value);
+/* The same, but every string is interned. */
+bool field_get_interned(enum field field, const struct batch *batch, const struct record *rec,
+			uint64_t *value);
+/* The same for @count records, and faster. Unknown values are 0. */
+void field_column(enum field field, const struct batch *batch, const struct record_ref *list,
+		  unsigned int count, enum walk walk, uint64_t *values);
 
 static inline bool field_is_of_addr2(enum field field)
 {

@@ -8,7 +8,7 @@
 bool selection_has_memory(const struct selection *selection)
 {
 	return selection->from.text || selection->until.text || selection->inside ||
-	       selection->vars;
+	       selection->vars || selection->at.text;
 }
 
 bool selection_is_set(const struct selection *selection)
@@ -22,16 +22,11 @@ struct htmtap_filter selection_source_filter(const struct selection *selection, 
 {
 	struct htmtap_filter filter = selection->filter;
 
-	if (needs_all || selection_has_memory(selection))
+	if (needs_all)
 		filter.tests &= HTMTAP_TEST_LP;
 	if (selection->observed)
 		filter.tests = 0;
 	return filter;
-}
-
-static bool landmark_is_function(const struct landmark *landmark)
-{
-	return landmark->text && !landmark->is_mark;
 }
 
 unsigned int selection_needs(const struct selection *selection)
@@ -39,7 +34,7 @@ unsigned int selection_needs(const struct selection *selection)
 	unsigned int needs = 0;
 
 	if (selection->syms || selection->inside || selection->subject ||
-	    landmark_is_function(&selection->from) || landmark_is_function(&selection->until))
+	    landmark_function(&selection->from) || landmark_function(&selection->until))
 		needs |= NEED_SYM | NEED_INLINED;
 	if (selection->dsos)
 		needs |= NEED_SYM;
@@ -112,6 +107,8 @@ const char *selection_words(const struct selection *selection)
 				       selection->seq.last);
 	add_text(words, "--from", selection->from.text);
 	add_text(words, "--until", selection->until.text);
+	add_text(words, "--at", selection->at.text);
+	add_number(words, "--context", selection->context, selection->context);
 	add_text(words, "--inside", selection->inside);
 	add_number(words, "--longer-than", selection->longer_than, selection->by_cost);
 	if (selection->slower_than_ns)

@@ -5,14 +5,34 @@
 
 #include <htmtap/filter.h>
 
+#include "stream/position.h"
 #include "stream/task.h"
 
-/* Where --from or --until cuts: at the entry of a function, or at a mark */
+enum landmark_kind {
+	LANDMARK_NONE,
+	LANDMARK_FUNCTION, /* its entry */
+	LANDMARK_MARK,
+	LANDMARK_POSITION,
+};
+
+/* Where --from or --until cuts, or what --at shows */
 struct landmark {
 	const char *text; /* as it was given, or NULL */
-	bool is_mark;
+	enum landmark_kind kind;
 	uint64_t payload;
+	struct position position;
 };
+
+static inline bool landmark_is_mark(const struct landmark *landmark, uint64_t payload)
+{
+	return landmark->kind == LANDMARK_MARK && landmark->payload == payload;
+}
+
+/* Its pattern, or NULL if it is no function */
+static inline const char *landmark_function(const struct landmark *landmark)
+{
+	return landmark->kind == LANDMARK_FUNCTION ? landmark->text : NULL;
+}
 
 struct selection {
 	struct htmtap_filter filter;
@@ -26,6 +46,8 @@ struct selection {
 	struct htmtap_span seq;
 	struct landmark from;
 	struct landmark until;
+	struct landmark at;
+	uint64_t context;
 	const char *inside;
 	bool by_cost;
 	uint64_t longer_than;

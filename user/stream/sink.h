@@ -20,39 +20,49 @@
 #define NEED_NAMED_CALLS (1U << 9) /* the same, but not where the input has no names at all */
 #define NEED_FRAMES (1U << 10)	   /* batch.frames, which makes every consumer ordered */
 #define NEED_INLINED (1U << 11)	   /* `inlined` where DWARF is at hand; NEED_SRCLINE includes it */
+#define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 
 /*
  * Takes batches: an analysis, or a printer. Embed it, and leave NULL what is of no use.
  *
- * Each worker has a state of its own, and a table of sites of its own. The workers call at the same
- * time, each with some of the batches, unless a consumer of the sink is `ordered`.
+ * Each worker has a state, which gets the batches that this worker has made. The workers call at
+ * the same time, unless the consumer is `ordered` or the selection needs the stream's order.
+ *
+ * In that order the dumps of a window come one after the other. But with NEED_FRAMES, NEED_TIME or
+ * --last they are merged by time: all begin, and then their batches and events take turns.
  */
 struct consumer {
 	unsigned int needs;
-	/* All calls come one at a time, and batches and events in the order of the stream. */
-	bool ordered;
-	unsigned int most_records; /* in a batch, or 0 for HTMTAP_STEPS */
+	bool ordered;		   /* all calls come one at a time, in the order of the stream */
+	bool code_only;		   /* it looks at no data address, and at no mark's payload */
+	unsigned int most_records; /* selected in the next batch, or 0 for any number */
 
 	void *(*state_new)(struct consumer *consumer);
 	void (*state_free)(void *state);
-	/* The batch is not empty. Unless this returns 0, it does not count as delivered. */
+	/* Some record is selected. Unless this returns 0, the batch does not count as delivered. */
 	int (*batch)(struct consumer *consumer, void *state, const struct batch *batch);
-	/*
-	 * Adds @state to the result, and forgets all that it keeps by site number. It comes before
-	 * the worker's sites change, and for every state before the sink finishes.
+	/* Adds what @state has counted to the result. It comes for each before the sink finishes.
 	 */
 	void (*merge)(struct consumer *consumer, void *state);
 	/* A call with delivered records has its final cost. These come one at a time, in order. */
 	void (*call)(struct consumer *consumer, const struct frame *frame);
-
-	/*
-	 * For an ordered consumer. A model observes every batch before any selection, and without
-	 * names. What it leaves in @verdicts, at a step's seq, is that record's batch_verdict().
-	 */
-	void (*observe)(struct consumer *consumer, const struct batch *batch, uint16_t *verdicts);
-	/* For an ordered consumer: a window has ended, or records are missing here. */
+	/* For an ordered consumer: a dump has ended, or records are missing here. */
 	void (*cut)(struct consumer *consumer);
+	struct model *model;
+};
+
+/*
+ * Judges every record of a core in order, selected or not, and one dump after the other. Embed it.
+ * An ordered consumer finds what it has said in record_verdict().
+ */
+struct model {
+	/* Returns true if it will change a verdict of this batch once it has seen more. */
+	bool (*observe)(struct model *model, const struct batch *batch);
+	/* A dump has ended, or records are missing here. */
+	void (*cut)(struct model *model);
+	/* If not NULL: settles the verdicts that observe() has left open. */
+	void (*settle)(struct model *model);
 };
 
 #define MAX_CONSUMERS 8
@@ -66,9 +76,13 @@ struct sink {
 	bool reports;
 	/* Its output is read as it comes, so Ctrl-C should not wait for a long dump. */
 	bool interactive;
+	/* It may stop the stream, or merge the states, so no worker runs ahead of it. */
+	bool in_step;
+	bool for_people; /* positions are as short as they can be */
+	bool by_core; /* it needs one dump after the other, also where the selection merges them */
 	struct consumer *consumers[MAX_CONSUMERS];
 	unsigned int consumer_count;
-	struct consumer *model; /* the one that observes, or NULL */
+	struct model *model; /* of one of those, or NULL */
 	/* What the consumers write to batch->out arrives here, in the order of the stream. */
 	struct out *out;
 
@@ -87,9 +101,9 @@ static inline void sink_add(struct sink *sink, struct consumer *consumer)
 	g_assert(sink->consumer_count < MAX_CONSUMERS);
 	sink->consumers[sink->consumer_count++] = consumer;
 	sink->needs |= consumer->needs;
-	if (consumer->observe) {
+	if (consumer->model) {
 		g_assert(!sink->model);
-		sink->model = consumer;
+		sink->model = consumer->model;
 	}
 }
 

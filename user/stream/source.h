@@ -6,6 +6,7 @@
 #ifndef STREAM_SOURCE_H
 #define STREAM_SOURCE_H
 
+#include "stream/digest.h"
 #include "stream/selection.h"
 #include "stream/sink.h"
 #include "stream/worker.h"
@@ -17,6 +18,7 @@ struct stream {
 	const struct stream_ops *ops;
 	unsigned int needs; /* the sink's */
 	bool interactive;   /* likewise */
+	bool code_only;	    /* nothing looks at data addresses, but to count untranslated ones */
 	const struct selection *selection;
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;
@@ -24,7 +26,8 @@ struct stream {
 	bool has_map;	 /* before a source starts, that means --map */
 	bool bare_metal; /* the last dump was from a machine without partitions, so it has no map */
 	struct htmtap_map map;
-	const char *source; /* of the window last begun */
+	struct position_form form; /* as far as the source knows it beforehand */
+	const char *source;	   /* of the window last begun */
 	unsigned int window;
 	const struct task *task; /* of the last switch, while that holds */
 	uint32_t own_lp;	 /* the partition that has the tasks, or HTMTAP_NO_LP if unknown */
@@ -38,6 +41,7 @@ struct stream {
  */
 struct pieces {
 	uint64_t most; /* of workers that are of any use */
+	bool revisits; /* its excerpts can be read later, and more than once */
 	void *(*job_new)(struct pieces *pieces);
 	void (*job_free)(void *job);
 	/* One at a time, in order. False at the end. */
@@ -57,19 +61,40 @@ struct pieces {
 /* It may deliver batches and report damage, through @worker alone. */
 typedef void deferred_fn(struct worker *worker, void *context, struct bytes bytes);
 
+/*
+ * Records that a source can leave unread, since it has a digest of them. Events cut them into
+ * segments. Embed it.
+ */
+struct excerpt {
+	/* Sets the DIGEST_* @parts. It lasts until the next call. NULL if it is damaged. */
+	const struct digest *(*digest)(struct excerpt *excerpt, unsigned int parts);
+	/* As a deferred_fn, on the worker that has joined it. It accounts for what it cannot read.
+	 */
+	void (*read)(struct excerpt *excerpt, unsigned int segment, struct worker *worker);
+	void (*free)(struct excerpt *excerpt);
+};
+
+struct segment {
+	unsigned int index; /* in its excerpt */
+	uint64_t records;
+	struct htmtap_span seqs;
+};
+
 struct stream_ops {
 	int (*event)(struct stream *stream, const struct event *event);
-	int (*queue)(struct stream *stream, const struct batch *batch);
+	int (*queue)(struct stream *stream, const struct htmtap_batch *steps);
 	int (*defer)(struct stream *stream, deferred_fn *function, void *context,
 		     struct bytes bytes);
+	void (*open)(struct stream *stream, struct excerpt *excerpt);
+	int (*segment)(struct stream *stream, struct segment segment);
+	void (*close)(struct stream *stream);
 	int (*settle)(struct stream *stream);
 	void (*account)(struct stream *stream, uint64_t filtered, uint64_t rejected, uint64_t lost);
 	int (*read)(struct stream *stream, struct pieces *pieces);
 	void (*merge)(struct stream *stream);
-	int (*deliver)(struct worker *worker, const struct batch *batch);
-	int (*report)(struct worker *worker, const struct damage *damage);
+	int (*deliver)(struct worker *worker, const struct traced *traced);
+	int (*report)(struct worker *worker, const struct damage *damage, uint64_t lost);
 	void (*make_room)(struct worker *worker);
-	void (*drop_sites)(struct worker *worker);
 	int (*idle)(struct stream *stream);
 };
 
@@ -79,14 +104,26 @@ static inline int stream_event(struct stream *stream, const struct event *event)
 	return stream->ops->event(stream, event);
 }
 
-/*
- * Records of the window last begun, in stream->worker's sites and kept columns. Sites that are no
- * instructions bring their own facts. Of the rest of @batch, a source sets only `translated`, and
- * `code` and `data` if it gives names.
- */
-static inline int stream_queue(struct stream *stream, const struct batch *batch)
+/* Records of the window last begun, without names, in stream->worker's sites and kept columns */
+static inline int stream_queue(struct stream *stream, const struct htmtap_batch *steps)
 {
-	return stream->ops->queue(stream, batch);
+	return stream->ops->queue(stream, steps);
+}
+
+/* Takes @excerpt over. Its segments follow, each at its place between the events. */
+static inline void stream_open_excerpt(struct stream *stream, struct excerpt *excerpt)
+{
+	stream->ops->open(stream, excerpt);
+}
+
+static inline int stream_segment(struct stream *stream, struct segment segment)
+{
+	return stream->ops->segment(stream, segment);
+}
+
+static inline void stream_close_excerpt(struct stream *stream)
+{
+	stream->ops->close(stream);
 }
 
 /*
@@ -105,15 +142,16 @@ static inline int stream_settle(struct stream *stream)
 	return stream->ops->settle(stream);
 }
 
-/* As stream_queue(), but at once: inside a deferred call, or after stream_settle(). */
-static inline int worker_deliver(struct worker *worker, const struct batch *batch)
+/* Records, at once: inside a deferred call, or after stream_settle(). It changes their columns. */
+static inline int worker_deliver(struct worker *worker, const struct traced *traced)
 {
-	return worker->stream->ops->deliver(worker, batch);
+	return worker->stream->ops->deliver(worker, traced);
 }
 
-static inline int worker_report(struct worker *worker, const struct damage *damage)
+/* Likewise, @damage and the records that are @lost. Without a reason there is no damage event. */
+static inline int worker_report(struct worker *worker, const struct damage *damage, uint64_t lost)
 {
-	return worker->stream->ops->report(worker, damage);
+	return worker->stream->ops->report(worker, damage, lost);
 }
 
 /* If there is no room for a batch: delivers what is queued, and frees columns and sites. */
@@ -121,12 +159,6 @@ static inline void worker_make_room(struct worker *worker)
 {
 	if (!worker_has_room(worker))
 		worker->stream->ops->make_room(worker);
-}
-
-/* Starts the numbers again, for a source that makes every site with htmtap_sites_add(). */
-static inline void stream_drop_sites(struct stream *stream)
-{
-	stream->ops->drop_sites(stream->worker);
 }
 
 /* For sources that have few records, or no sites to speak of. @names may be NULL. */
@@ -139,7 +171,7 @@ static inline int stream_read(struct stream *stream, struct pieces *pieces)
 	return stream->ops->read(stream, pieces);
 }
 
-/* For the idle() of a sink with an ordered consumer: merges the states of all workers. */
+/* For the idle() of a sink that is `in_step`: merges the states of all workers. */
 static inline void stream_merge(struct stream *stream)
 {
 	stream->ops->merge(stream);

@@ -14,6 +14,7 @@
 #include <htmtap/abi.h>
 #include <htmtap/map.h>
 
+#include "stream/position.h"
 #include "stream/task.h"
 
 /* Where a stream was captured. Live captures and recordings begin with it. */
@@ -115,6 +116,7 @@ enum event_kind {
 	EVENT_SWITCH, /* holds until the next one, a gap, damage or the window's end */
 	EVENT_TRIGGERS,
 	EVENT_CHECKSUM,
+	EVENT_UNREAD, /* only between stages: the index shows that none needs the records here */
 };
 
 /* With --freeze, the time between windows is no gap. */
@@ -170,8 +172,15 @@ struct event {
 		struct task_switch task_switch;
 		struct trigger_counts triggers;
 		struct source_checksum checksum;
+		struct outlook *unread; /* see pipeline/outlook.h */
 	};
 };
+
+/* Whether the records after @event do not go on from those before it */
+static inline bool event_cuts(const struct event *event)
+{
+	return event->kind == EVENT_END || event->kind == EVENT_GAP || event->kind == EVENT_DAMAGE;
+}
 
 /* Why a stream lacks its end. */
 enum early_end {
@@ -215,6 +224,7 @@ struct summary {
 	struct trigger_counts triggers;
 	bool has_command;
 	struct command_end command;
+	struct position_form form; /* so far */
 };
 
 static inline bool summary_complete(const struct summary *summary)

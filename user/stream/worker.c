@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stream/worker.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -8,12 +9,79 @@
 /* Enough for a piece of a dump, unless it is damaged */
 #define WORKER_STEPS ((size_t)24 * 1024)
 #define WORKER_ADDRESSES ((size_t)12 * 1024)
-#define MAX_TAGS 16
+#define FIRST_SITES (1U << 15)
+/* A table that fills up begins again, so many times as large. */
+#define GROWTH 4
+
+/* It has no padding. */
+struct given_site {
+	struct htmtap_site site;
+	struct code_names names;
+};
+
+#define GIVEN_WORDS (sizeof(struct given_site) / sizeof(uint64_t))
+
+void dictionary_renew(struct dictionary *dictionary)
+{
+	static atomic_ullong last;
+
+	dictionary->id = ++last;
+}
+
+static void worker_describe_run(struct dictionary *dictionary, uint32_t number,
+				struct traced_run *run)
+{
+	const struct worker *worker = container_of(dictionary, struct worker, dictionary);
+
+	run->length = htmtap_runs_sites(&worker->runs, number, run->numbers);
+	run->accesses = 0;
+	for (unsigned int i = 0; i < run->length; i++) {
+		run->places[i] = run->numbers[i];
+		run->accesses += worker->sites.all[run->numbers[i]].parts;
+	}
+}
+
+static const struct given_site *worker_given(const struct worker *worker, uint32_t number)
+{
+	return (void *)counts_key(&worker->given, g_array_index(worker->entries, uint32_t, number));
+}
+
+static void worker_describe_site(struct dictionary *dictionary, uint32_t number,
+				 struct htmtap_site *site, struct code_names *names)
+{
+	const struct worker *worker = container_of(dictionary, struct worker, dictionary);
+
+	*site = worker->sites.all[number];
+	if (site->tag)
+		*names = worker_given(worker, number)->names;
+}
+
+static void worker_renew_runs(struct worker *worker, uint32_t capacity)
+{
+	g_free(worker->runs.nodes);
+	htmtap_runs_init(&worker->runs, table_malloc0(htmtap_runs_size(capacity)), capacity);
+	dictionary_renew(&worker->dictionary);
+}
+
+static void worker_renew_sites(struct worker *worker, uint32_t capacity)
+{
+	uint32_t generation = worker->sites.generation;
+
+	g_free(worker->sites.all);
+	counts_clear(&worker->given);
+	htmtap_sites_init(&worker->sites, table_malloc0(htmtap_sites_size(capacity)), capacity);
+	worker->sites.generation = generation + 1;
+	worker_renew_runs(worker, capacity);
+}
 
 void worker_init(struct worker *worker, struct stream *stream)
 {
 	worker->stream = stream;
-	htmtap_sites_init(&worker->sites, table_malloc0(htmtap_sites_size(MAX_SITES)), MAX_SITES);
+	worker->dictionary =
+		(struct dictionary){ .run = worker_describe_run, .site = worker_describe_site };
+	counts_init(&worker->given, GIVEN_WORDS, 1);
+	worker->entries = g_array_new(false, false, sizeof(uint32_t));
+	worker_renew_sites(worker, FIRST_SITES);
 	worker->steps = g_new(struct htmtap_step, WORKER_STEPS);
 	worker->addresses = g_new(struct htmtap_address, WORKER_ADDRESSES);
 	worker->cycles = g_new(__u64, WORKER_STEPS);
@@ -22,7 +90,9 @@ void worker_init(struct worker *worker, struct stream *stream)
 void worker_release(struct worker *worker)
 {
 	g_free(worker->sites.all);
-	g_free(worker->given);
+	counts_release(&worker->given);
+	g_array_unref(worker->entries);
+	g_free(worker->runs.nodes);
 	g_free(worker->steps);
 	g_free(worker->addresses);
 	g_free(worker->cycles);
@@ -53,42 +123,55 @@ void worker_keep(struct worker *worker, size_t steps, size_t addresses)
 	worker->addresses_kept += addresses;
 }
 
-void worker_reuse(struct worker *worker)
+void worker_reuse(struct worker *worker, unsigned int batches)
 {
+	const struct htmtap_sites *sites = &worker->sites;
+
 	worker->steps_kept = worker->addresses_kept = 0;
 	worker->reuses++;
+	if (sites->capacity - sites->count < batches * HTMTAP_BATCH_SITES)
+		worker_renew_sites(worker, MIN(GROWTH * sites->capacity, MAX_NUMBERS));
 }
 
-static bool site_agrees(const struct htmtap_site *known, const struct htmtap_site *site)
+/* The index of the sites has never been used, so its megabytes need no clearing. */
+void worker_drop_sites(struct worker *worker, uint32_t most)
 {
-	return (site->type == HTMTAP_INSN ||
-		!memcmp(&known->facts, &site->facts, sizeof(site->facts))) &&
-	       (!(site->ip.known & ~HTMTAP_TRACED) ||
-		!memcmp(&known->ip, &site->ip, sizeof(site->ip)));
+	if (worker->sites.capacity < most + HTMTAP_BATCH_SITES)
+		worker_renew_sites(worker, 1U << g_bit_storage(most + HTMTAP_BATCH_SITES));
+	worker->sites.count = 0;
+	worker->sites.generation++;
+	counts_clear(&worker->given);
+	htmtap_runs_clear(&worker->runs);
+	dictionary_renew(&worker->dictionary);
+}
+
+struct traced worker_fold(struct worker *worker, const struct htmtap_batch *steps)
+{
+	if (!htmtap_runs_fit_batch(&worker->runs))
+		worker_renew_runs(worker, MIN(GROWTH * worker->runs.capacity, MAX_NUMBERS));
+	return (struct traced){
+		htmtap_runs_fold(&worker->runs, worker->sites.all, steps, worker->visits),
+		&worker->dictionary,
+		steps->count,
+	};
 }
 
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
 		     const struct code_names *names)
 {
-	static const struct code_names none;
-	struct htmtap_sites *sites = &worker->sites;
-	struct htmtap_site tagged = *site;
-	uint32_t fresh = sites->count, number;
-	uint64_t hash;
+	union {
+		struct given_site given;
+		uint64_t words[GIVEN_WORDS];
+	} key = { { *site, names ? *names : (struct code_names){} } };
+	size_t fresh = worker->given.count;
+	size_t entry = counts_find(&worker->given, key.words, GIVEN_WORDS);
+	uint64_t *number = counts_values(&worker->given, entry);
 
-	names = names ?: &none;
-	hash = htmtap_hash(htmtap_hash((uintptr_t)names->sym, (uintptr_t)names->label),
-			   site->facts.op);
-	if (!worker->given)
-		worker->given = g_new(struct code_names, MAX_SITES);
-	for (unsigned int i = 0; sites->count == fresh; i++) {
-		tagged.tag = ((hash >> 48) + 2 * i) | 1;
-		number = i < MAX_TAGS ? htmtap_sites_find(sites, &tagged)
-				      : htmtap_sites_add(sites, &tagged);
-		if (number < fresh && site_agrees(&sites->all[number], site) &&
-		    !memcmp(&worker->given[number], names, sizeof(*names)))
-			return number;
+	if (entry == fresh) {
+		key.given.site.tag = 1;
+		*number = htmtap_sites_add(&worker->sites, &key.given.site);
+		g_array_set_size(worker->entries, *number + 1);
+		g_array_index(worker->entries, uint32_t, *number) = entry;
 	}
-	worker->given[fresh] = *names;
-	return fresh;
+	return *number;
 }

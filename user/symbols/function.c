@@ -19,11 +19,21 @@ static uint64_t function_start(const struct code_names *names, const struct htmt
 	return (site->ip.ea - names->symoff) & UNMOVED_BITS;
 }
 
-void names_derive(struct code_names *names, const struct htmtap_site *site)
+static uint32_t dso_hash(const char *dso)
+{
+	static _Thread_local const char *last;
+	static _Thread_local uint32_t hash;
+
+	if (!hash || dso != last)
+		hash = g_str_hash((last = dso) ?: "");
+	return hash;
+}
+
+void names_derive(struct code_names *names, const struct htmtap_site *site,
+		  const struct code_names *alike)
 {
 	if (!names->sym)
 		return;
-	names->name = demangle(names->sym);
-	names->function = function_start(names, site) ^ (uint64_t)g_str_hash(names->dso ?: "")
-								<< 32;
+	names->name = alike ? alike->name : demangle(names->sym);
+	names->function = function_start(names, site) ^ (uint64_t)dso_hash(names->dso) << 32;
 }

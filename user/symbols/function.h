@@ -5,7 +5,8 @@
 
 #include "stream/batch.h"
 
-/* Sets name and function. */
-void names_derive(struct code_names *names, const struct htmtap_site *site);
+/* Sets name and function. @alike has the same sym and has been here, or is NULL. */
+void names_derive(struct code_names *names, const struct htmtap_site *site,
+		  const struct code_names *alike);
 
 #endif

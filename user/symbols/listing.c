@@ -6,7 +6,7 @@
 #include "base/counts.h"
 #include "symbols/code.h"
 #include "symbols/demangle.h"
-#include "symbols/disasm.h"
+#include "stream/disasm.h"
 #include "symbols/object.h"
 
 #define PREFIX_OPCODE 1

@@ -10,8 +10,6 @@ struct namer *namer_new(struct symbols *symbols)
 
 	namer->sources = symbols_sources(symbols);
 	namer->generation = namer->sources->generation;
-	namer->scopes = g_new0(struct scope, MAX_SITES);
-	namer->others = g_new0(struct scope, MAX_SITES);
 	task_namer_init(&namer->by_task, namer->sources);
 	namer->code_pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return namer;
@@ -23,8 +21,6 @@ void namer_free(struct namer *namer)
 		return;
 	g_hash_table_unref(namer->code_pages);
 	task_namer_release(&namer->by_task);
-	g_free(namer->others);
-	g_free(namer->scopes);
 	g_free(namer);
 }
 

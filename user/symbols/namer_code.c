@@ -17,7 +17,7 @@ static struct code_page *namer_code_page(struct namer *namer, const struct known
 }
 
 static void find_kernel_code(struct name_sources *sources, const struct htmtap_record *rec,
-			     struct scope *scope, struct place *place)
+			     struct site_scope *scope, struct place *place)
 {
 	uint64_t address = kernel_address(&rec->ip);
 
@@ -37,7 +37,7 @@ static void find_kernel_code(struct name_sources *sources, const struct htmtap_r
 
 /* False if the page's file does not have @rec's instruction. */
 static bool find_file_code(struct name_sources *sources, const struct page_description *page,
-			   const struct htmtap_record *rec, struct scope *scope,
+			   const struct htmtap_record *rec, struct site_scope *scope,
 			   struct place *place)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
@@ -58,7 +58,7 @@ static bool find_file_code(struct name_sources *sources, const struct page_descr
 
 /* False if the page has just become disputed. */
 static bool find_user_code(struct namer *namer, const struct htmtap_record *rec,
-			   struct scope *scope, struct place *place)
+			   struct site_scope *scope, struct place *place)
 {
 	const struct known_page *page = namer_page(namer, &rec->ip);
 	struct code_page *code = page ? namer_code_page(namer, page) : NULL;
@@ -103,24 +103,31 @@ static void place_name(const struct place *place, struct code_names *names)
 		names->dso_ip_plus_one = place->dso_ip + 1;
 }
 
-bool namer_name_site(struct namer *namer, uint32_t number, const struct htmtap_site *site,
-		     struct code_names *names)
+static void site_keep_scope(struct namer *namer, struct run_table *table, struct site *site,
+			    const struct site_scope *scope)
 {
-	struct htmtap_record rec = htmtap_site_record(site);
-	struct scope scope = {};
+	if (!(namer->sources->needs & NEED_DATA) || !site->traced.parts ||
+	    !(scope->kernel || scope->object || namer->by_task.window))
+		return;
+	site->scope = memcpy(run_table_alloc(table, sizeof(*scope)), scope, sizeof(*scope));
+	namer->has_scopes = true;
+}
+
+bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site)
+{
+	struct htmtap_record rec = htmtap_site_record(&site->traced);
+	struct site_scope scope = {};
 	struct place place = {};
 
-	if (namer->sources->needs & NEED_SYMBOLS && site->ip.known & HTMTAP_HAS_EA &&
-	    !names->in_no_file && site->mode != HTMTAP_MODE_HYPERVISOR) {
-		if (site->mode != HTMTAP_MODE_USER)
+	if (namer->sources->needs & NEED_SYMBOLS && rec.ip.known & HTMTAP_HAS_EA &&
+	    !site->names.in_no_file && rec.mode != HTMTAP_MODE_HYPERVISOR) {
+		if (rec.mode != HTMTAP_MODE_USER)
 			find_kernel_code(namer->sources, &rec, &scope, &place);
 		else if (!find_user_code(namer, &rec, &scope, &place))
 			return false;
 	}
-	place_name(&place, names);
+	place_name(&place, &site->names);
 	scope.addr_type = place.addr_type;
-	namer->has_scopes |= scope.kernel || scope.object;
-	if (namer->has_scopes && site->parts)
-		namer->scopes[number] = scope;
+	site_keep_scope(namer, table, site, &scope);
 	return true;
 }

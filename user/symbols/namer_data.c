@@ -3,9 +3,8 @@
 #include "symbols/namer_state.h"
 #include "symbols/type.h"
 
-#define NEED_DATA (NEED_ADDR_SYM | NEED_ADDR_TYPE)
-
-static G_GNUC_NO_INLINE void variable_find(struct name_sources *sources, const struct scope *scope,
+static G_GNUC_NO_INLINE void variable_find(struct name_sources *sources,
+					   const struct site_scope *scope,
 					   struct last_variable *last, uint64_t address,
 					   unsigned int size)
 {
@@ -21,7 +20,7 @@ static G_GNUC_NO_INLINE void variable_find(struct name_sources *sources, const s
 			       : NULL;
 }
 
-static inline void variable_name(struct name_sources *sources, const struct scope *scope,
+static inline void variable_name(struct name_sources *sources, const struct site_scope *scope,
 				 struct last_variable *last, const struct htmtap_address *at,
 				 uint64_t address, unsigned int size, struct data_names *names)
 {
@@ -34,7 +33,7 @@ static inline void variable_name(struct name_sources *sources, const struct scop
 		names->sym_start = address_in_variable(at) - (address - last->variable.start);
 }
 
-static void name_access(struct name_sources *sources, struct scope *scope,
+static void name_access(struct name_sources *sources, struct site_scope *scope,
 			const struct htmtap_address *at, unsigned int size,
 			struct data_names *names)
 {
@@ -46,19 +45,19 @@ static void name_access(struct name_sources *sources, struct scope *scope,
 }
 
 /* A variable of a program or library, which another's code or the kernel touches */
-static void name_other_variable(struct namer *namer, const struct batch *batch, unsigned int index)
+static void name_other_variable(struct namer *namer, struct run_table *table,
+				struct site_scope *scope, const struct record *rec,
+				struct data_names *names)
 {
-	const struct htmtap_address *at = batch_addr(batch, index);
-	const struct loaded *loaded = task_namer_data(&namer->by_task, at);
-	const struct htmtap_step *step = batch_step(batch, index);
-	struct scope *other = &namer->others[step->site];
+	const struct loaded *loaded = task_namer_data(&namer->by_task, rec->addr);
 
 	if (!loaded->object)
 		return;
-	if (other->object != loaded->object)
-		*other = (struct scope){ .object = loaded->object };
-	variable_name(namer->sources, other, &other->last, at, at->ea - loaded->bias,
-		      batch_site(batch, index)->facts.size, &batch->data[step->data]);
+	scope->other = scope->other ?: run_table_alloc(table, sizeof(*scope));
+	if (scope->other->object != loaded->object)
+		*scope->other = (struct site_scope){ .object = loaded->object };
+	variable_name(namer->sources, scope->other, &scope->other->last, rec->addr,
+		      rec->addr->ea - loaded->bias, rec->site->facts.size, names);
 }
 
 /* How much of the line was wanted is not known, so neither is a member. */
@@ -66,7 +65,8 @@ static void name_bus_address(struct namer *namer, const struct htmtap_address *a
 			     struct data_names *names)
 {
 	struct name_sources *sources = namer->sources;
-	struct scope scope = { at->known & HTMTAP_HAS_LOGICAL ? kernel_of(sources, at) : NULL };
+	struct site_scope scope = { at->known & HTMTAP_HAS_LOGICAL ? kernel_of(sources, at)
+								   : NULL };
 	struct data_names found = {};
 
 	if (!scope.kernel)
@@ -78,49 +78,52 @@ static void name_bus_address(struct namer *namer, const struct htmtap_address *a
 		names->sym_start = found.sym_start;
 }
 
-static void name_variables(struct namer *namer, const struct batch *batch)
+static void name_variables(struct namer *namer, const struct batch *batch,
+			   const struct record_ref *list, unsigned int count)
 {
 	bool has_mappings = batch->task && namer->by_task.task;
 
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		const struct htmtap_step *step = batch_step(batch, i);
-		const struct htmtap_address *at = batch_addr(batch, i);
+	for (const struct record_ref *ref = list; ref < list + count; ref++) {
+		struct record rec = batch_access(batch, *ref);
+		struct data_names *names = &batch->data[ref->data];
+		struct site_scope *scope = record_site(&rec)->scope;
 
-		if (at->known & HTMTAP_HAS_EA)
-			name_access(namer->sources, &namer->scopes[step->site], at,
-				    batch_site(batch, i)->facts.size, &batch->data[step->data]);
-		else if (at->known && batch_site(batch, i)->type == HTMTAP_BUS)
-			name_bus_address(namer, at, &batch->data[step->data]);
-		if (has_mappings && at->known & HTMTAP_HAS_EA && !(at->ea >> 60) &&
-		    !batch->data[step->data].sym)
-			name_other_variable(namer, batch, i);
+		if (!(rec.addr->known & HTMTAP_HAS_EA)) {
+			if (rec.addr->known && rec.site->type == HTMTAP_BUS)
+				name_bus_address(namer, rec.addr, names);
+		} else if (scope) {
+			name_access(namer->sources, scope, rec.addr, rec.site->facts.size, names);
+			if (has_mappings && !(rec.addr->ea >> 60) && !names->sym)
+				name_other_variable(namer, batch->table, scope, &rec, names);
+		}
 	}
 }
 
-static void name_owners(struct namer *namer, const struct batch *batch)
+static void name_owners(struct namer *namer, const struct batch *batch,
+			const struct record_ref *list, unsigned int count)
 {
-	for (unsigned int i = 0; i < batch->records.count; i++) {
-		unsigned int data = batch_step(batch, i)->data;
-		const struct known_page *page =
-			data ? namer_page(namer, batch_addr(batch, i)) : NULL;
+	for (const struct record_ref *ref = list; ref < list + count; ref++) {
+		const struct known_page *page = namer_page(namer, &batch->addresses[ref->data]);
 		const struct page_description *description =
 			page ? pages_at(page, namer->epoch) : NULL;
 
 		if (!description)
 			continue;
 		/* The page was freed after the access, and the kernel has taken it. */
-		if (!description->kernel_only || batch_site(batch, i)->mode != HTMTAP_MODE_USER)
-			batch->data[data].owner = description->owner;
-		batch->data[data].node_plus_one = MAX(description->node, -1) + 1LL;
+		if (!description->kernel_only ||
+		    batch_access(batch, *ref).site->mode != HTMTAP_MODE_USER)
+			batch->data[ref->data].owner = description->owner;
+		batch->data[ref->data].node_plus_one = MAX(description->node, -1) + 1LL;
 	}
 }
 
-void namer_name_data(struct namer *namer, const struct batch *batch)
+void namer_name_data(struct namer *namer, const struct batch *batch, const struct record_ref *list,
+		     unsigned int count)
 {
 	const struct name_sources *sources = namer->sources;
 
 	if (sources->needs & NEED_DATA && (namer->has_scopes || sources->kernel_count))
-		name_variables(namer, batch);
+		name_variables(namer, batch, list, count);
 	if (sources->needs & NEED_OWNER && sources->pages.shift)
-		name_owners(namer, batch);
+		name_owners(namer, batch, list, count);
 }

@@ -7,6 +7,7 @@
 #include "symbols/task_namer.h"
 
 #define RECENT_PAGES 16384
+#define NEED_DATA (NEED_ADDR_SYM | NEED_ADDR_TYPE)
 
 /* The variable that was last found */
 struct last_variable {
@@ -16,12 +17,13 @@ struct last_variable {
 };
 
 /* Whose variables a site can name: a kernel's, a program's that lies at `bias`, or nobody's */
-struct scope {
+struct site_scope {
 	const struct partition_kernel *kernel;
 	struct object *object;
 	uint64_t bias;
 	const char *addr_type; /* by the pointer in its base register */
 	struct last_variable last;
+	struct site_scope *other; /* live: the other file whose variable it last touched */
 };
 
 /* A page that sites were named from, as it was described then */
@@ -35,9 +37,7 @@ struct namer {
 	struct name_sources *sources;
 	uint64_t generation;
 	uint64_t epoch;
-	struct scope *scopes; /* by site */
-	struct scope *others; /* by site: the other file whose variable it last touched */
-	bool has_scopes;      /* some site can name a variable */
+	bool has_scopes; /* some site can name a variable */
 	GHashTable *code_pages;
 	struct last_variable bus[MAX_KERNELS];
 	struct task_namer by_task;

@@ -2,6 +2,8 @@
 #include "symbols/symbols.h"
 
 #include "base/message.h"
+#include "symbols/demangle.h"
+#include "symbols/match.h"
 #include "symbols/name_sources.h"
 #include "symbols/owners.h"
 #include "symbols/running.h"
@@ -243,6 +245,30 @@ void symbols_event(struct symbols *symbols, const struct event *event, uint64_t 
 bool symbols_active(const struct symbols *symbols)
 {
 	return symbols->sources.kernel_count || symbols->sources.pages.shift;
+}
+
+bool symbols_may_name(struct symbols *symbols, const char *pattern, enum htmtap_mode mode,
+		      const char *dso, const char *build_id)
+{
+	struct name_sources *sources = &symbols->sources;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
+	struct object *object;
+
+	if (mode != HTMTAP_MODE_USER)
+		return mode != HTMTAP_MODE_HYPERVISOR && sources->kernel_count;
+	if (!dso || !build_id)
+		return false;
+	object = programs_open(sources->programs, programs_find(sources->programs, dso, build_id));
+	for (unsigned int i = 0; object && i < object_symtab(object)->len; i++) {
+		struct symbol *symbol = symtab_at(object_symtab(object), i);
+		struct code_names names = { symbol_name(symbol), dso };
+
+		names.aliases = symbol->aliases;
+		names.name = demangle(names.sym);
+		if (function_matches(pattern, &names))
+			return true;
+	}
+	return false;
 }
 
 struct name_sources *symbols_sources(struct symbols *symbols)

@@ -29,6 +29,13 @@ uint64_t symbols_epoch(const struct symbols *symbols);
 /* False while there is nothing that names could come from. */
 bool symbols_active(const struct symbols *symbols);
 
+/*
+ * Whether code of @mode that a recording has no name for may get one here that matches @pattern.
+ * @dso and @build_id may be NULL.
+ */
+bool symbols_may_name(struct symbols *symbols, const char *pattern, enum htmtap_mode mode,
+		      const char *dso, const char *build_id);
+
 /* Live only: what the module says of a page, with its file found on this machine. */
 struct page symbols_page(struct symbols *symbols, const struct htmtap_page *page);
 

@@ -86,29 +86,57 @@ void variable_places_find(struct symbols *symbols, const struct variable_scope *
 	}
 }
 
-struct variable_scope variable_scope_of(struct symbols *symbols, const struct htmtap_site *site,
-					const struct code_names *names)
+static struct variable_scope kernel_scope(const struct name_sources *sources,
+					  const struct htmtap_site *site)
 {
-	struct name_sources *sources = symbols_sources(symbols);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
 	bool translated = site->ip.known & HTMTAP_HAS_LOGICAL;
-	const struct page_description *description;
-	const struct known_page *page;
 
 	for (unsigned int i = 0; site->mode == HTMTAP_MODE_KERNEL && i < sources->kernel_count; i++)
 		if (translated ? site->ip.lp == sources->kernels[i].lp : !sources->mapped)
 			return (struct variable_scope){ sources->kernels[i].kernel };
-	if (site->mode != HTMTAP_MODE_USER || !names->dso_ip_plus_one || !translated ||
-	    site->ip.lp != sources->pages_lp || !sources->pages.shift)
-		return (struct variable_scope){};
-	page = pages_find(&sources->pages, site->ip.logical);
-	description = page ? pages_at(page, symbols_epoch(symbols)) : NULL;
+	return (struct variable_scope){};
+}
+
+static bool site_is_own_user_code(const struct name_sources *sources,
+				  const struct htmtap_site *site)
+{
+	return site->mode == HTMTAP_MODE_USER && htmtap_address_in_lp(&site->ip, sources->pages_lp);
+}
+
+static struct variable_scope program_scope(struct name_sources *sources, struct program *program,
+					   const struct htmtap_site *site,
+					   const struct code_names *names)
+{
+	return (struct variable_scope){ .object = programs_open(sources->programs, program),
+					.bias = site->ip.ea - (names->dso_ip_plus_one - 1) };
+}
+
+struct variable_scope variable_scope_of(struct symbols *symbols, const struct htmtap_site *site,
+					const struct code_names *names, uint64_t epoch)
+{
+	struct name_sources *sources = symbols_sources(symbols);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
+	const struct page_description *description;
+
+	if (!site_is_own_user_code(sources, site) || !names->dso_ip_plus_one ||
+	    !sources->pages.shift)
+		return kernel_scope(sources, site);
+	description = pages_at(pages_find(&sources->pages, site->ip.logical), epoch);
 	if (!description || !description->program || description->path != names->dso)
 		return (struct variable_scope){};
-	return (struct variable_scope){
-		.object = programs_open(sources->programs, description->program),
-		.bias = site->ip.ea - (names->dso_ip_plus_one - 1),
-	};
+	return program_scope(sources, description->program, site, names);
+}
+
+struct variable_scope variable_scope_in(struct symbols *symbols, const struct htmtap_site *site,
+					const struct code_names *names, const char *build_id)
+{
+	struct name_sources *sources = symbols_sources(symbols);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
+
+	if (!site_is_own_user_code(sources, site) || !names->dso || !build_id)
+		return kernel_scope(sources, site);
+	return program_scope(sources, programs_find(sources->programs, names->dso, build_id), site,
+			     names);
 }
 
 static bool place_holds(const struct variable_place *place, uint64_t address)

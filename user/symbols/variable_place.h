@@ -27,9 +27,12 @@ struct variable_place {
 	} steps[MAX_MEMBER_DEPTH];
 };
 
-/* Of a site at the stream's present position */
+/* Of a site at @epoch of the pages */
 struct variable_scope variable_scope_of(struct symbols *symbols, const struct htmtap_site *site,
-					const struct code_names *names);
+					const struct code_names *names, uint64_t epoch);
+/* The same for a site whose file has @build_id. Its bias is right only if names has a dso_ip. */
+struct variable_scope variable_scope_in(struct symbols *symbols, const struct htmtap_site *site,
+					const struct code_names *names, const char *build_id);
 
 /* What follows the variable @sym in @text: "" or ".MEMBER". NULL if @text is another variable. */
 const char *variable_member_text(const char *text, const char *sym);

@@ -117,6 +117,7 @@ static int core_file_read(struct reader *reader, struct stream *stream)
 		return fail(
 			"%s: a dump is of one core, and sharing shows only between cores; record several at once, with -t for each",
 			reader_name(reader));
+	stream->form = (struct position_form){ true, true };
 	found = core_seam_find(reader, file.parts);
 	if (found < 0)
 		return -1;

@@ -237,6 +237,7 @@ static int dump_read(struct dump *dump, uint64_t size)
 	int status;
 
 	dump->pieces = (struct pieces){ size / trace->stream->piece_bytes,
+					false,
 					piece_new,
 					piece_free,
 					piece_take,

@@ -104,7 +104,7 @@ static int trace_emit(struct htmtap_output *out, const struct htmtap_batch *batc
 {
 	struct core_trace *trace = container_of(out, struct core_trace, out);
 
-	return trace_go_on(trace, stream_queue(trace->stream, &(struct batch){ *batch }));
+	return trace_go_on(trace, stream_queue(trace->stream, batch));
 }
 
 static int trace_notify(struct htmtap_output *out, const struct htmtap_notice *notice)

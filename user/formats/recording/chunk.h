@@ -5,27 +5,21 @@
 
 #include <zstd.h>
 
+#include "base/out.h"
 #include "base/reader.h"
 
-/* Each version only adds to the one before, so one decoder reads them all. */
-#define RECORDING_VERSION 2
+#define RECORDING_VERSION 3
 #define CHUNK_HEADER_SIZE 24
+/* Of one frame */
 #define CHUNK_MAX_CONTENT ((size_t)16 << 20)
-#define CHUNK_BOUND(content_size) (CHUNK_HEADER_SIZE + ZSTD_COMPRESSBOUND(content_size))
+/* Of a chunk with so much content in all of its frames */
+#define CHUNK_BOUND(content_size) (CHUNK_HEADER_SIZE + 256 + ZSTD_COMPRESSBOUND(content_size))
 
-/* Compresses content as it comes: all of a chunk at once would stall a live capture's ring. */
-struct packer {
-	ZSTD_CCtx *zstd;
-	ZSTD_outBuffer frame; /* behind the header */
-	size_t content_size;  /* so far; at most CHUNK_MAX_CONTENT */
-	uint8_t chunk[CHUNK_BOUND(CHUNK_MAX_CONTENT)];
-};
-
-struct packer *packer_new(void);
-void packer_free(struct packer *packer);
-int packer_add(struct packer *packer, const uint8_t *content, size_t size);
-/* Returns the size of packer->chunk, or -1. What is added next begins another. */
-ssize_t packer_end(struct packer *packer);
+/* Appends a frame of @content to @out, and returns its size; or -1. No content needs no frame. */
+ssize_t frame_pack(ZSTD_CCtx *zstd, struct out *content, bool checksum, struct out *out);
+bool frame_has_checksum(const uint8_t *frame, size_t size);
+/* Appends a chunk of these frames to @out, and returns its size. */
+size_t chunk_write(struct out *out, struct out *items, struct out *parts);
 
 /* Whether a file that begins so is made of chunks. */
 bool chunk_probe(const uint8_t *head, size_t size);
@@ -33,13 +27,23 @@ bool chunk_probe(const uint8_t *head, size_t size);
 /* Whether a chunk begins within one chunk's size, as it does in a recording that lacks its head. */
 bool chunk_lies_ahead(struct reader *reader);
 
+/* From version 3 on, the frames that follow that of the items */
+struct chunk_parts {
+	uint64_t offset; /* in the input */
+	uint32_t size;
+	uint32_t crc;
+	GBytes *bytes; /* NULL if the input is a plain file, in which they stay */
+};
+
 struct chunk {
+	unsigned int version;
 	uint64_t offset; /* of its header in the input */
 	uint64_t end;
-	GByteArray *packed;
+	struct chunk_parts parts;
+	GByteArray *packed; /* its items */
 	ZSTD_DCtx *unpacker;
 	uint8_t *content;
-	size_t size; /* 0 until it is unpacked, and if it is damaged */
+	size_t size; /* 0 until they are unpacked, and if they are damaged */
 };
 
 void chunk_init(struct chunk *chunk);
@@ -52,5 +56,15 @@ void chunk_release(struct chunk *chunk);
 int chunk_take(struct chunk *chunk, struct reader *reader, bool at_once);
 /* False if it is damaged. */
 bool chunk_unpack(struct chunk *chunk);
+
+/* The first @size bytes of @parts; NULL if they cannot be read. Any thread may ask. */
+GBytes *chunk_parts_read(const struct chunk_parts *parts, const struct reader *reader, size_t size);
+/* All of them; NULL if they are damaged too. */
+GBytes *chunk_parts_check(const struct chunk_parts *parts, const struct reader *reader);
+
+/* The version of the first chunk, or 0 if the input begins with none */
+unsigned int chunk_peek_version(struct reader *reader);
+/* Unpacks the last chunk of a plain file, if it is short. False if there is none such. */
+bool chunk_take_last(struct chunk *chunk, const struct reader *reader);
 
 #endif

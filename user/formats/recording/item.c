@@ -147,10 +147,7 @@ static void item_switch(struct wire *wire, struct event *event)
 	wire_enum(wire, change->cause, switch_causes);
 	wire_number(wire, change->seq);
 	wire_number(wire, change->time_ns);
-	wire_number(wire, task.cpu);
-	wire_number(wire, task.pid);
-	wire_number(wire, task.tid);
-	wire_string(wire, &task.comm);
+	wire_task(wire, &task);
 	change->has_switches = wire_has_more(wire, change->has_switches);
 	if (change->has_switches)
 		wire_number(wire, change->switches);
@@ -248,6 +245,29 @@ void item_writer(struct wire *wire, struct writer_identity *writer)
 	wire_string(wire, &writer->host);
 	wire_string(wire, &writer->command_line);
 	wire_number(wire, writer->live);
+}
+
+void item_columns(struct wire *wire, struct chunk_columns *columns)
+{
+	wire_number(wire, columns->dictionary);
+	wire_number(wire, columns->translated);
+	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
+		wire_number(wire, columns->sizes[i]);
+}
+
+void item_segment(struct wire *wire, struct segment_item *segment)
+{
+	struct htmtap_span *seqs = &segment->seqs;
+
+	wire_number(wire, segment->visits);
+	wire_number(wire, segment->records);
+	wire_number(wire, seqs->first);
+	seqs->last = seqs->first + wire_value(wire, seqs->last - seqs->first);
+	wire_number(wire, segment->named);
+	wire_number(wire, segment->timed);
+	wire->bad |= !segment->visits || segment->visits > UINT32_MAX ||
+		     segment->records < segment->visits ||
+		     segment->records > segment->visits * RUN_SITES;
 }
 
 void item_part(struct wire *wire, struct part *part)

@@ -3,7 +3,9 @@
 #ifndef FORMATS_RECORDING_ITEM_H
 #define FORMATS_RECORDING_ITEM_H
 
-#include "formats/recording/wire.h"
+#include <htmtap/filter.h>
+
+#include "formats/recording/columns.h"
 
 /* These numbers are in the files: never change one. */
 enum item_kind {
@@ -11,7 +13,7 @@ enum item_kind {
 	ITEM_TOTALS = 2,
 	ITEM_FINISH = 3,
 	ITEM_WRITER = 4,
-	ITEM_RECORDS = 5,
+	ITEM_RECORDS = 5, /* in versions 1 and 2 */
 	ITEM_MAP = 6,
 	ITEM_READINGS = 7,
 	ITEM_ORIGIN = 8,
@@ -25,6 +27,9 @@ enum item_kind {
 	ITEM_SWITCH = 16,
 	ITEM_TRIGGERS = 17,
 	ITEM_CHECKSUM = 18,
+	ITEM_COLUMNS = 19,
+	ITEM_SEGMENT = 20,
+	ITEM_TASK = 21,
 };
 
 #define ITEM_HEADER_SIZE 5 /* the kind, and the body's size */
@@ -68,6 +73,34 @@ struct part {
 	uint64_t total;
 };
 
+/* The frames that follow a chunk's items, in their order. The last are those of columns.h. */
+enum chunk_part {
+	PART_DIGEST,
+	PART_STRINGS,
+	PART_SITES,
+	PART_WORDS,
+	PART_RUNS,
+	PART_NAMES,
+	PART_COLUMNS,
+	CHUNK_PARTS = PART_COLUMNS + COLUMNS
+};
+
+struct chunk_columns {
+	uint64_t dictionary; /* chunks with the same one give a site or a run the same number */
+	/* With the recording's map, only untranslated instructions have untranslated data. */
+	bool translated;
+	uint32_t sizes[CHUNK_PARTS];
+};
+
+/* The chunk's next visits */
+struct segment_item {
+	uint64_t visits;
+	uint64_t records;
+	struct htmtap_span seqs;
+	bool named;
+	bool timed;
+};
+
 /* Takes the next item out of @chunk, and returns its kind. Sets body->bad if it does not fit. */
 unsigned int item_next(struct wire *chunk, struct wire *body);
 
@@ -75,6 +108,8 @@ void item_context(struct wire *wire, struct context *context);
 void item_totals(struct wire *wire, struct totals *totals);
 void item_finish(struct wire *wire, struct finish *finish);
 void item_writer(struct wire *wire, struct writer_identity *writer);
+void item_columns(struct wire *wire, struct chunk_columns *columns);
+void item_segment(struct wire *wire, struct segment_item *segment);
 void item_part(struct wire *wire, struct part *part);
 /* *@end is where the item's last range ended, at first 0. */
 void item_range(struct wire *wire, struct htmtap_range *range, uint64_t *end);

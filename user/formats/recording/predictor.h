@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How records are stored: each as its differences from a guess.
+ * How versions 1 and 2 store records: each as its differences from a guess.
  *
  * The predictor has an entry for each instruction address, with what happened there last time and
- * the entry that came next. Writer and reader build the same entries, and begin anew in each chunk,
- * so that no chunk needs another. A record that was guessed right takes one byte.
+ * the entry that came next. It begins anew in each chunk. A record that was guessed right takes one
+ * byte.
  */
 #ifndef FORMATS_RECORDING_PREDICTOR_H
 #define FORMATS_RECORDING_PREDICTOR_H
@@ -14,7 +14,6 @@
 
 #define MAX_ENTRIES 65536
 #define PAGE_SHIFTS 4096
-#define ENTRY_INDEX_BITS 17
 
 /* A record's first byte. What the bits announce follows in this order. */
 #define HEAD_TAKEN (1U << 0) /* the flag itself */
@@ -49,11 +48,6 @@
 /* Those that leave the entry's sites as they are */
 #define CHANGE_DATA (CHANGE_ADDR_SYM | CHANGE_ADDR_TYPE | CHANGE_ADDR2 | CHANGE_SYM_START)
 
-/* The reader works out the rest. */
-#define STORED_FLAGS                                                                               \
-	(HTMTAP_HAS_INSN | HTMTAP_HAS_CYCLES | HTMTAP_HAS_TARGET | HTMTAP_HAS_TAKEN |              \
-	 HTMTAP_DIVERTED)
-
 /* The part of an entry that every record needs */
 struct guess {
 	/* By HEAD_TAKEN. A site is its number in the stream, with its table's stamp above; or 0. */
@@ -76,8 +70,7 @@ struct guess {
 
 /* The rest of it */
 struct entry {
-	struct htmtap_site
-		site; /* it has STORED_FLAGS, its walks, and a mark's payload in `insn` */
+	struct htmtap_site site; /* it has a mark's payload in `insn` */
 	struct code_names names;
 	uint64_t addr2;
 	uint64_t addr2_phys;
@@ -95,10 +88,8 @@ struct predictor {
 	struct predictor_place place;
 	unsigned int count;
 	GPtrArray *strings;
-	GPtrArray *aliases;		       /* of each of those */
-	GHashTable *string_codes;	       /* the writer's */
-	uint16_t index[1 << ENTRY_INDEX_BITS]; /* the writer's: a hint, by a hash of the address */
-	uint64_t shifts[PAGE_SHIFTS];	       /* the last one seen in each class of 64 KiB pages */
+	GPtrArray *aliases;	      /* of each of those */
+	uint64_t shifts[PAGE_SHIFTS]; /* the last one seen in each class of 64 KiB pages */
 	struct guess guesses[MAX_ENTRIES];
 	struct entry entries[MAX_ENTRIES];
 };
@@ -121,16 +112,8 @@ static inline void guess_forget_sites(struct guess *guess)
 	guess->sites[0] = guess->sites[1] = 0;
 }
 
-/* Writes or reads @changes, and those members of entry @number. */
-void predictor_changes(struct predictor *predictor, struct wire *wire, uint16_t number,
-		       unsigned int changes);
-
-/*
- * There must be room for an entry for each record. @stamp is not 0, and tells apart the tables of
- * sites that batches come with.
- */
-void predictor_encode(struct predictor *predictor, struct wire *wire, const struct batch *batch,
-		      uint32_t stamp);
+/* Reads which members of entry @number change, and those. */
+void predictor_changes(struct predictor *predictor, struct wire *wire, uint16_t number);
 
 /* Decodes up to the wire's end, the first record that is bad, or a status. Returns how many. */
 uint64_t predictor_decode(struct predictor *predictor, struct wire *wire, struct builder *builder);

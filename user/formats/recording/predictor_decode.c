@@ -26,7 +26,7 @@ HTMTAP_INLINE void decode_surprises(struct predictor *predictor, struct wire *wi
 	struct guess *guess = &predictor->guesses[number];
 
 	if (head & HEAD_CHANGES)
-		predictor_changes(predictor, wire, number, 0);
+		predictor_changes(predictor, wire, number);
 	if (head & HEAD_STEP)
 		guess->step = unzigzag(wire_get(wire));
 	if (head & HEAD_CYCLES)
@@ -53,7 +53,7 @@ static G_GNUC_NO_INLINE uint32_t entry_site(const struct predictor *predictor, u
 	struct htmtap_site site;
 
 	rec.flags |= taken ? HTMTAP_TAKEN : 0;
-	site = record_site(&rec);
+	site = site_of_record(&rec);
 	site.parts = predictor->guesses[number].parts;
 	names.in_no_file = site.mode == HTMTAP_MODE_USER && !names.dso;
 	return worker_site(builder->worker, &site, builder->named ? &names : NULL);
@@ -93,10 +93,10 @@ HTMTAP_INLINE void decode_deliver(struct predictor *predictor, uint16_t number, 
 		return;
 	if (guess->addr_known)
 		guess->addr += guess->stride;
-	decode_data(predictor, number, &builder->batch.records.addresses[data]);
-	if (builder->batch.data)
-		builder->batch.data[data] = (struct data_names){ guess->addr_sym, guess->addr_type,
-								 .sym_start = guess->sym_start };
+	decode_data(predictor, number, &builder->steps.addresses[data]);
+	if (builder->data)
+		builder->data[data] = (struct data_names){ guess->addr_sym, guess->addr_type,
+							   .sym_start = guess->sym_start };
 }
 
 uint64_t predictor_decode(struct predictor *predictor, struct wire *wire, struct builder *builder)

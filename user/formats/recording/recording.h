@@ -10,9 +10,10 @@
 struct recording_options {
 	const char *path;
 	const char *command_line;
-	const char *filters; /* or NULL */
-	const char *symfs;   /* or NULL */
-	uint64_t max_size;   /* 0 for none */
+	const char *filters;	/* or NULL */
+	const char *symfs;	/* or NULL */
+	uint64_t max_size;	/* 0 for none */
+	uint64_t chunk_records; /* 0 for the default */
 	bool raw;
 };
 

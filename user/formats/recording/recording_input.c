@@ -6,6 +6,7 @@
 #include "formats/recording/chunk.h"
 #include "formats/recording/recording.h"
 #include "formats/recording/replay.h"
+#include "formats/recording/replay_columns.h"
 #include "formats/recording/replay_records.h"
 
 /* A file has a chunk for about so many bytes, or more. */
@@ -16,6 +17,7 @@ struct recording {
 	struct reader *reader;
 	struct replay *replay;
 	struct replay_progress progress;
+	struct digest_reader *digests;
 	uint64_t whole_end; /* of the last whole chunk */
 	bool failed;
 };
@@ -24,6 +26,8 @@ struct job {
 	int status; /* of taking it */
 	struct chunk chunk;
 	struct replay_records records;
+	struct replay_columns *columns; /* NULL until a chunk has any */
+	struct excerpt *excerpt;	/* of the chunk that is being joined, or NULL */
 };
 
 static struct recording *recording_of(struct pieces *pieces)
@@ -60,8 +64,36 @@ static int job_defer_records(struct job *job, struct stream *stream, struct wire
 			    (struct bytes){ start, items->at - start, job->chunk.offset });
 }
 
-static int job_read_items(struct job *job, struct replay *replay, struct wire *items)
+static void job_open_excerpt(struct job *job, struct recording *recording, struct wire *body)
 {
+	struct chunk_columns columns = {};
+
+	item_columns(body, &columns);
+	body->bad |= job->excerpt != NULL;
+	if (body->bad)
+		return;
+	job->columns = job->columns ?: replay_columns_new(recording->reader, recording->digests);
+	job->excerpt = replay_columns_excerpt(job->columns, &job->chunk, &columns);
+	stream_open_excerpt(recording->replay->stream, job->excerpt);
+}
+
+static int job_add_segment(struct job *job, const struct replay *replay, struct wire *body)
+{
+	struct segment_item segment = {};
+
+	item_segment(body, &segment);
+	body->bad |= !job->excerpt;
+	if (body->bad)
+		return 0;
+	replay_records_pass(&job->records, segment.records);
+	return stream_segment(
+		replay->stream,
+		excerpt_add_segment(job->excerpt, &segment, replay->has_map && !replay->map_lost));
+}
+
+static int job_read_items(struct job *job, struct recording *recording, struct wire *items)
+{
+	struct replay *replay = recording->replay;
 	struct wire body = {};
 	int status = 0;
 
@@ -69,13 +101,20 @@ static int job_read_items(struct job *job, struct replay *replay, struct wire *i
 		const uint8_t *start = items->at;
 		unsigned int kind = item_next(items, &body);
 
-		if (kind == ITEM_RECORDS && replay->seen.in_window && !replay->seen.begin.span.raw)
-			status = job_defer_records(job, replay->stream, items, start);
-		else if (kind == ITEM_RECORDS)
+		if ((kind == ITEM_RECORDS || kind == ITEM_SEGMENT) &&
+		    (!replay->seen.in_window || replay->seen.begin.span.raw))
 			body.bad = true;
+		else if (kind == ITEM_RECORDS)
+			status = job_defer_records(job, replay->stream, items, start);
+		else if (kind == ITEM_COLUMNS)
+			job_open_excerpt(job, recording, &body);
+		else if (kind == ITEM_SEGMENT)
+			status = job_add_segment(job, replay, &body);
 		else if (kind)
 			status = replay_item(replay, kind, &body);
 	}
+	if (g_steal_pointer(&job->excerpt))
+		stream_close_excerpt(replay->stream);
 	if (status || !body.bad)
 		return status;
 	return replay_damage(replay, job->chunk.offset, 0, CHUNK_NONSENSE);
@@ -106,7 +145,7 @@ static int job_join(struct pieces *pieces, void *data)
 		return status;
 	replay_records_begin(&job->records, context.records);
 	return replay_resume(replay, &context, chunk->offset)
-		       ?: job_read_items(job, replay, &items);
+		       ?: job_read_items(job, recording, &items);
 }
 
 static void *job_new(struct pieces *pieces)
@@ -122,6 +161,7 @@ static void job_free(void *data)
 {
 	struct job *job = data;
 
+	g_clear_pointer(&job->columns, replay_columns_free);
 	replay_records_release(&job->records);
 	chunk_release(&job->chunk);
 	g_free(job);
@@ -157,16 +197,44 @@ static int recording_read_end(struct replay *replay, uint64_t offset, uint64_t s
 					      : "the recording breaks off");
 }
 
+/* The last chunk says how many dumps there are, unless the file was cut. */
+static void recording_read_form(const struct reader *reader, struct stream *stream)
+{
+	struct context context = {};
+	struct wire items, body;
+	struct chunk last;
+
+	chunk_init(&last);
+	if (chunk_take_last(&last, reader)) {
+		items = (struct wire){ last.content, last.content + last.size };
+		if (item_next(&items, &body) == ITEM_CONTEXT)
+			item_context(&body, &context);
+		while (items.at < items.end && !body.bad)
+			context.windows += item_next(&items, &body) == ITEM_BEGIN;
+		stream->form.one_source = stream->form.one_window = context.windows == 1;
+	}
+	chunk_release(&last);
+}
+
 static int recording_read(struct reader *reader, struct stream *stream)
 {
+	bool is_file = reader_is_plain_file(reader);
 	struct replay *replay = replay_new(reader_name(reader), stream);
-	struct recording recording = { { reader_size(reader) / BYTES_PER_WORKER, job_new, job_free,
-					 job_take, job_prepare, job_join },
-				       reader,
-				       replay,
-				       .whole_end = reader_offset(reader) };
-	int status = stream_read(stream, &recording.pieces);
+	struct recording recording = {
+		{ reader_size(reader) / BYTES_PER_WORKER,
+		  is_file && chunk_peek_version(reader) >= 3, job_new, job_free, job_take,
+		  job_prepare, job_join },
+		reader,
+		replay,
+		.digests = digest_reader_new(),
+		.whole_end = reader_offset(reader),
+	};
+	int status;
 
+	if (is_file && !reader_make_seekable(reader))
+		recording_read_form(reader, stream);
+	status = stream_read(stream, &recording.pieces);
+	digest_reader_free(recording.digests);
 	stream_account(stream, 0, replay_progress_lost(&recording.progress));
 	if (!status)
 		status = recording_read_end(replay, recording.whole_end,

@@ -8,7 +8,6 @@
 #include "symbols/listing.h"
 
 /* Small, so that --max-size is met closely. */
-#define PART_RECORDS 192
 #define PART_RANGES 256
 #define PART_BYTES ((size_t)8 * 1024)
 /* At most so much of a slow capture is lost if the recorder is killed. */
@@ -17,18 +16,12 @@
 struct recording_sink {
 	struct sink sink;
 	struct consumer consumer;
-	uint32_t stamps; /* given to tables of sites so far */
 	struct writer writer;
 	struct writer_identity identity;
 	struct totals totals;
 	int64_t flushed_at;
 	const char *filters;	 /* until the first event */
 	struct listing *listing; /* for the checksums of source files */
-};
-
-struct records {
-	const struct batch *batch;
-	uint32_t stamp;
 };
 
 /* What one item holds of a map, of readings, or of raw bytes */
@@ -41,14 +34,6 @@ struct slice {
 static struct recording_sink *to_recording(struct sink *sink)
 {
 	return container_of(sink, struct recording_sink, sink);
-}
-
-static void records_body(struct writer *writer, const void *data)
-{
-	const struct records *records = data;
-
-	wire_value(&writer->wire, records->batch->code != NULL);
-	predictor_encode(writer->predictor, &writer->wire, records->batch, records->stamp);
 }
 
 static void event_body(struct writer *writer, const void *data)
@@ -193,6 +178,9 @@ static int recording_event(struct sink *sink, const struct event *event)
 	if (status)
 		return status;
 	listing_event(to_recording(sink)->listing, event);
+	status = writer_see_event(writer, event);
+	if (status)
+		return status;
 	switch (event->kind) {
 	case EVENT_ORIGIN:
 		to_recording(sink)->identity.live = event->origin.live;
@@ -213,54 +201,51 @@ static int recording_event(struct sink *sink, const struct event *event)
 	status = writer_add(writer, item_of_event(event->kind), event_body, event);
 	writer->context.pages += event->kind == EVENT_PAGE && !status;
 	writer->context.in_window &= event->kind != EVENT_END;
+	if (!status && (event->kind == EVENT_SWITCH || event_cuts(event)))
+		writer->task = *event;
 	return status;
 }
 
-/* A worker's state is the stamp of its sites, or 0 until its next batch. */
-static void *recording_stamp_new(struct consumer *consumer)
-{
-	return g_new0(uint32_t, 1);
-}
-
-static void recording_stamp_forget(struct consumer *consumer, void *stamp)
-{
-	*(uint32_t *)stamp = 0;
-}
-
-static int recording_add_checksums(struct recording_sink *recording, const struct batch *batch)
+static int recording_add_checksums(struct recording_sink *recording, struct code_memo *memo,
+				   const struct batch *batch)
 {
 	const struct code_names *last = &(struct code_names){};
 	struct event event = { EVENT_CHECKSUM };
 	int status = 0;
 
-	for (unsigned int i = 0; batch->code && i < batch->records.count && !status; i++) {
-		const struct code_names *names = &batch->code[batch_step(batch, i)->site];
+	batch_for_each_visit(visit, batch) {
+		for (uint32_t left = code_memo_has(memo, visit) ? 0 : visit->mask; left && !status;
+		     left &= left - 1) {
+			const struct code_names *names =
+				&visit->run->sites[__builtin_ctz(left)]->names;
 
-		if (!names->srcfile || (names->srcfile == last->srcfile && names->dso == last->dso))
-			continue;
-		last = names;
-		if (listing_take_checksum(recording->listing, names, &event.checksum))
-			status = writer_add(&recording->writer, ITEM_CHECKSUM, event_body, &event);
+			if (!names->srcfile ||
+			    (names->srcfile == last->srcfile && names->dso == last->dso))
+				continue;
+			last = names;
+			if (listing_take_checksum(recording->listing, names, &event.checksum))
+				status = writer_add(&recording->writer, ITEM_CHECKSUM, event_body,
+						    &event);
+		}
 	}
 	return status;
 }
 
-static int recording_batch(struct consumer *consumer, void *state, const struct batch *batch)
+static int recording_batch(struct consumer *consumer, void *memo, const struct batch *batch)
 {
 	struct recording_sink *recording = container_of(consumer, struct recording_sink, consumer);
-	struct writer *writer = &recording->writer;
-	uint32_t *stamp = state;
 	int status;
 
-	while (!*stamp)
-		*stamp = ++recording->stamps;
-	status = recording_add_checksums(recording, batch);
-	status = status
-			 ?: writer_add(writer, ITEM_RECORDS, records_body,
-				       &(struct records){ batch, *stamp });
-	if (!status)
-		writer->context.records += batch->records.count;
+	code_memo_enter(memo, recording->writer.code, batch);
+	status = batch->named ? recording_add_checksums(recording, memo, batch) : 0;
+	status = status ?: writer_add_batch(&recording->writer, memo, batch);
+	consumer->most_records = writer_most_records(&recording->writer);
 	return status;
+}
+
+static void *recording_state_new(struct consumer *consumer)
+{
+	return code_memo_new();
 }
 
 static int recording_add_totals(struct recording_sink *recording, const struct summary *summary)
@@ -310,6 +295,7 @@ static int recording_finish(struct sink *sink, const struct summary *summary)
 		note("%s: not written, as there was no window to record", writer->path);
 		return 0;
 	}
+	writer_end_records(writer);
 	recording_add_totals(recording, summary);
 	writer_add(writer, ITEM_FINISH, finish_body, summary);
 	writer_flush(writer);
@@ -323,6 +309,8 @@ struct sink *recording_sink_new(const struct recording_options *options)
 	struct recording_sink *recording = g_new0(struct recording_sink, 1);
 
 	recording->sink = (struct sink){
+		.in_step = options->max_size,
+		.by_core = true,
 		.event = recording_event,
 		.idle = recording_idle,
 		.finish = recording_finish,
@@ -331,11 +319,10 @@ struct sink *recording_sink_new(const struct recording_options *options)
 		/* The reader finds owners in the page items. */
 		.needs = options->raw ? NEED_RAW : NEED_NAMES & ~NEED_OWNER,
 		.ordered = true,
-		.most_records = options->max_size ? PART_RECORDS : WRITER_RECORDS,
-		.state_new = recording_stamp_new,
-		.state_free = g_free,
+		.most_records = options->max_size ? 1 : 0,
+		.state_new = recording_state_new,
+		.state_free = code_memo_free,
 		.batch = recording_batch,
-		.merge = recording_stamp_forget,
 	};
 	sink_add(&recording->sink, &recording->consumer);
 	recording->identity = (struct writer_identity){ .version = HTMTAP_VERSION,
@@ -345,7 +332,7 @@ struct sink *recording_sink_new(const struct recording_options *options)
 	recording->flushed_at = g_get_monotonic_time();
 	recording->listing = listing_new(options->symfs);
 	listing_restrict(recording->listing);
-	writer_init(&recording->writer, options->path, options->max_size);
+	writer_init(&recording->writer, options->path, options->max_size, options->chunk_records);
 	return &recording->sink;
 }
 

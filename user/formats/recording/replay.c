@@ -150,6 +150,10 @@ int replay_item(struct replay *replay, unsigned int kind, struct wire *body)
 	case ITEM_FINISH:
 		replay_finish(replay, body);
 		return 0;
+	case ITEM_TASK:
+		if (!replay->resumed)
+			return 0;
+		kind = ITEM_SWITCH;
 	}
 	/* A later release may add kinds, which this one can do without. */
 	memset(&event, 0, sizeof(event));
@@ -216,6 +220,7 @@ int replay_resume(struct replay *replay, const struct context *context, uint64_t
 			status = replay_damage(replay, offset, 0, "this dump lacks its beginning");
 	}
 
+	replay->resumed = context->chunks != seen->chunks;
 	seen->recording = context->recording;
 	seen->chunks = context->chunks + 1;
 	seen->maps = context->maps;

@@ -17,6 +17,8 @@ struct replay {
 	bool finished;
 
 	bool has_map;	      /* one of the recording's own */
+	bool map_lost;	      /* that is not the one that its records were written with */
+	bool resumed;	      /* chunks before this one are missing */
 	uint64_t raw_offset;  /* behind the window's last piece */
 	GByteArray *map;      /* the parts so far */
 	GByteArray *readings; /* likewise */

@@ -30,6 +30,7 @@ static int replay_send_map(struct replay *replay)
 int replay_forget_map(struct replay *replay)
 {
 	g_byte_array_set_size(replay->map, 0);
+	replay->map_lost = true;
 	/* Until the recording has had a map of its own, the one from --map stays. */
 	if (!replay->has_map && replay->stream->has_map)
 		return 0;
@@ -70,6 +71,7 @@ int replay_map_part(struct replay *replay, struct wire *body)
 	if (body->bad || part.offset < part.total)
 		return 0;
 	replay->seen.maps++;
+	replay->map_lost = false;
 	return follows ? replay_send_map(replay) : replay_forget_map(replay);
 }
 

@@ -5,12 +5,12 @@
 
 void replay_records_init(struct replay_records *records, struct replay_progress *progress)
 {
-	*records = (struct replay_records){ progress, predictor_new() };
+	*records = (struct replay_records){ progress };
 }
 
 void replay_records_release(struct replay_records *records)
 {
-	predictor_free(records->predictor);
+	g_clear_pointer(&records->predictor, predictor_free);
 }
 
 static void progress_reach(struct replay_progress *progress, uint64_t position)
@@ -24,10 +24,18 @@ static void progress_reach(struct replay_progress *progress, uint64_t position)
 
 void replay_records_begin(struct replay_records *records, uint64_t position)
 {
-	predictor_reset(records->predictor);
+	if (records->predictor)
+		predictor_reset(records->predictor);
 	records->position = position;
 	records->bad = false;
 	progress_reach(records->progress, position);
+}
+
+void replay_records_pass(struct replay_records *records, uint64_t count)
+{
+	records->position += count;
+	records->progress->decoded += count;
+	progress_reach(records->progress, records->position);
 }
 
 static void builder_set_named(struct builder *builder, bool named)
@@ -36,9 +44,9 @@ static void builder_set_named(struct builder *builder, bool named)
 
 	builder_flush(builder);
 	builder->named = named;
-	builder->batch.data = named && worker->stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE)
-				      ? worker->data
-				      : NULL;
+	builder->data = named && worker->stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE)
+				? worker->data
+				: NULL;
 }
 
 void replay_records_deliver(struct worker *worker, void *context, struct bytes items)
@@ -50,6 +58,7 @@ void replay_records_deliver(struct worker *worker, void *context, struct bytes i
 
 	if (records->bad)
 		return;
+	records->predictor = records->predictor ?: predictor_new();
 	builder_init(&builder, worker, false);
 	while (rest.at < rest.end && !body.bad && !builder.status) {
 		item_next(&rest, &body);
@@ -57,12 +66,10 @@ void replay_records_deliver(struct worker *worker, void *context, struct bytes i
 			builder_set_named(&builder, !builder.named);
 		count += predictor_decode(records->predictor, &body, &builder);
 	}
-	records->position += count;
-	records->progress->decoded += count;
-	progress_reach(records->progress, records->position);
+	replay_records_pass(records, count);
 	records->bad = body.bad;
 	if (!builder_flush(&builder) && body.bad)
-		worker_report(worker, &(struct damage){ CHUNK_NONSENSE, items.offset });
+		worker_report(worker, &(struct damage){ CHUNK_NONSENSE, items.offset }, 0);
 }
 
 uint64_t replay_progress_lost(const struct replay_progress *progress)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Decodes a chunk's records, at the same time as other workers do other chunks'. */
+/* Counts a recording's records, and decodes those of versions 1 and 2. */
 #ifndef FORMATS_RECORDING_REPLAY_RECORDS_H
 #define FORMATS_RECORDING_REPLAY_RECORDS_H
 
@@ -17,8 +17,8 @@ struct replay_progress {
 
 struct replay_records {
 	struct replay_progress *progress;
-	struct predictor *predictor;
-	uint64_t position; /* how many records the writer had written before the next */
+	struct predictor *predictor; /* NULL until it is needed */
+	uint64_t position;	     /* how many records the writer had written before the next */
 	bool bad;
 };
 
@@ -27,6 +27,8 @@ void replay_records_release(struct replay_records *records);
 
 /* For a chunk that @position records came before */
 void replay_records_begin(struct replay_records *records, uint64_t position);
+/* So many more are accounted for. */
+void replay_records_pass(struct replay_records *records, uint64_t count);
 /* A deferred_fn. @items are record items of the chunk at items.offset. */
 void replay_records_deliver(struct worker *worker, void *context, struct bytes items);
 

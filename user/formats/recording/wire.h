@@ -8,19 +8,28 @@
 #ifndef FORMATS_RECORDING_WIRE_H
 #define FORMATS_RECORDING_WIRE_H
 
-#include <glib.h>
-
+#include "base/out.h"
 #include "stream/stream.h"
-
-/* Only bytes and strings are checked against `end` when writing; numbers may use this much more. */
-#define WIRE_SLACK ((size_t)256 * 1024)
 
 struct wire {
 	uint8_t *at;
 	uint8_t *end;
-	bool writing;
+	struct out *writing; /* in memory; NULL for a wire that reads */
 	bool bad;
 };
+
+/* A wire that appends to @out. Nothing else may until wire_commit(). */
+HTMTAP_INLINE struct wire wire_begin(struct out *out)
+{
+	return (struct wire){ (uint8_t *)out->end, (uint8_t *)out->limit, out };
+}
+
+HTMTAP_INLINE void wire_commit(const struct wire *wire)
+{
+	out_commit(wire->writing, (char *)wire->at);
+}
+
+void wire_grow(struct wire *wire);
 
 HTMTAP_INLINE uint64_t zigzag(uint64_t value)
 {
@@ -60,6 +69,8 @@ HTMTAP_INLINE uint64_t wire_value(struct wire *wire, uint64_t value)
 {
 	if (!wire->writing)
 		return wire_get(wire);
+	if (htmtap_unlikely(wire->at >= wire->end))
+		wire_grow(wire);
 	wire->at = wire_put(wire->at, value);
 	return value;
 }
@@ -121,5 +132,8 @@ HTMTAP_INLINE unsigned int wire_bits(struct wire *wire, unsigned int value,
 void wire_bytes(struct wire *wire, const void **data, size_t *size);
 /* It may be NULL. What is read is interned. */
 void wire_string(struct wire *wire, const char **string);
+/* The same for a function's name, which its @aliases begin with. Those may be NULL. */
+void wire_symbol(struct wire *wire, const char **sym, const char **aliases);
+void wire_task(struct wire *wire, struct task *task);
 
 #endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/hits.h"
+
+static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t mask, uint64_t count)
+{
+	for (; mask; mask &= mask - 1)
+		memo_add(&hits->sites, &run->sites[__builtin_ctz(mask)]->number, count);
+}
+
+void hits_add(struct hits *hits, const struct batch *batch)
+{
+	if (hits->runs.table != batch->table) {
+		hits_flush(hits);
+		memo_enter(&hits->runs, batch);
+	}
+	batch_for_each_visit(visit, batch) {
+		if (htmtap_likely(visit->mask == visit->run->kept))
+			memo_add(&hits->runs, &visit->run->number, 1);
+		else
+			hits_add_sites(hits, visit->run, visit->mask, 1);
+	}
+}
+
+void hits_flush(struct hits *hits)
+{
+	for (uint32_t i = 0; i < hits->runs.used_count; i++) {
+		const struct run *run = container_of(hits->runs.used[i], struct run, number);
+
+		hits_add_sites(hits, run, run->kept, memo_get(&hits->runs, run->number));
+	}
+	for (uint32_t i = 0; i < hits->sites.used_count; i++) {
+		const struct site *site = container_of(hits->sites.used[i], struct site, number);
+
+		hits->take(hits, hits->runs.table, site, memo_get(&hits->sites, site->number));
+	}
+	memo_clear(&hits->runs);
+	memo_clear(&hits->sites);
+}
+
+void hits_release(struct hits *hits)
+{
+	memo_release(&hits->sites);
+	memo_release(&hits->runs);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "formats/recording/code_reader.h"
+
+#include "stream/sink.h"
+
+#define NO_BLOCK UINT32_MAX
+
+struct known_run {
+	uint32_t offset;     /* of its sites, in the last chunk that has it */
+	uint32_t last_place; /* before those */
+	uint8_t length;	     /* 0 until a chunk has had it */
+	uint8_t accesses;
+};
+
+struct string {
+	uint8_t *at; /* NULL once it is read */
+	const char *name;
+	const char *aliases;
+};
+
+static struct code_reader *reader_of(struct dictionary *dictionary)
+{
+	return container_of(dictionary, struct code_reader, dictionary);
+}
+
+/* @code is 1 more than its index, or 0 for none. */
+static const struct string *reader_string(struct code_reader *reader, uint64_t code)
+{
+	static const struct string none;
+	struct string *string;
+
+	reader->dictionary.bad |= code > reader->strings->len;
+	if (!code || reader->dictionary.bad)
+		return &none;
+	string = &g_array_index(reader->strings, struct string, code - 1);
+	if (string->at) {
+		struct wire wire = { g_steal_pointer(&string->at),
+				     reader->parts[PART_STRINGS].end };
+
+		wire_symbol(&wire, &string->name, &string->aliases);
+		reader->dictionary.bad |= wire.bad;
+	}
+	return string;
+}
+
+static const struct stored_site *reader_site(struct code_reader *reader, uint32_t place)
+{
+	static const struct stored_site none;
+	const struct wire *words = &reader->parts[PART_WORDS];
+
+	reader->dictionary.bad |= place >= (words->end - words->at) / sizeof(uint32_t) ||
+				  place / BLOCK_SITES >= reader->blocks->len;
+	if (reader->dictionary.bad)
+		return &none;
+	if (reader->block != place / BLOCK_SITES) {
+		reader->block = place / BLOCK_SITES;
+		reader->rest = g_array_index(reader->blocks, struct wire, reader->block);
+		reader->read = 0;
+	}
+	for (; reader->read <= place % BLOCK_SITES; reader->read++) {
+		struct stored_site *site = &reader->sites[reader->read];
+		uint32_t word;
+
+		memcpy(&word,
+		       words->at + sizeof(word) * (reader->block * BLOCK_SITES + reader->read),
+		       sizeof(word));
+		*site = (struct stored_site){ .site.insn = le32toh(word) };
+		wire_stored_site(&reader->rest, reader->read ? site - 1 : &none, site);
+		reader->dictionary.bad |= reader->rest.bad || site->number >= MAX_NUMBERS;
+	}
+	return reader->dictionary.bad ? &none : &reader->sites[place % BLOCK_SITES];
+}
+
+/* Reads the places of a run's @length sites, which are rows of neighbours. @places may be NULL. */
+static void wire_places(struct wire *wire, unsigned int length, uint32_t *last_place,
+			uint32_t *places)
+{
+	for (unsigned int left = length; left && !wire->bad;) {
+		uint32_t place = *last_place + unzigzag(wire_get(wire));
+		uint64_t after = wire_get(wire);
+
+		wire->bad |= after >= left;
+		if (wire->bad)
+			return;
+		for (unsigned int i = 0; places && i < left - after; i++)
+			places[length - left + i] = place + i;
+		*last_place = place + left - after;
+		left = after;
+	}
+}
+
+static void reader_describe_run(struct dictionary *dictionary, uint32_t number,
+				struct traced_run *run)
+{
+	struct code_reader *reader = reader_of(dictionary);
+	struct known_run known = g_array_index(reader->runs, struct known_run, number);
+	struct wire wire = reader->parts[PART_RUNS];
+
+	wire.at += known.offset;
+	run->length = known.length;
+	run->accesses = known.accesses;
+	wire_places(&wire, known.length, &known.last_place, run->places);
+	for (unsigned int i = 0; i < run->length; i++)
+		run->numbers[i] = reader_site(reader, run->places[i])->number;
+}
+
+static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
+				 struct htmtap_site *site, struct code_names *names)
+{
+	struct code_reader *reader = reader_of(dictionary);
+	const struct stored_site *stored = reader_site(reader, place);
+	const struct string *sym = reader_string(reader, stored->strings[STRING_SYM]);
+
+	*site = stored->site;
+	names->sym = sym->name;
+	names->aliases = sym->aliases;
+	names->symoff = stored->symoff;
+	names->dso = reader_string(reader, stored->strings[STRING_DSO])->name;
+	names->dso_ip_plus_one = stored->dso_ip_plus_one;
+	names->label = reader_string(reader, stored->strings[STRING_LABEL])->name;
+	names->target_sym = reader_string(reader, stored->strings[STRING_TARGET_SYM])->name;
+	names->in_no_file = stored->named && site->mode == HTMTAP_MODE_USER && !names->dso;
+	if (reader->needs & (NEED_SRCLINE | NEED_INLINED))
+		names->inlined = reader_string(reader, stored->strings[STRING_INLINED])->name;
+	if (reader->needs & NEED_SRCLINE) {
+		names->srcline = reader_string(reader, stored->strings[STRING_SRCLINE])->name;
+		names->srcfile = reader_string(reader, stored->strings[STRING_SRCFILE])->name;
+	}
+}
+
+void code_reader_init(struct code_reader *reader)
+{
+	*reader = (struct code_reader){
+		{ .bad = true, .run = reader_describe_run, .site = reader_describe_site },
+		.runs = g_array_new(false, true, sizeof(struct known_run)),
+		.strings = g_array_new(false, false, sizeof(struct string)),
+		.blocks = g_array_new(false, false, sizeof(struct wire)),
+		.names = g_array_new(false, true, sizeof(struct data_names)),
+	};
+}
+
+void code_reader_release(struct code_reader *reader)
+{
+	g_array_unref(reader->runs);
+	g_array_unref(reader->strings);
+	g_array_unref(reader->blocks);
+	g_array_unref(reader->names);
+}
+
+static bool reader_find_strings(struct code_reader *reader)
+{
+	struct wire wire = reader->parts[PART_STRINGS];
+
+	g_array_set_size(reader->strings, 0);
+	while (wire.at < wire.end && !wire.bad) {
+		struct string string = { wire.at };
+		const void *data = NULL;
+		size_t size = 0;
+
+		wire_bytes(&wire, &data, &size);
+		g_array_append_val(reader->strings, string);
+	}
+	return !wire.bad;
+}
+
+static bool reader_find_blocks(struct code_reader *reader)
+{
+	const struct wire *sites = &reader->parts[PART_SITES];
+	struct wire block = { .end = sites->at };
+	uint16_t size;
+
+	g_array_set_size(reader->blocks, 0);
+	reader->block = NO_BLOCK;
+	while (sites->end - block.end >= (ssize_t)sizeof(size)) {
+		memcpy(&size, block.end, sizeof(size));
+		block.at = block.end + sizeof(size);
+		if (le16toh(size) > sites->end - block.at)
+			return false;
+		block.end = block.at + le16toh(size);
+		g_array_append_val(reader->blocks, block);
+	}
+	return block.end == sites->end;
+}
+
+/* A number that has had another shape would lead the pipeline astray. */
+static bool reader_define_runs(struct code_reader *reader, struct column_reader *columns)
+{
+	struct wire wire = reader->parts[PART_RUNS];
+	uint32_t last_place = 0;
+	uint64_t number = 0;
+
+	for (unsigned int count = 0; wire.at < wire.end; count++) {
+		uint64_t step = unzigzag(wire_get(&wire)), length = wire_get(&wire);
+		uint64_t accesses = wire_get(&wire);
+		struct known_run *known;
+
+		number += step;
+		if (count == COLUMN_RUNS_MOST || number >= MAX_NUMBERS || !length ||
+		    length > RUN_SITES || accesses > 2 * length)
+			return false;
+		if (number >= reader->runs->len)
+			g_array_set_size(reader->runs, number + 1);
+		known = &g_array_index(reader->runs, struct known_run, number);
+		if (known->length && (known->length != length || known->accesses != accesses))
+			return false;
+		*known = (struct known_run){ wire.at - reader->parts[PART_RUNS].at, last_place,
+					     length, accesses };
+		wire_places(&wire, length, &last_place, NULL);
+		column_reader_define(columns, number, length, accesses);
+		if (wire.bad)
+			return false;
+	}
+	return true;
+}
+
+bool code_reader_begin(struct code_reader *reader, uint64_t number, struct column_reader *columns)
+{
+	if (reader->dictionary.bad || reader->number != number) {
+		dictionary_renew(&reader->dictionary);
+		g_array_set_size(reader->runs, 0);
+	}
+	reader->number = number;
+	reader->dictionary.bad = !reader_find_strings(reader) || !reader_find_blocks(reader) ||
+				 !reader_define_runs(reader, columns);
+	columns->names = NULL;
+	columns->name_count = UINT32_MAX;
+	return !reader->dictionary.bad;
+}
+
+bool code_reader_name_data(struct code_reader *reader, struct column_reader *columns)
+{
+	struct wire wire = reader->parts[PART_NAMES];
+	uint64_t last_start = 0;
+
+	g_array_set_size(reader->names, 1);
+	while (wire.at < wire.end && !wire.bad) {
+		struct data_names names = { reader_string(reader, wire_get(&wire))->name };
+		uint64_t type = wire_get(&wire);
+
+		if (reader->needs & NEED_ADDR_TYPE)
+			names.type = reader_string(reader, type)->name;
+		if (wire_get(&wire))
+			names.sym_start = last_start += unzigzag(wire_get(&wire));
+		g_array_append_val(reader->names, names);
+	}
+	columns->names = (const struct data_names *)reader->names->data;
+	columns->name_count = reader->names->len;
+	return !wire.bad && !reader->dictionary.bad;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One worker's dictionary of a recording. It reads a chunk's descriptions only when they are asked
+ * for. */
+#ifndef FORMATS_RECORDING_CODE_READER_H
+#define FORMATS_RECORDING_CODE_READER_H
+
+#include "formats/recording/item.h"
+#include "formats/recording/stored_site.h"
+
+struct code_reader {
+	struct dictionary dictionary;
+	uint64_t number;    /* the recording's, of that dictionary */
+	unsigned int needs; /* names that nothing needs are left out */
+	GArray *runs;	    /* by number */
+
+	/* Of the chunk */
+	struct wire parts[PART_COLUMNS];
+	GArray *strings;
+	GArray *blocks; /* a struct wire for each */
+	GArray *names;
+	/* The sites of one block, as far as they have been read */
+	uint32_t block;
+	unsigned int read;
+	struct wire rest;
+	struct stored_site sites[BLOCK_SITES];
+};
+
+void code_reader_init(struct code_reader *reader);
+void code_reader_release(struct code_reader *reader);
+
+/*
+ * Begins a chunk of dictionary @number, whose parts the caller has set, and defines its runs in
+ * @columns. False if they make no sense.
+ */
+bool code_reader_begin(struct code_reader *reader, uint64_t number, struct column_reader *columns);
+/* Gives @columns the chunk's names of data too. */
+bool code_reader_name_data(struct code_reader *reader, struct column_reader *columns);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "formats/recording/columns.h"
+
+/* Small enough for a batch to stay in the processor's cache from stage to stage */
+#define MOST_VISITS 1024
+#define MOST_ADDRESSES (BATCH_ADDRESSES - 2 * RUN_SITES)
+
+struct column_reader *column_reader_new(bool whole)
+{
+	struct column_reader *reader = g_new0(struct column_reader, 1);
+
+	column_state_init(&reader->state, whole);
+	return reader;
+}
+
+void column_reader_free(struct column_reader *reader)
+{
+	column_state_release(&reader->state);
+	g_free(reader);
+}
+
+static uint64_t reader_next_skip(struct column_reader *reader)
+{
+	struct wire *skips = &reader->columns[COLUMN_SKIPS];
+
+	return skips->at < skips->end ? wire_get(skips) : UINT64_MAX;
+}
+
+void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
+			 const uint32_t *sizes)
+{
+	column_state_reset(&reader->state);
+	for (unsigned int i = 0; i < COLUMNS; i++)
+		reader->columns[i] = (struct wire){ columns[i], columns[i] + sizes[i] };
+	reader->until_skip = reader_next_skip(reader);
+	reader->bad = false;
+}
+
+/* Takes the skip before the next visit, if there is one. Returns how many visits follow on. */
+static uint64_t reader_skip(struct column_reader *reader)
+{
+	struct wire *skips = &reader->columns[COLUMN_SKIPS];
+
+	if (!reader->until_skip) {
+		reader->state.seq += unzigzag(wire_get(skips));
+		reader->state.cycles += unzigzag(wire_get(skips));
+		reader->until_skip = reader_next_skip(reader);
+		reader->bad |= skips->bad || !reader->until_skip;
+	}
+	return reader->until_skip;
+}
+
+/* Appends up to @count visits that have no skip between them, as far as the batch has room. */
+static unsigned int reader_take_visits(struct column_reader *reader, struct traced *traced,
+				       unsigned int count, bool has_room)
+{
+	const struct column_shape *shapes = (const void *)reader->state.shapes->data;
+	const unsigned int shape_count = reader->state.shapes->len;
+	const uint8_t *numbers = reader->columns[COLUMN_VISITS].at;
+	struct htmtap_visit *visits = reader->visits + traced->visits.count;
+	const uint32_t first = reader->state.seq - traced->visits.first_seq;
+	const uint32_t most_seq =
+		has_room ? UINT16_MAX
+			 : MIN(first + BATCH_RECORDS - traced->records, UINT16_MAX) - RUN_SITES;
+	const uint32_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
+	uint32_t seq = first, data = traced->visits.end_address;
+	unsigned int i;
+
+	for (i = 0; i < count && seq <= most_seq && data <= most_data; i++) {
+		uint16_t number;
+		struct column_shape shape;
+
+		memcpy(&number, numbers + i * sizeof(number), sizeof(number));
+		if (htmtap_unlikely(le16toh(number) >= shape_count)) {
+			reader->bad = true;
+			break;
+		}
+		shape = shapes[le16toh(number)];
+		visits[i] = (struct htmtap_visit){ shape.number, seq, data };
+		/* Eight at a time, since how many there are is hard to predict. */
+		for (unsigned int done = 0; traced->visits.addresses;) {
+			for (unsigned int k = 0; k < 8; k++)
+				reader->slots[data + done + k] = shape.slot + done + k;
+			if (htmtap_likely((done += 8) >= shape.accesses))
+				break;
+		}
+		seq += shape.length;
+		data += shape.accesses;
+	}
+	for (unsigned int k = 0; traced->visits.cycles && k < i; k++)
+		reader->cycles[traced->visits.count + k] = reader->state.cycles;
+	reader->columns[COLUMN_VISITS].at += i * sizeof(uint16_t);
+	reader->state.seq += seq - first;
+	reader->until_skip -= i;
+	traced->records += seq - first;
+	traced->visits.count += i;
+	traced->visits.end_address = data;
+	return i;
+}
+
+static G_GNUC_NO_INLINE uint64_t reader_surprise(struct column_reader *reader,
+						 struct column_slot *slot, uint64_t ea)
+{
+	struct wire *wire = &reader->columns[COLUMN_SURPRISES];
+	struct column_state *state = &reader->state;
+	uint64_t what = wire_get(wire), name;
+
+	if (what & SURPRISE_FAR)
+		ea = wire_get(wire);
+	if (what & SURPRISE_PAGE) {
+		struct column_page *page = column_page(state, ea);
+		uint32_t known = what >> SURPRISE_KNOWN_SHIFT;
+
+		*column_region(state, ea) += unzigzag(wire_get(wire));
+		*page = (struct column_page){ *column_region(state, ea),
+					      .known = state->whole ? known
+								    : known & HTMTAP_TRACED };
+		if (state->whole) {
+			page->to_logical = page->to_phys + unzigzag(wire_get(wire));
+			page->lp = wire_get(wire);
+		}
+	}
+	if (what & SURPRISE_NAME) {
+		name = wire_get(wire);
+		wire->bad |= name >= reader->name_count;
+		slot->name = wire->bad ? 0 : name;
+	}
+	return ea;
+}
+
+HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned int count,
+					bool with_names)
+{
+	struct column_state *state = &reader->state;
+	struct column_slot *slots = (void *)state->slots->data;
+	const struct data_names *names = reader->names;
+	uint8_t *at = reader->columns[COLUMN_DELTAS].at;
+	uint64_t ea = state->last_ea;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct column_slot *slot = &slots[reader->slots[i]];
+		struct htmtap_address *address = &reader->addresses[i];
+		const struct column_page *page;
+		unsigned int more = *at & DELTA_MORE_BYTES;
+		uint64_t word;
+
+		memcpy(&word, at, sizeof(word));
+		word = le64toh(word) & UINT64_MAX >> 8 * (7 - more);
+		at += 1 + more;
+		ea = (slot->ea ?: ea) + unzigzag(word >> DELTA_SHIFT);
+		if (htmtap_unlikely(word & DELTA_SURPRISE))
+			ea = reader_surprise(reader, slot, ea);
+		slot->ea = ea;
+		page = column_page(state, ea);
+		address->ea = ea;
+		address->phys = ea + page->to_phys;
+		address->logical = ea + page->to_logical;
+		address->lp = page->lp;
+		address->known = page->known;
+		if (with_names)
+			reader->data[i] = names[slot->name];
+	}
+	state->last_ea = ea;
+	reader->columns[COLUMN_DELTAS].at = at;
+	reader->bad |=
+		at > reader->columns[COLUMN_DELTAS].end || reader->columns[COLUMN_SURPRISES].bad;
+}
+
+struct traced column_reader_take(struct column_reader *reader, struct column_request request)
+{
+	const struct wire *numbers = &reader->columns[COLUMN_VISITS];
+	unsigned int most = MIN(request.visits, request.first_seq ? BATCH_RECORDS : MOST_VISITS);
+	struct traced traced = { { reader->visits, request.addresses ? reader->addresses : NULL,
+				   request.cycles ? reader->cycles : NULL } };
+
+	reader->bad |= most > (numbers->end - numbers->at) / sizeof(uint16_t);
+	while (traced.visits.count < most && !reader->bad) {
+		uint64_t in_a_row = reader_skip(reader);
+		unsigned int count = MIN(in_a_row, most - traced.visits.count);
+
+		if (!traced.visits.count)
+			traced.visits.first_seq =
+				request.first_seq ? *request.first_seq : reader->state.seq;
+		if (reader->state.seq - traced.visits.first_seq > UINT16_MAX ||
+		    (!request.first_seq && traced.records + RUN_SITES > BATCH_RECORDS) ||
+		    reader_take_visits(reader, &traced, count, request.first_seq) < count)
+			break;
+	}
+	if (reader->bad || !request.addresses)
+		return traced;
+	traced.data = request.names ? reader->data : NULL;
+	if (request.names)
+		reader_take_accesses(reader, traced.visits.end_address, true);
+	else
+		reader_take_accesses(reader, traced.visits.end_address, false);
+	return traced;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Visits and their data addresses as columns of bytes that compress well. docs/recording.md has the
+ * layout. Each access of a run has a slot, and is stored as its difference from that slot's last.
+ */
+#ifndef FORMATS_RECORDING_COLUMNS_H
+#define FORMATS_RECORDING_COLUMNS_H
+
+#include "base/counts.h"
+#include "base/out.h"
+#include "formats/recording/wire.h"
+#include "stream/worker.h"
+
+enum column_kind {
+	COLUMN_VISITS, /* two bytes for each: its run's number */
+	COLUMN_SKIPS,  /* where seq does not just go on, or the cycles change */
+	COLUMN_DELTAS, /* of the effective addresses */
+	COLUMN_SURPRISES,
+	COLUMNS
+};
+
+#define COLUMN_RUNS_MOST 65536
+/* A reader may look so far past the end of a column. */
+#define COLUMN_SLACK ((size_t)8 * BATCH_ADDRESSES + 8)
+
+#define COLUMN_PAGE_BITS 13
+#define COLUMN_REGION_BITS 12
+
+/* What both sides remember */
+struct column_state {
+	bool whole; /* logical addresses and owners are stored too, which a recording leaves out */
+	GArray *shapes;
+	GArray *slots;
+	uint64_t seq; /* of the next visit, unless it skips */
+	uint64_t cycles;
+	uint64_t last_ea;
+	/* By a hash of the effective address: how its last page led to the other addresses */
+	struct column_page {
+		uint64_t to_phys;
+		uint64_t to_logical;
+		uint32_t lp;
+		uint32_t known;
+	} pages[1 << COLUMN_PAGE_BITS];
+	uint64_t regions[1 << COLUMN_REGION_BITS]; /* to_phys, for 64 KiB */
+};
+
+struct column_shape {
+	uint32_t number; /* the reader's caller's */
+	uint32_t slot;
+	uint8_t length;
+	uint8_t accesses;
+};
+
+struct column_slot {
+	uint64_t ea;
+	uint32_t name;
+};
+
+/* The first byte of a delta, under its lowest four bits */
+#define DELTA_MORE_BYTES 0x07
+#define DELTA_SURPRISE 0x08
+#define DELTA_SHIFT 4
+
+/* The first byte of a surprise */
+#define SURPRISE_FAR (1U << 0)
+#define SURPRISE_PAGE (1U << 1)
+#define SURPRISE_NAME (1U << 2)
+#define SURPRISE_KNOWN_SHIFT 3
+
+HTMTAP_INLINE struct column_page *column_page(struct column_state *state, uint64_t ea)
+{
+	return &state->pages[(ea >> 12) * 0x9e3779b97f4a7c15ULL >> (64 - COLUMN_PAGE_BITS)];
+}
+
+static inline uint64_t *column_region(struct column_state *state, uint64_t ea)
+{
+	return &state->regions[(ea >> 16) * 0x9e3779b97f4a7c15ULL >> (64 - COLUMN_REGION_BITS)];
+}
+
+/* columns.c */
+void column_state_init(struct column_state *state, bool whole);
+void column_state_reset(struct column_state *state);
+void column_state_release(struct column_state *state);
+/* Returns the run's number in the columns. */
+uint32_t column_state_define(struct column_state *state, uint32_t number, unsigned int length,
+			     unsigned int accesses);
+
+struct column_writer {
+	struct column_state state;
+	struct out *columns[COLUMNS];
+	struct counts names; /* its keys are struct data_names, and the first is all unknown */
+	size_t name_bytes;   /* no fewer than those take on the wire, with their strings */
+	uint64_t unskipped;  /* visits since the last skip */
+};
+
+struct column_writer *column_writer_new(bool whole);
+void column_writer_free(struct column_writer *writer);
+/* Empties the columns, and forgets all runs and names. */
+void column_writer_reset(struct column_writer *writer);
+
+/* There are fewer than COLUMN_RUNS_MOST so far. Returns its number. */
+static inline uint32_t column_writer_define(struct column_writer *writer, unsigned int length,
+					    unsigned int accesses)
+{
+	return column_state_define(&writer->state, 0, length, accesses);
+}
+
+/* The last three may be NULL. Without @addresses, the reader must not ask for them either. */
+void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,
+		       const uint64_t *cycles, const struct htmtap_address *addresses,
+		       const struct data_names *names);
+
+struct column_reader {
+	struct column_state state;
+	struct wire columns[COLUMNS];
+	const struct data_names *names; /* the caller sets these two */
+	uint32_t name_count;
+	uint64_t until_skip;
+	bool bad;
+
+	struct htmtap_visit visits[BATCH_RECORDS];
+	__u64 cycles[BATCH_RECORDS];
+	uint32_t slots[BATCH_ADDRESSES + 8];
+	struct htmtap_address addresses[BATCH_ADDRESSES];
+	struct data_names data[BATCH_ADDRESSES];
+};
+
+struct column_request {
+	uint64_t visits; /* at most */
+	bool cycles;
+	bool addresses;
+	bool names;
+	/* If not NULL, these visits were one batch with this first_seq, and come as one again. */
+	const uint64_t *first_seq;
+};
+
+struct column_reader *column_reader_new(bool whole);
+void column_reader_free(struct column_reader *reader);
+/* Each of @columns has COLUMN_SLACK bytes more than its size. The runs are to be defined next. */
+void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
+			 const uint32_t *sizes);
+
+/* The visits of the next run will have @number. */
+static inline void column_reader_define(struct column_reader *reader, uint32_t number,
+					unsigned int length, unsigned int accesses)
+{
+	column_state_define(&reader->state, number, length, accesses);
+}
+
+/* The next batch, without a dictionary. It is of no use if reader->bad is set. */
+struct traced column_reader_take(struct column_reader *reader, struct column_request request);
+
+#endif

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "formats/recording/replay_columns.h"
+
+#include "formats/recording/code_reader.h"
+#include "formats/recording/replay_records.h"
+
+#define CHUNK_DAMAGED "the records of a chunk are damaged"
+
+struct chunk_excerpt {
+	struct excerpt excerpt;
+	struct replay_columns *replay;
+	uint64_t offset; /* of the chunk */
+	struct chunk_parts parts;
+	struct chunk_columns columns;
+	GArray *segments;
+};
+
+struct replay_columns {
+	const struct reader *input;
+	struct digest_reader *digests;
+	ZSTD_DCtx *zstd;
+	uint8_t *content[CHUNK_PARTS];
+	uint32_t sizes[CHUNK_PARTS];
+	uint32_t capacities[CHUNK_PARTS];
+	struct code_reader code;
+	struct column_reader *reader;
+
+	/* The chunk that is unpacked */
+	uint64_t offset; /* plus 1, or 0 */
+	unsigned int next_segment;
+	struct column_request request;
+	const char *fault; /* why the rest of it cannot be read, or NULL */
+	bool reported;
+};
+
+struct replay_columns *replay_columns_new(const struct reader *reader,
+					  struct digest_reader *digests)
+{
+	struct replay_columns *replay = g_new0(struct replay_columns, 1);
+
+	replay->input = reader;
+	replay->digests = digests;
+	replay->zstd = ZSTD_createDCtx();
+	replay->reader = column_reader_new(false);
+	code_reader_init(&replay->code);
+	return replay;
+}
+
+void replay_columns_free(struct replay_columns *replay)
+{
+	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
+		g_free(replay->content[i]);
+	code_reader_release(&replay->code);
+	column_reader_free(replay->reader);
+	ZSTD_freeDCtx(replay->zstd);
+	g_free(replay);
+}
+
+static struct chunk_excerpt *chunk_of(struct excerpt *excerpt)
+{
+	return container_of(excerpt, struct chunk_excerpt, excerpt);
+}
+
+/* With @size 0 the part is empty. False if the frame is none that a chunk may have. */
+static bool replay_unpack(struct replay_columns *replay, unsigned int part, const uint8_t *frame,
+			  size_t size)
+{
+	unsigned long long content = size ? ZSTD_getFrameContentSize(frame, size) : 0;
+
+	if (content > CHUNK_MAX_CONTENT)
+		return false;
+	if (content + COLUMN_SLACK > replay->capacities[part]) {
+		replay->capacities[part] = content + content / 4 + COLUMN_SLACK;
+		g_free(replay->content[part]);
+		replay->content[part] = g_malloc0(replay->capacities[part]);
+	}
+	replay->sizes[part] = content;
+	return !size || ZSTD_decompressDCtx(replay->zstd, replay->content[part], content, frame,
+					    size) == content;
+}
+
+static struct wire replay_part(const struct replay_columns *replay, unsigned int part)
+{
+	return (struct wire){ replay->content[part], replay->content[part] + replay->sizes[part] };
+}
+
+/* Its frame has a checksum of its own, so the other parts need not be read. */
+static const struct digest *chunk_digest(struct excerpt *excerpt, unsigned int parts)
+{
+	const struct chunk_excerpt *chunk = chunk_of(excerpt);
+	struct replay_columns *replay = chunk->replay;
+	size_t size = chunk->columns.sizes[PART_DIGEST];
+	g_autoptr(GBytes) frame = chunk_parts_read(&chunk->parts, replay->input, size);
+
+	if (!frame || !frame_has_checksum(g_bytes_get_data(frame, NULL), size) ||
+	    !replay_unpack(replay, PART_DIGEST, g_bytes_get_data(frame, NULL), size))
+		return NULL;
+	return digest_reader_take(replay->digests, replay_part(replay, PART_DIGEST), parts);
+}
+
+static bool request_needs(const struct column_request *request, unsigned int part)
+{
+	if (part == PART_NAMES)
+		return request->names;
+	return part != PART_DIGEST && (part < PART_COLUMNS + COLUMN_DELTAS || request->addresses);
+}
+
+/* NULL, or why the chunk cannot be read */
+static const char *replay_open(struct replay_columns *replay, const struct chunk_excerpt *chunk)
+{
+	g_autoptr(GBytes) bytes = chunk_parts_check(&chunk->parts, replay->input);
+	size_t offset = 0;
+
+	if (!bytes)
+		return CHUNK_DAMAGED;
+	for (unsigned int part = 0; part < CHUNK_PARTS; offset += chunk->columns.sizes[part++]) {
+		size_t size = chunk->columns.sizes[part];
+
+		if (offset + size > chunk->parts.size ||
+		    !replay_unpack(replay, part,
+				   (const uint8_t *)g_bytes_get_data(bytes, NULL) + offset,
+				   request_needs(&replay->request, part) ? size : 0))
+			return CHUNK_NONSENSE;
+		if (part < PART_COLUMNS)
+			replay->code.parts[part] = replay_part(replay, part);
+	}
+	column_reader_reset(replay->reader, replay->content + PART_COLUMNS,
+			    replay->sizes + PART_COLUMNS);
+	if (!code_reader_begin(&replay->code, chunk->columns.dictionary, replay->reader) ||
+	    (replay->request.names && !code_reader_name_data(&replay->code, replay->reader)))
+		return CHUNK_NONSENSE;
+	return NULL;
+}
+
+static void replay_begin(struct replay_columns *replay, const struct chunk_excerpt *chunk,
+			 const struct stream *stream)
+{
+	bool addresses = !stream->code_only || !chunk->columns.translated;
+
+	replay->offset = chunk->offset + 1;
+	replay->next_segment = 0;
+	replay->request = (struct column_request){
+		.addresses = addresses,
+		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
+	};
+	replay->code.needs = stream->needs;
+	replay->fault = replay_open(replay, chunk);
+	replay->reported = false;
+}
+
+/* Goes through the next segment. @worker gets its batches unless it is NULL. Returns the rest. */
+static uint64_t replay_segment(struct replay_columns *replay, const struct chunk_excerpt *chunk,
+			       struct worker *worker)
+{
+	struct segment_item left =
+		g_array_index(chunk->segments, struct segment_item, replay->next_segment++);
+	struct column_request request = replay->request;
+
+	request.cycles = left.timed;
+	request.names &= left.named && worker;
+	while (left.visits && !replay->fault) {
+		struct traced traced;
+
+		request.visits = left.visits;
+		traced = column_reader_take(replay->reader, request);
+		if (replay->reader->bad || traced.records > left.records)
+			break;
+		left.visits -= traced.visits.count;
+		left.records -= traced.records;
+		traced.dictionary = &replay->code.dictionary;
+		traced.named = left.named;
+		if (worker && worker_deliver(worker, &traced))
+			return 0;
+		if (traced.dictionary->bad)
+			replay->fault = CHUNK_NONSENSE;
+	}
+	if (left.visits || left.records)
+		replay->fault = replay->fault ?: CHUNK_NONSENSE;
+	return left.records;
+}
+
+/* A slot's last address may be in any segment before, so those are gone through too. */
+static void chunk_read(struct excerpt *excerpt, unsigned int segment, struct worker *worker)
+{
+	const struct chunk_excerpt *chunk = chunk_of(excerpt);
+	struct replay_columns *replay = chunk->replay;
+	struct damage damage = { .offset = chunk->offset };
+	uint64_t lost;
+
+	if (replay->offset != chunk->offset + 1 || segment < replay->next_segment)
+		replay_begin(replay, chunk, worker->stream);
+	while (replay->next_segment < segment)
+		replay_segment(replay, chunk, NULL);
+	lost = replay_segment(replay, chunk, worker);
+	if (!replay->fault)
+		return;
+	damage.reason = replay->reported ? NULL : replay->fault;
+	damage.size = chunk->parts.offset + chunk->parts.size - chunk->offset;
+	replay->reported = true;
+	worker_report(worker, &damage, lost);
+}
+
+static void chunk_free(struct excerpt *excerpt)
+{
+	struct chunk_excerpt *chunk = chunk_of(excerpt);
+
+	g_clear_pointer(&chunk->parts.bytes, g_bytes_unref);
+	g_array_unref(chunk->segments);
+	g_free(chunk);
+}
+
+struct excerpt *replay_columns_excerpt(struct replay_columns *replay, const struct chunk *chunk,
+				       const struct chunk_columns *columns)
+{
+	struct chunk_excerpt *own = g_new(struct chunk_excerpt, 1);
+
+	*own = (struct chunk_excerpt){ { chunk_digest, chunk_read, chunk_free },
+				       replay,
+				       chunk->offset,
+				       chunk->parts,
+				       *columns,
+				       g_array_new(false, false, sizeof(struct segment_item)) };
+	if (own->parts.bytes)
+		g_bytes_ref(own->parts.bytes);
+	return &own->excerpt;
+}
+
+struct segment excerpt_add_segment(struct excerpt *excerpt, const struct segment_item *item,
+				   bool own_map)
+{
+	struct chunk_excerpt *chunk = chunk_of(excerpt);
+
+	chunk->columns.translated &= own_map;
+	g_array_append_vals(chunk->segments, item, 1);
+	return (struct segment){ chunk->segments->len - 1, item->records, item->seqs };
+}

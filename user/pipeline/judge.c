@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Decides which calls --longer-than and a trigger want. Both sets of stacks number frames alike. */
+#include "base/message.h"
+#include "pipeline/inside.h"
+#include "pipeline/spool.h"
+#include "pipeline/stacks.h"
+
+/* A call, and the number of the spool's item in which it began */
+struct undecided {
+	struct frame *call;
+	uint64_t item;
+};
+
+struct judge {
+	struct stage stage;
+	const struct selection *selection;
+	struct spool *spool;
+	struct sink no_sink;
+	struct stage *stacks;
+	struct stage scout; /* after those stacks */
+	struct call_finder finder;
+
+	GQueue undecided;
+	GHashTable *wanted; /* serials */
+	uint64_t longest;   /* of the calls that were too short */
+	bool any_wanted;
+	/* With by_return: each thread's latest call, which a trigger's next mark may be about */
+	GHashTable *latest;
+	bool saw_return; /* a trigger's, in this window */
+	int open_dumps;
+	bool between_windows;
+};
+
+static struct judge *judge_of(struct stage *stage)
+{
+	return container_of(stage, struct judge, stage);
+}
+
+static void *task_key(const struct task *task)
+{
+	return GSIZE_TO_POINTER(task ? task->tid + (size_t)1 : 0);
+}
+
+static void latest_release(void *call)
+{
+	((struct frame *)call)->notes &= ~CALL_AWAITS_MARK;
+	frame_unref(call);
+}
+
+/* A window may also hold calls that were too fast, or that it has only a part of. */
+static bool judge_was_aimed_at(const struct judge *judge, const struct frame *call)
+{
+	if (!(judge->selection->probed & HTMTAP_PROBE_CALL) || call->notes & CALL_RETURNED)
+		return true;
+	if (!call->triggered || !judge->selection->by_return)
+		return call->triggered;
+	/* No return has stopped this window, so it is for a call that was still running. */
+	return judge->between_windows && !judge->saw_return && !call->returned;
+}
+
+/* False while it is too early. */
+static bool judge_decide(struct judge *judge, const struct frame *call)
+{
+	const struct selection *selection = judge->selection;
+	bool aimed_at = judge_was_aimed_at(judge, call);
+
+	if (aimed_at && (!selection->by_cost || frame_length(call) > selection->longer_than)) {
+		g_hash_table_add(judge->wanted, GSIZE_TO_POINTER(call->serial));
+		return judge->any_wanted = true;
+	}
+	if (frame_is_open(call) || call->notes & CALL_AWAITS_MARK)
+		return false;
+	if (aimed_at)
+		judge->longest = MAX(judge->longest, frame_length(call));
+	return true;
+}
+
+static void undecided_free(void *data)
+{
+	frame_unref(((struct undecided *)data)->call);
+	g_free(data);
+}
+
+/* From the tail too, so that a call that sleeps at the head keeps fewer frames alive. */
+static void judge_release(struct judge *judge)
+{
+	const struct undecided *call;
+	struct held *held;
+
+	while ((call = g_queue_peek_tail(&judge->undecided)) && judge_decide(judge, call->call))
+		undecided_free(g_queue_pop_tail(&judge->undecided));
+	while ((call = g_queue_peek_head(&judge->undecided)) && judge_decide(judge, call->call))
+		undecided_free(g_queue_pop_head(&judge->undecided));
+	while ((!call || spool_taken(judge->spool) < call->item) &&
+	       (held = spool_take(judge->spool)))
+		held_pass(&judge->stage, held);
+}
+
+static void scout_batch(struct stage *scout, struct batch *batch)
+{
+	struct judge *judge = container_of(scout, struct judge, scout);
+
+	for (unsigned int i = 0; i < batch->count; i++) {
+		struct undecided found = { .item = spool_added(judge->spool) - 1 };
+		bool is_new;
+
+		if (i && frames_share_call(&judge->finder, batch->frames + i))
+			continue;
+		found.call = call_finder_find(&judge->finder, batch->frames[i], &is_new);
+		if (is_new) {
+			frame_ref(found.call);
+			g_queue_push_tail(&judge->undecided, g_memdup2(&found, sizeof(found)));
+		}
+		if (found.call && judge->selection->by_return &&
+		    found.call != g_hash_table_lookup(judge->latest, task_key(batch->task))) {
+			g_hash_table_insert(judge->latest, task_key(batch->task),
+					    frame_ref(found.call));
+			found.call->notes |= CALL_AWAITS_MARK;
+		}
+	}
+}
+
+/* The records before a dump's first context mark have no task. */
+static void judge_note_return(struct judge *judge, const struct task *task)
+{
+	struct frame *call = g_hash_table_lookup(judge->latest, task_key(task))
+				     ?: g_hash_table_lookup(judge->latest, task_key(NULL));
+
+	judge->saw_return = true;
+	if (call)
+		call->notes |= CALL_RETURNED;
+}
+
+static void scout_event(struct stage *scout, const struct event *event)
+{
+	struct judge *judge = container_of(scout, struct judge, scout);
+
+	if (event->kind == EVENT_SWITCH && event->task_switch.cause == SWITCH_RETURN)
+		judge_note_return(judge, event->task_switch.task);
+	if (event->kind == EVENT_BEGIN || event->kind == EVENT_END) {
+		judge->open_dumps += event->kind == EVENT_BEGIN ? 1 : -1;
+		judge->between_windows = !judge->open_dumps;
+		judge->saw_return &= event->kind == EVENT_END;
+		if (event->kind == EVENT_BEGIN || judge->between_windows)
+			g_hash_table_remove_all(judge->latest);
+	}
+}
+
+static void judge_batch(struct stage *stage, struct batch *batch)
+{
+	struct judge *judge = judge_of(stage);
+
+	spool_add_batch(judge->spool, batch);
+	judge->stacks->batch(judge->stacks, batch);
+	judge_release(judge);
+}
+
+static void judge_event(struct stage *stage, const struct event *event)
+{
+	struct judge *judge = judge_of(stage);
+
+	spool_add_event(judge->spool, event);
+	judge->stacks->event(judge->stacks, event);
+	judge_release(judge);
+}
+
+static void judge_finish(struct stage *stage)
+{
+	struct judge *judge = judge_of(stage);
+
+	judge->stacks->finish(judge->stacks);
+	g_hash_table_remove_all(judge->latest);
+	judge_release(judge);
+	if (judge->longest && !judge->any_wanted)
+		note("--longer-than: the longest call of %s took %" PRIu64 " instructions",
+		     judge->selection->inside, judge->longest);
+}
+
+static void judge_free(struct stage *stage)
+{
+	struct judge *judge = judge_of(stage);
+
+	g_queue_clear_full(&judge->undecided, undecided_free);
+	g_hash_table_unref(judge->latest);
+	g_hash_table_unref(judge->wanted);
+	call_finder_release(&judge->finder);
+	judge->stacks->free(judge->stacks);
+	spool_free(judge->spool);
+	g_free(judge);
+}
+
+struct stage *judge_new(struct functions *functions, const struct selection *selection,
+			struct ledger *ledger)
+{
+	struct judge *judge;
+
+	if (!selection->by_cost && !(selection->probed & HTMTAP_PROBE_CALL))
+		return NULL;
+	judge = g_new(struct judge, 1);
+	*judge = (struct judge){
+		{ judge_batch, judge_event, judge_finish, judge_free },
+		selection,
+		spool_new(ledger),
+		.scout = { scout_batch, scout_event },
+		.wanted = g_hash_table_new(NULL, NULL),
+		.latest = g_hash_table_new_full(NULL, NULL, NULL, latest_release),
+	};
+	judge->stacks = stacks_new(functions, &judge->no_sink, selection, NEED_FRAMES);
+	judge->stacks->next = &judge->scout;
+	call_finder_init(&judge->finder, selection->inside);
+	return &judge->stage;
+}
+
+struct call_finder *judge_finder(struct stage *judge)
+{
+	return &judge_of(judge)->finder;
+}
+
+bool judge_wants(struct stage *judge, uint64_t serial)
+{
+	return g_hash_table_remove(judge_of(judge)->wanted, GSIZE_TO_POINTER(serial));
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Resolves a source's batch, and translates, selects and names what differs from visit to visit. */
+#include <string.h>
+
+#include "pipeline/state.h"
+
+#define NEED_DATA_NAMES (NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
+
+/* The addresses of @batch lie from *@first up to the result. */
+static unsigned int batch_addresses(const struct batch *batch, unsigned int *first)
+{
+	const struct visit *last = &batch->visits[batch->count - 1];
+
+	*first = batch->visits->data;
+	return last->data + last->run->accesses;
+}
+
+static void prepare_translate(struct pipeline_worker *worker, struct batch *batch, bool by_bpf)
+{
+	const struct htmtap_map map = worker->pipeline->stream.map;
+	unsigned int first, end = batch_addresses(batch, &first);
+	struct htmtap_address *at = batch->addresses + first, *stop = batch->addresses + end;
+	bool all = true;
+
+	if (by_bpf)
+		for (; at < stop; at++)
+			all &= !htmtap_untranslated(at);
+	else
+		for (; at < stop; at++)
+			all &= htmtap_translate(&map, &worker->resolver.recent, at);
+	batch->untranslated = !all;
+}
+
+static uint32_t visit_filter(const struct htmtap_filter *filter, const struct batch *batch,
+			     const struct visit *visit)
+{
+	uint32_t mask = visit->mask;
+
+	for (uint32_t left = visit_mask(visit, WALK_WITH_DATA); left; left &= left - 1) {
+		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+
+		if (record_site(&rec)->choice == HTMTAP_ASK_ACCESS &&
+		    !htmtap_filter_keeps_access(filter, &rec.site->facts, &rec.site->ip, rec.addr,
+						record_addr2(&rec)))
+			mask &= ~(left & -left);
+	}
+	return mask;
+}
+
+static void prepare_select(const struct selection *selection, struct batch *batch)
+{
+	bool in_task = task_selected(&selection->tasks, batch->task);
+
+	if (in_task && !selection->by_seq && !(batch->flags & RUN_ASKS))
+		return;
+	batch_for_each_visit(visit, batch) {
+		if (!in_task)
+			batch_narrow(batch, visit, 0);
+		if (selection->by_seq)
+			batch_narrow(batch, visit,
+				     visit_within(batch, visit, selection->seq.first,
+						  selection->seq.last));
+		if (visit->run->flags & RUN_ASKS)
+			batch_narrow(batch, visit, visit_filter(&selection->filter, batch, visit));
+	}
+}
+
+static void prepare_name_data(struct pipeline_worker *worker, struct batch *batch)
+{
+	unsigned int first, end = batch_addresses(batch, &first);
+
+	if (!batch->data) {
+		batch->data = worker->worker.data;
+		memset(batch->data + first, 0, (end - first) * sizeof(*batch->data));
+	}
+	namer_name_data(worker->resolver.namer, batch, worker->accesses,
+			batch_list(batch, WALK_WITH_DATA, worker->accesses));
+}
+
+/* @batch is all one task's, or none's. */
+static void prepare_part(struct pipeline_worker *worker, struct batch batch, unsigned int records,
+			 bool by_bpf)
+{
+	const struct stream *stream = &worker->pipeline->stream;
+
+	batch.task = batch.flags & RUN_FOREIGN ? NULL : batch.thread;
+	if (batch.addresses)
+		prepare_translate(worker, &batch, by_bpf);
+	prepare_select(stream->selection, &batch);
+	if (worker->resolver.namer && stream->needs & NEED_DATA_NAMES && batch.addresses &&
+	    batch.selected)
+		prepare_name_data(worker, &batch);
+	if (worker->trial)
+		worker->trial->batch(worker->trial, &batch);
+	else
+		commit_batch(worker, &batch, records);
+}
+
+/* Takes off @rest the visits that are all foreign, or none of which is. */
+static struct batch batch_split_foreign(struct batch *rest, unsigned int *records)
+{
+	unsigned int foreign = rest->visits->run->flags & RUN_FOREIGN, flags = 0, count = 0;
+	struct batch front;
+
+	for (*records = 0; count < rest->count; count++) {
+		const struct run *run = rest->visits[count].run;
+
+		if ((run->flags & RUN_FOREIGN) != foreign)
+			break;
+		flags |= run->flags;
+		*records += run->length;
+	}
+	front = batch_split(rest, count);
+	front.flags = flags;
+	return front;
+}
+
+int prepare_deliver(struct worker *base, const struct traced *traced)
+{
+	struct pipeline_worker *worker = worker_of(base);
+	struct pipeline *pipeline = worker->pipeline;
+	struct batch batch = {
+		.source = worker->place.source,
+		.window = worker->place.window,
+		.epoch = worker->place.epoch,
+		.thread = worker->place.task,
+		.form = pipeline->sink->for_people ? pipeline->stream.form
+						   : (struct position_form){},
+		.states = worker->states,
+	};
+	unsigned int records;
+
+	if (pipeline_status(pipeline)) {
+		commit_counts(worker, (struct record_counts){ .filtered = traced->records });
+		return pipeline_status(pipeline);
+	}
+	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
+	if (records < traced->records)
+		work_report(base, &(struct damage){}, traced->records - records);
+	if (batch.count && !(batch.flags & RUN_FOREIGN)) {
+		prepare_part(worker, batch, records, traced->translated);
+		return pipeline_status(pipeline);
+	}
+	while (batch.count) {
+		struct batch part = batch_split_foreign(&batch, &records);
+
+		prepare_part(worker, part, records, traced->translated);
+	}
+	return pipeline_status(pipeline);
+}

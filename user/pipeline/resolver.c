@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "pipeline/resolver.h"
+
+#include <string.h>
+
+#include <htmtap/facts.h>
+
+#include "pipeline/stretch.h"
+#include "symbols/function.h"
+
+#define FIRST_NUMBERS 1024
+
+HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
+{
+	return htmtap_likely(number < numbered->capacity) ? numbered->items[number] : NULL;
+}
+
+static void numbered_set(struct numbered *numbered, uint32_t number, const void *item)
+{
+	if (number >= numbered->capacity) {
+		uint32_t capacity = MAX(2 * number, FIRST_NUMBERS);
+
+		numbered->items = g_renew(const void *, numbered->items, capacity);
+		memset(numbered->items + numbered->capacity, 0,
+		       (capacity - numbered->capacity) * sizeof(item));
+		numbered->capacity = capacity;
+	}
+	numbered->items[number] = item;
+}
+
+static void resolver_unmap(struct resolver *resolver)
+{
+	g_free(resolver->runs.items);
+	g_free(resolver->sites.items);
+	resolver->runs = resolver->sites = (struct numbered){};
+}
+
+void resolver_release(struct resolver *resolver)
+{
+	resolver_unmap(resolver);
+	run_table_unref(resolver->table);
+	namer_free(resolver->namer);
+}
+
+/* Begins another table if the old one's sites may not hold for @batch. */
+static void resolver_advance(struct resolver *resolver, const struct traced *traced,
+			     uint64_t map_generation, const struct batch *batch)
+{
+	const struct stream *stream = resolver->stream;
+	bool looks_up = stream->needs & NEED_NAMES && symbols_active(stream->symbols);
+	bool holds = resolver->table && !resolver->stale &&
+		     resolver->named == (looks_up || traced->named) &&
+		     resolver->dictionary == traced->dictionary->id &&
+		     resolver->map_generation == map_generation;
+
+	if (looks_up && !resolver->namer) {
+		resolver->namer = namer_new(stream->symbols);
+		holds = false;
+	}
+	if (resolver->namer) {
+		holds &= namer_advance(resolver->namer, batch->epoch);
+		holds &= namer_enter_task(resolver->namer, batch->thread);
+	}
+	if (holds)
+		return;
+	if (resolver->map_generation != map_generation)
+		memset(&resolver->recent, 0, sizeof(resolver->recent));
+	resolver_unmap(resolver);
+	run_table_unref(resolver->table);
+	resolver->table = run_table_new();
+	resolver->stale = false;
+	resolver->named = looks_up || traced->named;
+	resolver->dictionary = traced->dictionary->id;
+	resolver->map_generation = map_generation;
+}
+
+static enum htmtap_choice site_choose(const struct selection *selection, const struct site *site)
+{
+	const char **label = selection->labels;
+
+	while (label && *label && *label != site->names.label)
+		label++;
+	if ((label && !*label) || (selection->marks && site->traced.type != HTMTAP_MARK))
+		return HTMTAP_REJECT;
+	return htmtap_filter_choose(&selection->filter, &site->traced);
+}
+
+/* Most sites have the names of the one before, so what follows from those is kept. */
+static void site_derive(struct resolver *resolver, struct site *site)
+{
+	struct code_names *names = &site->names, *last = &resolver->last_names;
+	bool same = names->sym == last->sym && names->dso == last->dso;
+
+	names_derive(names, &site->traced, same ? last : NULL);
+	if (resolver->selector &&
+	    !(same && resolver->last_matches && names->inlined == last->inlined &&
+	      names->aliases == last->aliases))
+		resolver->last_matches = selector_match(resolver->selector, names);
+	*last = *names;
+	if (!resolver->selector)
+		return;
+	if (!(resolver->last_matches & MATCH_KEPT))
+		site->choice = HTMTAP_REJECT;
+	site->flags |= (resolver->last_matches & MATCH_FROM ? RUN_FROM : 0) |
+		       (resolver->last_matches & MATCH_UNTIL ? RUN_UNTIL : 0);
+}
+
+/* NULL if it shows that the sites named before are stale */
+static const struct site *resolver_add_site(struct resolver *resolver, const struct traced *traced,
+					    uint32_t place)
+{
+	const struct stream *stream = resolver->stream;
+	struct site *site = run_table_add_site(resolver->table);
+
+	traced->dictionary->site(traced->dictionary, place, &site->traced, &site->names);
+	if (!traced->translated) {
+		htmtap_translate(&stream->map, &resolver->recent, &site->traced.ip);
+		if (site->traced.type == HTMTAP_INSN)
+			htmtap_facts_find(&site->traced.facts, site->traced.insn);
+	}
+	site->choice = site_choose(stream->selection, site);
+	if (site->choice != HTMTAP_REJECT || resolver->selector || resolver->functions ||
+	    stream->selection->probed) {
+		if (resolver->namer && !namer_name_site(resolver->namer, resolver->table, site))
+			return NULL;
+		site_derive(resolver, site);
+	}
+	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : 0) |
+		       (site_is_foreign(&site->traced, stream->own_lp) ? RUN_FOREIGN : 0) |
+		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0);
+	return site;
+}
+
+static bool site_is_code(const struct site *site)
+{
+	return site->traced.type == HTMTAP_INSN && site->traced.ip.known & HTMTAP_HAS_EA;
+}
+
+/* Only names show where code falls into the next function. A file may hold anything. */
+static bool site_goes_on(const struct site *last, const struct site *next)
+{
+	return last->names.sym == next->names.sym && last->names.function == next->names.function &&
+	       last->names.dso == next->names.dso && last->names.label == next->names.label &&
+	       !last->names.dso_ip_plus_one == !next->names.dso_ip_plus_one &&
+	       !((last->flags ^ next->flags) & RUN_FOREIGN) &&
+	       last->traced.mode == next->traced.mode && site_is_code(last) && site_is_code(next) &&
+	       !site_branch(&last->traced) && !(next->traced.flags & HTMTAP_DIVERTED);
+}
+
+static struct run *resolver_make_run(struct resolver *resolver, const struct site **sites,
+				     unsigned int length)
+{
+	struct run *run = run_table_add_run(resolver->table, length);
+
+	for (unsigned int i = 0; i < length; i++) {
+		const struct site *site = run->sites[i] = sites[i];
+
+		run->kept |= (uint32_t)(site->choice != HTMTAP_REJECT) << i;
+		run->kept_count += site->choice != HTMTAP_REJECT;
+		run->with_data |= (uint32_t)(site->traced.parts != 0) << i;
+		run->untranslated |= (uint32_t)((site->flags & RUN_UNTRANSLATED) != 0) << i;
+		run->new_lines |=
+			(uint32_t)(!i || (site->traced.ip.phys ^ sites[i - 1]->traced.ip.phys) >=
+						 HTMTAP_CACHE_BLOCK)
+			<< i;
+		run->first_access[i] = run->accesses;
+		run->accesses += site->traced.parts;
+		run->flags |= site->flags;
+	}
+	if (resolver->functions)
+		run_classify(
+			run, resolver->table,
+			functions_region(resolver->functions, &sites[0]->traced, &sites[0]->names));
+	return run;
+}
+
+/* False if a site has shown the others to be stale, so that all must be found again. */
+static bool resolver_find_sites(struct resolver *resolver, const struct traced *traced,
+				const struct traced_run *run, const struct site **sites)
+{
+	for (unsigned int i = 0; i < run->length; i++) {
+		sites[i] = numbered_get(&resolver->sites, run->numbers[i]);
+		if (sites[i])
+			continue;
+		sites[i] = resolver_add_site(resolver, traced, run->places[i]);
+		if (!sites[i])
+			return false;
+		numbered_set(&resolver->sites, run->numbers[i], sites[i]);
+	}
+	return true;
+}
+
+/* NULL if the dictionary is bad */
+static G_GNUC_NO_INLINE const struct run *
+resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_t number)
+{
+	struct dictionary *dictionary = traced->dictionary;
+	const struct site *sites[RUN_SITES];
+	const struct run *first = NULL, **link = &first;
+	struct traced_run given;
+
+	dictionary->run(dictionary, number, &given);
+	while (!dictionary->bad && !resolver_find_sites(resolver, traced, &given, sites)) {
+		resolver_unmap(resolver);
+		resolver->stale = true;
+	}
+	for (unsigned int start = 0, end; !dictionary->bad && start < given.length; start = end) {
+		struct run *run;
+
+		for (end = start + 1;
+		     end < given.length && site_goes_on(sites[end - 1], sites[end]);)
+			end++;
+		*link = run = resolver_make_run(resolver, sites + start, end - start);
+		link = &run->rest;
+		given.accesses -= run->accesses;
+	}
+	dictionary->bad |= !first || given.accesses;
+	if (dictionary->bad)
+		return NULL;
+	numbered_set(&resolver->runs, number, first);
+	return first;
+}
+
+unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
+			  uint64_t map_generation, struct batch *batch)
+{
+	const struct htmtap_visits from = traced->visits;
+	unsigned int selected = 0, flags = 0, records = 0, next = from.first_address;
+	struct visit *visit = resolver->visits;
+
+	resolver_advance(resolver, traced, map_generation, batch);
+	for (unsigned int i = 0; i < from.count; i++) {
+		struct htmtap_visit given = from.all[i];
+		const struct run *run = numbered_get(&resolver->runs, given.run);
+
+		if (htmtap_unlikely(!run) && !(run = resolver_add_run(resolver, traced, given.run)))
+			break;
+		do {
+			next = run->accesses ? given.data : next;
+			if (from.cycles)
+				resolver->cycles[visit - resolver->visits] =
+					from.first_cycle + from.cycles[i];
+			*visit++ = (struct visit){ run, run->kept, given.seq, next };
+			next += run->accesses;
+			given.data += run->accesses;
+			given.seq += run->length;
+			records += run->length;
+			selected += run->kept_count;
+			flags |= run->flags;
+		} while (htmtap_unlikely(run = run->rest));
+	}
+	batch->table = resolver->table;
+	batch->visits = resolver->visits;
+	batch->count = visit - resolver->visits;
+	batch->selected = selected;
+	batch->first_seq = from.first_seq;
+	batch->cycles = from.cycles ? resolver->cycles : NULL;
+	batch->addresses = from.addresses;
+	batch->data = traced->data;
+	batch->flags = flags;
+	batch->named = resolver->named;
+	return records;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One worker's way from a source's numbers to the runs of a table. A site is translated, named and
+ * put to the selection when it first comes.
+ */
+#ifndef PIPELINE_RESOLVER_H
+#define PIPELINE_RESOLVER_H
+
+#include "pipeline/function.h"
+#include "pipeline/selector.h"
+#include "symbols/namer.h"
+
+/* Pointers by a source's numbers */
+struct numbered {
+	const void **items;
+	uint32_t capacity;
+};
+
+struct resolver {
+	const struct stream *stream;
+	struct selector *selector;   /* or NULL */
+	struct functions *functions; /* NULL unless stacks are followed */
+	struct namer *namer;	     /* NULL until there is something to look up */
+
+	struct run_table *table;
+	bool stale; /* the next batch needs another table */
+	/* What the table holds for */
+	uint64_t dictionary;
+	uint64_t map_generation;
+	bool named;
+	struct numbered runs;
+	struct numbered sites;
+	struct htmtap_recent recent;
+
+	/* What follows from the names of the last site */
+	struct code_names last_names;
+	unsigned int last_matches;
+	struct visit visits[BATCH_RECORDS];
+	uint64_t cycles[BATCH_RECORDS];
+};
+
+void resolver_release(struct resolver *resolver);
+
+/*
+ * Sets the table, the visits and the columns of @batch, whose epoch and thread are set. Returns how
+ * many records those are, which is all of them unless the dictionary has gone bad.
+ */
+unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
+			  uint64_t map_generation, struct batch *batch);
+
+#endif

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "pipeline/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/message.h"
+#include "formats/recording/columns.h"
+
+/* So much waits as it is, which is all of a triggered window. */
+#define PLAIN_BYTES ((size_t)4 << 20)
+#define BLOCK_BYTES ((size_t)2 << 20)
+
+/* A block has the columns of columns.h, and these as they lie in memory. */
+enum {
+	COLUMN_RUNS = COLUMNS, /* by their numbers in the block */
+	COLUMN_NAMES,
+	COLUMN_MASKS, /* by visit: the bits in which it differs from run.kept */
+	COLUMN_VERDICTS,
+	BLOCK_COLUMNS
+};
+
+struct block {
+	uint64_t offset; /* in the file */
+	uint32_t packed[BLOCK_COLUMNS];
+	uint32_t sizes[BLOCK_COLUMNS];
+};
+
+struct item {
+	struct held *held; /* of a packed batch, only what is no column */
+	unsigned int packed_visits;
+	bool opens_block;
+};
+
+struct spool {
+	struct ledger *ledger;
+	GQueue items;
+	uint64_t added;
+	size_t plain_bytes;
+
+	int fd; /* or -1 */
+	uint64_t file_size;
+	GQueue blocks; /* that are in the file, and not yet read */
+
+	/* The block that is being written. All this is NULL until a batch is packed. */
+	struct column_writer *writer;
+	struct out *columns[BLOCK_COLUMNS];
+	GHashTable *numbers; /* of the runs, plus 1 */
+
+	struct column_reader *reader;
+	uint8_t *read[BLOCK_COLUMNS];
+	const uint32_t *masks;
+	const uint16_t *verdicts;
+};
+
+struct spool *spool_new(struct ledger *ledger)
+{
+	struct spool *spool = g_new(struct spool, 1);
+
+	*spool = (struct spool){ ledger, .fd = -1 };
+	return spool;
+}
+
+static void item_free(void *item)
+{
+	held_free(((struct item *)item)->held);
+	g_free(item);
+}
+
+void spool_free(struct spool *spool)
+{
+	g_queue_clear_full(&spool->items, item_free);
+	g_queue_clear_full(&spool->blocks, g_free);
+	if (spool->fd >= 0)
+		close(spool->fd);
+	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++) {
+		if (i >= COLUMNS)
+			out_free(spool->columns[i]);
+		g_free(spool->read[i]);
+	}
+	g_clear_pointer(&spool->writer, column_writer_free);
+	g_clear_pointer(&spool->reader, column_reader_free);
+	g_clear_pointer(&spool->numbers, g_hash_table_unref);
+	g_free(spool);
+}
+
+static void spool_fail(struct spool *spool)
+{
+	if (spool->ledger->status >= 0)
+		ledger_note(
+			spool->ledger,
+			fail("cannot keep the records that must wait in %s: %s; choose another folder with TMPDIR",
+			     g_get_tmp_dir(), strerror(errno)));
+}
+
+static void spool_open(struct spool *spool)
+{
+	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "htmtap-XXXXXX", NULL);
+
+	spool->fd = mkostemp(path, O_CLOEXEC);
+	if (spool->fd < 0 || unlink(path))
+		spool_fail(spool);
+	spool->writer = column_writer_new(true);
+	spool->reader = column_reader_new(true);
+	spool->numbers = g_hash_table_new(NULL, NULL);
+	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++)
+		spool->columns[i] = i < COLUMNS ? spool->writer->columns[i] : out_new_memory();
+}
+
+static void spool_write_block(struct spool *spool)
+{
+	const struct counts *names = &spool->writer->names;
+	struct block *block = g_new(struct block, 1);
+
+	if (!spool->blocks.length)
+		spool->file_size = 0;
+	block->offset = spool->file_size;
+	out_bytes(spool->columns[COLUMN_NAMES], names->entries,
+		  names->count * sizeof(struct data_names));
+	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++) {
+		struct out *column = spool->columns[i];
+		size_t size = ZSTD_compressBound(out_size(column));
+		g_autofree void *packed = g_malloc(size);
+
+		size = ZSTD_compress(packed, size, column->buffer, out_size(column), 1);
+		errno = ENOSPC;
+		if (ZSTD_isError(size) ||
+		    pwrite(spool->fd, packed, size, (off_t)spool->file_size) != (ssize_t)size)
+			spool_fail(spool);
+		block->packed[i] = size;
+		block->sizes[i] = out_size(column);
+		spool->file_size += size;
+		out_discard(column);
+	}
+	g_queue_push_tail(&spool->blocks, block);
+	column_writer_reset(spool->writer);
+	g_hash_table_remove_all(spool->numbers);
+}
+
+static uint32_t spool_number(struct spool *spool, const struct run *run)
+{
+	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(spool->numbers, run));
+
+	if (!number) {
+		number = column_writer_define(spool->writer, run->length, run->accesses) + 1;
+		g_hash_table_insert(spool->numbers, (void *)run, GUINT_TO_POINTER(number));
+		out_bytes(spool->columns[COLUMN_RUNS], &run, sizeof(void *));
+	}
+	return number - 1;
+}
+
+static void spool_pack(struct spool *spool, const struct batch *batch)
+{
+	batch_for_each_visit(visit, batch) {
+		const struct run *run = visit->run;
+
+		column_writer_put(spool->writer, spool_number(spool, run), visit_seq(batch, visit),
+				  batch->cycles ? &batch->cycles[visit - batch->visits] : NULL,
+				  batch->addresses ? batch->addresses + visit->data : NULL,
+				  batch->data ? batch->data + visit->data : NULL);
+		out_bytes(spool->columns[COLUMN_MASKS], &(uint32_t){ visit->mask ^ run->kept },
+			  sizeof(uint32_t));
+		if (batch->verdicts)
+			out_bytes(spool->columns[COLUMN_VERDICTS], batch->verdicts + visit->seq,
+				  run->length * sizeof(*batch->verdicts));
+	}
+}
+
+static bool spool_block_is_full(const struct spool *spool)
+{
+	size_t size = 0;
+
+	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++)
+		size += out_size(spool->columns[i]);
+	return size >= BLOCK_BYTES ||
+	       g_hash_table_size(spool->numbers) + BATCH_RECORDS > COLUMN_RUNS_MOST;
+}
+
+static void spool_add(struct spool *spool, struct item item)
+{
+	g_queue_push_tail(&spool->items, g_memdup2(&item, sizeof(item)));
+	spool->added++;
+}
+
+void spool_add_batch(struct spool *spool, const struct batch *batch)
+{
+	struct batch plain = *batch;
+	struct item item = {};
+
+	plain.frames = NULL;
+	if (spool->plain_bytes >= PLAIN_BYTES) {
+		if (!spool->writer)
+			spool_open(spool);
+		item.packed_visits = batch->count;
+		item.opens_block = !g_hash_table_size(spool->numbers);
+		spool_pack(spool, batch);
+		if (spool_block_is_full(spool))
+			spool_write_block(spool);
+		plain.count = 0;
+	}
+	item.held = held_batch(&plain, false);
+	spool->plain_bytes += item.packed_visits ? 0 : item.held->size;
+	spool_add(spool, item);
+}
+
+void spool_add_event(struct spool *spool, const struct event *event)
+{
+	spool_add(spool, (struct item){ held_event(event) });
+}
+
+static bool spool_read_column(struct spool *spool, struct block *block, unsigned int column)
+{
+	size_t size = block->packed[column];
+	g_autofree void *packed = g_malloc(size);
+
+	spool->read[column] = g_realloc(spool->read[column], block->sizes[column] + COLUMN_SLACK);
+	block->offset += size;
+	errno = EIO;
+	return pread(spool->fd, packed, size, (off_t)(block->offset - size)) == (ssize_t)size &&
+	       ZSTD_decompress(spool->read[column], block->sizes[column], packed, size) ==
+		       block->sizes[column];
+}
+
+static void spool_read_block(struct spool *spool)
+{
+	struct column_reader *reader = spool->reader;
+	g_autofree struct block *block = NULL;
+	const struct run **runs;
+
+	if (!spool->blocks.length)
+		spool_write_block(spool);
+	block = g_queue_pop_head(&spool->blocks);
+	for (unsigned int i = 0; i < BLOCK_COLUMNS && spool->ledger->status >= 0; i++)
+		if (!spool_read_column(spool, block, i))
+			spool_fail(spool);
+	if (spool->ledger->status < 0)
+		return;
+	column_reader_reset(reader, spool->read, block->sizes);
+	reader->names = (const void *)spool->read[COLUMN_NAMES];
+	reader->name_count = block->sizes[COLUMN_NAMES] / sizeof(struct data_names);
+	runs = (const struct run **)spool->read[COLUMN_RUNS];
+	for (uint32_t i = 0; i < block->sizes[COLUMN_RUNS] / sizeof(void *); i++)
+		column_reader_define(reader, i, runs[i]->length, runs[i]->accesses);
+	spool->masks = (const uint32_t *)spool->read[COLUMN_MASKS];
+	spool->verdicts = (const uint16_t *)spool->read[COLUMN_VERDICTS];
+}
+
+/* @batch has pointers that are not NULL for the columns that it had. */
+static struct held *spool_unpack(struct spool *spool, struct batch batch, unsigned int count)
+{
+	const struct run **runs = (const struct run **)spool->read[COLUMN_RUNS];
+	g_autofree struct visit *visits = g_new(struct visit, count);
+	g_autofree uint16_t *verdicts = batch.verdicts ? g_new(uint16_t, BATCH_SEQS) : NULL;
+	struct column_reader *reader = spool->reader;
+	struct column_request request = { count, batch.cycles, batch.addresses, batch.data,
+					  &batch.first_seq };
+	struct traced traced = column_reader_take(reader, request);
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct htmtap_visit visit = traced.visits.all[i];
+		const struct run *run = runs[visit.run];
+
+		visits[i] =
+			(struct visit){ run, run->kept ^ *spool->masks++, visit.seq, visit.data };
+		if (!verdicts)
+			continue;
+		memcpy(verdicts + visit.seq, spool->verdicts, run->length * sizeof(*verdicts));
+		spool->verdicts += run->length;
+	}
+	batch.visits = visits;
+	batch.count = count;
+	batch.cycles = (uint64_t *)traced.visits.cycles;
+	batch.addresses = traced.visits.addresses;
+	batch.data = traced.data;
+	batch.verdicts = verdicts;
+	return held_batch(&batch, false);
+}
+
+struct held *spool_take(struct spool *spool)
+{
+	g_autofree struct item *item = g_queue_pop_head(&spool->items);
+	struct held *held;
+
+	if (!item || !item->packed_visits) {
+		spool->plain_bytes -= item && !item->held->is_event ? item->held->size : 0;
+		return item ? item->held : NULL;
+	}
+	if (item->opens_block)
+		spool_read_block(spool);
+	if (spool->ledger->status < 0) {
+		spool->ledger->summary->lost += item->held->batch.selected;
+		return item->held;
+	}
+	held = spool_unpack(spool, item->held->batch, item->packed_visits);
+	held_free(item->held);
+	return held;
+}
+
+uint64_t spool_added(const struct spool *spool)
+{
+	return spool->added;
+}
+
+uint64_t spool_taken(const struct spool *spool)
+{
+	return spool->added - spool->items.length;
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "pipeline/turns.h"
+
+/* A worker may be so far ahead, which is the visits of a recording's chunk. */
+#define TURN_BYTES ((size_t)10 << 20)
+/* Less is not worth waking a worker for. */
+#define WAKE_BYTES ((size_t)256 << 10)
+
+struct turn {
+	GQueue results;
+	size_t size;
+	bool closed;
+};
+
+struct turn *turns_open(struct turns *turns)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+	struct turn *turn = g_new0(struct turn, 1);
+
+	g_queue_push_tail(&turns->turns, turn);
+	return turn;
+}
+
+/* The caller holds the lock, here and in the next two. */
+static bool turns_can_commit(struct turns *turns)
+{
+	const struct turn *first = g_queue_peek_head(&turns->turns);
+
+	return !turns->committing && first && (first->results.length || first->closed);
+}
+
+/* Commits all that can be, if no other worker is at it. */
+static void turns_commit(struct turns *turns)
+{
+	while (turns_can_commit(turns)) {
+		struct turn *first = g_queue_peek_head(&turns->turns);
+		GList *link = g_queue_pop_head_link(&first->results);
+		size_t size = link ? ((struct queued *)link->data)->size : 0;
+
+		if (link) {
+			turns->committing = true;
+			g_mutex_unlock(&turns->lock);
+			turns->commit(turns, link->data);
+			g_mutex_lock(&turns->lock);
+			turns->committing = false;
+			first->size -= size;
+			turns->size -= size;
+		} else {
+			g_free(g_queue_pop_head(&turns->turns));
+		}
+		/* A sleeper's own turn may be due now, or short again. */
+		if (turns->sleepers &&
+		    (!link || !first->results.length ||
+		     (first->size <= TURN_BYTES / 2 && first->size + size > TURN_BYTES / 2)))
+			g_cond_broadcast(&turns->changed);
+	}
+}
+
+static void turns_help(struct turns *turns)
+{
+	if (turns_can_commit(turns)) {
+		turns_commit(turns);
+		return;
+	}
+	turns->sleepers++;
+	g_cond_wait(&turns->changed, &turns->lock);
+	turns->sleepers--;
+}
+
+static bool turn_is_first(struct turns *turns, const struct turn *turn)
+{
+	return turn == g_queue_peek_head(&turns->turns);
+}
+
+static bool turn_is_clear(struct turns *turns, const struct turn *turn)
+{
+	return turn_is_first(turns, turn) && !turn->results.length && !turns->committing;
+}
+
+bool turn_is_due(struct turns *turns, struct turn *turn, bool insists)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+
+	return turn_is_clear(turns, turn) && (insists || !turns->sleepers);
+}
+
+void turn_add(struct turns *turns, struct turn *turn, struct queued *result)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+
+	result->link = (GList){ result };
+	g_queue_push_tail_link(&turn->results, &result->link);
+	turn->size += result->size;
+	turns->size += result->size;
+	if (turn_is_first(turns, turn) && !turns->sleepers)
+		turns_commit(turns);
+	else if (turn_is_first(turns, turn) && !turns->committing && turn->size >= WAKE_BYTES)
+		g_cond_signal(&turns->changed);
+	while (turn->size > TURN_BYTES)
+		turns_help(turns);
+}
+
+void turn_settle(struct turns *turns, struct turn *turn)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+
+	while (!turn_is_clear(turns, turn))
+		turns_help(turns);
+}
+
+void turn_close(struct turns *turns, struct turn *turn)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+
+	turn->closed = true;
+	turns_commit(turns);
+	while (turns->size > TURN_BYTES * (turns->workers - 1))
+		turns_help(turns);
+}
+
+void turns_release(struct turns *turns)
+{
+	g_cond_clear(&turns->changed);
+	g_mutex_clear(&turns->lock);
+}

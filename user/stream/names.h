@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The names of code and data. They are interned with g_intern_string(), or NULL where unknown: they
+ * live for ever, and equal strings are equal pointers. They come from the traced system, so escape
+ * them on output.
+ */
+#ifndef STREAM_NAMES_H
+#define STREAM_NAMES_H
+
+#include <htmtap/record.h>
+
+#include "base/base.h"
+
+#define ALIAS_SEPARATOR "\n"
+
+/* Of a site. It has no padding, so two can be compared whole. */
+struct code_names {
+	const char *sym;
+	const char *dso;
+	const char *srcline;
+	const char *label;
+	uint64_t symoff;     /* with sym */
+	uint64_t in_no_file; /* a recorder found so of this user code, whatever its page says */
+	const char *srcfile;
+	const char *inlined;
+	const char *target_sym;
+	uint64_t dso_ip_plus_one; /* 0 if unknown */
+	/* If the function has several names: sym and the others, with ALIAS_SEPARATOR between */
+	const char *aliases;
+	const char *srcsum; /* the MD5 that the DWARF has of srcfile; hex */
+
+	/* The pipeline derives these two from sym, so no source gives them. */
+	const char *name;
+	uint64_t function; /* differs between two functions that have one name */
+};
+
+/* Of a data address. It is part of keys, so all members are words. */
+struct data_names {
+	const char *sym;
+	const char *type;
+	const char *owner;
+	uint64_t node_plus_one; /* 0 if unknown */
+	uint64_t sym_start;	/* where sym begins, on the scale of address_in_variable(); or 0 */
+};
+
+/* Bus records have no effective address. */
+static inline uint64_t address_in_variable(const struct htmtap_address *at)
+{
+	return at->known & HTMTAP_HAS_EA ? at->ea : at->logical;
+}
+
+#endif

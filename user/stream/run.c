@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stream/run.h"
+
+#include "base/memory.h"
+#include "stream/disasm.h"
+
+/* Blocks double, since a triggered window has a few hundred sites and CPython a few 100,000. */
+#define FIRST_BLOCK ((size_t)32 << 10)
+#define LARGEST_BLOCK ((size_t)16 << 20)
+
+struct arena {
+	GSList *blocks;
+	char *free;
+	size_t left;
+	size_t block_size;
+};
+
+struct run_table {
+	/* Apart, because every visit reads its run, and few read the sites. */
+	struct arena sites;
+	struct arena runs;
+	uint32_t site_count;
+	uint32_t run_count;
+	GMutex lock; /* for the disassembler */
+	struct disasm *disasm;
+};
+
+static void *arena_alloc(struct arena *arena, size_t size)
+{
+	size = (size + 7) & ~(size_t)7;
+	if (size > arena->left) {
+		arena->block_size = CLAMP(2 * arena->block_size, FIRST_BLOCK, LARGEST_BLOCK);
+		arena->left = arena->block_size;
+		arena->free = table_malloc0(arena->left);
+		arena->blocks = g_slist_prepend(arena->blocks, arena->free);
+	}
+	arena->left -= size;
+	arena->free += size;
+	return arena->free - size;
+}
+
+struct run_table *run_table_new(void)
+{
+	return g_atomic_rc_box_new0(struct run_table);
+}
+
+struct run_table *run_table_ref(struct run_table *table)
+{
+	return g_atomic_rc_box_acquire(table);
+}
+
+static void run_table_clear(void *data)
+{
+	struct run_table *table = data;
+
+	g_slist_free_full(table->sites.blocks, g_free);
+	g_slist_free_full(table->runs.blocks, g_free);
+	disasm_free(table->disasm);
+	g_mutex_clear(&table->lock);
+}
+
+void run_table_unref(struct run_table *table)
+{
+	if (table)
+		g_atomic_rc_box_release_full(table, run_table_clear);
+}
+
+struct site *run_table_add_site(struct run_table *table)
+{
+	struct site *site = arena_alloc(&table->sites, sizeof(*site));
+
+	site->number = table->site_count++;
+	return site;
+}
+
+struct run *run_table_add_run(struct run_table *table, unsigned int length)
+{
+	struct run *run = arena_alloc(&table->runs, sizeof(*run) + length * sizeof(void *));
+
+	run->number = table->run_count++;
+	run->length = length;
+	return run;
+}
+
+void *run_table_alloc(struct run_table *table, size_t size)
+{
+	return arena_alloc(&table->runs, size);
+}
+
+const char *run_table_disassemble(struct run_table *table, const struct htmtap_site *site)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&table->lock);
+
+	table->disasm = table->disasm ?: disasm_new();
+	return disasm_spell(table->disasm, site);
+}

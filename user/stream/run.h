@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Sites and runs as the stages and consumers have them: translated, named and put to the selection.
+ *
+ * They lie in a table that only grows, and they never change. The table lives as long as anything
+ * refers to it. Where the map or the names change, a worker begins another table.
+ */
+#ifndef STREAM_RUN_H
+#define STREAM_RUN_H
+
+#include <htmtap/map.h>
+#include <htmtap/run_table.h>
+
+#include "stream/names.h"
+
+#define RUN_SITES HTMTAP_RUN_SITES
+
+struct site {
+	uint32_t number;	  /* from 0 up in its table */
+	uint8_t choice;		  /* enum htmtap_choice */
+	uint8_t flags;		  /* of a run that has it */
+	struct site_scope *scope; /* the namer's, or NULL */
+	struct htmtap_site traced;
+	struct code_names names;
+};
+
+/* run.flags */
+#define RUN_UNTRANSLATED (1U << 0) /* some site is */
+#define RUN_FOREIGN (1U << 1)	   /* the hypervisor's code or another partition's, so no task's */
+#define RUN_FROM (1U << 2)	   /* it lies in the function of --from */
+#define RUN_UNTIL (1U << 3)
+#define RUN_ASKS (1U << 4)     /* the filter needs the data addresses of some site */
+#define RUN_SWITCHES (1U << 5) /* its data addresses show which kernel stack is next */
+
+/*
+ * Instructions in a straight line, in one function and mode, or else one record of another type.
+ * Only the last can be a taken branch, and only the first be reached by an interrupt. A mask has a
+ * bit for each site, from the lowest up.
+ */
+struct run {
+	uint32_t number; /* from 0 up in its table */
+	uint32_t kept;	 /* those that the selection keeps, as far as the site tells */
+	uint32_t with_data;
+	uint32_t untranslated;
+	uint32_t new_lines; /* the first, and those that begin another cache line */
+	uint32_t class;	    /* if stacks are followed: see pipeline/stretch.h */
+	uint8_t length;
+	uint8_t kept_count;
+	uint8_t accesses; /* the entries of addresses[] that a visit has */
+	uint8_t flags;
+	/* The next part of a run that the source took for one, or NULL */
+	const struct run *rest;
+	const struct stretch *stretch; /* as `class` */
+	uint8_t first_access[RUN_SITES];
+	const struct site *sites[];
+};
+
+static inline uint32_t run_all(const struct run *run)
+{
+	return UINT32_MAX >> (RUN_SITES - run->length);
+}
+
+static inline const struct site *run_last(const struct run *run)
+{
+	return run->sites[run->length - 1];
+}
+
+/* The hypervisor's code and another partition's are no task's. */
+static inline bool site_is_foreign(const struct htmtap_site *site, uint32_t own_lp)
+{
+	return site->mode == HTMTAP_MODE_HYPERVISOR ||
+	       (own_lp != HTMTAP_NO_LP && site->ip.known & HTMTAP_HAS_LOGICAL &&
+		site->ip.lp != own_lp);
+}
+
+struct run_table;
+
+/* It has one reference. Only its maker adds to it, but any thread may do the rest. */
+struct run_table *run_table_new(void);
+struct run_table *run_table_ref(struct run_table *table);
+/* @table may be NULL. */
+void run_table_unref(struct run_table *table);
+
+/* These are zeros but for their numbers, and a run's length. */
+struct site *run_table_add_site(struct run_table *table);
+struct run *run_table_add_run(struct run_table *table, unsigned int length);
+/* Zeros that last as long as the table */
+void *run_table_alloc(struct run_table *table, size_t size);
+
+/* As objdump has it, or NULL. It lasts as long as the table. */
+const char *run_table_disassemble(struct run_table *table, const struct htmtap_site *site);
+
+#endif
