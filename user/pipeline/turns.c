@@ -2,7 +2,7 @@
 #include "pipeline/turns.h"
 
 /* A worker may be so far ahead, which is the visits of a recording's chunk. */
-#define TURN_BYTES ((size_t)10 << 20)
+#define TURN_BYTES ((size_t)20 << 20)
 /* Less is not worth waking a worker for. */
 #define WAKE_BYTES ((size_t)256 << 10)
 

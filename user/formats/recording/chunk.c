@@ -38,8 +38,8 @@ ssize_t frame_pack(ZSTD_CCtx *zstd, struct out *content, bool checksum, struct o
 	if (!out_size(content))
 		return 0;
 	frame = g_malloc(size);
-	/* A live capture is blind meanwhile. Negative levels are larger, and hardly faster. */
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+	/* A live capture is blind meanwhile. Higher levels take twice as long for 5% less. */
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 3);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, checksum);
 	size = ZSTD_compress2(zstd, frame, size, content->buffer, out_size(content));
 	if (ZSTD_isError(size))

@@ -135,6 +135,7 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 	struct column_slot *slots = (void *)state->slots->data;
 	const struct data_names *names = reader->names;
 	uint8_t *at = reader->columns[COLUMN_DELTAS].at;
+	struct recent_deltas recent = state->recent;
 	uint64_t ea = state->last_ea;
 
 	for (unsigned int i = 0; i < count; i++) {
@@ -147,7 +148,7 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 		memcpy(&word, at, sizeof(word));
 		word = le64toh(word) & UINT64_MAX >> 8 * (7 - more);
 		at += 1 + more;
-		ea = (slot->ea ?: ea) + unzigzag(word >> DELTA_SHIFT);
+		ea = (slot->ea ?: ea) + delta_decode(&recent, word >> DELTA_SHIFT);
 		if (htmtap_unlikely(word & DELTA_SURPRISE))
 			ea = reader_surprise(reader, slot, ea);
 		slot->ea = ea;
@@ -161,6 +162,7 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 			reader->data[i] = names[slot->name];
 	}
 	state->last_ea = ea;
+	state->recent = recent;
 	reader->columns[COLUMN_DELTAS].at = at;
 	reader->bad |=
 		at > reader->columns[COLUMN_DELTAS].end || reader->columns[COLUMN_SURPRISES].bad;

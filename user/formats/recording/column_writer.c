@@ -127,13 +127,14 @@ HTMTAP_INLINE void writer_put_accesses(struct column_writer *writer, struct colu
 	struct column_state *state = &writer->state;
 	struct column_slot *slot = &g_array_index(state->slots, struct column_slot, shape.slot);
 	char *end = out_room(writer->columns[COLUMN_DELTAS]);
+	struct recent_deltas recent = state->recent;
 	uint64_t last = state->last_ea;
 
 	G_STATIC_ASSERT(2 * RUN_SITES * sizeof(uint64_t) <= OUT_ROOM);
 	for (unsigned int i = 0; i < shape.accesses; i++, slot++, at++) {
 		/* A mark has no address, and its payload in that place. */
 		uint64_t ea = (at->known & HTMTAP_TRACED) == HTMTAP_HAS_PHYS ? 0 : at->ea;
-		uint64_t word = zigzag(ea - (slot->ea ?: last));
+		uint64_t word = delta_code(&recent, ea - (slot->ea ?: last));
 		const struct data_names *own = names ? &names[i] : &no_data_names;
 		struct column_page page = address_page(at, ea, whole);
 		unsigned int what = word >> (64 - DELTA_SHIFT) ? SURPRISE_FAR : 0, more;
@@ -142,9 +143,11 @@ HTMTAP_INLINE void writer_put_accesses(struct column_writer *writer, struct colu
 		what |= names_differ(own, writer_names(writer, slot->name), whole) ? SURPRISE_NAME
 										   : 0;
 		slot->ea = last = ea;
+		word = what & SURPRISE_FAR ? DELTA_ZERO : word;
+		delta_decode(&recent, word);
 		word <<= DELTA_SHIFT;
 		if (htmtap_unlikely(what)) {
-			word = (what & SURPRISE_FAR ? 0 : word) | DELTA_SURPRISE;
+			word |= DELTA_SURPRISE;
 			writer_surprise(writer, what, slot, at, own);
 		}
 		more = (63 - __builtin_clzll(word | 1)) / 8;
@@ -154,6 +157,7 @@ HTMTAP_INLINE void writer_put_accesses(struct column_writer *writer, struct colu
 	}
 	out_commit(writer->columns[COLUMN_DELTAS], end);
 	state->last_ea = last;
+	state->recent = recent;
 }
 
 void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,

@@ -13,6 +13,7 @@ void column_state_reset(struct column_state *state)
 	g_array_set_size(state->shapes, 0);
 	g_array_set_size(state->slots, 0);
 	state->seq = state->cycles = state->last_ea = 0;
+	state->recent = (struct recent_deltas){};
 	memset(state->pages, 0, sizeof(state->pages));
 	memset(state->regions, 0, sizeof(state->regions));
 }

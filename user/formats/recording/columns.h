@@ -26,6 +26,34 @@ enum column_kind {
 #define COLUMN_PAGE_BITS 13
 #define COLUMN_REGION_BITS 12
 
+/* Accesses through one register move together, so a delta is often one of the last two. */
+struct recent_deltas {
+	uint64_t last;
+	uint64_t before;
+};
+
+enum delta_code { DELTA_ZERO, DELTA_LAST, DELTA_BEFORE, DELTA_NEW };
+
+/* Which code comes next is hard to predict, so these two have no branches. */
+HTMTAP_INLINE uint64_t delta_decode(struct recent_deltas *recent, uint64_t code)
+{
+	uint64_t is_new = -(uint64_t)(code >= DELTA_NEW), moves = -(uint64_t)(code >= DELTA_BEFORE);
+	uint64_t other = (unzigzag(code - DELTA_BEFORE) & is_new) | (recent->before & ~is_new);
+
+	recent->before ^= (recent->before ^ recent->last) & moves;
+	recent->last ^= (recent->last ^ other) & moves;
+	return recent->last & -(uint64_t)(code != DELTA_ZERO);
+}
+
+HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t delta)
+{
+	uint64_t code = MIN(zigzag(delta), UINT64_MAX - DELTA_BEFORE) + DELTA_BEFORE;
+
+	code = delta == recent->before ? DELTA_BEFORE : code;
+	code = delta == recent->last ? DELTA_LAST : code;
+	return delta ? code : DELTA_ZERO;
+}
+
 /* What both sides remember */
 struct column_state {
 	bool whole; /* logical addresses and owners are stored too, which a recording leaves out */
@@ -34,6 +62,7 @@ struct column_state {
 	uint64_t seq; /* of the next visit, unless it skips */
 	uint64_t cycles;
 	uint64_t last_ea;
+	struct recent_deltas recent;
 	/* By a hash of the effective address: how its last page led to the other addresses */
 	struct column_page {
 		uint64_t to_phys;

@@ -5,7 +5,7 @@
 #include "formats/recording/recording_file.h"
 
 /* A compromise: each chunk describes its code anew, and a query or damage costs a whole chunk. */
-#define CHUNK_RECORDS ((uint64_t)4 << 20)
+#define CHUNK_RECORDS ((uint64_t)8 << 20)
 /* The first chunks are shorter, so that a short recording too loses only a part to damage. */
 #define FIRST_CHUNK_RECORDS ((uint64_t)32 << 10)
 #define CHUNK_GROWTH 3
