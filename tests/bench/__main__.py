@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from lib.reader import HTMTAP, Record, parse
 
-from .inputs import (FOLDER, LARGE_MAP, LINES, LONG_TRACE, MAP, NAMED, RANDOM, RECORDING,
-                     SHORT_LINES, SHORT_TEXT, TEXT, TRACE, make_inputs, make_recording)
+from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES, MAP, NAMED,
+                     PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
+                     TRACE, instructions, make_inputs, make_recording)
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
 
 Words = list[str | Path]
@@ -27,28 +28,27 @@ class Race(NamedTuple):
     of: str  # what the source is, if not the executed trace's dump
     peer: str
     target: int | None
-    released: bool = True  # the first release has this command, though it cannot read NAMED
+    released: bool = True  # the first release has this command
 
     def name(self) -> str:
         return f"{self.command}{self.of and ' of '}{self.of}"
 
 
 RACES = [
-    Race("report", dump(), "", "-s", 20),
-    Race("report", ["-i", RECORDING], "a recording", "-s", 20),
-    Race("report", ["-i", NAMED], "a recording with names", "-s", 20),
+    Race("report", dump(), "", "-s", None),
+    Race("report", ["-i", RECORDING], "a recording", "-s", None),
     Race("report", dump(RANDOM), "random accesses", "-s", None),
-    *(Race(f"report --sort {keys}", dump(), "", "-s", 25)
-      for keys in ("addr_lp,op", "mode,size,taken", "insn", "ip", "line", "page")),
-    Race("report --sort sym", ["-i", NAMED], "a recording with names", "-s", 25),
-    Race("report --calls", dump(), "", "-s", 10, released=False),
-    Race("report --calls", ["-i", NAMED], "a recording with names", "-s", 10, released=False),
-    Race("report --cache", dump(), "", "-s", 8, released=False),
+    *(Race(f"report --sort {keys}", dump(), "", "-s", None) for keys in ("ip", "line")),
     Race("tail", dump(), "", "-d", 20),
     Race("tail --json", dump(), "", "-d", 4),
     Race("export --format csv -o -", dump(), "", "-d", None),
     Race("export --format qtrace -o -", dump(), "", "-o", 10, released=False),
 ]
+# On CPython's recording, with their targets against the peer's -s
+REPORTS = {"report --sort sym": 200, "report --sort srcline": 200, "report --sort ip,insn": 200,
+           "annotate _PyEval_EvalFrameDefault": 200, "report": 50, "report --calls": 50,
+           "report --cache": 15, "report --html -": 15}
+QUERY_SECONDS = 0.1
 PEERS: dict[str, Words] = {"-s": ["-s"], "-d": ["-d", "-o", FOLDER / "peer.qt"],
                            "-o": ["-o", FOLDER / "peer.qt"]}
 
@@ -75,20 +75,13 @@ def overview(source: Words) -> list[Record]:
     return parse(subprocess.run([HTMTAP, "report", *source, "--json"], capture_output=True).stdout)
 
 
-def instructions(source: Words) -> int:
-    count = int(overview(source)[-1]["decoded"])
-    if not count:
-        raise SystemExit(f"bench: {source[1]} holds no instructions; remove it to make it anew")
-    return count
-
-
 def last_figure(*command: str | Path) -> float:
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     return float(done.stderr.split()[-1])
 
 
 def peak_bytes(*arguments: str | Path) -> float:
-    return 1024 * last_figure("time", "-f", "%M", HTMTAP, *arguments)
+    return 1024 * last_figure("time", "-qf", "%M", HTMTAP, *arguments)
 
 
 def check_translation() -> None:
@@ -111,7 +104,7 @@ def race_timers(reader: str | Path, races: list[Race]) -> dict[str, Callable[[],
 def print_races(peer: Path | None, release: Path | None, rounds: int) -> None:
     timers = race_timers(HTMTAP, RACES)
     if release:
-        races = [race for race in RACES if race.released and NAMED not in race.source]
+        races = [race for race in RACES if race.released]
         timers |= {f"release {name}": run
                    for name, run in race_timers(release / "build/htmtap", races).items()}
     timers["perf"] = timer(FOLDER / "perf_method", MAP, stdin=SHORT_TEXT)
@@ -128,6 +121,50 @@ def print_races(peer: Path | None, release: Path | None, rounds: int) -> None:
                rate(race.peer, executed), race.target, rate(f"release {race.name()}", count))
     faster("translate, against perf's method", LINES / seconds["translate"],
            rate("perf", SHORT_LINES), 100, rate("release translate", LINES))
+
+
+def print_program(peer: Path | None, rounds: int) -> None:
+    raw = dump(PROGRAM, PROGRAM_MAP)
+    timers = {name: timer(HTMTAP, *name.split(), "-i", NAMED) for name in REPORTS}
+    timers |= {"diff": timer(HTMTAP, "diff", NAMED, NAMED), "dump": timer(HTMTAP, "report", *raw),
+               "few": timer(HTMTAP, "report", "-i", FEW_SITES, "--sort", "op"),
+               "many": timer(HTMTAP, "report", "-i", MANY_SITES, "--sort", "op")}
+    if peer:
+        timers["peer"] = timer(peer, "-s", PROGRAM)
+    seconds, count, dumped = medians(timers, rounds), instructions(["-i", NAMED]), instructions(raw)
+    theirs = dumped / seconds["peer"] if peer else None
+    for name, target in REPORTS.items():
+        faster(f"CPython: {name}", count / seconds[name], theirs, target)
+    faster("CPython: diff, counting both inputs", 2 * count / seconds["diff"], theirs, 200)
+    faster("CPython: report of the dump", dumped / seconds["dump"], theirs, 30)
+    bounded("CPython: bytes for an instruction", NAMED.stat().st_size / count, 0.2)
+    bounded("CPython: --sort line, serial share of CPU time: %",
+            last_figure(FOLDER / "serial", "report", "--sort", "line", "-i", NAMED), 5)
+    bounded("A million sites against ten thousand: time", seconds["many"] / seconds["few"], 2)
+
+
+def queries(path: Path) -> dict[str, Words]:
+    """The late call is of a function that first runs in the recording's last tenth."""
+    def syms(*selection: str) -> dict[str, int]:
+        done = subprocess.run([HTMTAP, "report", "-i", path, "--sort", "sym", "--mode", "user",
+                               "--top", "0", "--json", *selection], capture_output=True)
+        return {item["sym"]: item["count"] for item in parse(done.stdout, "row") if "sym" in item}
+
+    late = instructions(["-i", path]) * 9 // 10
+    early = syms("--seq", f"0-{late}")
+    function = next(sym for sym in syms() if sym not in early)
+    return {"--at": ["--at", str(late)], "--seq": ["--seq", f"{late}-{late + 9}"],
+            "--last 1": ["--last", "1"], "--marks, with none to find": ["--marks"],
+            "one late call": ["--inside", function, "-n", "1000"],
+            "the last writer": ["--var", "PyExc_TypeError", "--op", "store", "--last", "1"]}
+
+
+def print_queries(rounds: int) -> None:
+    seconds = medians({f"{what}, {name}": timer(HTMTAP, "tail", "-i", path, *query)
+                       for what, path in (("CPython's first tenth", TENTH), ("CPython", NAMED))
+                       for name, query in queries(path).items()}, rounds)
+    for name, value in seconds.items():
+        bounded(f"{name}: s", value, QUERY_SECONDS)
 
 
 def print_scaling(rounds: int) -> None:
@@ -179,10 +216,12 @@ def main() -> None:
     make_inputs()
     check_translation()
     cpu = re.findall(r"^(?:model name|cpu)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
-    print(f"{instructions(dump()):,} instructions; medians of {args.rounds} rounds; "
-          f"{len(cpu)} CPUs, {cpu[0]}\n")
+    print(f"{instructions(['-i', NAMED]):,} instructions of CPython, and {instructions(dump()):,} "
+          f"of a pipeline; medians of {args.rounds} rounds; {len(cpu)} CPUs, {cpu[0]}\n")
     row("", "htmtap", "other", "ratio", "target", "x release")
     row(*["---"] * 6)
+    print_program(args.peer, args.rounds)
+    print_queries(args.rounds)
     print_races(args.peer, args.release, args.rounds)
     print_scaling(args.rounds)
     print_memory()
@@ -191,4 +230,5 @@ def main() -> None:
     print_guest(in_guest(args.guest_peer, args.release, args.rounds))
 
 
-main()
+if __name__ == "__main__":
+    main()

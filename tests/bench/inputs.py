@@ -6,22 +6,31 @@ import subprocess
 from pathlib import Path
 
 from guest import Guest
+from lib import packaged
 from lib.loads import scattered_loads
-from lib.reader import BUILD
-from lib.trace import UNOWNED, Range, map_blocks
+from lib.reader import BUILD, HTMTAP, parse
+from lib.trace import NOP, UNOWNED, Range, Trace, branch, map_blocks
 
 FOLDER = BUILD / "bench"
 TRACE, LONG_TRACE, MAP, LARGE_MAP, TEXT, SHORT_TEXT = (
     FOLDER / name for name in ("trace", "trace.x10", "map", "map.x10", "text", "text.short"))
-RANDOM, RECORDING, NAMED = (FOLDER / name for name in ("random", "trace.htmtap", "named.htmtap"))
+RANDOM, RECORDING = FOLDER / "random", FOLDER / "trace.htmtap"
+PROGRAM, PROGRAM_MAP, CAPTURED, NAMED, TENTH = (
+    FOLDER / f"python{suffix}" for suffix in ("", ".map", ".captured", ".htmtap", ".tenth"))
+FEW_SITES, MANY_SITES = FOLDER / "few-sites.htmtap", FOLDER / "many-sites.htmtap"
 LINES, SHORT_LINES = 4_000_000, 100_000
 
 # It runs until the buffer is full: processes, pipes and page faults, so most of it is the kernel.
 WORKLOAD = """sh -c "seq 9000 | sort -r | gzip | gunzip | awk '{ sum += \\$1 }'" """
 SAVE = f"hvmodel --live --save-map map --save-trace n0.p0.c1:trace -- taskset 2 {WORKLOAD}"
-# To outrun the buffer is exit status 3.
-RECORD = f"""hvmodel --live; modprobe htmtap partition_id=3
-htmtap record -t n0.p0.c1 -C 1 -o named -- {WORKLOAD} || [ $? = 3 ]"""
+
+# This too outruns its buffer, which is exit status 3.
+PYTHON = """python3.11d -S -c "import json, re, collections; print(len(collections.Counter(
+re.findall(r'[a-z]+', json.dumps({str(n): [n, hex(n)] for n in range(600)})))))" """
+RECORD_PYTHON = f"""{PYTHON}; hvmodel --live --buffer-size 4G; modprobe htmtap partition_id=3
+htmtap record -t n0.p0.c1 -C 1 -o named -- {PYTHON} || [ $? = 3 ]"""
+SAVE_PYTHON = f"""rmmod htmtap; hvmodel --live --buffer-size 4G --save-map map \
+--save-trace n0.p0.c1:/dev/fd/3 -- taskset 2 {PYTHON} 3>&1 >/dev/null"""
 
 
 def read_ranges(path: Path) -> list[Range]:
@@ -61,18 +70,57 @@ def random_accesses(ranges: list[Range], rounds: int) -> bytes:
 def make_inputs() -> None:
     if not TEXT.exists():
         make_traces()
-    if not NAMED.exists():
-        with Guest() as guest:
-            guest.check(RECORD, timeout=1800)
-            NAMED.write_bytes(guest.get("named"))
+    if not PROGRAM_MAP.exists():
+        make_program_traces()
+    record(NAMED, "-i", CAPTURED)
+    record(TENTH, "-i", NAMED, "-n", str(instructions(["-i", NAMED]) // 10))
+    for path, sites in (FEW_SITES, 10**4), (MANY_SITES, 10**6):
+        make_loop(path, sites, 10**8)
+
+
+def instructions(source: list[str | Path]) -> int:
+    done = subprocess.run([HTMTAP, "report", "--sort", "mode", *source, "--json"],
+                          capture_output=True)
+    count = int(parse(done.stdout)[-1]["decoded"])
+    if not count:
+        raise SystemExit(f"bench: {source[1]} holds no instructions; remove it to make it anew")
+    return count
+
+
+def record(path: Path, *source: str | Path, reader: str | Path = HTMTAP) -> Path:
+    path.unlink(missing_ok=True)
+    done = subprocess.run([reader, "record", *source, "-o", path], capture_output=True)
+    if done.returncode not in (0, 3):
+        raise SystemExit(done.stderr.decode())
+    return path
+
+
+def make_program_traces() -> None:
+    with Guest() as guest, PROGRAM.open("wb") as trace:
+        packaged.install(guest, packaged.PYTHON)
+        guest.check(RECORD_PYTHON, timeout=1800)
+        CAPTURED.write_bytes(guest.get("named"))
+        guest.start(SAVE_PYTHON, stdout=trace.write).wait(1800)
+        PROGRAM_MAP.write_bytes(guest.get("map"))
+
+
+def make_loop(path: Path, sites: int, count: int) -> None:
+    """A recording of `count` instructions of one loop, of which every eighth branches."""
+    loop, dump = Trace().at(1 << 28, 1 << 28), FOLDER / "loop"
+    for left in range(sites // 8 - 1, -1, -1):
+        for _ in range(7):
+            loop.insn(NOP)
+        step = 8 if left else (1 << 28) - loop.ip
+        target = loop.ip + step
+        loop.insn(branch(step)).at(target, target)
+    with dump.open("wb") as file:
+        file.writelines([loop.bytes()] * (count // sites))
+    record(path, "-i", dump)
+    dump.unlink()
 
 
 def make_recording(reader: str | Path, name: str) -> Path:
-    path = FOLDER / f"{name}.htmtap"
-    path.unlink(missing_ok=True)
-    subprocess.run([reader, "record", "-i", TRACE, "--map", MAP, "-o", path], check=True,
-                   capture_output=True)
-    return path
+    return record(FOLDER / f"{name}.htmtap", "-i", TRACE, "--map", MAP, reader=reader)
 
 
 def make_traces() -> None:

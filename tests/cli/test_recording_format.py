@@ -225,13 +225,27 @@ class Versions(ReaderTest):
     """Version 1 was made by the first release in the guest, where the model served a piece of the
     demo's trace and four made-up instructions. Of version 2, `names` is two made-up instructions,
     encoded from the format's description, and `tasks` is cut out of a capture of two cores in the
-    guest. Never make them anew: users have such files."""
+    guest. Those of version 3 are copies of two of these. Never make them anew:
+    users have such files."""
 
     def test_reads_as_it_did(self):
         for name in ("1-decoded", "1-raw", "2-names", "2-tasks"):
-            path = ROOT / f"tests/data/version-{name}.htmtap"
-            expected = parse(path.with_suffix(".json").read_text())
-            got = self.json("tail", "-i", path)
-            self.assertEqual(len(got), len(expected))
-            for record, keys in zip(got, expected):
-                self.assertEqual({key: record.get(key) for key in keys}, keys)
+            self.assert_holds(self.stored(name), name)
+        self.assert_holds(self.stored("3-decoded"), "1-decoded")
+        self.assert_holds(self.stored("3-tasks"), "2-tasks")
+
+    def test_converts_whole(self):
+        for name in ("1-decoded", "2-names", "2-tasks"):
+            self.htmtap("record", "-i", self.stored(name), "-o", name)
+            self.assert_holds(name, name)
+
+    @staticmethod
+    def stored(name):
+        return ROOT / f"tests/data/version-{name}.htmtap"
+
+    def assert_holds(self, path, name):
+        expected = parse(self.stored(name).with_suffix(".json").read_text())
+        got = self.json("tail", "-i", path)
+        self.assertEqual(len(got), len(expected))
+        for record, keys in zip(got, expected):
+            self.assertEqual({key: record.get(key) for key in keys}, keys)

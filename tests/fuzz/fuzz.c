@@ -41,22 +41,30 @@ static int check_batch(struct consumer *consumer, void *state, const struct batc
 	return 0;
 }
 
-int fuzz_read(const struct input_format *format, const uint8_t *data, size_t size)
+void fuzz_select(const struct input_format *format, const uint8_t *data, size_t size,
+		 struct selection selection)
 {
-	/* A few bytes of a recording can stand for many records. */
 	struct pipeline_options options = {
-		.selection.limit = 100000,
+		selection,
 		.symbols = { .lp = HTMTAP_NO_LP, .selected_lp = HTMTAP_NO_LP },
 	};
-	struct consumer consumer = { .batch = check_batch };
+	struct consumer consumer = { NEED_NAMES, .batch = check_batch };
 	struct sink sink = { .reports = true };
 	struct stream *stream;
 
+	/* A few bytes of a recording can stand for many records. */
+	options.selection.limit = 100000;
 	sink_add(&sink, &consumer);
 	stream = pipeline_new(&options, &sink);
 	if (!format || !format->probe)
 		stream_event(stream, &(struct event){ EVENT_MAP, .map = fuzz_map });
 	input_run(fuzz_file(data, size), NULL, format, stream);
+	pipeline_finish(stream);
 	pipeline_free(stream);
+}
+
+int fuzz_read(const struct input_format *format, const uint8_t *data, size_t size)
+{
+	fuzz_select(format, data, size, (struct selection){});
 	return 0;
 }

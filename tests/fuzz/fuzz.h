@@ -11,6 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *fuzz_file(const uint8_t *data, size_t size);
 /* Reads @data, with a small map unless the format has its own, and looks at every field. */
 int fuzz_read(const struct input_format *format, const uint8_t *data, size_t size);
+void fuzz_select(const struct input_format *format, const uint8_t *data, size_t size,
+		 struct selection selection);
 
 extern const struct htmtap_map fuzz_map;
 

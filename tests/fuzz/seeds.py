@@ -11,8 +11,10 @@ from lib.reader import ROOT
 
 
 def chunks(data: bytes) -> list[bytes]:
-    """A recording, and the content of each of its chunks."""
-    return [data, *map(recording.content, recording.split(data))]
+    """A recording, and each of its chunks as fuzz_recording.c takes them."""
+    return [data, *(recording.content(packed) + b"".join(
+        recording.item(kind, part) for kind, part in enumerate(recording.parts(packed), 128))
+        for packed in recording.split(data))]
 
 
 def recordings(reader: str, inputs: list[Path], map_file: Path) -> Iterator[bytes]:

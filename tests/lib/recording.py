@@ -3,6 +3,8 @@
 
     chunk(context(), begin(), records(b"..."), end(), item(FINISH))
 """
+import io
+import re
 import struct
 import subprocess
 from typing import Optional, Sequence, Union
@@ -53,14 +55,31 @@ def content(packed: bytes) -> bytes:
     return zstd(frames(packed)[0], "-d")
 
 
-def kinds(recording: bytes) -> list[int]:
-    """Of its items."""
-    found, data = [], b"".join(map(content, split(recording)))
+def items_of(packed: bytes) -> list[tuple[int, bytes]]:
+    """The kind and the body of each"""
+    found, data = [], content(packed)
     while data:
         kind, size = struct.unpack_from("<BI", data)
-        found.append(kind)
+        found.append((kind, data[5:5 + size]))
         data = data[5 + size:]
     return found
+
+
+def kinds(recording: bytes) -> list[int]:
+    """Of its items."""
+    return [kind for packed in split(recording) for kind, _ in items_of(packed)]
+
+
+def numbers(body: bytes) -> list[int]:
+    return [sum((byte & 0x7f) << 7 * index for index, byte in enumerate(number))
+            for number in re.findall(rb"[\x80-\xff]*[\0-\x7f]", body)]
+
+
+def parts(packed: bytes) -> list[bytes]:
+    """The content of each, if the chunk has any"""
+    rest = io.BytesIO(frames(packed)[1])
+    return [zstd(rest.read(size), "-d") if size else b""
+            for size in numbers(dict(items_of(packed)).get(COLUMNS, b""))[2:]]
 
 
 def chunk(*items: bytes, version: int = 1) -> bytes:

@@ -32,7 +32,12 @@ struct recent_deltas {
 	uint64_t before;
 };
 
-enum delta_code { DELTA_ZERO, DELTA_LAST, DELTA_BEFORE, DELTA_NEW };
+enum delta_code {
+	DELTA_ZERO,
+	DELTA_LAST,
+	DELTA_BEFORE,
+	DELTA_NEW
+};
 
 /* Which code comes next is hard to predict, so these two have no branches. */
 HTMTAP_INLINE uint64_t delta_decode(struct recent_deltas *recent, uint64_t code)
