@@ -2,17 +2,15 @@
 """Stacks of threads that move between cores, and that sleep from one window to the next."""
 import itertools
 import re
-from collections import namedtuple
 
 from lib.flow import A, B, F, FORK, G, H, KERNEL, MAIN, FlowTest, Run
 from lib.reader import parse
 from lib.recording import (BEGIN, END, FINISH, RAW, chunk, context, event, item,
                            switched_window, window_edge)
-from lib.trace import BLR, RFID, Switch, dropped
+from lib.trace import BLR, RFID, dropped
 
 IDLE = 0
 HRFID = 0x4c000224
-Resuming = namedtuple("Resuming", [*Switch._fields, "resumes"])
 
 
 class Machine:
@@ -186,7 +184,7 @@ class Windows(FlowTest):
         second.go(KERNEL).nops(hypervisor).switch(1, time_ns=4, switches=switches)
         if hypervisor:
             second.go(0x980, "hypervisor").run(HRFID, KERNEL + 4, "kernel")
-        second.switches[-1] = Resuming(*second.switches[-1], int(resumes))
+        second.switches[-1] = second.switches[-1]._replace(resumes=int(resumes))
         second.links = [*first.links[:-1], (B + 8, "kernel")]
         second.nops(3).ret().nops(5).sysret().nops(20).ret().nops()
         return recording(*(switched_window(run, index, freeze=2)

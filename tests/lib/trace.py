@@ -18,7 +18,7 @@ SC, RFID = 0x44000002, 0x4c000024
 START, COMPLETE, PAUSE, SYNC = (0xaceff << 44 | kind << 40 for kind in (0, 1, 2, 4))
 FULL, OVERFLOW = (0xaceff << 44 | kind << 36 for kind in (0x82, 0xb0))
 
-CAUSES = ["schedule", "start", "exec", "rename", "stop", "tick", "call", "return"]
+CAUSES = ["schedule", "start", "exec", "rename", "stop", "tick", "call", "return", "wake"]
 DISPLACED = 8  # the cause of a context mark that is no switch
 WAKE = 9  # likewise
 NONCE = (0x1234abcd, 0x9876fedc, 1000)  # the module's, the window's, and since when
@@ -72,6 +72,8 @@ class Switch(NamedTuple):
     tid: int
     comm: str
     switches: int
+    resumes: int = 0
+    woken: int = 0
 
 
 class Trace:
@@ -121,11 +123,11 @@ class Trace:
 
     def switch(self, pid: int, tid: Optional[int] = None, comm: str = "task", cpu: int = 0,
                time_ns: int = 0, cause: str = "schedule",
-               switches: Optional[int] = None) -> "Trace":
+               switches: Optional[int] = None, woken: int = 0) -> "Trace":
         """The task of the instructions to come. It adds none, and needs recording.of_trace()."""
         tid = pid if tid is None else tid
         self.switches.append(Switch(CAUSES.index(cause), len(self.ends), time_ns, cpu, pid, tid,
-                                    comm, self.count_switches(tid, switches)))
+                                    comm, self.count_switches(tid, switches), woken=woken))
         return self
 
     def mark_loads(self, value: int, stack: Access = (0x7ffff000, 0x7000)) -> list[Access]:

@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/calls.h"
 
-#include "base/message.h"
-#include "base/nearest.h"
-#include "symbols/match.h"
-
 #define COST_WORDS (sizeof(struct call_cost) / sizeof(uint64_t))
+
+const char *const call_key_names[CALL_KEYS] = { "calls",	"partial", "self", "total",
+						"min",		"median",  "max",  "slept_ns",
+						"preempted_ns", "max_seq", "name", "dso" };
+
+/* It stands in a tree, whose nodes must have a function. */
+static const struct function unknown_caller;
+
+static struct off_cpu *off_cpu_at(struct calls *calls, const struct function *cause)
+{
+	uint64_t key = (uintptr_t)cause;
+
+	return (struct off_cpu *)counts_at(&calls->off_cpu, &key, 1);
+}
 
 static struct call_cost *cost_at(struct counts *costs, const struct function *function)
 {
@@ -35,6 +45,8 @@ static void calls_add_entry(struct calls *calls, const struct frame *entry)
 		cost.total = entry_cause(outer) == entry_cause(entry) ? 0 : cost.total;
 	}
 	call_cost_add(cost_at(&calls->entries, entry_cause(entry)), cost);
+	if (cost.total)
+		off_cpu_add(off_cpu_at(calls, entry_cause(entry)), entry->off_cpu);
 	spreads_add(&calls->spreads, entry_cause(entry), entry);
 }
 
@@ -42,7 +54,8 @@ static void calls_add(struct consumer *consumer, const struct frame *frame)
 {
 	struct calls *calls = container_of(consumer, struct calls, consumer);
 
-	if (calls->query.question == CALLS_FUNCTIONS)
+	if (calls->query.question == CALLS_FUNCTIONS &&
+	    (!calls->query.inside || call_scope_of(&calls->scope, frame).inside))
 		spreads_add(&calls->spreads, frame->function, frame);
 	if (calls->query.question != CALLS_ENTRIES)
 		call_tree_add(&calls->tree.consumer, frame);
@@ -53,17 +66,21 @@ static void calls_add(struct consumer *consumer, const struct frame *frame)
 void calls_init(struct calls *calls, struct calls_query query)
 {
 	*calls = (struct calls){ { NEED_SYM | NEED_CALLS, .call = calls_add }, query };
+	call_scope_init(&calls->scope, query.inside);
 	call_tree_init(&calls->tree);
 	spreads_init(&calls->spreads);
 	counts_init(&calls->entries, 1, COST_WORDS);
+	counts_init(&calls->off_cpu, 1, sizeof(struct off_cpu) / sizeof(uint64_t));
 	calls->nested = g_hash_table_new(NULL, NULL);
 }
 
 void calls_release(struct calls *calls)
 {
+	call_scope_release(&calls->scope);
 	call_tree_release(&calls->tree);
 	spreads_release(&calls->spreads);
 	counts_release(&calls->entries);
+	counts_release(&calls->off_cpu);
 	g_hash_table_unref(calls->nested);
 }
 
@@ -94,13 +111,9 @@ static GArray *rows_rank(const struct counts *costs)
 	return rows;
 }
 
-static bool function_is(const struct function *function, const void *pattern)
+static bool function_is_root(const struct function *function, const void *pattern)
 {
-	g_autofree char *address = function->sym ? NULL : function_words(function, false);
-	struct code_names names = function_names(function);
-
-	names.sym = names.sym ?: address;
-	return function_matches(pattern, &names);
+	return function_is(function, pattern);
 }
 
 GArray *call_rows_by_function(GArray *nodes)
@@ -132,13 +145,60 @@ static const struct call_node *node_call(GArray *nodes, const struct call_node *
 	return node;
 }
 
-static GArray *rows_of_callers(GArray *nodes, const char *callee)
+/* A row for each of @nodes that has less than @levels above it, or for all if that is 0 */
+static GArray *rows_of_nodes(GArray *nodes, uint32_t levels)
 {
 	g_autoptr(GArray) order = call_tree_walk(nodes);
-	struct counts costs;
-	GArray *rows;
+	GArray *rows = rows_new();
 
-	counts_init(&costs, 1, COST_WORDS);
+	for (unsigned int i = 0; i < order->len; i++) {
+		const struct call_node *node =
+			call_node_at(nodes, g_array_index(order, uint32_t, i));
+		struct call_row row = { node->function == &unknown_caller ? NULL : node->function,
+					node->depth, node->cost };
+
+		if (!levels || node->depth < levels)
+			g_array_append_val(rows, row);
+	}
+	return rows;
+}
+
+/* A tree in which each node's children are its callers */
+struct callers {
+	GArray *nodes;
+	struct counts paths;
+	uint32_t levels;
+};
+
+/* Adds @cost to the callers of @call, which is one of @all. */
+static void callers_add(struct callers *callers, GArray *all, const struct call_node *call,
+			struct call_cost cost)
+{
+	uint32_t parent = NO_NODE;
+
+	for (uint32_t depth = 0; depth < callers->levels && (!depth || (call && call->depth));
+	     depth++) {
+		uint64_t key[2] = { parent };
+		struct call_node node = { &unknown_caller, parent, depth };
+
+		call = call->depth ? call_node_at(all, call->parent) : NULL;
+		node.function = call ? call->function : node.function;
+		key[1] = (uintptr_t)node.function;
+		parent = counts_find(&callers->paths, key, 2);
+		if (parent == callers->nodes->len)
+			g_array_append_val(callers->nodes, node);
+		call_cost_add(&call_node_at(callers->nodes, parent)->cost, cost);
+	}
+}
+
+static GArray *rows_of_callers(GArray *nodes, const struct calls_query *query)
+{
+	g_autoptr(GArray) order = call_tree_walk(nodes);
+	g_autoptr(GArray) inverted = g_array_new(false, true, sizeof(struct call_node));
+	struct callers callers = { inverted, .levels = query->levels ? query->levels - 1 : 1 };
+	const char *callee = query->function;
+
+	counts_init(&callers.paths, 2, 0);
 	for (unsigned int i = 0; i < order->len; i++) {
 		const struct call_node *node =
 			call_node_at(nodes, g_array_index(order, uint32_t, i));
@@ -157,47 +217,94 @@ static GArray *rows_of_callers(GArray *nodes, const char *callee)
 		if (node->recursive || (caller && function_shares_source(node->function, caller) &&
 					function_is(caller, callee)))
 			cost.total = 0;
-		call_cost_add(cost_at(&costs, caller), cost);
+		callers_add(&callers, nodes, call, cost);
 	}
-	rows = rows_rank(&costs);
-	counts_release(&costs);
-	return rows;
+	counts_release(&callers.paths);
+	return rows_of_nodes(inverted, 0);
+}
+
+static GArray *nodes_under(const GArray *all, const char *root)
+{
+	return call_tree_graft(all, (struct graft){ root ? function_is_root : NULL, root });
 }
 
 static GArray *rows_of_tree(const GArray *all, const struct calls_query *query)
 {
-	struct graft graft = { query->function ? function_is : NULL, query->function };
-	g_autoptr(GArray) nodes = call_tree_graft(all, graft);
-	g_autoptr(GArray) order = call_tree_walk(nodes);
-	GArray *rows = rows_new();
+	g_autoptr(GArray) nodes = nodes_under(all, query->function);
 
-	for (unsigned int i = 0; i < order->len; i++) {
-		const struct call_node *node =
-			call_node_at(nodes, g_array_index(order, uint32_t, i));
-		struct call_row row = { node->function, node->depth, node->cost };
+	return rows_of_nodes(nodes, query->levels);
+}
 
-		if (!query->levels || node->depth < query->levels)
-			g_array_append_val(rows, row);
-	}
-	return rows;
+static GArray *rows_of_functions(GArray *all, const struct calls_query *query)
+{
+	g_autoptr(GArray) nodes =
+		query->inside ? nodes_under(all, query->inside) : g_array_ref(all);
+	GArray *rows = call_rows_by_function(nodes);
+	struct call_row *row = (struct call_row *)rows->data;
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < rows->len; i++)
+		if (!query->function || function_is(row[i].function, query->function))
+			row[kept++] = row[i];
+	return g_array_set_size(rows, kept);
 }
 
 static void calls_note_no_match(const struct calls *calls)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
 	const GArray *nodes = calls->tree.nodes;
-	g_autofree char *nearest = NULL;
 
 	for (uint32_t i = 0; i < nodes->len; i++)
 		if (call_node_at(nodes, i)->function && call_node_at(nodes, i)->function->name)
 			g_hash_table_add(names, (void *)call_node_at(nodes, i)->function->name);
-	nearest = nearest_words(calls->query.function, names);
-	note("no function that was counted matches '%s'%s", calls->query.function, nearest);
+	note_no_call_of(calls->query.function, names);
+}
+
+/* Rows with a lower one come first. */
+static uint64_t row_rank(const struct call_row *row, enum call_key key)
+{
+	const uint64_t ranks[CALL_KEYS] = {
+		[CALL_KEY_CALLS] = ~row->cost.calls,
+		[CALL_KEY_PARTIAL] = ~row->cost.partial,
+		[CALL_KEY_SELF] = ~row->cost.self,
+		[CALL_KEY_TOTAL] = ~row->cost.total,
+		[CALL_KEY_MIN] = ~row->spread.min,
+		[CALL_KEY_MEDIAN] = ~row->spread.median,
+		[CALL_KEY_MAX] = ~row->spread.max,
+		[CALL_KEY_SLEPT] = ~row->off_cpu.slept_ns,
+		[CALL_KEY_PREEMPTED] = ~row->off_cpu.preempted_ns,
+		[CALL_KEY_MAX_SEQ] = row->spread.whole ? row->spread.max_seq : UINT64_MAX,
+	};
+
+	return ranks[key];
+}
+
+static char *row_text(const struct call_row *row, enum call_key key)
+{
+	if (key == CALL_KEY_NAME)
+		return function_words(row->function, true);
+	return key == CALL_KEY_DSO && row->function->dso ? g_path_get_basename(row->function->dso)
+							 : NULL;
+}
+
+static int row_compare_by_keys(const void *a, const void *b, void *data)
+{
+	const struct calls_query *query = data;
+	int order = 0;
+
+	for (unsigned int i = 0; i < query->key_count && !order; i++) {
+		enum call_key key = query->keys[i];
+		g_autofree char *one = row_text(a, key), *other = row_text(b, key);
+		uint64_t first = row_rank(a, key), second = row_rank(b, key);
+
+		order = g_strcmp0(one, other) ?: (first > second) - (first < second);
+	}
+	return order;
 }
 
 GArray *calls_rows(struct calls *calls)
 {
-	const struct calls_query *query = &calls->query;
+	struct calls_query *query = &calls->query;
 	GArray *rows;
 
 	if (query->question == CALLS_TREE)
@@ -205,9 +312,9 @@ GArray *calls_rows(struct calls *calls)
 	else if (query->question == CALLS_ENTRIES)
 		rows = rows_rank(&calls->entries);
 	else if (query->question == CALLS_CALLERS)
-		rows = rows_of_callers(calls->tree.nodes, query->function);
+		rows = rows_of_callers(calls->tree.nodes, query);
 	else
-		rows = call_rows_by_function(calls->tree.nodes);
+		rows = rows_of_functions(calls->tree.nodes, query);
 	if (query->function && !rows->len)
 		calls_note_no_match(calls);
 	spreads_finish(&calls->spreads);
@@ -215,6 +322,9 @@ GArray *calls_rows(struct calls *calls)
 		struct call_row *row = &g_array_index(rows, struct call_row, i);
 
 		row->spread = spreads_of(&calls->spreads, row->function);
+		if (query->question == CALLS_ENTRIES)
+			row->off_cpu = *off_cpu_at(calls, row->function);
 	}
+	g_array_sort_with_data(rows, row_compare_by_keys, query);
 	return rows;
 }

@@ -25,8 +25,7 @@ void spreads_release(struct spreads *spreads)
 
 static void spreads_group(struct spreads *spreads, uint32_t function, uint64_t cost)
 {
-	unsigned int shift = MAX(g_bit_storage(cost), MEDIAN_BITS) - MEDIAN_BITS;
-	uint64_t key[] = { function, cost >> shift << shift };
+	uint64_t key[] = { function, spread_round(cost) };
 	size_t index = counts_find(&spreads->groups, key, 2);
 	struct group *group = (struct group *)counts_key(&spreads->groups, index);
 

@@ -13,6 +13,14 @@
 
 #define MEDIAN_BITS 11
 
+/* What the costs of one group have in common */
+static inline uint64_t spread_round(uint64_t cost)
+{
+	unsigned int shift = MAX(g_bit_storage(cost), MEDIAN_BITS) - MEDIAN_BITS;
+
+	return cost >> shift << shift;
+}
+
 struct spread {
 	uint64_t whole; /* calls; without any, the rest is unknown */
 	uint64_t min;

@@ -6,7 +6,6 @@
 #include "cmd/answer.h"
 #include "cmd/memory_options.h"
 #include "cmd/calls_options.h"
-#include "render/calls_view.h"
 #include "render/crash.h"
 #include "render/html.h"
 
@@ -21,6 +20,7 @@ enum {
 };
 
 struct report_options {
+	GPtrArray *sorts; /* each --sort, which means columns in a report on calls */
 	struct field_list keys;
 	bool sharing;
 	bool crash;
@@ -42,7 +42,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		state->child_inputs[1] = &options->calls;
 		break;
 	case OPTION_SORT:
-		parse_keys(&options->keys, arg);
+		g_ptr_array_add(options->sorts, arg);
 		break;
 	case OPTION_SHARING:
 		options->sharing = true;
@@ -69,7 +69,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option report_options[] = {
-	{ "sort", OPTION_SORT, "KEYS", 0, "Count records by these fields, or by line or page" },
+	{ "sort", OPTION_SORT, "KEYS", 0,
+	  "Count records by these fields, or by line or page; sort --calls by these columns" },
 	{ "sharing", OPTION_SHARING, NULL, 0, "Find the cache lines that traced cores fight over" },
 	{ "crash", OPTION_CRASH, NULL, 0, "Show what faulted, its stack and the last branches" },
 	{ "rows", OPTION_ROWS, "N", 0, "Show at most N rows of each table" },
@@ -97,6 +98,16 @@ static const struct argp report_argp = {
 	report_children,
 };
 
+static void report_parse_sorts(struct report_options *options)
+{
+	for (unsigned int i = 0; i < options->sorts->len; i++) {
+		if (options->calls.question)
+			calls_parse_keys(&options->calls, options->sorts->pdata[i]);
+		else
+			parse_keys(&options->keys, options->sorts->pdata[i]);
+	}
+}
+
 static void report_check(const struct request *request, const struct report_options *options)
 {
 	if (options->sharing && request->live.target_count == 1)
@@ -105,8 +116,8 @@ static void report_check(const struct request *request, const struct report_opti
 		usage_error("--json and --html exclude each other");
 	if (options->sharing && options->keys.count)
 		usage_error("--sharing and --sort exclude each other");
-	if (options->calls.question && (options->sharing || options->keys.count))
-		usage_error("a report on calls goes with neither --sort nor --sharing");
+	if (options->calls.question && options->sharing)
+		usage_error("a report on calls does not go with --sharing");
 	if (options->crash &&
 	    (options->sharing || options->keys.count || options->calls.question || options->html))
 		usage_error("--crash goes with no other report, and not with --html");
@@ -154,12 +165,14 @@ static int report_page(struct request *request, const struct report_options *opt
 
 int cmd_report(int argc, char **argv)
 {
-	struct report_options options = {};
+	g_autoptr(GPtrArray) sorts = g_ptr_array_new();
+	struct report_options options = { .sorts = sorts };
 	struct request request;
 	struct view *view;
 	int status;
 
 	request_parse(&request, &report_argp, &options, argc, argv);
+	report_parse_sorts(&options);
 	report_check(&request, &options);
 	request.live.wants_end = options.crash;
 	request.pipeline.selection.subject = options.calls.function;
@@ -173,7 +186,7 @@ int cmd_report(int argc, char **argv)
 	else if (options.crash)
 		view = crash_view_new(request.pipeline.symbols.symfs);
 	else if (options.calls.question)
-		view = calls_view_new(options.calls);
+		view = calls_question_view(options.calls, &request.pipeline.selection);
 	else if (!view && options.keys.count)
 		view = sorted_view_new(&options.keys);
 	else if (!view && !options.html)

@@ -56,7 +56,7 @@ static const struct argp_option options[] = {
 	{ "longer-than", OPTION_LONGER_THAN, "N", 0,
 	  "Only such calls of more than N instructions" },
 	{ "slower-than", OPTION_SLOWER_THAN, "TIME", 0,
-	  "Live: only such calls that take more than TIME" },
+	  "Only such calls that take more than TIME" },
 	{ "last", OPTION_LAST, "N", 0,
 	  "The last N records that the rest would keep; live, a flight recorder that SIGUSR2 ends too" },
 	{},
@@ -245,16 +245,15 @@ static error_t parse_selection(struct selection *selection, int key, const char 
 	return 0;
 }
 
-static void slower_than_check(const struct request *request)
+static void slower_than_check(struct request *request)
 {
-	const struct selection *selection = &request->pipeline.selection;
+	struct selection *selection = &request->pipeline.selection;
 
 	if (!selection->inside)
 		usage_error("--slower-than goes with --inside");
-	if (request->input)
-		usage_error("--slower-than is for live captures; for a file, use --longer-than");
-	if (selection->from.text || selection->until.text || selection->last ||
-	    request->live.freeze)
+	selection->by_marks = request->input;
+	if (!request->input && (selection->from.text || selection->until.text || selection->last ||
+				request->live.freeze))
 		usage_error(
 			"--slower-than decides when the hardware stops, so it excludes --from, --until, --last and --freeze");
 }

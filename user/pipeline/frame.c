@@ -35,6 +35,7 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->references = 1;
 	frame->serial = pool->serial++;
 	frame->self = frame->total = 0;
+	frame->off_cpu = (struct off_cpu){};
 	return frame;
 }
 
@@ -43,10 +44,12 @@ static void frame_retire(struct frame *frame)
 	const struct sink *sink = frame->pool->sink;
 
 	frame->total += frame->self;
+	if (frame->caller) {
+		frame->caller->total += frame->total;
+		off_cpu_add(&frame->caller->off_cpu, frame->off_cpu);
+	}
 	if (!frame->total)
 		return;
-	if (frame->caller)
-		frame->caller->total += frame->total;
 	for (unsigned int i = 0; i < sink->consumer_count; i++)
 		if (sink->consumers[i]->call)
 			sink->consumers[i]->call(sink->consumers[i], frame);

@@ -44,6 +44,18 @@ enum frame_kind {
 	FRAME_DETOUR, /* the kernel sent user code elsewhere, as to a signal handler */
 };
 
+/* How long a thread was off the CPU, between context marks */
+struct off_cpu {
+	uint64_t slept_ns;
+	uint64_t preempted_ns;
+};
+
+static inline void off_cpu_add(struct off_cpu *sum, struct off_cpu time)
+{
+	sum->slept_ns += time.slept_ns;
+	sum->preempted_ns += time.preempted_ns;
+}
+
 struct frame {
 	struct frame *caller; /* NULL at the bottom */
 	const struct function *function;
@@ -63,7 +75,8 @@ struct frame {
 	bool triggered; /* a trigger's mark has announced it */
 	uint8_t notes;	/* for the stage that it is given to; 0 at first */
 
-	const char *source; /* where it began */
+	const struct task *task; /* as it began, or NULL */
+	const char *source;	 /* where it began */
 	unsigned int window;
 	uint64_t seq;
 	uint64_t serial; /* counts frames as they begin */
@@ -71,6 +84,7 @@ struct frame {
 	/* Delivered records, marks aside. total has the callees that have retired. */
 	uint64_t self;
 	uint64_t total;
+	struct off_cpu off_cpu; /* as total, whatever is selected */
 
 	const uint64_t *clock; /* its thread's, while it is open */
 	uint64_t length;       /* see frame_length() */
@@ -107,6 +121,11 @@ static inline struct frame *frame_ref(struct frame *frame)
 static inline bool frame_is_open(const struct frame *frame)
 {
 	return frame->clock;
+}
+
+static inline struct position frame_position(const struct frame *frame)
+{
+	return (struct position){ frame->source, frame->window, frame->seq };
 }
 
 /* Any other frame is partial. */

@@ -29,6 +29,12 @@ static const struct {
 	{ "arch_rethook_trampoline", true, ROLE_RETURN_PROBE },
 	{ "__kretprobe_trampoline", true, ROLE_RETURN_PROBE },
 	{ "handle_rt_signal64", true, ROLE_SIGNAL },
+	{ "__schedule", true, ROLE_SCHEDULE },
+	{ "preempt_schedule*", true, ROLE_PREEMPT },
+	{ "*_cond_resched*", true, ROLE_PREEMPT },
+	{ "*_exit_*prepare*", true, ROLE_PREEMPT },
+	{ "*sched_yield", true, ROLE_PREEMPT },
+	{ "try_to_wake_up", true, ROLE_WAKE },
 };
 
 enum function_role function_role_of(const char *sym, bool in_kernel)
@@ -100,6 +106,15 @@ const struct function *functions_nameless(struct functions *functions,
 	struct function function = { .dso = region->dso, .address = address, .region = region };
 
 	return functions_intern(functions, function, false);
+}
+
+bool function_is(const struct function *function, const char *pattern)
+{
+	g_autofree char *address = function->sym ? NULL : function_words(function, false);
+	struct code_names names = function_names(function);
+
+	names.sym = names.sym ?: address;
+	return function_matches(pattern, &names);
 }
 
 bool function_shares_source(const struct function *function, const struct function *other)

@@ -20,6 +20,9 @@ enum function_role {
 	ROLE_PROBE,	   /* it leads to a kprobe's handler */
 	ROLE_RETURN_PROBE, /* and a probed function returns to it */
 	ROLE_SIGNAL,	   /* it makes the thread go on in a signal handler */
+	ROLE_SCHEDULE,	   /* it takes the CPU from a thread */
+	ROLE_PREEMPT,	   /* it calls the scheduler for a thread that could go on */
+	ROLE_WAKE,
 };
 
 struct function {
@@ -64,6 +67,8 @@ static inline struct code_names function_names(const struct function *function)
 				    .name = function->name };
 }
 
+/* Whether the user's @pattern names it. One without a sym goes by function_words(). */
+bool function_is(const struct function *function, const char *pattern);
 /* Whether they are one function of the source, or clones of it */
 bool function_shares_source(const struct function *function, const struct function *other);
 /* Whether @function is a piece of @caller, so that going there begins no call */

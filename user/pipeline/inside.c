@@ -138,6 +138,13 @@ static void inside_batch(struct stage *stage, struct batch *batch)
 	stage_pass(stage, batch);
 }
 
+bool frame_is_wanted(const struct frame *frame)
+{
+	while (frame && !(frame->notes & CALL_WANTED))
+		frame = frame->caller;
+	return frame;
+}
+
 bool inside_is_busy(struct stage *stage)
 {
 	struct inside *inside = inside_of(stage);

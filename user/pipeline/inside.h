@@ -48,6 +48,8 @@ bool judge_wants(struct stage *judge, uint64_t serial);
 
 /* @judge may be NULL. */
 struct stage *inside_new(const struct selection *selection, struct stage *judge);
+/* Whether @frame, which may be NULL, lies in a call that the stage has kept */
+bool frame_is_wanted(const struct frame *frame);
 /* Whether records that the function itself does not run may be inside a call now */
 bool inside_is_busy(struct stage *stage);
 

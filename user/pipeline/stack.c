@@ -45,6 +45,7 @@ struct frame *stack_push(struct stack *stack, const struct function *function, e
 	frame->kind = kind;
 	frame->entered = from;
 	frame->returned = false;
+	frame->task = stack->task;
 	frame->source = stack->context->source;
 	frame->window = stack->context->window;
 	frame->seq = seq;
@@ -80,6 +81,13 @@ static const struct frame *stack_just_left(const struct stack *stack)
 	while (frame && frame->kind == FRAME_JUMP)
 		frame = frame->caller;
 	return frame && !frame_is_entry(frame) ? frame : NULL;
+}
+
+struct frame *stack_running(const struct stack *stack)
+{
+	const struct frame *left = stack_just_left(stack);
+
+	return left ? left->caller : stack->top;
 }
 
 void stack_cut(struct stack *stack)

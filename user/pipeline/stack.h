@@ -33,10 +33,9 @@ struct stack {
 	struct flow last;
 	/* After a context switch, and until the next stretch: the function of `last`, or NULL */
 	const struct function *switched_in;
-	uint64_t clock; /* see frame_length() */
-	uint32_t pid;	/* with has_task */
-	bool has_task;
-	bool is_new; /* it has not been seen in user mode yet */
+	uint64_t clock;		 /* see frame_length() */
+	const struct task *task; /* or NULL */
+	bool is_new;		 /* it has not been seen in user mode yet */
 	/* What the kernel has done to it since it left user mode */
 	bool signalled;
 	bool replaced; /* by exec */
@@ -50,6 +49,8 @@ void stack_context_release(struct stack_context *context);
 
 /* Makes the top frame that of @stretch. With @skipped, records before it are missing. */
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped);
+/* The frame in which code runs that is missing after the last instruction, or NULL */
+struct frame *stack_running(const struct stack *stack);
 /* Ends every frame, as partial unless its return was the last instruction. */
 void stack_cut(struct stack *stack);
 

@@ -107,7 +107,7 @@ static bool stack_detour(struct stack *stack, const struct stretch *stretch, boo
 bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch)
 {
 	/* With the kernel's names, every change of thread shows. */
-	bool same_thread = stack->has_task || stack->top->function->sym;
+	bool same_thread = stack->task || stack->top->function->sym;
 	bool signalled = stack->signalled, replaced = stack->replaced, is_new = stack->is_new;
 
 	stack->signalled = stack->replaced = stack->is_new = false;

@@ -39,7 +39,7 @@ void stack_note_fork(struct stack *stack, struct frame *syscall)
 
 	if (!fork->waiting++) {
 		fork->caller = frame_ref(syscall->caller);
-		fork->pid = stack->pid;
+		fork->pid = stack->task ? stack->task->pid : 0;
 	} else if (fork->caller && fork->caller->node != syscall->caller->node) {
 		g_clear_pointer(&fork->caller, frame_unref);
 	}
@@ -61,8 +61,8 @@ bool stack_inherit(struct stack *stack, const struct stretch *stretch)
 {
 	struct fork *fork = fork_at(stack, stretch->ip);
 	/* A new thread has a stack of its own. Without tasks, its function's name must tell. */
-	bool is_thread = stack->has_task
-				 ? fork->pid == stack->pid
+	bool is_thread = stack->task
+				 ? fork->pid == stack->task->pid
 				 : !stretch->region->sym || strstr(stretch->region->sym, "clone");
 	bool inherits =
 		fork->caller && !is_thread && fork->caller->function->region == stretch->region;

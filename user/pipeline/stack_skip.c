@@ -19,8 +19,7 @@ static bool stack_bridges(const struct stack *stack, const struct stretch *stret
 	const struct flow *last = &stack->last;
 
 	if (last->mode != stretch->exit.mode || stack->replaced ||
-	    (last->branch == HTMTAP_BRANCH_SYSCALL && !flow_calls_hypervisor(last) &&
-	     !stack->has_task))
+	    (last->branch == HTMTAP_BRANCH_SYSCALL && !flow_calls_hypervisor(last) && !stack->task))
 		return false;
 	if (stretch->ip == flow_link(last) &&
 	    (last->may_fall || last->branch == HTMTAP_BRANCH_CALL ||
@@ -29,7 +28,7 @@ static bool stack_bridges(const struct stack *stack, const struct stretch *stret
 	if (last->has_next)
 		return stretch->ip == last->next;
 	/* An interrupt hid where the branch went. */
-	return stack->has_task || last->branch == HTMTAP_BRANCH_RETURN;
+	return stack->task || last->branch == HTMTAP_BRANCH_RETURN;
 }
 
 /* Whether @stretch interrupts missing code that ran for the frames on the stack */
@@ -37,7 +36,7 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 {
 	enum htmtap_branch branch = stack->last.branch;
 
-	if (!stack->has_task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
+	if (!stack->task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
 	    !vector_name(stretch->ip))
 		return false;
 	/* Outside a probed call, a jump or a return to an unknown caller may have left them. */
@@ -49,7 +48,7 @@ static bool stack_is_interrupted(const struct stack *stack, const struct stretch
 /* Only the hypervisor can have run between a system call and its vector. */
 static bool stack_begins_syscall(const struct stack *stack, const struct stretch *stretch)
 {
-	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
+	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
 	       stack->last.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_KERNEL &&
 	       htmtap_is_syscall_vector(stretch->ip);
 }
@@ -65,7 +64,7 @@ static bool stack_ends_syscall(const struct stack *stack, const struct stretch *
 {
 	const struct frame *entry = frame_entry(stack->top);
 
-	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSRET && entry &&
+	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSRET && entry &&
 	       entry->from.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_USER &&
 	       (flow_resumes(&entry->from, stretch) || stack->signalled);
 }
@@ -75,13 +74,13 @@ static bool stack_is_signalled(const struct stack *stack, const struct stretch *
 {
 	const struct flow *last = &stack->last;
 
-	return stack->has_task && last->mode == HTMTAP_MODE_USER &&
-	       stretch_begins_signal(stretch) && !(last->has_next && last->next == stretch->ip);
+	return stack->task && last->mode == HTMTAP_MODE_USER && stretch_begins_signal(stretch) &&
+	       !(last->has_next && last->next == stretch->ip);
 }
 
 static bool stack_ends_signal(const struct stack *stack, const struct stretch *stretch)
 {
-	return stack->has_task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
+	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
 	       stretch->exit.mode == HTMTAP_MODE_USER && frame_is_signal_trampoline(stack->top);
 }
 
@@ -91,8 +90,7 @@ void stack_end_interrupt(struct stack *stack)
 	while (stack->last.branch == HTMTAP_BRANCH_SYSRET) {
 		struct frame *entry = frame_entry(stack->top);
 
-		if (!entry || entry->kind != FRAME_INTERRUPT || !stack->has_task ||
-		    stack->signalled)
+		if (!entry || entry->kind != FRAME_INTERRUPT || !stack->task || stack->signalled)
 			return;
 		stack->last = entry->from;
 		stack_pop_to(stack, entry->caller, true);

@@ -12,6 +12,7 @@
 
 #include "base/message.h"
 #include "pipeline/stack.h"
+#include "pipeline/wait.h"
 
 #define NO_SEQ UINT64_MAX
 #define STACK_POINTER 1
@@ -26,6 +27,7 @@ enum thread_key {
 
 struct thread {
 	struct stack stack;
+	struct wait wait;
 	uint32_t switches; /* the number of the last time slice that its stack has followed */
 	bool asleep;	   /* that slice has ended, so the stack holds for the next one */
 	bool left_unseen;  /* the records before that end are missing */
@@ -73,6 +75,12 @@ static struct thread *thread_new(struct stacks *stacks)
 	thread->stack = (struct stack){ &stacks->context, .is_new = true };
 	g_ptr_array_add(stacks->threads, thread);
 	return thread;
+}
+
+static void thread_free(void *thread)
+{
+	wait_clear(&((struct thread *)thread)->wait);
+	g_free(thread);
 }
 
 static struct thread **stacks_waiting(struct stacks *stacks, enum thread_key kind, uint64_t id)
@@ -128,7 +136,8 @@ static bool thread_awaits(const struct thread *thread, const struct task_switch 
 	bool joins = change->resumes || (begins_slice && !thread->stopped);
 
 	return thread->asleep && joins && change->has_switches &&
-	       change->switches == thread->switches + 1 && change->task->pid == thread->stack.pid;
+	       change->switches == thread->switches + 1 && thread->stack.task &&
+	       change->task->pid == thread->stack.task->pid;
 }
 
 static void thread_take_mark(const struct stacks *stacks, struct thread *thread,
@@ -136,9 +145,9 @@ static void thread_take_mark(const struct stacks *stacks, struct thread *thread,
 {
 	thread->switches = change->switches;
 	thread->asleep = false;
+	wait_clear(&thread->wait);
 	thread->stopped = stacks->frozen && change->cause == SWITCH_STOP;
-	thread->stack.has_task = true;
-	thread->stack.pid = change->task->pid;
+	thread->stack.task = change->task;
 }
 
 /* The core leaves @thread: by a context switch if @ended, or else the trace does. */
@@ -189,6 +198,8 @@ static void stacks_schedule(struct stacks *stacks, const struct task_switch *cha
 	last->left_unseen = change->seq != core->next_seq;
 	/* The first mark after a gap may be a tick that stands in for a lost switch. */
 	thread_end_slice(last, core->knows_task);
+	if (core->knows_task && !change->resumes && last->stack.task && last->stack.task->tid)
+		last->wait.since_ns = change->time_ns;
 	stacks_claim(stacks, next);
 	core->current = next;
 	if (!thread_awaits(next, change, core->knows_task)) {
@@ -196,6 +207,9 @@ static void stacks_schedule(struct stacks *stacks, const struct task_switch *cha
 		next->stack = (struct stack){ &stacks->context, .is_new = true };
 	} else if (change->resumes) {
 		stack_lose_kernel(&next->stack);
+	} else {
+		wait_end(&next->wait, stacks->context.frames.sink, change,
+			 next->left_unseen ? stack_running(&next->stack) : next->stack.top);
 	}
 	/* A thread that left inside a probe has a last instruction that is not the scheduler's. */
 	if (!last->left_unseen && (!next->stack.top || !next->left_unseen)) {
@@ -274,6 +288,16 @@ static void stacks_reset(struct stacks *stacks)
 	counts_clear(&stacks->waiting);
 }
 
+static void stacks_wake(struct stacks *stacks, const struct task_switch *mark)
+{
+	struct thread *woken = *stacks_waiting(stacks, KEY_TID, mark->woken_tid);
+	const struct stack *stack = &stacks->core->current->stack;
+
+	if (woken)
+		wait_wake(&woken->wait, stacks->context.frames.sink, mark->task,
+			  mark->seq == stacks->core->next_seq ? stack->top : stack_running(stack));
+}
+
 static void stacks_take_mark(struct stacks *stacks, const struct event *event)
 {
 	stacks_enter_core(stacks, event->source);
@@ -283,6 +307,8 @@ static void stacks_take_mark(struct stacks *stacks, const struct event *event)
 		stacks_schedule(stacks, &event->task_switch);
 	else
 		stacks_name_current(stacks, &event->task_switch);
+	if (event->task_switch.cause == SWITCH_WAKE)
+		stacks_wake(stacks, &event->task_switch);
 	stacks->core->knows_task = true;
 }
 
@@ -352,7 +378,7 @@ static void stacks_change_kernel_stack(struct stacks *stacks)
 	struct core *core = stacks->core;
 	struct flow last = core->current->stack.last;
 
-	if (!core->current->stack.has_task) {
+	if (!core->current->stack.task) {
 		stacks_exchange(stacks, KEY_KERNEL_SP, core->stored_sp, core->loaded_sp);
 		core->current->stack.last = last;
 	}
@@ -462,7 +488,7 @@ struct stage *stacks_new(struct functions *functions, const struct sink *sink,
 	stacks->needs = needs;
 	stacks->modes = selection->filter.modes ?: UINT32_MAX;
 	stacks->own_lp = HTMTAP_NO_LP;
-	stacks->threads = g_ptr_array_new_with_free_func(g_free);
+	stacks->threads = g_ptr_array_new_with_free_func(thread_free);
 	stacks->cores = g_ptr_array_new_with_free_func(g_free);
 	stacks->references = g_ptr_array_new_with_free_func((GDestroyNotify)frame_unref);
 	counts_init(&stacks->waiting, 3, 1);

@@ -31,40 +31,56 @@ static char *calls_title(const struct calls_query *query)
 	}
 }
 
-static char *row_name(const struct call_row *row)
+static char *indented_name(const struct function *function, uint32_t depth)
 {
-	g_autofree char *name =
-		row->function ? function_words(row->function, true) : g_strdup("(unknown)");
+	g_autofree char *name = function ? function_words(function, true) : g_strdup("(unknown)");
 
-	if (row->depth > MAX_INDENT)
-		return g_strdup_printf("%*s(%u) %s", 2 * MAX_INDENT, "", row->depth, name);
-	return g_strdup_printf("%*s%s", 2 * row->depth, "", name);
+	if (depth > MAX_INDENT)
+		return g_strdup_printf("%*s(%u) %s", 2 * MAX_INDENT, "", depth, name);
+	return g_strdup_printf("%*s%s", 2 * depth, "", name);
 }
 
-static void describe_function(struct cells *cells, const struct call_row *row)
+void describe_function(struct cells *cells, const struct function *function, uint32_t depth,
+		       unsigned int flags)
 {
-	const struct function *function = row->function ?: &(struct function){};
-	const char *dso = function->dso;
+	const struct function *known = function ?: &(struct function){};
+	const char *dso = known->dso;
 
-	cell_made(cells, "name", row_name(row), CELL_NO_JSON);
+	cell_made(cells, "name", indented_name(function, depth), CELL_NO_JSON | flags);
 	cell_made(cells, "dso", dso ? g_path_get_basename(dso) : NULL,
-		  CELL_NO_JSON | CELL_OPTIONAL);
-	cell_text(cells, "sym", function->sym, CELL_ONLY_JSON);
-	cell_text(cells, "name", function->name, CELL_ONLY_JSON);
+		  CELL_NO_JSON | CELL_OPTIONAL | flags);
+	cell_text(cells, "sym", known->sym, CELL_ONLY_JSON);
+	cell_text(cells, "name", known->name, CELL_ONLY_JSON);
 	cell_text(cells, "dso", dso, CELL_ONLY_JSON);
-	cell_add(cells, dso ? "dso_ip" : "ip", CELL_ADDRESS, function->address,
-		 CELL_ONLY_JSON | known_if(row->function && !function->sym));
+	cell_add(cells, dso ? "dso_ip" : "ip", CELL_ADDRESS, known->address,
+		 CELL_ONLY_JSON | known_if(function && !known->sym));
+}
+
+void describe_off_cpu(struct cells *cells, struct off_cpu time, unsigned int flags)
+{
+	cell_count(cells, "slept_ns", time.slept_ns, CELL_OPTIONAL | CELL_QUIET_ZERO | flags);
+	cell_count(cells, "preempted_ns", time.preempted_ns,
+		   CELL_OPTIONAL | known_if(time.preempted_ns));
+}
+
+void describe_position(struct cells *cells, const char *name, struct position position,
+		       struct position_form form)
+{
+	char text[POSITION_SIZE];
+
+	cell_made(cells, name, g_strdup(position_to_string(position, form, text)), 0);
 }
 
 static void describe_call(struct cells *cells, const void *item, const struct grid *grid)
 {
-	enum calls_question question = ((const struct calls_query *)grid->context)->question;
+	const struct calls_query *query = grid->context;
+	enum calls_question question = query->question;
 	const struct call_row *row = item;
 	const struct spread *spread = &row->spread;
 	unsigned int of_whole = CELL_OPTIONAL | known_if(spread->whole);
 
-	cell_add(cells, "depth", CELL_NUMBER, row->depth,
-		 CELL_ONLY_JSON | known_if(question == CALLS_TREE));
+	cell_add(cells, "depth", CELL_NUMBER, row->depth + (question == CALLS_CALLERS),
+		 CELL_ONLY_JSON | known_if(question == CALLS_TREE || query->levels));
 	cell_count(cells, "calls", row->cost.calls, 0);
 	cell_count(cells, "partial", row->cost.partial,
 		   CELL_OPTIONAL | known_if(row->cost.partial));
@@ -77,7 +93,8 @@ static void describe_call(struct cells *cells, const void *item, const struct gr
 	cell_add(cells, "max_seq", CELL_NUMBER, spread->max_seq, of_whole);
 	cell_text(cells, "max_source", spread->max_source, of_whole | CELL_ONLY_JSON);
 	cell_add(cells, "max_window", CELL_NUMBER, spread->max_window, of_whole | CELL_ONLY_JSON);
-	describe_function(cells, row);
+	describe_off_cpu(cells, row->off_cpu, known_if(row->off_cpu.slept_ns));
+	describe_function(cells, row->function, row->depth, 0);
 }
 
 static void calls_show(struct view *view, struct document *document, struct extent extent)
@@ -88,9 +105,12 @@ static void calls_show(struct view *view, struct document *document, struct exte
 					  extent_rows(extent, SIZE_MAX));
 
 	for (size_t i = grid->rows; i < rows->len; i++) {
-		struct call_cost cost = g_array_index(rows, struct call_row, i).cost;
+		const struct call_row *row = &g_array_index(rows, struct call_row, i);
 
-		grid->rest_count += calls->query.question == CALLS_CALLERS ? cost.total : cost.self;
+		if (calls->query.question != CALLS_CALLERS)
+			grid->rest_count += row->cost.self;
+		else if (!row->depth)
+			grid->rest_count += row->cost.total;
 	}
 	grid->context = &calls->query;
 	grid->footnote = rest_to_string(grid, "more row", "");

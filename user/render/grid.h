@@ -73,6 +73,7 @@ struct grid {
 	char *title; /* without one, people get only its rows' details */
 	char *footnote;
 	const char *name;   /* marks its rows in JSON, if a report has several grids */
+	const char *type;   /* of its rows in JSON, if that is not "row" */
 	uint64_t rest_rows; /* past the limit, and what they count together */
 	uint64_t rest_count;
 	const struct annotated_function *listed; /* the function that this lists, or NULL */

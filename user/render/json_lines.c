@@ -75,7 +75,7 @@ static void out_grid_json(struct out *out, const struct grid *grid)
 	struct json json;
 
 	for (size_t i = 0; i < grid->rows && !out->status; i++) {
-		json = json_grid_line(out, "row", grid);
+		json = json_grid_line(out, grid->type ?: "row", grid);
 		json_row(&json, grid, i);
 		json_end_line(&json);
 	}

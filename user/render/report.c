@@ -33,7 +33,7 @@ void out_report(struct out *out, const struct report *report, const struct summa
 	struct document *document = coverage_document(summary);
 	struct screen_size size = screen_size();
 	/* The last line is for the prompt, or for top's keys. */
-	struct extent extent = { report->rows, size.lines - 1, fit };
+	struct extent extent = { report->rows, size.lines - 1, fit, .form = summary->form };
 	bool bold = isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR");
 
 	report->view->show(report->view, document, extent);

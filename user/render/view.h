@@ -12,6 +12,7 @@ struct extent {
 	unsigned int lines; /* of the screen, which that choice may go by */
 	bool fit;	    /* no view may overflow them */
 	bool whole;	    /* it is for a program, which gets the rows that people are spared */
+	struct position_form form;
 };
 
 static inline size_t extent_rows(struct extent extent, size_t for_people)

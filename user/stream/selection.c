@@ -40,6 +40,8 @@ unsigned int selection_needs(const struct selection *selection)
 		needs |= NEED_SYM;
 	if (selection->inside)
 		needs |= NEED_FRAMES;
+	if (selection->by_marks)
+		needs |= NEED_TIME;
 	for (const char **var = selection->vars; var && *var; var++)
 		needs |= NEED_SYM | NEED_ADDR_SYM | (strchr(*var, '.') ? NEED_ADDR_TYPE : 0);
 	return needs;

@@ -52,6 +52,7 @@ struct selection {
 	bool by_cost;
 	uint64_t longer_than;
 	uint64_t slower_than_ns; /* or 0 */
+	bool by_marks;		 /* context marks time the calls for that, and no probes */
 	uint64_t last;		 /* or 0 */
 	uint64_t limit;		 /* -n, or 0 */
 	const char

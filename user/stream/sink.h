@@ -23,6 +23,8 @@
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 
+struct wait;
+
 /*
  * Takes batches: an analysis, or a printer. Embed it, and leave NULL what is of no use.
  *
@@ -47,6 +49,8 @@ struct consumer {
 	void (*merge)(struct consumer *consumer, void *state);
 	/* A call with delivered records has its final cost. These come one at a time, in order. */
 	void (*call)(struct consumer *consumer, const struct frame *frame);
+	/* With stacks: a thread has a CPU again. These come one at a time, in order. */
+	void (*wait)(struct consumer *consumer, const struct wait *wait);
 	/* For an ordered consumer: a dump has ended, or records are missing here. */
 	void (*cut)(struct consumer *consumer);
 	struct model *model;

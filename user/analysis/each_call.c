@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/each_call.h"
+
+static void each_call_add(struct consumer *consumer, const struct frame *frame)
+{
+	struct each_call *each = container_of(consumer, struct each_call, consumer);
+	struct listed_call call;
+
+	if (!call_scope_of(&each->scope, frame).is_call)
+		return;
+	call = (struct listed_call){
+		.function = frame->function,
+		.caller = frame->caller ? frame->caller->function : NULL,
+		.task = frame->task,
+		.at = frame_position(frame),
+		.serial = frame->serial,
+		.self = frame->self,
+		.total = frame->total,
+		.off_cpu = frame->off_cpu,
+		.partial = !frame_is_whole(frame),
+	};
+	g_array_append_val(each->calls, call);
+}
+
+void each_call_init(struct each_call *each, const char *pattern)
+{
+	each->consumer = (struct consumer){ NEED_SYM | NEED_CALLS, .call = each_call_add };
+	call_scope_init(&each->scope, pattern);
+	each->calls = g_array_new(false, false, sizeof(struct listed_call));
+}
+
+void each_call_release(struct each_call *each)
+{
+	call_scope_release(&each->scope);
+	g_array_unref(each->calls);
+}
+
+static int call_compare(const void *a, const void *b)
+{
+	const struct listed_call *first = a, *second = b;
+
+	return (first->serial > second->serial) - (first->serial < second->serial);
+}
+
+void each_call_finish(struct each_call *each)
+{
+	call_scope_tell(&each->scope);
+	g_array_sort(each->calls, call_compare);
+}
