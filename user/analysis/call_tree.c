@@ -74,12 +74,14 @@ GArray *call_tree_graft(const GArray *nodes, struct graft graft)
 	return grafted;
 }
 
-static int node_compare(const void *a, const void *b, void *nodes)
-{
-	uint64_t first = call_node_at(nodes, *(const uint32_t *)a)->cost.total;
-	uint64_t second = call_node_at(nodes, *(const uint32_t *)b)->cost.total;
+struct ranked_node {
+	uint64_t total;
+	uint32_t index;
+};
 
-	return (first < second) - (first > second);
+static int node_compare(const void *a, const void *b)
+{
+	return COMPARE(((const struct ranked_node *)b)->total, ((const struct ranked_node *)a)->total);
 }
 
 /* Where a walk goes from a node. The entry behind the last node's stands above the roots. */
@@ -88,23 +90,34 @@ struct links {
 	uint32_t sibling;
 };
 
+static void links_prepend(struct links *links, uint32_t parent, uint32_t child)
+{
+	links[child].sibling = links[parent].child;
+	links[parent].child = child;
+}
+
+/* Only siblings are compared, since a real program has millions of nodes with few each. */
 static struct links *nodes_link(GArray *nodes)
 {
-	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(uint32_t));
-	struct links *links = g_new0(struct links, nodes->len + 1);
+	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(struct ranked_node));
+	struct links *links = g_new(struct links, nodes->len + 1);
 
-	for (uint32_t i = 0; i <= nodes->len; i++) {
+	for (uint32_t i = 0; i <= nodes->len; i++)
 		links[i] = (struct links){ NO_NODE, NO_NODE };
-		if (i < nodes->len && call_node_at(nodes, i)->function)
-			g_array_append_val(ranked, i);
-	}
-	g_array_sort_with_data(ranked, node_compare, nodes);
-	for (uint32_t i = ranked->len; i--;) {
-		uint32_t index = g_array_index(ranked, uint32_t, i);
-		struct links *parent = &links[MIN(call_node_at(nodes, index)->parent, nodes->len)];
+	for (uint32_t i = nodes->len; i--;)
+		if (call_node_at(nodes, i)->function)
+			links_prepend(links, MIN(call_node_at(nodes, i)->parent, nodes->len), i);
+	for (uint32_t parent = 0; parent <= nodes->len; parent++) {
+		uint32_t child = links[parent].child;
 
-		links[index].sibling = parent->child;
-		parent->child = index;
+		if (child == NO_NODE || links[child].sibling == NO_NODE)
+			continue;
+		for (g_array_set_size(ranked, 0); child != NO_NODE; child = links[child].sibling)
+			g_array_append_vals(ranked, &(struct ranked_node){ call_node_at(nodes, child)->cost.total, child }, 1);
+		g_array_sort(ranked, node_compare);
+		links[parent].child = NO_NODE;
+		for (uint32_t i = ranked->len; i--;)
+			links_prepend(links, parent, g_array_index(ranked, struct ranked_node, i).index);
 	}
 	return links;
 }

@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/misses.h"
 
+#define RECENT_BITS 13
+
+/* One that `lines` and `pages` are known to have */
+struct touch {
+	uint64_t row; /* plus 1 */
+	uint64_t line;
+	uint64_t page;
+};
+
 static const struct sum_layout misses_layout = {
 	{ "count", "lines", "pages", "l1_miss", "l2_miss", "l3_miss", "tlb_miss", "l1i_miss" },
 	MISSES_SUMS,
@@ -73,8 +82,13 @@ HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct b
 	sums[MISSES_ACCESSES] += count != 0;
 	for (const struct access_part *part = parts; part < parts + count; part++) {
 		uint64_t page = cache_model_page(&misses->model, batch, rec->site, part->at->ea);
+		struct touch touch = { row + 1, part->phys / CACHE_LINE, page };
+		struct touch *recent = &misses->recent[htmtap_hash(row, touch.line) >> (64 - RECENT_BITS)];
 
-		sums[MISSES_LINES] += touch_is_first(&misses->lines, row, part->phys / CACHE_LINE);
+		if (htmtap_likely(!((recent->row ^ touch.row) | (recent->line ^ touch.line) | (recent->page ^ page))))
+			continue;
+		*recent = touch;
+		sums[MISSES_LINES] += touch_is_first(&misses->lines, row, touch.line);
 		sums[MISSES_PAGES] += touch_is_first(&misses->pages, row, page);
 	}
 	for (enum cache_level level = 0; verdict && level < LEVELS; level++)
@@ -107,7 +121,7 @@ static int misses_batch(struct consumer *consumer, void *state, const struct bat
 
 void misses_init(struct misses *misses, struct table *table, const struct cache_config *config)
 {
-	*misses = (struct misses){};
+	*misses = (struct misses){ .recent = g_new0(struct touch, 1 << RECENT_BITS) };
 	sums_init(&misses->sums, table, &misses_layout, misses_batch);
 	misses->observer = (struct model){ misses_observe, misses_cut };
 	misses->sums.consumer.model = &misses->observer;
@@ -118,6 +132,7 @@ void misses_init(struct misses *misses, struct table *table, const struct cache_
 
 void misses_release(struct misses *misses)
 {
+	g_free(misses->recent);
 	counts_release(&misses->pages);
 	counts_release(&misses->lines);
 	cache_model_release(&misses->model);

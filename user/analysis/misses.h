@@ -21,6 +21,7 @@ struct misses {
 	/* What each row has touched. The key is the row and 64 lines or pages; each has a bit. */
 	struct counts lines;
 	struct counts pages;
+	struct touch *recent;
 
 	bool warm;
 	uint64_t cold_starts;

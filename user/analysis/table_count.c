@@ -9,14 +9,18 @@
 #define EVERY_RECORD (BIT(OF_BATCH) | BIT(OF_POSITION))
 #define BY_DATA (BIT(OF_ADDRESS) | BIT(OF_ACCESS) | BIT(OF_DATA_NAMES) | BIT(OF_MARK))
 
+#define NAME_WORDS (sizeof(struct data_names) / sizeof(uint64_t))
+#define NAME_WORD(member) (offsetof(struct data_names, member) / sizeof(uint64_t))
+#define FEW_NAMES 2
+
 /*
  * A record's signature is a few raw words that decide its class, so fields are read only for a new
  * one. A table uses the shortest beginning of it that its columns allow.
  */
 enum {
 	SIGNATURE_ACCESS, /* the site's group, what is known of the address, and its partition */
-	SIGNATURE_NAMES,
-	SIGNATURE_SECOND = SIGNATURE_NAMES + sizeof(struct data_names) / 8, /* or a payload */
+	SIGNATURE_NAMES,  /* all words of struct data_names, or the few that the table shows */
+	SIGNATURE_SECOND = SIGNATURE_NAMES + NAME_WORDS, /* or a payload */
 	SIGNATURE_SOURCE,
 	SIGNATURE_TASK,
 	SIGNATURE_WINDOW,
@@ -30,7 +34,7 @@ enum signature_size {
 	SIGNATURE_SIZES
 };
 
-static const unsigned int signature_words[] = { SIGNATURE_NAMES, SIGNATURE_SECOND,
+static const unsigned int signature_words[] = { SIGNATURE_NAMES, SIGNATURE_NAMES + FEW_NAMES,
 						SIGNATURE_WORDS };
 
 /* Counters of a signature */
@@ -46,6 +50,7 @@ enum {
 struct table_state {
 	struct table *table;
 	bool needs_whole;
+	unsigned int names[FEW_NAMES]; /* else their words */
 	/* Sites that a table cannot tell apart. The key is a class, then the type of record. */
 	struct counts groups;
 	bool by_site;		 /* records need their sites' groups */
@@ -65,13 +70,33 @@ static bool table_has_second_address(const struct table *table)
 	return false;
 }
 
+/* A bit for each word of struct data_names that the table's columns depend on */
+static unsigned int table_names(const struct table *table)
+{
+	static const unsigned int words[FIELD_COUNT] = {
+		[FIELD_ADDR_SYM] = BIT(NAME_WORD(sym)),
+		[FIELD_ADDR_TYPE] = BIT(NAME_WORD(type)),
+		[FIELD_ADDR_OWNER] = BIT(NAME_WORD(owner)),
+		[FIELD_ADDR_NODE] = BIT(NAME_WORD(node_plus_one)),
+	};
+	unsigned int names = 0;
+
+	for (unsigned int i = 0; i < table->width; i++)
+		if (field_info[table->columns[i].field].origin == OF_DATA_NAMES)
+			names |= words[table->columns[i].field] ?: BIT(NAME_WORDS) - 1;
+	return names;
+}
+
 struct table_state *table_state_new(struct table *table)
 {
 	struct table_state *state = g_new0(struct table_state, 1);
+	unsigned int names = table_names(table);
 
 	state->table = table;
 	state->needs_whole =
-		table->origins & (EVERY_RECORD | BIT(OF_MARK)) || table_has_second_address(table);
+		table->origins & (EVERY_RECORD | BIT(OF_MARK)) || table_has_second_address(table) || __builtin_popcount(names) > FEW_NAMES;
+	state->names[0] = names ? g_bit_nth_lsf(names, -1) : 0;
+	state->names[1] = g_bit_storage(names) - 1;
 	counts_init(&state->groups, 2 + table->width, 1);
 	state->by_site =
 		table->scope != SCOPE_DATA || table->origins & BIT(OF_SITE) || state->needs_whole;
@@ -210,12 +235,14 @@ HTMTAP_INLINE void signature_read(struct table_state *state, const struct batch 
 
 		words[SIGNATURE_ACCESS] |= group << 40;
 	}
-	if (size >= NAMED)
-		memcpy(&words[SIGNATURE_NAMES], rec->data, sizeof(struct data_names));
+	for (unsigned int i = 0; size == NAMED && i < FEW_NAMES; i++)
+		memcpy(&words[SIGNATURE_NAMES + i], (const uint64_t *)rec->data + state->names[i],
+		       sizeof(*words));
 	if (size == WHOLE) {
 		bool by_payload =
 			state->table->origins & BIT(OF_MARK) && rec->site->type == HTMTAP_MARK;
 
+		memcpy(&words[SIGNATURE_NAMES], rec->data, sizeof(struct data_names));
 		words[SIGNATURE_SECOND] =
 			by_payload ? record_payload(rec) : address_signature(record_addr2(rec));
 		words[SIGNATURE_SOURCE] = (uintptr_t)batch->source;
@@ -240,19 +267,14 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 				enum signature_size size, unsigned int key_words)
 {
 	const struct batch batch = *shared;
-	uint64_t *counters = NULL, last = UINT64_MAX;
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct record rec = walk == WALK_WITH_DATA ? batch_access(&batch, list[i])
 							   : batch_record(&batch, list[i]);
-		uint64_t signature[SIGNATURE_WORDS], key[1 + FIELD_COUNT];
+		uint64_t signature[SIGNATURE_WORDS], key[1 + FIELD_COUNT], *counters;
 
 		signature_read(state, &batch, &rec, size, signature);
-		/* Most accesses are in the partition of the one before. */
-		if (size != SHORT || signature[0] != last || !counters)
-			counters = counts_at(&state->signatures[size], signature,
-					     signature_words[size]);
-		last = signature[0];
+		counters = counts_at(&state->signatures[size], signature, signature_words[size]);
 		if (htmtap_unlikely(!counters[CLASS_PLUS_ONE]))
 			signature_learn(state->table, shared, list[i], counters);
 		if (htmtap_unlikely(counters[CLASS_PLUS_ONE] == NOT_COUNTED))

@@ -9,15 +9,19 @@
 
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 
-/* As g_malloc0(). Such a table is read all over, so with small pages most reads miss the TLB. */
-static inline void *table_malloc0(size_t size)
+/* A table is read all over, so with small pages most reads miss the TLB. Returns @memory. */
+static inline void *table_advise(void *memory, size_t size)
 {
-	char *memory = g_malloc0(size);
 	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
 
 	if (size >= skipped + HUGE_PAGE)
-		madvise(memory + skipped, (size - skipped) & -HUGE_PAGE, MADV_HUGEPAGE);
+		madvise((char *)memory + skipped, (size - skipped) & -HUGE_PAGE, MADV_HUGEPAGE);
 	return memory;
+}
+
+static inline void *table_malloc0(size_t size)
+{
+	return table_advise(g_malloc0(size), size);
 }
 
 #endif
