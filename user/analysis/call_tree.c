@@ -81,7 +81,8 @@ struct ranked_node {
 
 static int node_compare(const void *a, const void *b)
 {
-	return COMPARE(((const struct ranked_node *)b)->total, ((const struct ranked_node *)a)->total);
+	return COMPARE(((const struct ranked_node *)b)->total,
+		       ((const struct ranked_node *)a)->total);
 }
 
 /* Where a walk goes from a node. The entry behind the last node's stands above the roots. */
@@ -113,11 +114,15 @@ static struct links *nodes_link(GArray *nodes)
 		if (child == NO_NODE || links[child].sibling == NO_NODE)
 			continue;
 		for (g_array_set_size(ranked, 0); child != NO_NODE; child = links[child].sibling)
-			g_array_append_vals(ranked, &(struct ranked_node){ call_node_at(nodes, child)->cost.total, child }, 1);
+			g_array_append_vals(ranked,
+					    &(struct ranked_node){
+						    call_node_at(nodes, child)->cost.total, child },
+					    1);
 		g_array_sort(ranked, node_compare);
 		links[parent].child = NO_NODE;
 		for (uint32_t i = ranked->len; i--;)
-			links_prepend(links, parent, g_array_index(ranked, struct ranked_node, i).index);
+			links_prepend(links, parent,
+				      g_array_index(ranked, struct ranked_node, i).index);
 	}
 	return links;
 }

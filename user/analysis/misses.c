@@ -83,9 +83,11 @@ HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct b
 	for (const struct access_part *part = parts; part < parts + count; part++) {
 		uint64_t page = cache_model_page(&misses->model, batch, rec->site, part->at->ea);
 		struct touch touch = { row + 1, part->phys / CACHE_LINE, page };
-		struct touch *recent = &misses->recent[htmtap_hash(row, touch.line) >> (64 - RECENT_BITS)];
+		struct touch *recent =
+			&misses->recent[htmtap_hash(row, touch.line) >> (64 - RECENT_BITS)];
 
-		if (htmtap_likely(!((recent->row ^ touch.row) | (recent->line ^ touch.line) | (recent->page ^ page))))
+		if (htmtap_likely(!((recent->row ^ touch.row) | (recent->line ^ touch.line) |
+				    (recent->page ^ page))))
 			continue;
 		*recent = touch;
 		sums[MISSES_LINES] += touch_is_first(&misses->lines, row, touch.line);

@@ -93,8 +93,9 @@ struct table_state *table_state_new(struct table *table)
 	unsigned int names = table_names(table);
 
 	state->table = table;
-	state->needs_whole =
-		table->origins & (EVERY_RECORD | BIT(OF_MARK)) || table_has_second_address(table) || __builtin_popcount(names) > FEW_NAMES;
+	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_MARK)) ||
+			     table_has_second_address(table) ||
+			     __builtin_popcount(names) > FEW_NAMES;
 	state->names[0] = names ? g_bit_nth_lsf(names, -1) : 0;
 	state->names[1] = g_bit_storage(names) - 1;
 	counts_init(&state->groups, 2 + table->width, 1);
