@@ -7,7 +7,8 @@ import subprocess
 from collections import Counter
 
 from lib import callgrind
-from lib.flow import A, B, C, END, F, FAULT, G, KERNEL, MAIN, NAMES, READ, FlowTest, Run
+from lib.flow import (A, B, C, END, F, FAULT, G, KALLSYMS, KERNEL, MAIN, NAMES, READ, FlowTest,
+                      Run)
 from lib.reader import HTMTAP, parse
 from lib.trace import BCTR, BCTRL, BLR, CAUSES, NOP, RFID, SC, dropped
 
@@ -48,8 +49,8 @@ class Calls(Report):
             run.call(A).nops(length).call(B).ret().ret()
         self.assertEqual(
             pick([self.row(run.nops(), "a", "--calls")], "name", "calls", "partial", "self",
-                 "total", "min", "median", "max", "max_seq"),
-            [("a", 4, None, 76, 80, 6, 8, 33, 8)])
+                 "total", "min", "median", "max", "max_seq", "max_at"),
+            [("a", 4, None, 76, 80, 6, 8, 33, 8, "0:8")])
 
     def test_partial_calls_stay_out_of_min_median_and_max(self):
         run = kernel().call(A).nops(4).ret().call(A).nops(50).raw(dropped(1)).forget()
@@ -63,6 +64,29 @@ class Calls(Report):
                 run = kernel().call(A).nops(2).jump(stub).nops(2).jump(A + 12).nops(3).ret().nops()
                 self.assertEqual(pick([self.row(run, "a", "--calls")], "calls", "self", "max"),
                                  [(1, 7, 10)])
+
+    def test_tail_calls_in_a_circle_have_their_true_callers(self):
+        run = kernel().call(A)
+        for _ in range(50):
+            run.jump(B).jump(A)
+        run.ret().nops()
+        self.assertEqual(pick(self.rows(run, "--callers", "a"), "sym", "calls"),
+                         [("k", 1), ("b", 50)])
+        self.assertEqual(pick([self.row(run, "a", "--calls")], "total", "max"), [(101, 101)])
+
+    def test_a_jump_or_a_fall_into_a_function_is_no_call(self):
+        run = kernel().call(A).jump(B + 0x80).ret().call(B - 8).nops(4).ret().nops()
+        self.assertEqual(pick([self.row(run, "b", "--calls")], "calls", "partial", "self", "max"),
+                         [(0, None, 4, None)])
+
+    def test_a_replayed_interrupt_is_an_interrupt(self):
+        run = kernel().call(A).call(A + 0x80).call(B).nops(5).ret().ret().nops().ret().nops()
+        names = self.write("names", f"{KALLSYMS}{A + 0x80:x} T replay_soft_interrupts\n")
+        source = [*self.source(run), "--kallsyms", names]
+        row, = parse(self.htmtap("report", *source, "--syscalls", "--json").stdout, "row")
+        self.assertEqual(pick([row], "sym", "calls", "max"), [("[replayed interrupt]", 1, 8)])
+        after = self.htmtap("tail", *source, "--seq", "10-10", "-F", "stack").stdout
+        self.assertEqual(after.split(), [b"k;a"])
 
     def test_ftrace_comes_back_through_other_functions(self):
         """RHEL 9 leaves ftrace_regs_caller by two more jumps."""

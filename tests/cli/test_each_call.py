@@ -72,7 +72,7 @@ class Rows(Report):
 
     def test_sort(self):
         for keys, names in (("calls", "back"), ("self", "cakb"), ("calls,self", "bcak"),
-                            ("max", "acbk"), ("max_seq", "abck"), ("name", "abck")):
+                            ("max", "acbk"), ("max_at", "abck"), ("name", "abck")):
             with self.subTest(keys):
                 rows = self.pick(self.trace, f"--sort {keys} --calls", "sym")
                 self.assertEqual("".join(sym[0] for sym, in rows), names)

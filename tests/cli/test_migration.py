@@ -96,10 +96,17 @@ class Migration(FlowTest):
             self.assertNotIn("partial", self.messages)
 
     def test_inside_keeps_all_of_a_call_that_moves(self):
-        for cpus in itertools.product(range(2), repeat=len(PIECES)):
-            stacks = self.folded(recording(travel(cpus).window([0, 1])), "--mode", "user",
-                                 "--inside", "g", named=True)
-            self.assertEqual(stacks, {"main;f;g": 1102})
+        """Threads change in a. One calls b from there, which sleeps twice."""
+        pieces = [lambda run: run.call(B).nops(10).call(A), lambda run: run.ret().nops(20).call(A),
+                  lambda run: run.ret().nops(5).ret()]
+        for cpus in itertools.product(range(2), repeat=len(pieces)):
+            machine, links = Machine(2), []
+            for index, (cpu, piece) in enumerate(zip(cpus, pieces)):
+                run = machine.cores[cpu].switch(1, cpu=cpu, time_ns=2 * index + 2, switches=index)
+                run.links = links
+                piece(run.nops()).nops().switch(IDLE, cpu=cpu, time_ns=2 * index + 3).nops()
+            stacks = self.folded(recording(machine.window([0, 1])), "--inside", "b", named=True)
+            self.assertEqual(stacks, {"a;b": 38, "a;b;a": 6})
 
     def test_a_gap_cuts_only_the_threads_that_ran_in_it(self):
         machine = travel([0, 1])

@@ -63,7 +63,7 @@ static void call_graph_call(struct consumer *consumer, const struct frame *frame
 
 	if (!frame->function->sym && frame->self)
 		graph_line_at(consumer, frame->function, NULL, NULL, NULL)->cost += frame->self;
-	site->calls += frame->entered;
+	site->calls += frame_cost(frame).calls;
 	site->cost += frame->total;
 	call_tree_add(&graph->tree.consumer, frame);
 }

@@ -16,8 +16,10 @@ struct call_cost {
 
 static inline struct call_cost frame_cost(const struct frame *frame)
 {
-	return (struct call_cost){ frame->entered, !frame_is_whole(frame), frame->self,
-				   frame->total };
+	bool is_call = !frame->is_no_call;
+
+	return (struct call_cost){ is_call && frame->entered, is_call && !frame_is_whole(frame),
+				   frame->self, frame->total };
 }
 
 static inline void call_cost_add(struct call_cost *sum, struct call_cost cost)

@@ -3,9 +3,10 @@
 
 #define COST_WORDS (sizeof(struct call_cost) / sizeof(uint64_t))
 
-const char *const call_key_names[CALL_KEYS] = { "calls",	"partial", "self", "total",
-						"min",		"median",  "max",  "slept_ns",
-						"preempted_ns", "max_seq", "name", "dso" };
+const char *const call_key_names[CALL_KEYS] = { "calls",	"partial", "self",    "total",
+						"min",		"median",  "max",     "slept_ns",
+						"preempted_ns", "max_at",  "max_seq", "name",
+						"dso" };
 
 /* It stands in a tree, whose nodes must have a function. */
 static const struct function unknown_caller;
@@ -274,6 +275,7 @@ static uint64_t row_rank(const struct call_row *row, enum call_key key)
 		[CALL_KEY_SLEPT] = ~row->off_cpu.slept_ns,
 		[CALL_KEY_PREEMPTED] = ~row->off_cpu.preempted_ns,
 		[CALL_KEY_MAX_SEQ] = row->spread.whole ? row->spread.max_seq : UINT64_MAX,
+		[CALL_KEY_MAX_AT] = row->spread.whole ? row->spread.max_serial : UINT64_MAX,
 	};
 
 	return ranks[key];

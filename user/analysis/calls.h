@@ -31,6 +31,7 @@ enum call_key {
 	CALL_KEY_SLEPT,
 	CALL_KEY_PREEMPTED,
 	/* The rest go up, and not down. */
+	CALL_KEY_MAX_AT,
 	CALL_KEY_MAX_SEQ,
 	CALL_KEY_NAME,
 	CALL_KEY_DSO,

@@ -6,7 +6,7 @@ static void each_call_add(struct consumer *consumer, const struct frame *frame)
 	struct each_call *each = container_of(consumer, struct each_call, consumer);
 	struct listed_call call;
 
-	if (!call_scope_of(&each->scope, frame).is_call)
+	if (!call_scope_of(&each->scope, frame).is_call || frame->is_no_call)
 		return;
 	call = (struct listed_call){
 		.function = frame->function,

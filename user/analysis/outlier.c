@@ -163,10 +163,10 @@ static void outlier_call(struct consumer *consumer, const struct frame *frame)
 	call->at = frame_position(frame);
 	call->total = frame->total;
 	call->off_cpu = frame->off_cpu;
-	if (frame_is_whole(frame))
+	if (frame_is_whole(frame) && !frame->is_no_call)
 		outlier_add_whole(outlier, call);
 	else
-		outlier->partial++;
+		outlier->partial += !frame->is_no_call;
 	g_hash_table_remove(outlier->open, frame);
 }
 

@@ -38,7 +38,7 @@ void spreads_add(struct spreads *spreads, const struct function *function,
 	uint64_t cost = frame->total;
 	struct spread *spread;
 
-	if (!frame_is_whole(frame))
+	if (!frame_is_whole(frame) || frame->is_no_call)
 		return;
 	if (function->number >= spreads->all->len)
 		g_array_set_size(spreads->all, function->number + 1);

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-G_STATIC_ASSERT(FIELD_COUNT <= 64);
-
 /* A fallback shares the word of the column before it, as only one of them has a value. */
 static void table_plan(struct table *table)
 {
@@ -28,6 +26,7 @@ struct table *table_new(const struct column *columns, unsigned int width, unsign
 {
 	struct table *table = g_new0(struct table, 1);
 
+	g_assert(width <= MAX_COLUMNS);
 	memcpy(table->columns, columns, width * sizeof(*columns));
 	table->width = width;
 	table->details = details;
@@ -72,10 +71,10 @@ static bool key_imply(struct field_list *present, enum field field)
 	return true;
 }
 
-struct table *table_for_keys(const struct field_list *keys)
+/* Returns how many there are. */
+static unsigned int keys_columns(const struct field_list *keys, struct column columns[FIELD_COUNT])
 {
 	struct field_list present = *keys;
-	struct column columns[FIELD_COUNT];
 	unsigned int width = 0;
 
 	for (unsigned int i = 0; i < keys->count; i++) {
@@ -95,6 +94,21 @@ struct table *table_for_keys(const struct field_list *keys)
 		columns[width++] = (struct column){ FIELD_FUNCTION };
 	if (field_list_has(keys, FIELD_SRCLINE) && !field_list_has(keys, FIELD_SRCFILE))
 		columns[width++] = (struct column){ FIELD_SRCFILE, .of_line = true };
+	return width;
+}
+
+bool table_holds_keys(const struct field_list *keys)
+{
+	struct column columns[FIELD_COUNT];
+
+	return keys_columns(keys, columns) <= MAX_COLUMNS;
+}
+
+struct table *table_for_keys(const struct field_list *keys)
+{
+	struct column columns[FIELD_COUNT];
+	unsigned int width = keys_columns(keys, columns);
+
 	return table_new(columns, width, 0, SCOPE_ALL);
 }
 

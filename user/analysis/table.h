@@ -18,6 +18,8 @@ enum scope {
 	SCOPE_MARKS,
 };
 
+#define MAX_COLUMNS 64 /* a class has a bit for each */
+
 struct column {
 	enum field field;
 	bool optional; /* text leaves it out if no row has a value */
@@ -81,6 +83,8 @@ struct table *table_new(const struct column *columns, unsigned int width, unsign
 			enum scope scope);
 /* For --sort: @keys, and the columns without which their values would be ambiguous. */
 struct table *table_for_keys(const struct field_list *keys);
+/* Whether they make at most MAX_COLUMNS, as that needs */
+bool table_holds_keys(const struct field_list *keys);
 void table_clear(struct table *table);
 void table_free(struct table *table);
 

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/table.h"
+
 void parse_keys(struct field_list *keys, const char *text)
 {
 	struct field_list more = {};
@@ -13,6 +15,9 @@ void parse_keys(struct field_list *keys, const char *text)
 		usage_error("--sort: '%s' names no key", text);
 	for (unsigned int i = 0; i < more.count; i++)
 		field_list_add(keys, more.fields[i]);
+	if (!table_holds_keys(keys))
+		usage_error("--sort: these keys make more than %d columns; give fewer",
+			    MAX_COLUMNS);
 }
 
 struct outfile *request_open(struct request *request, const char *path)

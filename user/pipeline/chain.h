@@ -29,7 +29,7 @@ struct chain {
 	unsigned int early; /* the consumers that the workers call */
 	bool counts;	    /* the delivery does, and not the workers */
 	bool takes_batches;
-	bool takes_data; /* their addresses too; otherwise only those of RUN_SWITCHES */
+	bool takes_data; /* their data names and cycles too */
 	bool sees_all;	 /* some stage needs the records that are not selected */
 };
 

@@ -159,7 +159,6 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 		result.status = consumers_take(pipeline->sink, chain->early, batch);
 	}
 	if (!chain->takes_data) {
-		batch->addresses = batch->flags & RUN_SWITCHES ? batch->addresses : NULL;
 		batch->data = NULL;
 		batch->cycles = NULL;
 	}

@@ -3,7 +3,9 @@
 
 void frames_init(struct frames *pool, const struct sink *sink)
 {
-	*pool = (struct frames){ sink, .all = g_ptr_array_new_with_free_func(g_free) };
+	*pool = (struct frames){ sink, .all = g_ptr_array_new_with_free_func(g_free),
+				 .stacks = g_ptr_array_new(), .text = g_string_new(NULL) };
+	counts_init(&pool->addresses, 1, 1);
 	counts_init(&pool->nodes, 1, 0);
 }
 
@@ -11,6 +13,9 @@ void frames_release(struct frames *pool)
 {
 	g_ptr_array_unref(pool->all);
 	counts_release(&pool->nodes);
+	counts_release(&pool->addresses);
+	g_ptr_array_unref(pool->stacks);
+	g_string_free(pool->text, true);
 }
 
 struct frame *frame_new(struct frames *pool, struct frame *caller, const struct function *function)
@@ -29,6 +34,8 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->function = function;
 	frame->cause = NULL;
 	frame->at_start = frame->behind_skip = frame->triggered = false;
+	frame->is_no_call = frame->is_home = false;
+	frame->saves = 0;
 	frame->notes = 0;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	frame->node = counts_find(&pool->nodes, &path, 1);

@@ -25,6 +25,7 @@ struct flow {
 	uint8_t branch; /* HTMTAP_BRANCH_NONE if it was not taken */
 	uint8_t mode;
 	bool has_next;
+	bool is_indirect;
 	bool may_fall; /* an interrupt hid whether it was taken */
 };
 
@@ -72,8 +73,11 @@ struct frame {
 	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
 	/* An interrupt of code that is missing, so it need not return to where `from` led */
 	bool behind_skip;
-	bool triggered; /* a trigger's mark has announced it */
-	uint8_t notes;	/* for the stage that it is given to; 0 at first */
+	bool triggered;	 /* a trigger's mark has announced it */
+	bool is_no_call; /* control has jumped or fallen into the function's middle */
+	bool is_home;	 /* a callee has saved r1, as setjmp() does */
+	uint32_t saves;	 /* the slots that hold an r1 that it has saved */
+	uint8_t notes;	 /* for the stage that it is given to; 0 at first */
 
 	const struct task *task; /* as it began, or NULL */
 	const char *source;	 /* where it began */
@@ -98,7 +102,15 @@ struct frames {
 	GPtrArray *all;
 	struct counts nodes;
 	uint64_t serial;
+
+	/* For frame_fields */
+	struct counts addresses; /* the interned words of functions without a sym */
+	GPtrArray *stacks;	 /* interned, by node */
+	GString *text;		 /* the stack of text_node */
+	uint32_t text_node;
 };
+
+extern const struct frame_fields frame_fields;
 
 void frames_init(struct frames *pool, const struct sink *sink);
 void frames_release(struct frames *pool);

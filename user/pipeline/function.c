@@ -35,6 +35,7 @@ static const struct {
 	{ "*_exit_*prepare*", true, ROLE_PREEMPT },
 	{ "*sched_yield", true, ROLE_PREEMPT },
 	{ "try_to_wake_up", true, ROLE_WAKE },
+	{ "*replay_soft_interrupts*", true, ROLE_REPLAY },
 };
 
 enum function_role function_role_of(const char *sym, bool in_kernel)

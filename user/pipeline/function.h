@@ -23,6 +23,7 @@ enum function_role {
 	ROLE_SCHEDULE,	   /* it takes the CPU from a thread */
 	ROLE_PREEMPT,	   /* it calls the scheduler for a thread that could go on */
 	ROLE_WAKE,
+	ROLE_REPLAY, /* it runs the handlers of interrupts that were masked in software */
 };
 
 struct function {

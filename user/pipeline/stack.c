@@ -3,6 +3,9 @@
 
 #include "pipeline/vector.h"
 
+/* A chain of tail calls that is longer is cut at any function that it already has. */
+#define MAX_CIRCLE 64
+
 void stack_context_init(struct stack_context *context, struct functions *functions,
 			const struct sink *sink)
 {
@@ -10,6 +13,7 @@ void stack_context_init(struct stack_context *context, struct functions *functio
 	frames_init(&context->frames, sink);
 	counts_init(&context->nameless, 2, 1);
 	forks_init(&context->forks);
+	switches_init(context);
 	context->entries[FRAME_SYSCALL] = functions_pseudo(functions, "[syscall]");
 	context->entries[FRAME_INTERRUPT] = functions_pseudo(functions, "[interrupt]");
 	context->entries[FRAME_DETOUR] = functions_pseudo(functions, "[detour]");
@@ -17,6 +21,8 @@ void stack_context_init(struct stack_context *context, struct functions *functio
 
 void stack_context_release(struct stack_context *context)
 {
+	switches_drop_parked(context);
+	counts_release(&context->saved);
 	counts_release(&context->forks);
 	counts_release(&context->nameless);
 	frames_release(&context->frames);
@@ -97,6 +103,7 @@ void stack_cut(struct stack *stack)
 	if (left)
 		stack_pop_to(stack, left->caller, true);
 	stack_pop_to(stack, NULL, false);
+	stack->watch = (struct sp_watch){};
 }
 
 static void stack_note_role(struct stack *stack, const struct function *function)
@@ -124,8 +131,7 @@ void stack_push_code(struct stack *stack, const struct stretch *stretch, enum fr
 		stack_take_call(stack, stretch);
 }
 
-/* The callers of @stretch are unknown. */
-static void stack_restart(struct stack *stack, const struct stretch *stretch, bool skipped)
+void stack_restart(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
 	const struct frame *top = stack->top;
 	bool has_left = !top || stack->last.branch == HTMTAP_BRANCH_RETURN ||
@@ -148,8 +154,8 @@ static bool frame_in_reach(const struct stack *stack, const struct frame *frame)
 	       stack->top->depth - frame->depth < MAX_SEARCH;
 }
 
-/* longjmp() and exceptions go on in the middle of a function that is further down the stack. */
-static bool stack_unwind(struct stack *stack, const struct stretch *stretch)
+/* Exceptions go on in the middle of a function that is further down the stack. */
+bool stack_unwind(struct stack *stack, const struct stretch *stretch)
 {
 	for (struct frame *at = stack->top->caller; frame_in_reach(stack, at); at = at->caller) {
 		if (at->function == stretch->region) {
@@ -164,6 +170,8 @@ static bool stack_return(struct stack *stack, const struct stretch *stretch)
 {
 	for (struct frame *at = stack->top; frame_in_reach(stack, at); at = at->caller) {
 		if (at->kind == FRAME_CALL && flow_link(&at->from) == stretch->ip) {
+			/* Only a replayed interrupt begins with a call. */
+			at = htmtap_unlikely(at->caller->kind == FRAME_INTERRUPT) ? at->caller : at;
 			stack_pop_to(stack, at->caller, true);
 			return true;
 		}
@@ -172,25 +180,28 @@ static bool stack_return(struct stack *stack, const struct stretch *stretch)
 }
 
 /* @stretch's function takes the place of @frame, and returns to where that would have. */
-static void stack_replace(struct stack *stack, struct frame *frame, const struct stretch *stretch)
+static void stack_replace(struct stack *stack, struct frame *frame, const struct stretch *stretch,
+			  bool returned)
 {
 	enum frame_kind kind = frame->kind;
 	struct flow from = frame->from;
 
-	stack_pop_to(stack, frame->caller, true);
+	stack_pop_to(stack, frame->caller, returned);
 	stack_push_code(stack, stretch, kind, kind == FRAME_ROOT ? NULL : &from);
 }
 
-/* The frame of @function among those that the top one returns for, or NULL */
-static struct frame *stack_jumped_from(const struct stack *stack, const struct function *function)
+/* Among the frames that the top one returns for: an earlier tail call from it to @function, or NULL
+ */
+static struct frame *stack_same_jump(const struct stack *stack, const struct function *function)
 {
-	for (struct frame *at = stack->top; frame_in_reach(stack, at); at = at->caller) {
-		if (at->function == function)
+	struct frame *any = NULL, *at = stack->top;
+
+	for (; frame_in_reach(stack, at) && at->kind == FRAME_JUMP && at->caller; at = at->caller) {
+		if (at->function == function && at->caller->function == stack->top->function)
 			return at;
-		if (at->kind != FRAME_JUMP)
-			break;
+		any = at->function == function ? at : any;
 	}
-	return NULL;
+	return at && stack->top->depth - at->depth > MAX_CIRCLE ? any : NULL;
 }
 
 /*
@@ -208,23 +219,31 @@ static const struct frame *stack_jumps_back(const struct stack *stack,
 	return at && at->kind == FRAME_CALL && flow_link(&at->from) == stretch->ip ? at : NULL;
 }
 
-/* Control has jumped to another function. Functions that jump in a circle take no more frames. */
+/*
+ * Control has jumped to another function. Functions that jump in a circle take no more frames after
+ * its first round: a tail call takes the place of the same one before it, which stays partial.
+ */
 static void stack_jump(struct stack *stack, const struct flow *from, const struct stretch *stretch)
 {
 	const struct function *left = stack->top->function;
-	struct frame *again = stack_jumped_from(stack, stretch->region);
 	const struct frame *detour = stack_jumps_back(stack, stretch);
+	struct frame *again = stretch->at_start ? stack_same_jump(stack, stretch->region) : NULL;
 
-	if (detour)
+	if (detour) {
 		stack_pop_to(stack, detour->caller, true);
-	else if (again && stretch->at_start)
-		stack_replace(stack, again, stretch);
-	else if (!stretch->at_start && stack_unwind(stack, stretch))
 		return;
+	}
+	if ((from->is_indirect && stack_leave_detour(stack, stretch)) ||
+	    (!stretch->at_start && stack_unwind(stack, stretch)))
+		return;
+	if (again)
+		stack_replace(stack, again, stretch, false);
 	else if (left->role == ROLE_STUB || !left->sym)
-		stack_replace(stack, stack->top, stretch);
+		stack_replace(stack, stack->top, stretch, true);
 	else
 		stack_push_code(stack, stretch, FRAME_JUMP, from);
+	stack->top->is_no_call = stretch->region->sym && !stretch->at_start &&
+				 stack->top->entered && left->role != ROLE_STUB;
 }
 
 bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stretch *stretch)
@@ -234,7 +253,15 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 		    (flow->may_fall || flow->branch != HTMTAP_BRANCH_RETURN);
 	enum htmtap_branch branch = fell ? HTMTAP_BRANCH_NONE : flow->branch;
 
+	if (htmtap_unlikely(stack->watch.change) && flow->mode == HTMTAP_MODE_USER &&
+	    (branch == HTMTAP_BRANCH_CALL || branch == HTMTAP_BRANCH_RETURN ||
+	     (branch == HTMTAP_BRANCH_JUMP && flow->is_indirect)) &&
+	    stack_switch(stack, flow, stretch))
+		return true;
 	if (branch == HTMTAP_BRANCH_CALL) {
+		if (htmtap_unlikely(stretch->region->role == ROLE_REPLAY) &&
+		    stack->top->function->role != ROLE_REPLAY)
+			stack_enter_replay(stack, flow, stretch);
 		stack_push_code(stack, stretch, FRAME_CALL, flow);
 		return true;
 	}
@@ -246,10 +273,12 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 	}
 	if (stack->top->function->region == stretch->region)
 		return true;
-	if (flow->branch == HTMTAP_BRANCH_JUMP)
+	if (flow->branch == HTMTAP_BRANCH_JUMP) {
 		stack_jump(stack, flow, stretch);
-	else
-		stack_replace(stack, stack->top, stretch);
+	} else {
+		stack_replace(stack, stack->top, stretch, true);
+		stack->top->is_no_call = flow->branch == HTMTAP_BRANCH_NONE && stack->top->entered;
+	}
 	return true;
 }
 

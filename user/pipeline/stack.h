@@ -8,6 +8,7 @@
 #ifndef PIPELINE_STACK_H
 #define PIPELINE_STACK_H
 
+#include "pipeline/stack_pointer.h"
 #include "pipeline/stretch.h"
 
 #define MAX_STACK_DEPTH 65536
@@ -18,6 +19,8 @@ struct stack_context {
 	struct frames frames;
 	struct counts nameless; /* functions by region and address, without a lock */
 	struct counts forks;	/* see stack_fork.c */
+	struct counts saved;	/* see stack_switch.c */
+	GQueue parked;		/* stacks that no thread is on */
 	const struct function *entries[FRAME_DETOUR + 1];
 	const char *source;
 	unsigned int window;
@@ -41,6 +44,9 @@ struct stack {
 	bool replaced; /* by exec */
 	bool called;   /* a trigger has announced a call */
 	bool lost;     /* stack_lose_kernel() has just been called */
+	struct sp_watch watch;
+	bool is_parked;
+	GList link; /* in context->parked */
 };
 
 void stack_context_init(struct stack_context *context, struct functions *functions,
@@ -60,6 +66,12 @@ void stack_lose_kernel(struct stack *stack);
 /* Takes a context mark of its thread, if that is a trigger's. */
 void stack_note_trigger(struct stack *stack, enum switch_cause cause);
 
+/* stack_switch.c. Takes user code of the top frame, which uses r1 or comes while the watch is on.
+ */
+void stack_watch(struct stack *stack, const struct batch *batch, const struct visit *visit);
+/* Records are missing, in which those stacks may have run. */
+void switches_drop_parked(struct stack_context *context);
+
 /* The rest is for the stack's own files. */
 
 /* @from is NULL if the trace lacks the frame's beginning. */
@@ -71,6 +83,17 @@ void stack_push_code(struct stack *stack, const struct stretch *stretch, enum fr
 void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned);
 /* Does what @flow left to do, now that it has led to @stretch. False if that makes no sense. */
 bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stretch *stretch);
+
+/* The callers of @stretch are unknown. */
+void stack_restart(struct stack *stack, const struct stretch *stretch, bool skipped);
+/* Ends the frames above the innermost one of @stretch's function. False if there is none. */
+bool stack_unwind(struct stack *stack, const struct stretch *stretch);
+
+/* stack_switch.c */
+void switches_init(struct stack_context *context);
+/* @flow is the first call, return or indirect jump with a new r1. False if it is an ordinary one.
+ */
+bool stack_switch(struct stack *stack, const struct flow *flow, const struct stretch *stretch);
 
 /* stack_entry.c. Returns the new entry. */
 struct frame *stack_enter_kernel(struct stack *stack, const struct stretch *stretch);
@@ -84,6 +107,11 @@ struct frame *stack_user_entry(const struct stack *stack);
 bool stretch_begins_signal(const struct stretch *stretch);
 bool frame_is_signal_trampoline(const struct frame *frame);
 void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch);
+/* The top frame jumps to @stretch. False unless that ends a detour, as Go's preemption does. */
+bool stack_leave_detour(struct stack *stack, const struct stretch *stretch);
+/* The kernel calls @stretch for interrupts that it had masked. The entry ends with that call. */
+void stack_enter_replay(struct stack *stack, const struct flow *from,
+			const struct stretch *stretch);
 /* They return false if no entry on the stack leads to @stretch. */
 bool stack_resume(struct stack *stack, const struct stretch *stretch);
 bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch);

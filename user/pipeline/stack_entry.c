@@ -65,15 +65,36 @@ bool frame_is_signal_trampoline(const struct frame *frame)
 	       frame->caller->kind == FRAME_DETOUR;
 }
 
-void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch)
+static void stack_enter_detour(struct stack *stack, const struct function *function,
+			       struct flow from, const struct stretch *stretch)
 {
-	/* A signal that is delivered by rt_sigreturn takes the place of the one that ends there. */
+	/* What rt_sigreturn leads to takes the place of the signal that ends there. */
 	if (from.branch == HTMTAP_BRANCH_SYSCALL && frame_is_signal_trampoline(stack->top)) {
 		from = stack->top->caller->from;
 		stack_pop_to(stack, stack->top->caller->caller, true);
 	}
-	stack_push_entry(stack, functions_pseudo(stack->context->functions, "[signal]"),
-			 FRAME_DETOUR, &from, stretch);
+	stack_push_entry(stack, function, FRAME_DETOUR, &from, stretch);
+}
+
+void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch)
+{
+	stack_enter_detour(stack, functions_pseudo(stack->context->functions, "[signal]"), from,
+			   stretch);
+}
+
+bool stack_leave_detour(struct stack *stack, const struct stretch *stretch)
+{
+	const struct frame *entry = stack->top->caller;
+	struct flow from;
+
+	if (!entry || entry->function != stack->context->entries[FRAME_DETOUR] ||
+	    !flow_resumes(&entry->from, stretch))
+		return false;
+	from = entry->from;
+	stack_pop_to(stack, entry->caller, true);
+	if (!stack_go_on(stack, &from, stretch))
+		stack_restart(stack, stretch, false);
+	return true;
 }
 
 struct frame *stack_user_entry(const struct stack *stack)
@@ -99,8 +120,7 @@ static bool stack_detour(struct stack *stack, const struct stretch *stretch, boo
 	if (is_signal)
 		stack_enter_signal(stack, from, stretch);
 	else
-		stack_push_entry(stack, context->entries[FRAME_DETOUR], FRAME_DETOUR, &from,
-				 stretch);
+		stack_enter_detour(stack, context->entries[FRAME_DETOUR], from, stretch);
 	return true;
 }
 
@@ -117,6 +137,14 @@ bool stack_leave_kernel(struct stack *stack, const struct stretch *stretch)
 		return stack_detour(stack, stretch, true);
 	return stack_resume(stack, stretch) || (is_new && stack_inherit(stack, stretch)) ||
 	       (same_thread && stack_detour(stack, stretch, stretch_begins_signal(stretch)));
+}
+
+void stack_enter_replay(struct stack *stack, const struct flow *from, const struct stretch *stretch)
+{
+	struct stack_context *context = stack->context;
+
+	stack_push(stack, context->entries[FRAME_INTERRUPT], FRAME_INTERRUPT, from, stretch->seq)
+		->cause = functions_pseudo(context->functions, "[replayed interrupt]");
 }
 
 struct frame *stack_hypervisor_entry(const struct stack *stack)

@@ -15,7 +15,6 @@
 #include "pipeline/wait.h"
 
 #define NO_SEQ UINT64_MAX
-#define STACK_POINTER 1
 
 enum thread_key {
 	KEY_TID,
@@ -278,6 +277,7 @@ static void stacks_cut_all(struct stacks *stacks)
 	for (unsigned int i = 0; i < stacks->threads->len; i++)
 		stack_cut(&((struct thread *)stacks->threads->pdata[i])->stack);
 	forks_clear(&stacks->context.forks);
+	switches_drop_parked(&stacks->context);
 }
 
 static void stacks_reset(struct stacks *stacks)
@@ -286,6 +286,7 @@ static void stacks_reset(struct stacks *stacks)
 	g_ptr_array_set_size(stacks->threads, 0);
 	g_ptr_array_set_size(stacks->cores, 0);
 	counts_clear(&stacks->waiting);
+	counts_clear(&stacks->context.saved);
 }
 
 static void stacks_wake(struct stacks *stacks, const struct task_switch *mark)
@@ -332,6 +333,7 @@ static void stacks_event(struct stage *stage, const struct event *event)
 			stacks_reset(stacks);
 		stacks_break(stacks, event->source);
 		forks_clear(&stacks->context.forks);
+		switches_drop_parked(&stacks->context);
 		break;
 	case EVENT_ORIGIN:
 		stacks_reset(stacks);
@@ -423,15 +425,20 @@ static void stacks_batch(struct stage *stage, struct batch *batch)
 		return;
 	stacks_enter_core(stacks, batch->source);
 	for (; visit < end; visit = next) {
-		struct frame *frame = stacks->core->current->stack.top;
+		struct stack *stack = &stacks->core->current->stack;
+		bool watching = sp_watch_is_on(&stack->watch);
+		struct frame *frame = stack->top;
 		struct stretch stretch;
 		unsigned int selected;
 
-		next = stretch_read(&stretch, batch, visit, &selected);
+		next = stretch_read(&stretch, batch, visit, watching ? visit + 1 : end, &selected);
 		if (htmtap_likely(stretch.kind != STRETCH_MARK)) {
 			frame = stacks_follow(stacks, &stretch);
 			frame->self += gives_frames ? 0 : selected;
 		}
+		if (htmtap_unlikely(watching || stretch.uses_sp) && stretch.kind == STRETCH_CODE &&
+		    stretch.exit.mode == HTMTAP_MODE_USER)
+			stack_watch(&stacks->core->current->stack, batch, visit);
 		if (htmtap_unlikely(visit->run->flags & RUN_SWITCHES))
 			core_follow_switch(stacks->core, batch, visit, next);
 		if (!gives_frames)
@@ -443,6 +450,7 @@ static void stacks_batch(struct stage *stage, struct batch *batch)
 	if (!gives_frames)
 		return;
 	batch->frames = stacks->frames;
+	batch->frame_fields = &frame_fields;
 	stage_pass(stage, batch);
 	g_ptr_array_set_size(stacks->references, 0);
 }

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/stretch.h"
 
+#include <htmtap/branch.h>
+
+#include "pipeline/stack_pointer.h"
+
 #define CLASS_MODE_SHIFT 2
 #define CLASS_REGION_SHIFT 4
 
@@ -27,8 +31,22 @@ static struct flow site_flow(const struct htmtap_site *site, const struct code_n
 		.branch = branch,
 		.mode = site->mode,
 		.has_next = returns_here || site->flags & HTMTAP_HAS_TARGET,
+		.is_indirect = branch != HTMTAP_BRANCH_NONE &&
+			       htmtap_branch_flow(site->insn) >= HTMTAP_FLOW_INDIRECT,
 		.may_fall = !returns_here && !(site->flags & HTMTAP_HAS_TAKEN),
 	};
+}
+
+/* An epilogue matters only after r1 has changed, and then the watch is on. */
+static bool run_uses_sp(const struct run *run)
+{
+	for (unsigned int i = 0; i < run->length; i++) {
+		enum sp_use use = site_sp_use(&run->sites[i]->traced);
+
+		if (use != SP_UNUSED && use != SP_UNWOUND)
+			return true;
+	}
+	return false;
 }
 
 void run_classify(struct run *run, struct run_table *table, const struct function *region)
@@ -49,12 +67,14 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.kind = site_kind(site),
 		.diverted = site->flags & HTMTAP_DIVERTED,
 		.at_start = region->sym && names->symoff <= entry_max,
+		.uses_sp = run_uses_sp(run),
 	};
 	run->stretch = stretch;
 	run->class = region->number << CLASS_REGION_SHIFT | site->mode << CLASS_MODE_SHIFT;
-	if (stretch->kind != STRETCH_CODE || stretch->diverted)
+	if (stretch->kind != STRETCH_CODE || stretch->diverted || stretch->uses_sp)
 		run->class |= CLASS_BEGINS;
-	if (stretch->kind != STRETCH_CODE || stretch->exit.branch > HTMTAP_BRANCH_JUMP)
+	if (stretch->kind != STRETCH_CODE || stretch->exit.branch > HTMTAP_BRANCH_JUMP ||
+	    stretch->uses_sp)
 		run->class |= CLASS_ENDS;
 	if (region->role == ROLE_SWITCH)
 		run->flags |= RUN_SWITCHES;

@@ -25,6 +25,7 @@ struct stretch {
 	uint8_t kind;
 	bool diverted;
 	bool at_start; /* of its function */
+	bool uses_sp;  /* see stack_pointer.h. Such a run is a stretch of its own. */
 };
 
 /* run.class has these flags, under its mode and its region's number. */
@@ -43,13 +44,14 @@ static inline enum htmtap_branch site_branch(const struct htmtap_site *site)
 void run_classify(struct run *run, struct run_table *table, const struct function *region);
 
 /*
- * Reads the stretch that begins at @first, and returns the visit after it. *@selected becomes the
- * number of its selected records.
+ * Reads the stretch that begins at @first, and returns the visit after it, at most @end.
+ * *@selected becomes the number of its selected records.
  */
 static inline const struct visit *stretch_read(struct stretch *stretch, const struct batch *batch,
-					       const struct visit *first, unsigned int *selected)
+					       const struct visit *first, const struct visit *end,
+					       unsigned int *selected)
 {
-	const struct visit *visit = first + 1, *end = batch->visits + batch->count;
+	const struct visit *visit = first + 1;
 	const struct run *run = first->run;
 	uint32_t plain = run->class & ~(CLASS_BEGINS | CLASS_ENDS);
 	unsigned int count = run->length, kept = visit_selected(first);

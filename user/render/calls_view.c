@@ -8,6 +8,7 @@
 struct calls_view {
 	struct view view;
 	struct calls calls;
+	struct position_form form;
 };
 
 static struct calls *calls_of(struct view *view)
@@ -64,19 +65,21 @@ void describe_off_cpu(struct cells *cells, struct off_cpu time, unsigned int fla
 }
 
 void describe_position(struct cells *cells, const char *name, struct position position,
-		       struct position_form form)
+		       struct position_form form, unsigned int flags)
 {
 	char text[POSITION_SIZE];
 
-	cell_made(cells, name, g_strdup(position_to_string(position, form, text)), 0);
+	cell_made(cells, name, g_strdup(position_to_string(position, form, text)), flags);
 }
 
 static void describe_call(struct cells *cells, const void *item, const struct grid *grid)
 {
-	const struct calls_query *query = grid->context;
+	const struct calls_view *view = grid->context;
+	const struct calls_query *query = &view->calls.query;
 	enum calls_question question = query->question;
 	const struct call_row *row = item;
 	const struct spread *spread = &row->spread;
+	struct position max_at = { spread->max_source, spread->max_window, spread->max_seq };
 	unsigned int of_whole = CELL_OPTIONAL | known_if(spread->whole);
 
 	cell_add(cells, "depth", CELL_NUMBER, row->depth + (question == CALLS_CALLERS),
@@ -90,7 +93,8 @@ static void describe_call(struct cells *cells, const void *item, const struct gr
 	cell_count(cells, "min", spread->min, of_whole);
 	cell_count(cells, "median", spread->median, of_whole);
 	cell_count(cells, "max", spread->max, of_whole);
-	cell_add(cells, "max_seq", CELL_NUMBER, spread->max_seq, of_whole);
+	describe_position(cells, "max_at", max_at, view->form, of_whole);
+	cell_add(cells, "max_seq", CELL_NUMBER, spread->max_seq, of_whole | CELL_ONLY_JSON);
 	cell_text(cells, "max_source", spread->max_source, of_whole | CELL_ONLY_JSON);
 	cell_add(cells, "max_window", CELL_NUMBER, spread->max_window, of_whole | CELL_ONLY_JSON);
 	describe_off_cpu(cells, row->off_cpu, known_if(row->off_cpu.slept_ns));
@@ -112,7 +116,8 @@ static void calls_show(struct view *view, struct document *document, struct exte
 		else if (!row->depth)
 			grid->rest_count += row->cost.total;
 	}
-	grid->context = &calls->query;
+	container_of(view, struct calls_view, view)->form = extent.form;
+	grid->context = container_of(view, struct calls_view, view);
 	grid->footnote = rest_to_string(grid, "more row", "");
 	document_add(document, grid);
 }

@@ -20,6 +20,6 @@ void describe_function(struct cells *cells, const struct function *function, uin
 		       unsigned int flags);
 void describe_off_cpu(struct cells *cells, struct off_cpu time, unsigned int flags);
 void describe_position(struct cells *cells, const char *name, struct position position,
-		       struct position_form form);
+		       struct position_form form, unsigned int flags);
 
 #endif

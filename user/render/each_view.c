@@ -21,7 +21,7 @@ static void describe_listed_call(struct cells *cells, const void *item, const st
 	const struct each_view *view = grid->context;
 	const struct listed_call *call = item;
 
-	describe_position(cells, "at", call->at, view->form);
+	describe_position(cells, "at", call->at, view->form, 0);
 	cell_field(cells, NULL, FIELD_TID, call->task ? call->task->tid : 0,
 		   CELL_OPTIONAL | known_if(call->task));
 	cell_count(cells, "self", call->self, 0);

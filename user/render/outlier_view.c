@@ -23,8 +23,8 @@ static void describe_divergence(struct cells *cells, const void *item, const str
 	const struct outlier_view *view = grid->context;
 	const struct divergence *divergence = item;
 
-	describe_position(cells, "at", divergence->at, view->form);
-	describe_position(cells, "typical_at", divergence->typical_at, view->form);
+	describe_position(cells, "at", divergence->at, view->form, 0);
+	describe_position(cells, "typical_at", divergence->typical_at, view->form, 0);
 	describe_function(cells, divergence->function, 0, 0);
 	cell_text(cells, "srcline", divergence->srcline, CELL_OPTIONAL);
 }

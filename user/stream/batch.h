@@ -21,6 +21,14 @@ struct frame;
 struct mark_span;
 struct out;
 
+/* What the fields of a record show of its frame. Only what runs in the stream's order may ask. */
+struct frame_fields {
+	const char *(*caller)(const struct frame *frame); /* interned, or NULL */
+	uint64_t (*depth)(const struct frame *frame);
+	/* Unless it is interned, it lasts until the next call. */
+	const char *(*stack)(const struct frame *frame, bool interned);
+};
+
 /* One execution of a run */
 struct visit {
 	const struct run *run;
@@ -39,6 +47,7 @@ struct batch {
 	/* By visit */
 	uint64_t *cycles;      /* NULL if they are unknown */
 	struct frame **frames; /* for NEED_FRAMES: see pipeline/frame.h. A mark's may be NULL. */
+	const struct frame_fields *frame_fields; /* with those */
 	/* NULL if every consumer is `code_only`. A mark has one, with its payload in `ea`. */
 	struct htmtap_address *addresses;
 	struct data_names *data; /* by address; NULL if none is known */

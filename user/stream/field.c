@@ -76,6 +76,19 @@ static const char *record_position(const struct batch *batch, uint64_t seq)
 				  batch->form, text);
 }
 
+static bool frame_field(enum field field, const struct batch *batch, const struct record *rec,
+			bool interned, uint64_t *value)
+{
+	const struct frame *frame = batch->frames ? record_frame(batch, rec) : NULL;
+
+	if (!frame)
+		return number(value, 0, false);
+	if (field == FIELD_DEPTH)
+		return number(value, batch->frame_fields->depth(frame), true);
+	return string(value, field == FIELD_CALLER ? batch->frame_fields->caller(frame)
+						   : batch->frame_fields->stack(frame, interned));
+}
+
 HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct record *rec,
 		       uint64_t *value)
 {
@@ -104,6 +117,8 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct
 	case FIELD_TIME_NS:
 		*value = batch->span ? span_time(batch->span, rec->seq) : 0;
 		return number(value, *value, batch->span && span_is_timed(batch->span));
+	case FIELD_CALLER ... FIELD_STACK:
+		return frame_field(field, batch, rec, false, value);
 	case FIELD_CPU:
 		return number(value, task->cpu, batch->task);
 	case FIELD_PID:
@@ -219,8 +234,14 @@ bool field_get(enum field field, const struct batch *batch, const struct record 
 bool field_get_interned(enum field field, const struct batch *batch, const struct record *rec,
 			uint64_t *value)
 {
-	bool known = field_get(field, batch, rec, value);
+	bool known;
 
+	/* A table asks only once whether a site's records know a field. */
+	if (field >= FIELD_CALLER && field <= FIELD_STACK) {
+		frame_field(field, batch, rec, true, value);
+		return true;
+	}
+	known = field_get(field, batch, rec, value);
 	if (known && (field == FIELD_ASM || field == FIELD_AT))
 		*value = (uintptr_t)g_intern_string(field_string(*value));
 	return known;

@@ -90,6 +90,9 @@ enum field_origin {
 	X(PHYS_PAGE, "phys_page", KIND_HEX, OF_ADDRESS, 14, 0)                                     \
 	X(AT, "at", KIND_STRING, OF_POSITION, 12, 0)                                               \
 	X(TIME_NS, "time_ns", KIND_UNSIGNED, OF_POSITION, 15, NEED_TIME)                           \
+	X(CALLER, "caller", KIND_STRING, OF_POSITION, 28, NEED_SYM | NEED_FRAMES)                  \
+	X(DEPTH, "depth", KIND_UNSIGNED, OF_POSITION, 3, NEED_FRAMES)                              \
+	X(STACK, "stack", KIND_STRING, OF_POSITION, 48, NEED_SYM | NEED_FRAMES)                    \
 	/* No user asks for this or sees it. It keeps functions of one name apart in tables. */    \
 	X(FUNCTION, "function", KIND_HEX, OF_SITE, 0, NEED_SYM)
 
@@ -129,12 +132,12 @@ bool field_list_has(const struct field_list *list, enum field field);
 unsigned int field_list_needs(const struct field_list *list);
 
 /*
- * False where the value is unknown. The strings of asm and at are not interned, and that of at
- * lasts until this thread's next call.
+ * False where the value is unknown. The strings of asm, at and stack are not interned, and the
+ * last two last until this thread's next call.
  */
 bool field_get(enum field field, const struct batch *batch, const struct record *rec,
 	       uint64_t *value);
-/* The same, but every string is interned. */
+/* The same, but every string is interned. An unknown caller or stack is a known NULL. */
 bool field_get_interned(enum field field, const struct batch *batch, const struct record *rec,
 			uint64_t *value);
 /* The same for @count records, and faster. Unknown values are 0. */
