@@ -5,6 +5,7 @@ import struct
 import subprocess
 
 from lib import perf_data as perf
+from lib.flow import A, B, KALLSYMS, Run
 from lib.limits import capped
 from lib.reader import HTMTAP, ReaderTest, parse
 from lib.trace import LWZ, Trace, map_blocks
@@ -66,6 +67,35 @@ class Limits(ReaderTest):
         data = perf.PerfData.htm([2])
         head = data.pipe()
         self.tail_long(head, data.buffer(trace.bytes()).pipe()[len(head):], 4096)
+
+    def test_a_long_call_waits_in_a_file(self):
+        """Its two million accesses would take more memory than the cap allows."""
+        run = Run(A, "kernel").nops().call(B).nops().jump(B + 8)
+        head = len(run.forget().bytes())
+        for i in range(50):
+            run.insn(LWZ, (i << 16, i << 16))
+        loop = run.jump(B + 8).bytes()[head:]
+        whole = run.ret().nops().bytes()
+        self.write("trace", whole[:head] + loop * 40000 + whole[head:])
+        query = ("report", "-i", "trace", "--map", "map", "--kallsyms",
+                 self.write("kallsyms", KALLSYMS), "--sort", "addr_logical,ip", "--json",
+                 "--threads", "1", "--inside", "b")
+        calls = self.htmtap(*query).stdout
+        self.assertEqual(parse(calls)[-1]["delivered"], 40001 * 51 + 3)
+        self.assertEqual(self.capped(*query, "--longer-than", "2040053").stdout, calls)
+        self.assertEqual(parse(self.capped(*query, "--longer-than", "2040054").stdout, "row"), [])
+        done = self.htmtap(*query, "--longer-than", "2040053", status=1,
+                           env={**os.environ, "TMPDIR": "missing"})
+        self.assertIn(b"TMPDIR", done.stderr)
+
+    def test_inside_a_deep_recursion(self):
+        run = Run(A, "kernel").nops().call(B)
+        head = len(run.forget().bytes())
+        level = run.nops().call(B).bytes()[head:]
+        done = self.capped("report", "-i", self.write("trace", run.bytes() + level * 300000),
+                           "--kallsyms", self.write("kallsyms", KALLSYMS), "--sort", "op",
+                           "--inside", "b", "--json", mebibytes=256)
+        self.assertEqual(parse(done.stdout)[-1]["delivered"], 2 * 300001)
 
     def test_a_long_text(self):
         lines = (b"1 : C RD addr:0x%x %s\n" % (i << 16, b"x" * 80) for i in range(4096))

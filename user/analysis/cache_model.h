@@ -70,7 +70,7 @@ void cache_model_init(struct cache_model *model, const struct cache_config *conf
 void cache_model_release(struct cache_model *model);
 void cache_model_empty(struct cache_model *model);
 /* Gives a verdict to each instruction that has data or begins a line. The others have none. */
-void cache_model_run(struct cache_model *model, const struct batch *batch);
+void cache_model_run(struct cache_model *model, const struct batch *shared);
 
 /* For cache_model_page() */
 uint64_t cache_model_find_region(struct cache_model *model, const uint64_t key[2]);

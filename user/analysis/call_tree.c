@@ -101,7 +101,7 @@ static void links_prepend(struct links *links, uint32_t parent, uint32_t child)
 static struct links *nodes_link(GArray *nodes)
 {
 	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(struct ranked_node));
-	struct links *links = g_new(struct links, nodes->len + 1);
+	struct links *links = g_new0(struct links, nodes->len + 1);
 
 	for (uint32_t i = 0; i <= nodes->len; i++)
 		links[i] = (struct links){ NO_NODE, NO_NODE };

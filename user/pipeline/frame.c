@@ -37,6 +37,7 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->is_no_call = frame->is_home = false;
 	frame->saves = 0;
 	frame->notes = 0;
+	frame->noted_call = NULL;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	frame->node = counts_find(&pool->nodes, &path, 1);
 	frame->references = 1;

@@ -73,11 +73,12 @@ struct frame {
 	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
 	/* An interrupt of code that is missing, so it need not return to where `from` led */
 	bool behind_skip;
-	bool triggered;	 /* a trigger's mark has announced it */
-	bool is_no_call; /* control has jumped or fallen into the function's middle */
-	bool is_home;	 /* a callee has saved r1, as setjmp() does */
-	uint32_t saves;	 /* the slots that hold an r1 that it has saved */
-	uint8_t notes;	 /* for the stage that it is given to; 0 at first */
+	bool triggered;		  /* a trigger's mark has announced it */
+	bool is_no_call;	  /* control has jumped or fallen into the function's middle */
+	bool is_home;		  /* a callee has saved r1, as setjmp() does */
+	uint32_t saves;		  /* the slots that hold an r1 that it has saved */
+	uint8_t notes;		  /* for the stage that it is given to; 0 at first */
+	struct frame *noted_call; /* likewise: one of its callers */
 
 	const struct task *task; /* as it began, or NULL */
 	const char *source;	 /* where it began */

@@ -18,7 +18,7 @@ struct held {
 };
 
 /* With @only_selected, visits that have no selected record are left out. */
-struct held *held_batch(const struct batch *batch, bool only_selected);
+struct held *held_batch(const struct batch *from, bool only_selected);
 struct held *held_event(const struct event *event);
 void held_free(struct held *held);
 /* Gives @held to the stage after @stage, and frees it. */

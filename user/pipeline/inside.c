@@ -80,13 +80,25 @@ bool call_finder_is_busy(struct call_finder *finder)
 	return kept;
 }
 
+/* Each frame on the way keeps the answer, so that deep recursion costs no more. */
+static struct frame *finder_climb(const struct call_finder *finder, struct frame *frame)
+{
+	struct frame *known = frame, *call;
+
+	while (!known->noted_call && finder->nodes->data[known->node] != NODE_OUTERMOST)
+		known = known->caller;
+	call = known->noted_call ?: known;
+	for (; frame != known; frame = frame->caller)
+		frame->noted_call = call;
+	return call;
+}
+
 struct frame *call_finder_find(struct call_finder *finder, struct frame *frame, bool *is_new)
 {
 	*is_new = false;
 	if (!frame || finder_node(finder, frame) == NODE_OUTSIDE)
 		return NULL;
-	while (finder->nodes->data[frame->node] != NODE_OUTERMOST)
-		frame = frame->caller;
+	frame = finder_climb(finder, frame);
 	*is_new = !(frame->notes & CALL_FOUND);
 	if (!*is_new)
 		return frame;

@@ -158,7 +158,8 @@ static struct contender candidates_first(struct candidates *candidates)
 		&((struct held *)g_queue_peek_head(&candidates->batches))->batch;
 	struct record rec = {};
 
-	batch_next(batch, &rec, WALK_SELECTED);
+	if (!batch_next(batch, &rec, WALK_SELECTED))
+		g_assert_not_reached();
 	return (struct contender){ { batch->span, rec.seq },
 				   { batch->source, batch->window, rec.seq },
 				   rec.names->name };

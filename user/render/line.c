@@ -275,11 +275,11 @@ static G_GNUC_NO_INLINE const char *site_learn(struct site_text *text,
 					       const struct batch *batch, const struct record *rec)
 {
 	struct out *arena = site_text_add(text, record_site(rec));
-	size_t opened = segment_open(arena);
+	size_t start = out_size(arena), opened = segment_open(arena);
 
 	out_site(arena, layout, batch, rec);
 	segment_close(arena, opened);
-	return site_text_find(text, record_site(rec));
+	return arena->buffer + start;
 }
 
 static int lines_batch(struct consumer *consumer, void *text, const struct batch *batch)

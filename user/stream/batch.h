@@ -165,6 +165,8 @@ HTMTAP_INLINE struct record batch_access(const struct batch *batch, struct recor
 {
 	struct record rec = batch_record(batch, ref);
 
+	if (!batch->addresses)
+		__builtin_unreachable();
 	rec.addr = &batch->addresses[ref.data];
 	rec.data = batch->data ? &batch->data[ref.data] : &no_data_names;
 	return rec;

@@ -43,13 +43,13 @@ struct selection {
 	const char **vars;
 	bool marks;
 	bool by_seq;
+	bool by_cost;
 	struct htmtap_span seq;
 	struct landmark from;
 	struct landmark until;
 	struct landmark at;
 	uint64_t context;
 	const char *inside;
-	bool by_cost;
 	uint64_t longer_than;
 	uint64_t slower_than_ns; /* or 0 */
 	bool by_marks;		 /* context marks time the calls for that, and no probes */

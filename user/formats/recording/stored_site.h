@@ -31,9 +31,9 @@ struct stored_site {
 };
 
 /*
- * Writes or reads @site, which follows @last; that is all zeros before a block. The low half of its
+ * Writes or reads @own, which follows @last; that is all zeros before a block. The low half of its
  * instruction is not on the wire, and the caller sets it before reading.
  */
-void wire_stored_site(struct wire *wire, const struct stored_site *last, struct stored_site *site);
+void wire_stored_site(struct wire *wire, const struct stored_site *last, struct stored_site *own);
 
 #endif

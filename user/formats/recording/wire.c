@@ -48,13 +48,14 @@ void wire_symbol(struct wire *wire, const char **sym, const char **aliases)
 	size_t size = 0;
 
 	if (wire->writing && *aliases) {
-		data = names = g_strdelimit(g_strdup(*aliases), ALIAS_SEPARATOR, '\0');
+		names = g_strdup(*aliases);
+		data = g_strdelimit(names, ALIAS_SEPARATOR, '\0');
 		size = strlen(*aliases) + 1;
 		wire_bytes(wire, &data, &size);
 		return;
 	}
 	wire_string(wire, sym);
-	if (wire->writing)
+	if (again.writing)
 		return;
 	wire_bytes(&again, &data, &size);
 	*aliases = NULL;
