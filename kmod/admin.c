@@ -21,11 +21,11 @@ static int query_answer(struct htmtap_query *query, const void *reply, size_t si
 
 static int query_map(struct htmtap_caller *caller, struct htmtap_query *query)
 {
-	struct htmtap_reading reading = {};
-	int err = htmtap_reading_take(&reading, caller);
+	struct htmtap_snapshot snapshot = {};
+	int err = htmtap_snapshot_take(&snapshot, caller);
 
-	err = err ?: query_answer(query, reading.data, reading.size);
-	htmtap_reading_free(&reading);
+	err = err ?: query_answer(query, snapshot.data, snapshot.size);
+	htmtap_snapshot_free(&snapshot);
 	return err;
 }
 

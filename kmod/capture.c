@@ -26,7 +26,7 @@ static void capture_forget_map(struct htmtap_capture *capture)
 {
 	htmtap_memmap_free(&capture->map);
 	for (unsigned int i = 0; i < 2; i++)
-		capture->readings[i].known = false;
+		capture->snapshots[i].known = false;
 }
 
 static void capture_end_dump(struct htmtap_capture *capture, int err)
@@ -107,7 +107,7 @@ void htmtap_capture_destroy(struct htmtap_capture *capture)
 	htmtap_freezer_free(capture->freezer);
 	htmtap_map_watch_destroy(&capture->watch);
 	for (unsigned int i = 0; i < 2; i++)
-		htmtap_reading_free(&capture->readings[i]);
+		htmtap_snapshot_free(&capture->snapshots[i]);
 	htmtap_memmap_free(&capture->map);
 	htmtap_records_free(capture->records);
 	htmtap_caller_destroy(&capture->caller);
@@ -250,7 +250,7 @@ int htmtap_capture_start(struct htmtap_capture *capture)
 
 	if (!capture->reservation.count || capture->phase != HTMTAP_IDLE)
 		return -EBADFD;
-	err = htmtap_reading_take(&capture->readings[0], &capture->caller);
+	err = htmtap_snapshot_take(&capture->snapshots[0], &capture->caller);
 	err = err ?: htmtap_map_watch_open(&capture->watch, capture->claim.lp);
 	if (!err && capture->claim.flags & HTMTAP_CLAIM_CONTEXT)
 		err = htmtap_marker_prepare(&capture->marker);
@@ -278,7 +278,7 @@ int htmtap_capture_stop(struct htmtap_capture *capture)
 	err = capture_call_all(capture, HTMTAP_HTM_STOP, HTMTAP_STOPPED);
 	if (!err)
 		capture_stop_trigger(capture);
-	err = err ?: htmtap_reading_take(&capture->readings[1], &capture->caller);
+	err = err ?: htmtap_snapshot_take(&capture->snapshots[1], &capture->caller);
 	if (err)
 		return capture_leave(capture, HTMTAP_IOC_STOP, err);
 	htmtap_map_watch_close(&capture->watch);
@@ -289,7 +289,7 @@ int htmtap_capture_stop(struct htmtap_capture *capture)
 
 static int capture_emit_map(struct htmtap_capture *capture, const struct htmtap_map *map)
 {
-	const struct htmtap_reading *readings = capture->readings;
+	const struct htmtap_snapshot *snapshots = capture->snapshots;
 	struct htmtap_emitter *emitter = &capture->emitter;
 	int err = 0;
 
@@ -297,7 +297,7 @@ static int capture_emit_map(struct htmtap_capture *capture, const struct htmtap_
 	if (capture->claim.flags & HTMTAP_CLAIM_RAW)
 		for (unsigned int i = 0; i < 2 && !err; i++)
 			err = htmtap_emit(emitter, HTMTAP_EVENT_READING_BEFORE + i,
-					  readings[i].data, readings[i].size);
+					  snapshots[i].data, snapshots[i].size);
 	else if (capture->window.generation && htmtap_memmap_equal(map, &capture->map))
 		return 0;
 	capture->window.generation++;
@@ -309,13 +309,13 @@ static int capture_emit_map(struct htmtap_capture *capture, const struct htmtap_
 
 static int capture_update_map(struct htmtap_capture *capture)
 {
-	bool moved = htmtap_map_watch_saw_change(&capture->watch, &capture->readings[0]);
+	bool moved = htmtap_map_watch_saw_change(&capture->watch, &capture->snapshots[0]);
 	struct htmtap_map map = {};
 	int err;
 
-	if (!moved && capture->readings[0].known && capture->readings[1].known)
+	if (!moved && capture->snapshots[0].known && capture->snapshots[1].known)
 		return 0;
-	err = htmtap_memmap_build(&map, capture->readings, capture->claim.lp, &capture->caller);
+	err = htmtap_memmap_build(&map, capture->snapshots, capture->claim.lp, &capture->caller);
 	if (!err && moved)
 		err = htmtap_map_watch_apply(&capture->watch, &map, &capture->caller);
 	if (err) {
@@ -326,7 +326,7 @@ static int capture_update_map(struct htmtap_capture *capture)
 	htmtap_memmap_free(&capture->map);
 	capture->map = map;
 	for (unsigned int i = 0; i < 2; i++)
-		capture->readings[i].known = !moved;
+		capture->snapshots[i].known = !moved;
 	return err;
 }
 

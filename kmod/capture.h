@@ -26,13 +26,13 @@ struct htmtap_capture {
 	u64 buffer_sizes[HTMTAP_MAX_TARGETS];
 	struct htmtap_window window;
 	struct htmtap_marker marker;
-	/* If not 0, DUMP begins a margin before the first context mark from this time on. */
+	/* If not 0, DUMP begins shortly before the first context mark from this time on. */
 	u64 since_ns;
 	/* Each is set once, with a release that pairs with the acquires of the lockless readers. */
 	struct htmtap_probes *probes;	/* by the AIM request */
 	struct htmtap_freezer *freezer; /* by the ATTACH request */
 
-	struct htmtap_reading readings[2]; /* before and after; known if they made the map */
+	struct htmtap_snapshot snapshots[2]; /* before and after; known if they made the map */
 	struct htmtap_map_watch watch;
 	struct htmtap_map map;
 

@@ -31,6 +31,7 @@ struct htmtap_dump {
 	const struct htmtap_target *target; /* NULL between an END and the next BEGIN */
 	struct htmtap_window window;
 	struct htmtap_seam *seam; /* the target's, until its BEGIN */
+	bool skipping; /* up to its BEGIN, to the last mark before the capture's since_ns */
 	struct htmtap_plan plan;
 	u64 offset;	 /* of the next step, counted from where the plan begins */
 	u64 chunk_start; /* the part of the dump that the caller's buffer holds */
@@ -184,7 +185,6 @@ static void dump_begin_target(struct htmtap_dump *dump)
 	struct htmtap_capture *capture = dump->capture;
 	const struct htmtap_plan *plan = &dump->plan;
 
-	dump_seek(dump, 0);
 	dump->scan = (struct htmtap_raw_scan){ .contexts.nonce = capture->marker.nonce };
 	if (dump->records)
 		htmtap_records_begin(dump->records, &capture->marker.nonce);
@@ -203,13 +203,18 @@ static int dump_open_target(struct htmtap_dump *dump)
 	u64 size = capture->buffer_sizes[dump->index];
 
 	dump->target = &capture->claim.targets[dump->index];
+	dump->skipping = false;
 	dump->window = capture->window;
 	dump->window.buffer_size = size;
 	/* A buffer of unknown size is no larger than the largest that the hardware has. */
 	size = size ?: BIT_ULL(HTMTAP_MAX_LOG2_SETUP);
 	dump->plan = (struct htmtap_plan){ .length = size, .size = size };
-	if (!(capture->claim.flags & HTMTAP_CLAIM_WRAP) && !capture->since_ns) {
-		dump_begin_target(dump);
+	dump_seek(dump, 0);
+	if (!(capture->claim.flags & HTMTAP_CLAIM_WRAP)) {
+		dump->skipping = capture->since_ns;
+		dump->scan = (struct htmtap_raw_scan){ .contexts.nonce = capture->marker.nonce };
+		if (!dump->skipping)
+			dump_begin_target(dump);
 		return 0;
 	}
 	dump->seam = dump->seams[dump->index];
@@ -218,9 +223,7 @@ static int dump_open_target(struct htmtap_dump *dump)
 	dump->seam = dump->seams[dump->index] = kvzalloc(sizeof(*dump->seam), GFP_KERNEL);
 	if (!dump->seam)
 		return -ENOMEM;
-	htmtap_seam_init(dump->seam, &capture->marker.nonce, size, capture->since_ns,
-			 capture->claim.flags & HTMTAP_CLAIM_WRAP);
-	dump_seek(dump, 0);
+	htmtap_seam_init(dump->seam, &capture->marker.nonce, size, capture->since_ns, true);
 	return 0;
 }
 
@@ -232,6 +235,7 @@ static int dump_search(struct htmtap_dump *dump)
 	if (seam->done) {
 		dump->plan = htmtap_seam_plan(seam, dump->last_bytes);
 		dump->seam = NULL;
+		dump_seek(dump, 0);
 		dump_begin_target(dump);
 		return 0;
 	}
@@ -244,6 +248,54 @@ static int dump_search(struct htmtap_dump *dump)
 	if (seam->offset != dump->offset)
 		dump_seek(dump, seam->offset);
 	return err;
+}
+
+/* The chunk that is at hand is kept, if the dump begins in it. */
+static void dump_end_skip(struct htmtap_dump *dump, u64 from_ns)
+{
+	struct htmtap_plan *plan = &dump->plan;
+	u64 start = plan->part.left_out, chunk_end = dump->chunk_end;
+
+	plan->part.offset = start;
+	plan->part.from_ns = start ? from_ns : 0;
+	plan->length -= start;
+	plan->task.cause = HTMTAP_CONTEXT_START;
+	plan->task.woken_tid = 0;
+	plan->task.seq = plan->task.time_ns = 0;
+	dump->skipping = false;
+	dump_seek(dump, 0);
+	if (start >= dump->chunk_start && start < chunk_end) {
+		dump->chunk_start -= start;
+		dump->chunk_end = chunk_end - start;
+	}
+	dump_begin_target(dump);
+}
+
+/* In a buffer that does not wrap, looks for the last mark that is older than what is wanted. */
+static int dump_skip(struct htmtap_dump *dump)
+{
+	const u8 *at = dump->capture->caller.buffer + (dump->offset - dump->chunk_start);
+	const struct htmtap_context *mark = &dump->scan.context;
+	enum htmtap_finding found;
+
+	if (dump->window.end) {
+		dump_end_skip(dump, 0);
+		return 0;
+	}
+	if (dump->offset >= dump->chunk_end)
+		return dump_read(dump);
+	dump->offset += htmtap_raw_find(&dump->scan, at, dump->chunk_end - dump->offset);
+	found = dump->scan.found;
+	if (found == HTMTAP_FOUND_COMPLETE || found == HTMTAP_FOUND_STALE) {
+		dump_end_skip(dump, 0);
+	} else if (found == HTMTAP_FOUND_MARK && mark->time_ns >= dump->capture->since_ns) {
+		dump_end_skip(dump, mark->time_ns);
+	} else if (found == HTMTAP_FOUND_MARK) {
+		dump->plan.part.left_out = dump->offset;
+		dump->plan.task = *mark;
+		dump->plan.has_task = true;
+	}
+	return 0;
 }
 
 static void dump_finish_decoder(struct htmtap_dump *dump)
@@ -284,13 +336,15 @@ static int dump_step(struct htmtap_dump *dump)
 {
 	int err = htmtap_caller_check(&dump->capture->caller);
 
-	dump->begun = dump->target && !dump->seam;
+	dump->begun = dump->target && !dump->seam && !dump->skipping;
 	if (err)
 		return err;
 	if (!dump->target)
 		err = dump_open_target(dump);
 	else if (dump->seam)
 		err = dump_search(dump);
+	else if (dump->skipping)
+		err = dump_skip(dump);
 	else if (dump->window.end)
 		dump_end_target(dump);
 	else if (dump->offset < dump->chunk_end)

@@ -23,7 +23,7 @@ struct idler {
 
 static bool idler_is_needed(const struct idler *idler)
 {
-	return READ_ONCE(idler->trigger->state.phase) == HTMTAP_TRIGGER_STOPPING &&
+	return htmtap_trigger_phase(idler->trigger) == HTMTAP_TRIGGER_STOPPING &&
 	       READ_ONCE(idler->trigger->changed_on) == idler->cpu;
 }
 

@@ -13,10 +13,10 @@
 #define REST_FACTOR 9
 #define MAX_REST_MS 60000
 
-static int watch_fold(struct htmtap_map_watch *watch, const struct htmtap_reading *reading)
+static int watch_fold(struct htmtap_map_watch *watch, const struct htmtap_snapshot *snapshot)
 {
 	struct htmtap_map map = {};
-	int err = htmtap_memmap_flatten(&map, reading, watch->lp, &watch->caller);
+	int err = htmtap_memmap_flatten(&map, snapshot, watch->lp, &watch->caller);
 
 	if (!err && watch->has_earlier)
 		err = htmtap_memmap_narrow(&map, &watch->earlier, &watch->caller);
@@ -26,17 +26,18 @@ static int watch_fold(struct htmtap_map_watch *watch, const struct htmtap_readin
 	return err;
 }
 
-/* A reading that the hypervisor refuses is only missed: the one after the window has to succeed. */
-static void watch_read(struct htmtap_map_watch *watch, struct htmtap_reading *reading,
+/* A snapshot that the hypervisor refuses is only missed: the one after the window has to succeed.
+ */
+static void watch_read(struct htmtap_map_watch *watch, struct htmtap_snapshot *snapshot,
 		       u64 opened_ns)
 {
-	if (htmtap_reading_take(reading, &watch->caller))
+	if (htmtap_snapshot_take(snapshot, &watch->caller))
 		return;
 	mutex_lock(&watch->lock);
 	if (watch->opened_ns == opened_ns && !watch->error) {
-		if (watch->latest.size && !htmtap_reading_equal(reading, &watch->latest))
+		if (watch->latest.size && !htmtap_snapshot_equal(snapshot, &watch->latest))
 			watch->error = watch_fold(watch, &watch->latest);
-		swap(watch->latest, *reading);
+		swap(watch->latest, *snapshot);
 	}
 	mutex_unlock(&watch->lock);
 }
@@ -44,7 +45,7 @@ static void watch_read(struct htmtap_map_watch *watch, struct htmtap_reading *re
 static int watch_thread(void *data)
 {
 	struct htmtap_map_watch *watch = data;
-	struct htmtap_reading reading = {};
+	struct htmtap_snapshot snapshot = {};
 	unsigned int rest_ms;
 	u64 took_ms = 0;
 
@@ -53,12 +54,12 @@ static int watch_thread(void *data)
 		u64 period_ms = htmtap_map_period_ms();
 
 		if (opened_ns && now - opened_ns >= period_ms * NSEC_PER_MSEC) {
-			watch_read(watch, &reading, opened_ns);
+			watch_read(watch, &snapshot, opened_ns);
 			took_ms = (ktime_get_ns() - now) / NSEC_PER_MSEC;
 		}
 		rest_ms = min_t(u64, max(period_ms, REST_FACTOR * took_ms), MAX_REST_MS);
 	} while (!htmtap_caller_sleep(&watch->caller, rest_ms * USEC_PER_MSEC));
-	htmtap_reading_free(&reading);
+	htmtap_snapshot_free(&snapshot);
 	return 0;
 }
 
@@ -109,10 +110,10 @@ void htmtap_map_watch_close(struct htmtap_map_watch *watch)
 }
 
 bool htmtap_map_watch_saw_change(const struct htmtap_map_watch *watch,
-				 const struct htmtap_reading *before)
+				 const struct htmtap_snapshot *before)
 {
 	return watch->has_earlier ||
-	       (watch->latest.size && !htmtap_reading_equal(&watch->latest, before));
+	       (watch->latest.size && !htmtap_snapshot_equal(&watch->latest, before));
 }
 
 int htmtap_map_watch_apply(const struct htmtap_map_watch *watch, struct htmtap_map *map,
@@ -135,7 +136,7 @@ void htmtap_map_watch_destroy(struct htmtap_map_watch *watch)
 	htmtap_caller_cancel(&watch->caller);
 	kthread_stop(watch->thread);
 	put_task_struct(watch->thread);
-	htmtap_reading_free(&watch->latest);
+	htmtap_snapshot_free(&watch->latest);
 	htmtap_memmap_free(&watch->earlier);
 	htmtap_caller_destroy(&watch->caller);
 	mutex_destroy(&watch->lock);

@@ -14,21 +14,21 @@ struct htmtap_map_watch {
 
 	struct mutex lock; /* over the rest; never held through a hypervisor call */
 	u64 opened_ns;	   /* 0 between windows */
-	struct htmtap_reading latest;
-	struct htmtap_map earlier; /* what all other readings of this window agree on */
+	struct htmtap_snapshot latest;
+	struct htmtap_map earlier; /* what all other snapshots of this window agree on */
 	bool has_earlier;
 	int error;
 };
 
-/* Before the hardware starts. The readings run on the CPUs that the caller may use. */
+/* Before the hardware starts. The thread runs on the CPUs that the caller may use. */
 int htmtap_map_watch_open(struct htmtap_map_watch *watch, u32 lp);
 /* Does nothing unless it is open. */
 void htmtap_map_watch_close(struct htmtap_map_watch *watch);
 
-/* These follow htmtap_map_watch_close(). Whether any reading differed from @before */
+/* These follow htmtap_map_watch_close(). Whether any snapshot differed from @before */
 bool htmtap_map_watch_saw_change(const struct htmtap_map_watch *watch,
-				 const struct htmtap_reading *before);
-/* Makes all in @map unstable that some reading translated otherwise. */
+				 const struct htmtap_snapshot *before);
+/* Makes all in @map unstable that some snapshot translated otherwise. */
 int htmtap_map_watch_apply(const struct htmtap_map_watch *watch, struct htmtap_map *map,
 			   struct htmtap_caller *caller);
 

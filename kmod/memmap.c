@@ -16,7 +16,7 @@ struct walk {
 	u64 cursor;
 	u64 milestone; /* an earlier cursor, moved up at powers of two, so a loop returns to it */
 	u64 entries;
-	size_t last_size; /* of the reading that is being replaced */
+	size_t last_size; /* of the snapshot that is being replaced */
 	unsigned int blocks;
 	unsigned int empty_blocks;
 };
@@ -26,40 +26,40 @@ static int map_fail(struct htmtap_caller *caller, enum htmtap_cause cause, s64 v
 	return htmtap_caller_fail(caller, cause, HTMTAP_HTM_MAP, NULL, value);
 }
 
-static int reading_append(struct htmtap_reading *reading, const u8 *block, size_t size)
+static int snapshot_append(struct htmtap_snapshot *snapshot, const u8 *block, size_t size)
 {
-	if (size > reading->capacity - reading->size) {
-		size_t capacity = roundup_pow_of_two(reading->size + size);
+	if (size > snapshot->capacity - snapshot->size) {
+		size_t capacity = roundup_pow_of_two(snapshot->size + size);
 		u8 *data = kvmalloc(capacity, GFP_KERNEL | __GFP_NOWARN);
 
 		if (!data)
 			return -ENOMEM;
-		if (reading->size)
-			memcpy(data, reading->data, reading->size);
-		kvfree(reading->data);
-		reading->data = data;
-		reading->capacity = capacity;
+		if (snapshot->size)
+			memcpy(data, snapshot->data, snapshot->size);
+		kvfree(snapshot->data);
+		snapshot->data = data;
+		snapshot->capacity = capacity;
 	}
-	memcpy(reading->data + reading->size, block, size);
-	reading->size += size;
+	memcpy(snapshot->data + snapshot->size, block, size);
+	snapshot->size += size;
 	return 0;
 }
 
 /* A map seldom changes, so a block is copied only if it differs from the one in its place. */
-static int walk_store(struct walk *walk, struct htmtap_reading *reading, const u8 *block,
+static int walk_store(struct walk *walk, struct htmtap_snapshot *snapshot, const u8 *block,
 		      size_t size)
 {
-	if (!reading->known || reading->size + size > walk->last_size ||
-	    memcmp(reading->data + reading->size, block, size) != 0) {
-		reading->known = false;
-		return reading_append(reading, block, size);
+	if (!snapshot->known || snapshot->size + size > walk->last_size ||
+	    memcmp(snapshot->data + snapshot->size, block, size) != 0) {
+		snapshot->known = false;
+		return snapshot_append(snapshot, block, size);
 	}
-	reading->size += size;
+	snapshot->size += size;
 	return 0;
 }
 
 /* Takes the block in the caller's buffer. */
-static int walk_step(struct walk *walk, struct htmtap_reading *reading,
+static int walk_step(struct walk *walk, struct htmtap_snapshot *snapshot,
 		     struct htmtap_caller *caller)
 {
 	u64 count = htmtap_block_count(caller->buffer);
@@ -77,35 +77,35 @@ static int walk_step(struct walk *walk, struct htmtap_reading *reading,
 	if (!htmtap_cursor_ends(walk->cursor) &&
 	    (walk->cursor == walk->milestone || walk->empty_blocks > MAX_EMPTY_BLOCKS))
 		return map_fail(caller, HTMTAP_CAUSE_MAP_LOOP, walk->cursor);
-	return walk_store(walk, reading, caller->buffer, (count + 1) * HTMTAP_MAP_UNIT);
+	return walk_store(walk, snapshot, caller->buffer, (count + 1) * HTMTAP_MAP_UNIT);
 }
 
-int htmtap_reading_take(struct htmtap_reading *reading, struct htmtap_caller *caller)
+int htmtap_snapshot_take(struct htmtap_snapshot *snapshot, struct htmtap_caller *caller)
 {
-	struct walk walk = { .last_size = reading->size };
+	struct walk walk = { .last_size = snapshot->size };
 	int err = htmtap_hcall_reply(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE, 0);
 
-	reading->size = 0;
+	snapshot->size = 0;
 	while (!err) {
-		err = walk_step(&walk, reading, caller);
+		err = walk_step(&walk, snapshot, caller);
 		if (err || htmtap_cursor_ends(walk.cursor))
 			break;
 		err = htmtap_hcall_read(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE,
 					walk.cursor);
 	}
-	reading->known &= reading->size == walk.last_size;
+	snapshot->known &= snapshot->size == walk.last_size;
 	return min(err, 0);
 }
 
-bool htmtap_reading_equal(const struct htmtap_reading *a, const struct htmtap_reading *b)
+bool htmtap_snapshot_equal(const struct htmtap_snapshot *a, const struct htmtap_snapshot *b)
 {
 	return a->size == b->size && !memcmp(a->data, b->data, a->size);
 }
 
-void htmtap_reading_free(struct htmtap_reading *reading)
+void htmtap_snapshot_free(struct htmtap_snapshot *snapshot)
 {
-	kvfree(reading->data);
-	*reading = (struct htmtap_reading){};
+	kvfree(snapshot->data);
+	*snapshot = (struct htmtap_snapshot){};
 }
 
 static void *array_alloc(size_t count, size_t size)
@@ -113,7 +113,7 @@ static void *array_alloc(size_t count, size_t size)
 	return kvmalloc_array(count, size, GFP_KERNEL | __GFP_NOWARN);
 }
 
-int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_reading *reading, u32 lp,
+int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_snapshot *snapshot, u32 lp,
 			  struct htmtap_caller *caller)
 {
 	struct htmtap_range *ranges, *flat;
@@ -122,7 +122,7 @@ int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_reading *r
 	int err = -ENOMEM;
 
 	/* The walk has checked the counts. */
-	if (htmtap_map_parse(reading->data, reading->size, NULL, &scan))
+	if (htmtap_map_parse(snapshot->data, snapshot->size, NULL, &scan))
 		return map_fail(caller, HTMTAP_CAUSE_MAP_RANGE, scan.offset);
 
 	ranges = array_alloc(scan.count, sizeof(*ranges));
@@ -130,7 +130,7 @@ int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_reading *r
 	flat = array_alloc(scan.count, 2 * sizeof(*flat));
 	map->ranges = flat;
 	if (ranges && work && flat) {
-		htmtap_map_parse(reading->data, reading->size, ranges, &scan);
+		htmtap_map_parse(snapshot->data, snapshot->size, ranges, &scan);
 		map->count = htmtap_map_flatten(ranges, scan.count, lp, flat, work);
 		err = 0;
 	}
@@ -165,15 +165,15 @@ int htmtap_memmap_narrow(struct htmtap_map *map, const struct htmtap_map *other,
 	return err;
 }
 
-int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_reading readings[2], u32 lp,
+int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_snapshot snapshots[2], u32 lp,
 			struct htmtap_caller *caller)
 {
-	bool changed = !htmtap_reading_equal(&readings[0], &readings[1]);
+	bool changed = !htmtap_snapshot_equal(&snapshots[0], &snapshots[1]);
 	struct htmtap_map before = {}, after = {};
-	int err = htmtap_memmap_flatten(&before, &readings[0], lp, caller);
+	int err = htmtap_memmap_flatten(&before, &snapshots[0], lp, caller);
 
 	if (!err && changed)
-		err = htmtap_memmap_flatten(&after, &readings[1], lp, caller);
+		err = htmtap_memmap_flatten(&after, &snapshots[1], lp, caller);
 	if (!err)
 		err = memmap_join(map, &before, changed ? &after : &before, caller);
 	htmtap_memmap_free(&after);

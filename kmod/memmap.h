@@ -6,26 +6,26 @@
 
 #include <htmtap/map.h>
 
-/* Every block of the hypervisor's map, one after another */
-struct htmtap_reading {
+/* The hypervisor's map at one time: every block, one after another */
+struct htmtap_snapshot {
 	u8 *data;
 	size_t size;
 	size_t capacity;
 	bool known; /* its owner sets this, and taking other blocks than these clears it */
 };
 
-int htmtap_reading_take(struct htmtap_reading *reading, struct htmtap_caller *caller);
-bool htmtap_reading_equal(const struct htmtap_reading *a, const struct htmtap_reading *b);
-void htmtap_reading_free(struct htmtap_reading *reading);
+int htmtap_snapshot_take(struct htmtap_snapshot *snapshot, struct htmtap_caller *caller);
+bool htmtap_snapshot_equal(const struct htmtap_snapshot *a, const struct htmtap_snapshot *b);
+void htmtap_snapshot_free(struct htmtap_snapshot *snapshot);
 
 /* Free @map after a failure too. */
-int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_reading *reading, u32 lp,
+int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_snapshot *snapshot, u32 lp,
 			  struct htmtap_caller *caller);
 /* Makes all in @map unstable that @other translates otherwise. */
 int htmtap_memmap_narrow(struct htmtap_map *map, const struct htmtap_map *other,
 			 struct htmtap_caller *caller);
-/* The flat map of a window, from the readings before and after it. */
-int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_reading readings[2], u32 lp,
+/* The flat map of a window, from the snapshots before and after it. */
+int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_snapshot snapshots[2], u32 lp,
 			struct htmtap_caller *caller);
 bool htmtap_memmap_equal(const struct htmtap_map *a, const struct htmtap_map *b);
 void htmtap_memmap_free(struct htmtap_map *map);

@@ -57,7 +57,8 @@ static void trigger_wake(struct irq_work *waker)
 static void trigger_set_phase(struct htmtap_trigger *trigger, enum htmtap_trigger_phase phase)
 {
 	WRITE_ONCE(trigger->changed_on, smp_processor_id());
-	WRITE_ONCE(trigger->state.phase, phase);
+	/* Pairs with htmtap_trigger_phase(), whose callers hold no lock. */
+	smp_store_release(&trigger->state.phase, phase);
 	WRITE_ONCE(trigger->changed, true);
 	irq_work_queue(&trigger->waker);
 }
@@ -66,7 +67,7 @@ static void trigger_set_phase(struct htmtap_trigger *trigger, enum htmtap_trigge
 static void trigger_hold(struct htmtap_trigger *trigger, enum htmtap_trigger_phase phase)
 {
 	if (READ_ONCE(trigger->abandoned) ||
-	    wait_event_killable_timeout(trigger->wait, READ_ONCE(trigger->state.phase) != phase,
+	    wait_event_killable_timeout(trigger->wait, htmtap_trigger_phase(trigger) != phase,
 					msecs_to_jiffies(HOLD_MS + htmtap_busy_timeout_ms())))
 		return;
 	WRITE_ONCE(trigger->abandoned, true);
@@ -142,6 +143,18 @@ static void call_abandon(struct htmtap_trigger *trigger, struct htmtap_call *cal
 	call_end(trigger, call);
 }
 
+/*
+ * Waking the thread that has started a window takes many times as long as a short call. So a dump
+ * begins after the last mark before the first call, and this writes one.
+ */
+static void trigger_begin_dump(struct htmtap_trigger *trigger)
+{
+	if (trigger->wraps || trigger->since_ns || trigger->state.phase != HTMTAP_TRIGGER_OPEN)
+		return;
+	htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_TICK);
+	trigger->since_ns = ktime_get_mono_fast_ns();
+}
+
 /* Calls that never return would fill the table, so the oldest makes room. */
 static void call_begin(struct htmtap_trigger *trigger, struct htmtap_call call)
 {
@@ -154,6 +167,7 @@ static void call_begin(struct htmtap_trigger *trigger, struct htmtap_call call)
 	trigger->state.calls += call.counted;
 	if (!trigger->wraps)
 		trigger_fire(trigger, HTMTAP_PROBE_CALL, call.window);
+	trigger_begin_dump(trigger);
 	if (call.window)
 		htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_CALL);
 }
@@ -180,6 +194,13 @@ static void call_return(struct htmtap_trigger *trigger, const struct htmtap_call
 	}
 }
 
+/* What this CPU runs after the window's last call is not wanted, so a stop mark ends its dump. */
+static void trigger_end_dump(struct htmtap_trigger *trigger)
+{
+	if (!trigger->wraps && trigger->state.phase == HTMTAP_TRIGGER_STOPPING)
+		htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_STOP);
+}
+
 bool htmtap_trigger_return(struct htmtap_trigger *trigger, const struct htmtap_frame *frame)
 {
 	u64 now_ns = ktime_get_mono_fast_ns();
@@ -189,8 +210,13 @@ bool htmtap_trigger_return(struct htmtap_trigger *trigger, const struct htmtap_f
 
 	if (returns && call->counted)
 		call_return(trigger, call, now_ns);
-	if (returns)
+	if (returns) {
+		bool traced = call_is_traced(trigger, call);
+
 		call_end(trigger, call);
+		if (traced)
+			trigger_end_dump(trigger);
+	}
 	trigger_unlock(trigger, flags);
 	return returns;
 }
@@ -239,7 +265,7 @@ static bool trigger_awaits_from(const struct htmtap_trigger *trigger)
 /* Returns whether it has waited for a window to start. */
 static bool trigger_start(struct htmtap_trigger *trigger, const struct htmtap_hit *hit)
 {
-	u32 phase = READ_ONCE(trigger->state.phase);
+	u32 phase = htmtap_trigger_phase(trigger);
 	unsigned long flags;
 	bool starts;
 
@@ -259,7 +285,13 @@ static bool trigger_start(struct htmtap_trigger *trigger, const struct htmtap_hi
 
 void htmtap_trigger_approach(struct htmtap_trigger *trigger, const struct htmtap_hit *hit)
 {
-	if (trigger_start(trigger, hit))
+	bool started = trigger_start(trigger, hit);
+	unsigned long flags = trigger_lock(trigger);
+
+	if (hit->flags & HTMTAP_PROBE_CALL)
+		trigger_begin_dump(trigger);
+	trigger_unlock(trigger, flags);
+	if (started)
 		htmtap_marker_note(trigger->marker, HTMTAP_CONTEXT_CALL);
 }
 
@@ -366,7 +398,7 @@ u64 htmtap_trigger_stopped(struct htmtap_trigger *trigger)
 	flags = trigger_lock(trigger);
 	if (trigger->wraps && trigger->state.phase == HTMTAP_TRIGGER_OPEN)
 		trigger_take_unfinished(trigger);
-	since_ns = trigger->wraps ? trigger->since_ns : 0;
+	since_ns = trigger->wraps || trigger->roles == HTMTAP_PROBE_CALL ? trigger->since_ns : 0;
 	trigger->counting &= trigger->window != trigger->aim.windows;
 	trigger->running = false;
 	WRITE_ONCE(trigger->abandoned, false);

@@ -42,6 +42,12 @@ struct htmtap_trigger {
 	struct htmtap_calls calls;
 };
 
+/* The acquire pairs with trigger_set_phase(): what was stored before that phase is visible. */
+static inline u32 htmtap_trigger_phase(const struct htmtap_trigger *trigger)
+{
+	return smp_load_acquire(&trigger->state.phase);
+}
+
 /* The caller then sets `cpus`. Returns an ERR_PTR. */
 struct htmtap_trigger *htmtap_trigger_new(const struct htmtap_aim *aim,
 					  struct htmtap_marker *marker);

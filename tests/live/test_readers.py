@@ -93,19 +93,20 @@ class Readers(LiveTest):
                           for answer in answers.values()}, {
             "ENOTTY": ["unknown request", "other size"],
             "EFAULT": ["no argument", "no room for the answer", "no buffer"],
-            "ESRCH": ["aim at no process"], "ENXIO": ["aim at no CPU"],
+            "ESRCH": ["aim at no process", "hold no process"], "ENXIO": ["aim at no CPU"],
             "EBADFD": ["arm without an aim", "probe without an aim", "aim without a claim",
-                       "start without a claim", "dump before start", "dump while running"],
+                       "thaw without a workload", "start without a claim", "dump before start",
+                       "dump while running"],
             "EPROTONOSUPPORT": ["other version"],
-            "EINVAL": ["unknown aim", "slow calls without wrapping",
+            "EINVAL": ["unknown aim", "slow calls without wrapping", "hold our own exit",
                        "unknown flag", "reserved member", "no target", "too many targets",
                        "same target twice", "decoded nest", "query that changes things",
                        "huge trace buffer"],
             "ENOSPC": ["small buffer"], "EALREADY": ["second claim"],
             "EBUSY": ["reset of a claimed target"], "ENOLINK": ["dump without BPF"],
             "EPERM": ["without the capability"],
-            "ok": ["claim with marks", "page beyond memory", "claim", "start", "stop",
-                   "start again"]})
+            "ok": ["claim with marks", "discard no window", "page beyond memory", "claim", "start",
+                   "stop", "start again"]})
         self.assert_released()
 
     def test_without_the_capability(self):

@@ -72,6 +72,9 @@ class SameAsWholeRun(Aimed):
         row = self.call_row("middle")
         self.assertEqual((row["calls"], row.get("partial"), row["max"]), (1, None, row["total"]))
         self.assertFalse([row for row in self.rows("--sort sym") if "uprobe" in row.get("sym", "")])
+        # The dump leaves out the waits for the start and for the stop.
+        causes = [mark["cause"] for mark in parse(self.read("tail --json --marks"), "switch")]
+        self.assertEqual(causes[:2] + causes[-2:], ["start", "call", "return", "stop"])
 
     def test_a_call_through_the_global_entry(self):
         self.assert_same("--inside distant")

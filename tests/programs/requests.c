@@ -41,6 +41,14 @@ static void ask_for_triggers(void)
 	ask("aim at no CPU", HTMTAP_IOC_AIM, &(struct htmtap_aim){});
 }
 
+static void ask_for_workloads(void)
+{
+	ask("thaw without a workload", HTMTAP_IOC_THAW, &(struct htmtap_thaw){});
+	ask("hold no process", HTMTAP_IOC_HOLD_EXIT, &(__s32){ -1 });
+	ask("hold our own exit", HTMTAP_IOC_HOLD_EXIT, &(__s32){ getpid() });
+	ask("discard no window", HTMTAP_IOC_DISCARD, NULL);
+}
+
 static void open_device(void)
 {
 	fd = open("/dev/htmtap", O_RDWR);
@@ -55,6 +63,7 @@ int main(void)
 
 	open_device();
 	ask_for_triggers();
+	ask_for_workloads();
 	close(fd);
 	open_device();
 	ask("unknown request", _IO(HTMTAP_IOC_MAGIC, 99), NULL);
