@@ -19,24 +19,24 @@ static int query_answer(struct htmtap_query *query, const void *reply, size_t si
 	return copy_to_user(u64_to_user_ptr(query->buffer), reply, size) ? -EFAULT : 0;
 }
 
-static int query_map(struct htmtap_caller *caller, struct htmtap_query *query)
+static int query_map(struct htmtap_hcall_context *hv, struct htmtap_query *query)
 {
 	struct htmtap_snapshot snapshot = {};
-	int err = htmtap_snapshot_take(&snapshot, caller);
+	int err = htmtap_snapshot_take(&snapshot, hv);
 
 	err = err ?: query_answer(query, snapshot.data, snapshot.size);
 	htmtap_snapshot_free(&snapshot);
 	return err;
 }
 
-int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query)
+int htmtap_admin_query(struct htmtap_hcall_context *hv, struct htmtap_query *query)
 {
 	size_t size = HTMTAP_REPLY_SIZE;
 	int err;
 
 	switch (query->operation) {
 	case HTMTAP_HTM_MAP:
-		return query->cursor ? -EINVAL : query_map(caller, query);
+		return query->cursor ? -EINVAL : query_map(hv, query);
 	case HTMTAP_HTM_CAPABILITIES:
 		size = CAPABILITIES_SIZE;
 		break;
@@ -49,24 +49,24 @@ int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query)
 	}
 	if (!htmtap_target_valid(&query->target))
 		return -EINVAL;
-	err = htmtap_hcall_reply(caller, query->operation, &query->target, size, query->cursor);
-	return err ?: query_answer(query, caller->buffer, size);
+	err = htmtap_hcall_reply(hv, query->operation, &query->target, size, query->cursor);
+	return err ?: query_answer(query, hv->buffer, size);
 }
 
-int htmtap_admin_setup(struct htmtap_caller *caller, const struct htmtap_setup *setup)
+int htmtap_admin_setup(struct htmtap_hcall_context *hv, const struct htmtap_setup *setup)
 {
 	if (!htmtap_target_valid(&setup->target) || setup->reserved ||
 	    !htmtap_log2_buffer_credible(setup->log2_size))
 		return -EINVAL;
-	return htmtap_hcall(caller, HTMTAP_HTM_SETUP, &setup->target, setup->log2_size);
+	return htmtap_hcall(hv, HTMTAP_HTM_SETUP, &setup->target, setup->log2_size);
 }
 
-int htmtap_admin_reset(struct htmtap_caller *caller, const struct htmtap_target *target)
+int htmtap_admin_reset(struct htmtap_hcall_context *hv, const struct htmtap_target *target)
 {
 	struct htmtap_reservation reservation = {};
-	int result = htmtap_reservation_take(&reservation, target, 1, caller);
+	int result = htmtap_reservation_take(&reservation, target, 1, hv);
 
-	result = result ?: htmtap_hcall_release(caller, target, true);
+	result = result ?: htmtap_hcall_release(hv, target, true);
 	htmtap_reservation_drop(&reservation);
 	return result > 0 ? -EALREADY : result;
 }

@@ -5,8 +5,8 @@
 #include "hcall.h"
 
 /* The requests of abi.h that need no capture. */
-int htmtap_admin_query(struct htmtap_caller *caller, struct htmtap_query *query);
-int htmtap_admin_setup(struct htmtap_caller *caller, const struct htmtap_setup *setup);
-int htmtap_admin_reset(struct htmtap_caller *caller, const struct htmtap_target *target);
+int htmtap_admin_query(struct htmtap_hcall_context *hv, struct htmtap_query *query);
+int htmtap_admin_setup(struct htmtap_hcall_context *hv, const struct htmtap_setup *setup);
+int htmtap_admin_reset(struct htmtap_hcall_context *hv, const struct htmtap_target *target);
 
 #endif

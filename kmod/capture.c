@@ -17,8 +17,8 @@ static atomic_t last_capture_id;
 
 int htmtap_capture_init(struct htmtap_capture *capture)
 {
-	htmtap_emitter_init(&capture->emitter, &capture->caller);
-	return htmtap_caller_init(&capture->caller, htmtap_chunk_size());
+	htmtap_emitter_init(&capture->emitter, &capture->hv);
+	return htmtap_hcall_init(&capture->hv, htmtap_chunk_size());
 }
 
 /* After a failure BPF may hold only part of the map, so the next window emits it again. */
@@ -61,7 +61,7 @@ static int capture_release(struct htmtap_capture *capture, int err)
 
 		if (phase == HTMTAP_IDLE)
 			continue;
-		result = htmtap_hcall_release(&capture->caller, target, phase == HTMTAP_RUNNING);
+		result = htmtap_hcall_release(&capture->hv, target, phase == HTMTAP_RUNNING);
 		if (result < 0) {
 			pr_notice(
 				"n%u.p%u.c%u: the hypervisor keeps the target configured; try 'htmtap reset'\n",
@@ -96,7 +96,7 @@ void htmtap_capture_prepare(struct htmtap_capture *capture, unsigned int request
 		return;
 	if (capture->interrupted)
 		htmtap_capture_end_window(capture);
-	capture->caller.failure = (struct htmtap_failure){};
+	capture->hv.failure = (struct htmtap_failure){};
 }
 
 void htmtap_capture_destroy(struct htmtap_capture *capture)
@@ -110,7 +110,7 @@ void htmtap_capture_destroy(struct htmtap_capture *capture)
 		htmtap_snapshot_free(&capture->snapshots[i]);
 	htmtap_memmap_free(&capture->map);
 	htmtap_records_free(capture->records);
-	htmtap_caller_destroy(&capture->caller);
+	htmtap_hcall_destroy(&capture->hv);
 }
 
 void htmtap_capture_find_page(struct htmtap_capture *capture, struct htmtap_page *page, u64 logical)
@@ -139,8 +139,8 @@ static int claim_check(const struct htmtap_claim *claim)
 {
 	if (claim->abi_version != HTMTAP_ABI_VERSION)
 		return -EPROTONOSUPPORT;
-	if (claim->flags & ~(HTMTAP_CLAIM_RAW | HTMTAP_CLAIM_PAGES | HTMTAP_CLAIM_BATCHES |
-			     HTMTAP_CLAIM_CONTEXT | HTMTAP_CLAIM_WRAP) ||
+	if (claim->flags & ~(HTMTAP_CLAIM_RAW | HTMTAP_CLAIM_PAGES | HTMTAP_CLAIM_CONTEXT |
+			     HTMTAP_CLAIM_WRAP) ||
 	    memchr_inv(claim->reserved, 0, sizeof(claim->reserved)) || !claim->target_count ||
 	    claim->target_count > HTMTAP_MAX_TARGETS || claim->text_start > claim->text_end)
 		return -EINVAL;
@@ -159,20 +159,20 @@ static int claim_check(const struct htmtap_claim *claim)
 static int capture_ask_size(struct htmtap_capture *capture, unsigned int index)
 {
 	const struct htmtap_target *target = &capture->claim.targets[index];
-	struct htmtap_caller *caller = &capture->caller;
-	int err = htmtap_hcall_reply(caller, HTMTAP_HTM_STATUS, target, HTMTAP_REPLY_SIZE, 0);
-	unsigned int log2_size = htmtap_status_log2_buffer(caller->buffer);
+	struct htmtap_hcall_context *hv = &capture->hv;
+	int err = htmtap_hcall_reply(hv, HTMTAP_HTM_STATUS, target, HTMTAP_REPLY_SIZE, 0);
+	unsigned int log2_size = htmtap_status_log2_buffer(hv->buffer);
 
 	capture->buffer_sizes[index] = 0;
-	if (err == -EIO && !htmtap_hcall_denied(caller->failure.value)) {
-		caller->failure = (struct htmtap_failure){};
+	if (err == -EIO && !htmtap_hcall_denied(hv->failure.value)) {
+		hv->failure = (struct htmtap_failure){};
 		return 0;
 	}
 	if (err)
 		return err;
 	if (!htmtap_log2_buffer_credible(log2_size))
-		return htmtap_caller_fail(caller, HTMTAP_CAUSE_BUFFER_SIZE, HTMTAP_HTM_STATUS,
-					  target, log2_size);
+		return htmtap_hcall_fail(hv, HTMTAP_CAUSE_BUFFER_SIZE, HTMTAP_HTM_STATUS, target,
+					 log2_size);
 	capture->buffer_sizes[index] = BIT_ULL(log2_size);
 	return 0;
 }
@@ -184,9 +184,9 @@ int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *cl
 	if (err)
 		return err;
 	capture->claim = *claim;
-	capture->caller.wraps = capture->marker.wraps = claim->flags & HTMTAP_CLAIM_WRAP;
+	capture->hv.wraps = capture->marker.wraps = claim->flags & HTMTAP_CLAIM_WRAP;
 	err = htmtap_reservation_take(&capture->reservation, capture->claim.targets,
-				      claim->target_count, &capture->caller);
+				      claim->target_count, &capture->hv);
 	for (unsigned int i = 0; !err && i < claim->target_count; i++)
 		err = capture_ask_size(capture, i);
 	if (err) {
@@ -236,7 +236,7 @@ static int capture_call_all(struct htmtap_capture *capture, enum htmtap_operatio
 
 		if (capture->interrupted && capture->target_phases[i] == phase)
 			continue;
-		err = htmtap_hcall(&capture->caller, operation, &capture->claim.targets[i], 0);
+		err = htmtap_hcall(&capture->hv, operation, &capture->claim.targets[i], 0);
 		if (err)
 			return err;
 		capture->target_phases[i] = phase;
@@ -250,7 +250,7 @@ int htmtap_capture_start(struct htmtap_capture *capture)
 
 	if (!capture->reservation.count || capture->phase != HTMTAP_IDLE)
 		return -EBADFD;
-	err = htmtap_snapshot_take(&capture->snapshots[0], &capture->caller);
+	err = htmtap_snapshot_take(&capture->snapshots[0], &capture->hv);
 	err = err ?: htmtap_map_watch_open(&capture->watch, capture->claim.lp);
 	if (!err && capture->claim.flags & HTMTAP_CLAIM_CONTEXT)
 		err = htmtap_marker_prepare(&capture->marker);
@@ -278,7 +278,7 @@ int htmtap_capture_stop(struct htmtap_capture *capture)
 	err = capture_call_all(capture, HTMTAP_HTM_STOP, HTMTAP_STOPPED);
 	if (!err)
 		capture_stop_trigger(capture);
-	err = err ?: htmtap_snapshot_take(&capture->snapshots[1], &capture->caller);
+	err = err ?: htmtap_snapshot_take(&capture->snapshots[1], &capture->hv);
 	if (err)
 		return capture_leave(capture, HTMTAP_IOC_STOP, err);
 	htmtap_map_watch_close(&capture->watch);
@@ -315,9 +315,9 @@ static int capture_update_map(struct htmtap_capture *capture)
 
 	if (!moved && capture->snapshots[0].known && capture->snapshots[1].known)
 		return 0;
-	err = htmtap_memmap_build(&map, capture->snapshots, capture->claim.lp, &capture->caller);
+	err = htmtap_memmap_build(&map, capture->snapshots, capture->claim.lp, &capture->hv);
 	if (!err && moved)
-		err = htmtap_map_watch_apply(&capture->watch, &map, &capture->caller);
+		err = htmtap_map_watch_apply(&capture->watch, &map, &capture->hv);
 	if (err) {
 		htmtap_memmap_free(&map);
 		return err;

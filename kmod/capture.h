@@ -16,7 +16,7 @@ enum htmtap_phase {
 };
 
 struct htmtap_capture {
-	struct htmtap_caller caller;
+	struct htmtap_hcall_context hv;
 	struct htmtap_emitter emitter;
 	struct htmtap_claim claim;
 	struct htmtap_reservation reservation;

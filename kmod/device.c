@@ -65,7 +65,7 @@ static int device_reboot(struct notifier_block *block, unsigned long action, voi
 {
 	struct client *client = container_of(block, struct client, reboot_notifier);
 
-	htmtap_caller_cancel(&client->capture.caller);
+	htmtap_hcall_cancel(&client->capture.hv);
 	client_end_window(client);
 	return NOTIFY_OK;
 }
@@ -109,7 +109,7 @@ static void device_info(struct htmtap_info *info)
 {
 	info->abi_version = HTMTAP_ABI_VERSION;
 	info->features =
-		HTMTAP_FEATURE_BATCHES | HTMTAP_FEATURE_WRAP | HTMTAP_FEATURE_FREEZER |
+
 		(htmtap_context_available() ? HTMTAP_FEATURE_CONTEXT | HTMTAP_FEATURE_TRIGGERS
 					    : 0) |
 		(IS_ENABLED(CONFIG_HTMTAP_PAGES) ? HTMTAP_FEATURE_PAGES : 0) |
@@ -123,7 +123,7 @@ static void device_state(struct htmtap_capture *capture, struct htmtap_state *st
 {
 	state->decoded = READ_ONCE(capture->emitter.decoded);
 	state->abandoned = READ_ONCE(capture->emitter.abandoned);
-	state->failure = data_race(capture->caller.failure);
+	state->failure = data_race(capture->hv.failure);
 }
 
 static int device_page(struct htmtap_capture *capture, struct htmtap_page __user *user)
@@ -190,11 +190,11 @@ static int device_call(struct htmtap_capture *capture, unsigned int request, uni
 		htmtap_capture_end_window(capture);
 		return 0;
 	case HTMTAP_IOC_QUERY:
-		return htmtap_admin_query(&capture->caller, &arg->query);
+		return htmtap_admin_query(&capture->hv, &arg->query);
 	case HTMTAP_IOC_SETUP:
-		return htmtap_admin_setup(&capture->caller, &arg->setup);
+		return htmtap_admin_setup(&capture->hv, &arg->setup);
 	case HTMTAP_IOC_RESET:
-		return htmtap_admin_reset(&capture->caller, &arg->target);
+		return htmtap_admin_reset(&capture->hv, &arg->target);
 	case HTMTAP_IOC_AIM:
 		return device_set_trigger(capture, &arg->aim);
 	case HTMTAP_IOC_PROBE:
@@ -231,7 +231,10 @@ static int device_request(struct client *client, unsigned int request, union arg
 		device_state(&client->capture, &arg->state);
 		return 0;
 	case HTMTAP_IOC_CANCEL:
-		htmtap_caller_cancel(&client->capture.caller);
+		htmtap_hcall_cancel(&client->capture.hv);
+		return 0;
+	case HTMTAP_IOC_ROOM:
+		htmtap_emitter_wake(&client->capture.emitter);
 		return 0;
 	case HTMTAP_IOC_HOLD_EXIT:
 		return htmtap_exit_hold_open(arg->pid);

@@ -34,7 +34,7 @@ struct htmtap_dump {
 	bool skipping; /* up to its BEGIN, to the last mark before the capture's since_ns */
 	struct htmtap_plan plan;
 	u64 offset;	 /* of the next step, counted from where the plan begins */
-	u64 chunk_start; /* the part of the dump that the caller's buffer holds */
+	u64 chunk_start; /* the part of the dump that the hcall buffer holds */
 	u64 chunk_end;
 	bool begun;			/* BPF has accepted the BEGIN event */
 	struct htmtap_raw_scan scan;	/* the decoder gives the findings of a decoded dump */
@@ -91,7 +91,7 @@ static void dump_decode(struct htmtap_dump *dump, const u8 *chunk, size_t size)
 
 static void dump_consume(struct htmtap_dump *dump)
 {
-	const u8 *at = dump->capture->caller.buffer + (dump->offset - dump->chunk_start);
+	const u8 *at = dump->capture->hv.buffer + (dump->offset - dump->chunk_start);
 	size_t size = min_t(u64, dump->chunk_end - dump->offset, STEP_SIZE);
 
 	if (dump->seam)
@@ -110,25 +110,25 @@ static void dump_consume(struct htmtap_dump *dump)
  */
 static int dump_read(struct htmtap_dump *dump)
 {
-	struct htmtap_caller *caller = &dump->capture->caller;
+	struct htmtap_hcall_context *hv = &dump->capture->hv;
 	const struct htmtap_plan *plan = &dump->plan;
 	u64 at = (plan->part.offset + dump->offset) % plan->size, lead = at % OFFSET_GRAIN;
-	size_t size = min_t(u64, caller->buffer_size, plan->size - (at - lead)), used;
+	size_t size = min_t(u64, hv->buffer_size, plan->size - (at - lead)), used;
 	int result = 0;
 
 	if (dump->offset < plan->length)
-		result = htmtap_hcall_read(caller, HTMTAP_HTM_DUMP, dump->target, size, at - lead);
+		result = htmtap_hcall_read(hv, HTMTAP_HTM_DUMP, dump->target, size, at - lead);
 	else
 		size = 0;
 	if (result < 0)
 		return result;
-	used = result ? 0 : chunk_used(caller->buffer, size);
+	used = result ? 0 : chunk_used(hv->buffer, size);
 	dump->chunk_start = dump->offset - lead;
 	dump->chunk_end = used ? min(dump->chunk_start + round_up(used, OFFSET_GRAIN), plan->length)
 			       : dump->offset;
 	if (result)
 		dump->window.end = HTMTAP_END_NOT_AVAILABLE;
-	else if (!used && dump->offset && size < caller->buffer_size)
+	else if (!used && dump->offset && size < hv->buffer_size)
 		dump->window.end = HTMTAP_END_BUFFER;
 	else if (!used)
 		dump->window.end = HTMTAP_END_ZEROS;
@@ -274,7 +274,7 @@ static void dump_end_skip(struct htmtap_dump *dump, u64 from_ns)
 /* In a buffer that does not wrap, looks for the last mark that is older than what is wanted. */
 static int dump_skip(struct htmtap_dump *dump)
 {
-	const u8 *at = dump->capture->caller.buffer + (dump->offset - dump->chunk_start);
+	const u8 *at = dump->capture->hv.buffer + (dump->offset - dump->chunk_start);
 	const struct htmtap_context *mark = &dump->scan.context;
 	enum htmtap_finding found;
 
@@ -334,7 +334,7 @@ static void dump_abort(struct htmtap_dump *dump, int err)
 /* The emitter remembers its errors, so a step leaves those to the next flush. */
 static int dump_step(struct htmtap_dump *dump)
 {
-	int err = htmtap_caller_check(&dump->capture->caller);
+	int err = htmtap_hcall_check(&dump->capture->hv);
 
 	dump->begun = dump->target && !dump->seam && !dump->skipping;
 	if (err)

@@ -10,10 +10,6 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* The wait doubles while the reader stays behind. */
-#define FIRST_WAIT_US 500U
-#define MAX_DOUBLINGS 5U
-
 struct queued_event {
 	struct list_head node;
 	u32 repeat;
@@ -21,13 +17,13 @@ struct queued_event {
 	u8 payload[] __aligned(8);
 };
 
-void htmtap_emitter_init(struct htmtap_emitter *emitter, struct htmtap_caller *caller)
+void htmtap_emitter_init(struct htmtap_emitter *emitter, struct htmtap_hcall_context *hv)
 {
-	emitter->caller = caller;
+	emitter->hv = hv;
 	INIT_LIST_HEAD(&emitter->backlog);
 }
 
-/* Offers a batch as RECORDS events, in full. */
+/* Shows observers a batch as RECORDS events, in full. */
 static void emitter_trace_records(struct htmtap_emitter *emitter, struct htmtap_answer *answer,
 				  struct htmtap_event event, const struct htmtap_batch_event *from)
 {
@@ -48,11 +44,9 @@ static void emitter_trace_batch(struct htmtap_emitter *emitter, struct htmtap_an
 {
 	struct htmtap_answer unheard = *answer;
 
-	if (emitter->answers_batches)
-		trace_htmtap_batch(answer, event, payload);
+	trace_htmtap_batch(answer, event, payload);
 	if (trace_htmtap_records_enabled())
-		emitter_trace_records(emitter, emitter->answers_batches ? &unheard : answer, *event,
-				      payload);
+		emitter_trace_records(emitter, &unheard, *event, payload);
 }
 
 static void emitter_trace(struct htmtap_emitter *emitter, struct htmtap_answer *answer,
@@ -136,16 +130,35 @@ static int emitter_send(struct htmtap_emitter *emitter, const void *payload)
 	return err == -EAGAIN ? emitter_queue(emitter, payload, 1) : err;
 }
 
+void htmtap_emitter_wake(struct htmtap_emitter *emitter)
+{
+	/* The release pairs with emitter_send_queued(), and orders the reader's use of its ring. */
+	atomic_inc_return_release(&emitter->wakeups);
+	wake_up(&emitter->hv->wait);
+}
+
+/* It is not inlined, so that a thread's stack in /proc shows what it waits for. */
+static noinline int emitter_await_room(struct htmtap_emitter *emitter, int wakeups)
+{
+	struct htmtap_hcall_context *hv = emitter->hv;
+
+	wait_event_interruptible(hv->wait, atomic_read(&emitter->wakeups) != wakeups ||
+						   READ_ONCE(hv->cancelled));
+	return htmtap_hcall_check(hv);
+}
+
 static int emitter_send_queued(struct htmtap_emitter *emitter, struct queued_event *queued)
 {
 	for (;;) {
+		/* Pairs with htmtap_emitter_wake(): BPF sees the room, or the count changes later.
+		 */
+		int wakeups = atomic_read_acquire(&emitter->wakeups);
 		int err = emitter_try(emitter, &queued->event, queued->payload, queued->repeat);
 
 		if (err != -EAGAIN)
 			return err;
-		err = htmtap_caller_sleep(emitter->caller,
-					  FIRST_WAIT_US << min(queued->repeat, MAX_DOUBLINGS));
 		queued->repeat++;
+		err = emitter_await_room(emitter, wakeups);
 		if (err)
 			return err;
 	}

@@ -14,11 +14,11 @@
  * Of a BATCH event only the pointers are copied, so flush before changing what they lead to.
  */
 struct htmtap_emitter {
-	struct htmtap_caller *caller;
+	struct htmtap_hcall_context *hv;
 	struct htmtap_event event; /* its capture, window and target go into every event */
 	struct list_head backlog;
 	int error;
-	bool answers_batches;	     /* the capture's program does; otherwise it answers RECORDS */
+	atomic_t wakeups;	     /* ROOM requests so far */
 	struct htmtap_record *whole; /* room for one RECORDS event */
 
 	/* Records that have left the emitter, and those of them that BPF never accepted */
@@ -26,7 +26,10 @@ struct htmtap_emitter {
 	u64 abandoned;
 };
 
-void htmtap_emitter_init(struct htmtap_emitter *emitter, struct htmtap_caller *caller);
+void htmtap_emitter_init(struct htmtap_emitter *emitter, struct htmtap_hcall_context *hv);
+
+/* The ROOM request. It may run at the same time as the other calls. */
+void htmtap_emitter_wake(struct htmtap_emitter *emitter);
 
 /* Waits until the backlog is empty. After HTMTAP_INTERRUPTED it may be called again. */
 int htmtap_emitter_flush(struct htmtap_emitter *emitter);

@@ -18,64 +18,64 @@
 #define RELEASE_HOPELESS_TRIES 3
 #define RELEASE_STEP_MS 100U
 
-int htmtap_caller_init(struct htmtap_caller *caller, size_t size)
+int htmtap_hcall_init(struct htmtap_hcall_context *hv, size_t size)
 {
 	int least = get_order(HTMTAP_REPLY_SIZE);
 
-	init_waitqueue_head(&caller->wait);
+	init_waitqueue_head(&hv->wait);
 	for (int order = get_order(size); order >= least; order--) {
 		gfp_t effort = order > least ? __GFP_NORETRY : __GFP_RETRY_MAYFAIL;
 
-		caller->buffer = (u8 *)__get_free_pages(GFP_KERNEL | __GFP_NOWARN | effort, order);
-		caller->buffer_size = PAGE_SIZE << order;
-		if (caller->buffer)
+		hv->buffer = (u8 *)__get_free_pages(GFP_KERNEL | __GFP_NOWARN | effort, order);
+		hv->buffer_size = PAGE_SIZE << order;
+		if (hv->buffer)
 			return 0;
 	}
 	return -ENOMEM;
 }
 
-void htmtap_caller_destroy(struct htmtap_caller *caller)
+void htmtap_hcall_destroy(struct htmtap_hcall_context *hv)
 {
-	free_pages((unsigned long)caller->buffer, get_order(caller->buffer_size));
+	free_pages((unsigned long)hv->buffer, get_order(hv->buffer_size));
 }
 
-void htmtap_caller_cancel(struct htmtap_caller *caller)
+void htmtap_hcall_cancel(struct htmtap_hcall_context *hv)
 {
-	/* wake_up() orders this store against the waiter's test in htmtap_caller_sleep(). */
-	WRITE_ONCE(caller->cancelled, true);
-	wake_up(&caller->wait);
+	/* wake_up() orders this store against the tests of those that wait on the queue. */
+	WRITE_ONCE(hv->cancelled, true);
+	wake_up(&hv->wait);
 }
 
-int htmtap_caller_check(struct htmtap_caller *caller)
+int htmtap_hcall_check(struct htmtap_hcall_context *hv)
 {
 	cond_resched();
-	if (READ_ONCE(caller->cancelled))
+	if (READ_ONCE(hv->cancelled))
 		return -ECANCELED;
 	return signal_pending(current) ? HTMTAP_INTERRUPTED : 0;
 }
 
-int htmtap_caller_sleep(struct htmtap_caller *caller, unsigned int us)
+int htmtap_hcall_sleep(struct htmtap_hcall_context *hv, unsigned int us)
 {
-	wait_event_interruptible_hrtimeout(caller->wait, READ_ONCE(caller->cancelled),
+	wait_event_interruptible_hrtimeout(hv->wait, READ_ONCE(hv->cancelled),
 					   ns_to_ktime((u64)us * NSEC_PER_USEC));
-	return htmtap_caller_check(caller);
+	return htmtap_hcall_check(hv);
 }
 
-int htmtap_caller_fail(struct htmtap_caller *caller, enum htmtap_cause cause,
-		       enum htmtap_operation operation, const struct htmtap_target *target,
-		       s64 value)
+int htmtap_hcall_fail(struct htmtap_hcall_context *hv, enum htmtap_cause cause,
+		      enum htmtap_operation operation, const struct htmtap_target *target,
+		      s64 value)
 {
-	if (!caller->failure.cause) {
-		caller->failure = (struct htmtap_failure){ cause, operation, .value = value };
+	if (!hv->failure.cause) {
+		hv->failure = (struct htmtap_failure){ cause, operation, .value = value };
 		if (target)
-			caller->failure.target = *target;
+			hv->failure.target = *target;
 	}
 	if (cause == HTMTAP_CAUSE_CLAIMED)
 		return -EBUSY;
 	return cause == HTMTAP_CAUSE_STILL_BUSY ? -ETIMEDOUT : -EIO;
 }
 
-static long hcall_once(const struct htmtap_caller *caller, enum htmtap_operation operation,
+static long hcall_once(const struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		       const struct htmtap_target *target, u64 p1, u64 p2, u64 p3)
 {
 	u64 flags = FLAG_HARDWARE_TARGET, where = 0, what = (u64)operation << 48;
@@ -84,7 +84,7 @@ static long hcall_once(const struct htmtap_caller *caller, enum htmtap_operation
 		where = (u64)target->node << 48 | (u64)target->chip << 32 | (u64)target->core << 16;
 		what |= (u64)target->type << 32;
 	}
-	if (operation == HTMTAP_HTM_CONFIGURE && !caller->wraps) {
+	if (operation == HTMTAP_HTM_CONFIGURE && !hv->wraps) {
 		flags |= FLAG_NO_WRAP;
 		p1 = p2 = U64_MAX;
 	}
@@ -115,16 +115,16 @@ static bool hcall_waited_enough(ktime_t start, unsigned int busy_ms)
 	return ktime_ms_delta(ktime_get(), start) > (s64)busy_ms + htmtap_busy_timeout_ms();
 }
 
-static int hcall_refused(struct htmtap_caller *caller, enum htmtap_operation operation,
+static int hcall_refused(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 			 const struct htmtap_target *target, long status)
 {
-	return htmtap_caller_fail(
-		caller, hcall_busy_ms(status) ? HTMTAP_CAUSE_STILL_BUSY : HTMTAP_CAUSE_REFUSED,
+	return htmtap_hcall_fail(
+		hv, hcall_busy_ms(status) ? HTMTAP_CAUSE_STILL_BUSY : HTMTAP_CAUSE_REFUSED,
 		operation, target, status);
 }
 
 /* Returns 0 and the last status in *@status, or why waiting ended. */
-static int hcall_retry(struct htmtap_caller *caller, enum htmtap_operation operation,
+static int hcall_retry(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		       const struct htmtap_target *target, const u64 p[3], long *status)
 {
 	ktime_t start = ktime_get();
@@ -133,53 +133,51 @@ static int hcall_retry(struct htmtap_caller *caller, enum htmtap_operation opera
 		unsigned int ms;
 		int err;
 
-		*status = hcall_once(caller, operation, target, p[0], p[1], p[2]);
+		*status = hcall_once(hv, operation, target, p[0], p[1], p[2]);
 		ms = hcall_busy_ms(*status);
 		if (!ms || hcall_waited_enough(start, ms))
 			return 0;
-		err = htmtap_caller_sleep(caller, min(ms, BUSY_STEP_MS) * USEC_PER_MSEC);
+		err = htmtap_hcall_sleep(hv, min(ms, BUSY_STEP_MS) * USEC_PER_MSEC);
 		if (err)
 			return err;
 	}
 }
 
-int htmtap_hcall(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		 const struct htmtap_target *target, u64 parameter)
 {
 	const u64 p[3] = { parameter };
 	long status;
-	int err = hcall_retry(caller, operation, target, p, &status);
+	int err = hcall_retry(hv, operation, target, p, &status);
 
 	if (err || hcall_succeeded(status))
 		return err;
-	return hcall_refused(caller, operation, target, status);
+	return hcall_refused(hv, operation, target, status);
 }
 
-int htmtap_hcall_read(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall_read(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		      const struct htmtap_target *target, size_t size, u64 cursor)
 {
-	const u64 p[3] = { __pa(caller->buffer), size, cursor };
+	const u64 p[3] = { __pa(hv->buffer), size, cursor };
 	long status;
-	int err = htmtap_caller_check(caller);
+	int err = htmtap_hcall_check(hv);
 
 	if (err)
 		return err;
 	/* The call does not say how much it wrote, and the rest must not pass for a reply. */
-	memset(caller->buffer, 0, size);
-	err = hcall_retry(caller, operation, target, p, &status);
+	memset(hv->buffer, 0, size);
+	err = hcall_retry(hv, operation, target, p, &status);
 	if (err || hcall_succeeded(status))
 		return err;
-	return status == HTMTAP_H_NOT_AVAILABLE ? 1
-						: hcall_refused(caller, operation, target, status);
+	return status == HTMTAP_H_NOT_AVAILABLE ? 1 : hcall_refused(hv, operation, target, status);
 }
 
-int htmtap_hcall_reply(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall_reply(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		       const struct htmtap_target *target, size_t size, u64 cursor)
 {
-	int result = htmtap_hcall_read(caller, operation, target, size, cursor);
+	int result = htmtap_hcall_read(hv, operation, target, size, cursor);
 
-	return result <= 0 ? result
-			   : hcall_refused(caller, operation, target, HTMTAP_H_NOT_AVAILABLE);
+	return result <= 0 ? result : hcall_refused(hv, operation, target, HTMTAP_H_NOT_AVAILABLE);
 }
 
 /* A refusal may pass, so it is tried again for some seconds, unless no wait can change it. */
@@ -190,16 +188,16 @@ static unsigned int release_tries(long status)
 	return RELEASE_TRIES;
 }
 
-int htmtap_hcall_release(struct htmtap_caller *caller, const struct htmtap_target *target,
+int htmtap_hcall_release(struct htmtap_hcall_context *hv, const struct htmtap_target *target,
 			 bool running)
 {
 	unsigned int wrong_states = 0, refusals = 0;
 	ktime_t start = ktime_get();
 
 	for (unsigned int try = 1;; try++) {
-		long stop = running ? hcall_once(caller, HTMTAP_HTM_STOP, target, 0, 0, 0)
-				    : HTMTAP_H_STATE;
-		long status = hcall_once(caller, HTMTAP_HTM_DECONFIGURE, target, 0, 0, 0);
+		long stop =
+			running ? hcall_once(hv, HTMTAP_HTM_STOP, target, 0, 0, 0) : HTMTAP_H_STATE;
+		long status = hcall_once(hv, HTMTAP_HTM_DECONFIGURE, target, 0, 0, 0);
 		unsigned int ms = max(hcall_busy_ms(stop), hcall_busy_ms(status));
 
 		if (hcall_succeeded(status))
@@ -209,9 +207,9 @@ int htmtap_hcall_release(struct htmtap_caller *caller, const struct htmtap_targe
 		    ++wrong_states > 2)
 			return 1;
 		if (hcall_busy_ms(stop) && hcall_waited_enough(start, ms))
-			return hcall_refused(caller, HTMTAP_HTM_STOP, target, stop);
+			return hcall_refused(hv, HTMTAP_HTM_STOP, target, stop);
 		if (ms ? hcall_waited_enough(start, ms) : ++refusals >= release_tries(status))
-			return hcall_refused(caller, HTMTAP_HTM_DECONFIGURE, target, status);
+			return hcall_refused(hv, HTMTAP_HTM_DECONFIGURE, target, status);
 		running = true;
 		msleep(clamp(ms, min(try * try, RELEASE_STEP_MS), BUSY_STEP_MS));
 	}

@@ -7,7 +7,7 @@
 
 #include "htmtap.h"
 
-/* The size of every reply but a dump's. The caller's buffer is at least this large. */
+/* The size of every reply but a dump's. The hcall buffer is at least this large. */
 #define HTMTAP_REPLY_SIZE SZ_64K
 
 /*
@@ -16,8 +16,8 @@
  */
 #define HTMTAP_INTERRUPTED (-ERESTARTNOHAND)
 
-/* One descriptor's hypervisor calls. Only htmtap_caller_cancel() may run concurrently. */
-struct htmtap_caller {
+/* One descriptor's hypervisor calls. Only htmtap_hcall_cancel() may run concurrently. */
+struct htmtap_hcall_context {
 	u8 *buffer; /* physically contiguous */
 	size_t buffer_size;
 	struct htmtap_failure failure; /* the first failure of the current request */
@@ -27,36 +27,36 @@ struct htmtap_caller {
 };
 
 /* The buffer has @size bytes, or fewer where memory is short. */
-int htmtap_caller_init(struct htmtap_caller *caller, size_t size);
-void htmtap_caller_destroy(struct htmtap_caller *caller);
-void htmtap_caller_cancel(struct htmtap_caller *caller);
+int htmtap_hcall_init(struct htmtap_hcall_context *hv, size_t size);
+void htmtap_hcall_destroy(struct htmtap_hcall_context *hv);
+void htmtap_hcall_cancel(struct htmtap_hcall_context *hv);
 
 /* Both fail with -ECANCELED, or after a signal with HTMTAP_INTERRUPTED. */
-int htmtap_caller_check(struct htmtap_caller *caller);
-int htmtap_caller_sleep(struct htmtap_caller *caller, unsigned int us);
+int htmtap_hcall_check(struct htmtap_hcall_context *hv);
+int htmtap_hcall_sleep(struct htmtap_hcall_context *hv, unsigned int us);
 
 /* Notes why the request fails, and returns its errno. @target may be NULL. */
-int htmtap_caller_fail(struct htmtap_caller *caller, enum htmtap_cause cause,
-		       enum htmtap_operation operation, const struct htmtap_target *target,
-		       s64 value);
+int htmtap_hcall_fail(struct htmtap_hcall_context *hv, enum htmtap_cause cause,
+		      enum htmtap_operation operation, const struct htmtap_target *target,
+		      s64 value);
 
 /* Each of these retries while the hypervisor is busy. */
-int htmtap_hcall(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		 const struct htmtap_target *target, u64 parameter);
 
 /* Reads into the first @size bytes of the buffer. Returns 1 past the end of the data. */
-int htmtap_hcall_read(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall_read(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		      const struct htmtap_target *target, size_t size, u64 cursor);
 
 /* Like htmtap_hcall_read(), but the end of the data is an error. */
-int htmtap_hcall_reply(struct htmtap_caller *caller, enum htmtap_operation operation,
+int htmtap_hcall_reply(struct htmtap_hcall_context *hv, enum htmtap_operation operation,
 		       const struct htmtap_target *target, size_t size, u64 cursor);
 
 /*
  * Stops and deconfigures @target. It waits for a busy hypervisor as the other calls do, but
  * nothing interrupts it. Returns 1 if the target was not configured.
  */
-int htmtap_hcall_release(struct htmtap_caller *caller, const struct htmtap_target *target,
+int htmtap_hcall_release(struct htmtap_hcall_context *hv, const struct htmtap_target *target,
 			 bool running);
 
 #endif

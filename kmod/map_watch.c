@@ -16,10 +16,10 @@
 static int watch_fold(struct htmtap_map_watch *watch, const struct htmtap_snapshot *snapshot)
 {
 	struct htmtap_map map = {};
-	int err = htmtap_memmap_flatten(&map, snapshot, watch->lp, &watch->caller);
+	int err = htmtap_memmap_flatten(&map, snapshot, watch->lp, &watch->hv);
 
 	if (!err && watch->has_earlier)
-		err = htmtap_memmap_narrow(&map, &watch->earlier, &watch->caller);
+		err = htmtap_memmap_narrow(&map, &watch->earlier, &watch->hv);
 	swap(watch->earlier, map);
 	htmtap_memmap_free(&map);
 	watch->has_earlier = true;
@@ -31,7 +31,7 @@ static int watch_fold(struct htmtap_map_watch *watch, const struct htmtap_snapsh
 static void watch_read(struct htmtap_map_watch *watch, struct htmtap_snapshot *snapshot,
 		       u64 opened_ns)
 {
-	if (htmtap_snapshot_take(snapshot, &watch->caller))
+	if (htmtap_snapshot_take(snapshot, &watch->hv))
 		return;
 	mutex_lock(&watch->lock);
 	if (watch->opened_ns == opened_ns && !watch->error) {
@@ -58,21 +58,21 @@ static int watch_thread(void *data)
 			took_ms = (ktime_get_ns() - now) / NSEC_PER_MSEC;
 		}
 		rest_ms = min_t(u64, max(period_ms, REST_FACTOR * took_ms), MAX_REST_MS);
-	} while (!htmtap_caller_sleep(&watch->caller, rest_ms * USEC_PER_MSEC));
+	} while (!htmtap_hcall_sleep(&watch->hv, rest_ms * USEC_PER_MSEC));
 	htmtap_snapshot_free(&snapshot);
 	return 0;
 }
 
 static int watch_begin(struct htmtap_map_watch *watch, u32 lp)
 {
-	int err = htmtap_caller_init(&watch->caller, HTMTAP_REPLY_SIZE);
+	int err = htmtap_hcall_init(&watch->hv, HTMTAP_REPLY_SIZE);
 	struct task_struct *thread;
 
 	if (err)
 		return err;
 	thread = kthread_create(watch_thread, watch, "htmtap-map");
 	if (IS_ERR(thread)) {
-		htmtap_caller_destroy(&watch->caller);
+		htmtap_hcall_destroy(&watch->hv);
 		return PTR_ERR(thread);
 	}
 	watch->lp = lp;
@@ -117,27 +117,27 @@ bool htmtap_map_watch_saw_change(const struct htmtap_map_watch *watch,
 }
 
 int htmtap_map_watch_apply(const struct htmtap_map_watch *watch, struct htmtap_map *map,
-			   struct htmtap_caller *caller)
+			   struct htmtap_hcall_context *hv)
 {
 	struct htmtap_map latest = {};
-	int err = watch->error ?: htmtap_memmap_flatten(&latest, &watch->latest, watch->lp, caller);
+	int err = watch->error ?: htmtap_memmap_flatten(&latest, &watch->latest, watch->lp, hv);
 
-	err = err ?: htmtap_memmap_narrow(map, &latest, caller);
+	err = err ?: htmtap_memmap_narrow(map, &latest, hv);
 	htmtap_memmap_free(&latest);
 	if (err || !watch->has_earlier)
 		return err;
-	return htmtap_memmap_narrow(map, &watch->earlier, caller);
+	return htmtap_memmap_narrow(map, &watch->earlier, hv);
 }
 
 void htmtap_map_watch_destroy(struct htmtap_map_watch *watch)
 {
 	if (!watch->thread)
 		return;
-	htmtap_caller_cancel(&watch->caller);
+	htmtap_hcall_cancel(&watch->hv);
 	kthread_stop(watch->thread);
 	put_task_struct(watch->thread);
 	htmtap_snapshot_free(&watch->latest);
 	htmtap_memmap_free(&watch->earlier);
-	htmtap_caller_destroy(&watch->caller);
+	htmtap_hcall_destroy(&watch->hv);
 	mutex_destroy(&watch->lock);
 }

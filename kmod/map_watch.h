@@ -9,7 +9,7 @@
 /* Keeps reading the map while a long window runs. All zeros is one that has not begun. */
 struct htmtap_map_watch {
 	struct task_struct *thread;
-	struct htmtap_caller caller; /* the thread's */
+	struct htmtap_hcall_context hv; /* the thread's */
 	u32 lp;
 
 	struct mutex lock; /* over the rest; never held through a hypervisor call */
@@ -30,7 +30,7 @@ bool htmtap_map_watch_saw_change(const struct htmtap_map_watch *watch,
 				 const struct htmtap_snapshot *before);
 /* Makes all in @map unstable that some snapshot translated otherwise. */
 int htmtap_map_watch_apply(const struct htmtap_map_watch *watch, struct htmtap_map *map,
-			   struct htmtap_caller *caller);
+			   struct htmtap_hcall_context *hv);
 
 void htmtap_map_watch_destroy(struct htmtap_map_watch *watch);
 

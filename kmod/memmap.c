@@ -21,9 +21,9 @@ struct walk {
 	unsigned int empty_blocks;
 };
 
-static int map_fail(struct htmtap_caller *caller, enum htmtap_cause cause, s64 value)
+static int map_fail(struct htmtap_hcall_context *hv, enum htmtap_cause cause, s64 value)
 {
-	return htmtap_caller_fail(caller, cause, HTMTAP_HTM_MAP, NULL, value);
+	return htmtap_hcall_fail(hv, cause, HTMTAP_HTM_MAP, NULL, value);
 }
 
 static int snapshot_append(struct htmtap_snapshot *snapshot, const u8 *block, size_t size)
@@ -58,40 +58,39 @@ static int walk_store(struct walk *walk, struct htmtap_snapshot *snapshot, const
 	return 0;
 }
 
-/* Takes the block in the caller's buffer. */
+/* Takes the block in the hcall buffer. */
 static int walk_step(struct walk *walk, struct htmtap_snapshot *snapshot,
-		     struct htmtap_caller *caller)
+		     struct htmtap_hcall_context *hv)
 {
-	u64 count = htmtap_block_count(caller->buffer);
+	u64 count = htmtap_block_count(hv->buffer);
 
 	if (count >= HTMTAP_REPLY_SIZE / HTMTAP_MAP_UNIT)
-		return map_fail(caller, HTMTAP_CAUSE_MAP_COUNT, count);
+		return map_fail(hv, HTMTAP_CAUSE_MAP_COUNT, count);
 	walk->entries += count;
 	if (walk->entries > HTMTAP_MAX_RANGES)
-		return map_fail(caller, HTMTAP_CAUSE_MAP_LIMIT, 0);
+		return map_fail(hv, HTMTAP_CAUSE_MAP_LIMIT, 0);
 
 	if (is_power_of_2(++walk->blocks))
 		walk->milestone = walk->cursor;
-	walk->cursor = htmtap_block_cursor(caller->buffer);
+	walk->cursor = htmtap_block_cursor(hv->buffer);
 	walk->empty_blocks += !count;
 	if (!htmtap_cursor_ends(walk->cursor) &&
 	    (walk->cursor == walk->milestone || walk->empty_blocks > MAX_EMPTY_BLOCKS))
-		return map_fail(caller, HTMTAP_CAUSE_MAP_LOOP, walk->cursor);
-	return walk_store(walk, snapshot, caller->buffer, (count + 1) * HTMTAP_MAP_UNIT);
+		return map_fail(hv, HTMTAP_CAUSE_MAP_LOOP, walk->cursor);
+	return walk_store(walk, snapshot, hv->buffer, (count + 1) * HTMTAP_MAP_UNIT);
 }
 
-int htmtap_snapshot_take(struct htmtap_snapshot *snapshot, struct htmtap_caller *caller)
+int htmtap_snapshot_take(struct htmtap_snapshot *snapshot, struct htmtap_hcall_context *hv)
 {
 	struct walk walk = { .last_size = snapshot->size };
-	int err = htmtap_hcall_reply(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE, 0);
+	int err = htmtap_hcall_reply(hv, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE, 0);
 
 	snapshot->size = 0;
 	while (!err) {
-		err = walk_step(&walk, snapshot, caller);
+		err = walk_step(&walk, snapshot, hv);
 		if (err || htmtap_cursor_ends(walk.cursor))
 			break;
-		err = htmtap_hcall_read(caller, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE,
-					walk.cursor);
+		err = htmtap_hcall_read(hv, HTMTAP_HTM_MAP, NULL, HTMTAP_REPLY_SIZE, walk.cursor);
 	}
 	snapshot->known &= snapshot->size == walk.last_size;
 	return min(err, 0);
@@ -114,7 +113,7 @@ static void *array_alloc(size_t count, size_t size)
 }
 
 int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_snapshot *snapshot, u32 lp,
-			  struct htmtap_caller *caller)
+			  struct htmtap_hcall_context *hv)
 {
 	struct htmtap_range *ranges, *flat;
 	struct htmtap_heap_item *work;
@@ -123,7 +122,7 @@ int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_snapshot *
 
 	/* The walk has checked the counts. */
 	if (htmtap_map_parse(snapshot->data, snapshot->size, NULL, &scan))
-		return map_fail(caller, HTMTAP_CAUSE_MAP_RANGE, scan.offset);
+		return map_fail(hv, HTMTAP_CAUSE_MAP_RANGE, scan.offset);
 
 	ranges = array_alloc(scan.count, sizeof(*ranges));
 	work = array_alloc(scan.count, 2 * sizeof(*work));
@@ -140,13 +139,13 @@ int htmtap_memmap_flatten(struct htmtap_map *map, const struct htmtap_snapshot *
 }
 
 static int memmap_join(struct htmtap_map *map, const struct htmtap_map *before,
-		       const struct htmtap_map *after, struct htmtap_caller *caller)
+		       const struct htmtap_map *after, struct htmtap_hcall_context *hv)
 {
 	u32 count = htmtap_map_join(before, after, NULL);
 	struct htmtap_range *ranges;
 
 	if (count > HTMTAP_MAX_RANGES)
-		return map_fail(caller, HTMTAP_CAUSE_MAP_LIMIT, 0);
+		return map_fail(hv, HTMTAP_CAUSE_MAP_LIMIT, 0);
 	ranges = array_alloc(count, sizeof(*ranges));
 	if (!ranges)
 		return -ENOMEM;
@@ -155,10 +154,10 @@ static int memmap_join(struct htmtap_map *map, const struct htmtap_map *before,
 }
 
 int htmtap_memmap_narrow(struct htmtap_map *map, const struct htmtap_map *other,
-			 struct htmtap_caller *caller)
+			 struct htmtap_hcall_context *hv)
 {
 	struct htmtap_map joined = {};
-	int err = memmap_join(&joined, other, map, caller);
+	int err = memmap_join(&joined, other, map, hv);
 
 	htmtap_memmap_free(map);
 	*map = joined;
@@ -166,16 +165,16 @@ int htmtap_memmap_narrow(struct htmtap_map *map, const struct htmtap_map *other,
 }
 
 int htmtap_memmap_build(struct htmtap_map *map, const struct htmtap_snapshot snapshots[2], u32 lp,
-			struct htmtap_caller *caller)
+			struct htmtap_hcall_context *hv)
 {
 	bool changed = !htmtap_snapshot_equal(&snapshots[0], &snapshots[1]);
 	struct htmtap_map before = {}, after = {};
-	int err = htmtap_memmap_flatten(&before, &snapshots[0], lp, caller);
+	int err = htmtap_memmap_flatten(&before, &snapshots[0], lp, hv);
 
 	if (!err && changed)
-		err = htmtap_memmap_flatten(&after, &snapshots[1], lp, caller);
+		err = htmtap_memmap_flatten(&after, &snapshots[1], lp, hv);
 	if (!err)
-		err = memmap_join(map, &before, changed ? &after : &before, caller);
+		err = memmap_join(map, &before, changed ? &after : &before, hv);
 	htmtap_memmap_free(&after);
 	htmtap_memmap_free(&before);
 	return err;

@@ -21,29 +21,6 @@ struct htmtap_records {
 	struct htmtap_record whole[HTMTAP_BATCH];
 };
 
-static int records_emit_event(struct htmtap_records *records,
-			      const struct htmtap_batch_event *event)
-{
-	return htmtap_emit_at(records->emitter, HTMTAP_EVENT_BATCH, event, sizeof(*event),
-			      htmtap_decoder_progress(records->decoder)->offset);
-}
-
-/* A program that answers RECORDS events answers each on its own, so each gets a batch. */
-static int records_emit_split(struct htmtap_records *records, struct htmtap_batch_event event)
-{
-	struct htmtap_batch *batch = &event.batch;
-	int err = 0;
-
-	for (u32 left = batch->count; left; left -= batch->count) {
-		batch->count = min_t(u32, left, HTMTAP_BATCH);
-		err = records_emit_event(records, &event);
-		batch->steps += batch->count;
-		if (batch->cycles)
-			batch->cycles += batch->count;
-	}
-	return err;
-}
-
 static int records_emit(struct htmtap_output *out, const struct htmtap_batch *batch)
 {
 	struct htmtap_records *records = container_of(out, struct htmtap_records, out);
@@ -55,8 +32,8 @@ static int records_emit(struct htmtap_output *out, const struct htmtap_batch *ba
 	/* The records are emitted even after an error, so that they are counted as abandoned. */
 	if (err)
 		htmtap_emitter_discard(records->emitter, err);
-	return records->emitter->answers_batches ? records_emit_event(records, &event)
-						 : records_emit_split(records, event);
+	return htmtap_emit_at(records->emitter, HTMTAP_EVENT_BATCH, &event, sizeof(event),
+			      htmtap_decoder_progress(records->decoder)->offset);
 }
 
 static int records_notify(struct htmtap_output *out, const struct htmtap_notice *notice)
@@ -152,7 +129,6 @@ struct htmtap_records *htmtap_records_new(struct htmtap_capture *capture)
 	}
 	htmtap_sites_init(&records->sites, records->sites.all, HTMTAP_MAX_SITES);
 	records->emitter->whole = records->whole;
-	records->emitter->answers_batches = capture->claim.flags & HTMTAP_CLAIM_BATCHES;
 	return records;
 }
 

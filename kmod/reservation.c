@@ -39,7 +39,7 @@ static const struct htmtap_target *first_reserved(const struct htmtap_target *ta
 
 int htmtap_reservation_take(struct htmtap_reservation *reservation,
 			    const struct htmtap_target *targets, unsigned int count,
-			    struct htmtap_caller *caller)
+			    struct htmtap_hcall_context *hv)
 {
 	const struct htmtap_target *taken;
 
@@ -55,7 +55,7 @@ int htmtap_reservation_take(struct htmtap_reservation *reservation,
 		list_add(&reservation->node, &reservations);
 	}
 	mutex_unlock(&reservations_lock);
-	return taken ? htmtap_caller_fail(caller, HTMTAP_CAUSE_CLAIMED, 0, taken, 0) : 0;
+	return taken ? htmtap_hcall_fail(hv, HTMTAP_CAUSE_CLAIMED, 0, taken, 0) : 0;
 }
 
 void htmtap_reservation_drop(struct htmtap_reservation *reservation)

@@ -18,7 +18,7 @@ bool htmtap_target_valid(const struct htmtap_target *target);
 /* All or none. @targets must last until htmtap_reservation_drop(). */
 int htmtap_reservation_take(struct htmtap_reservation *reservation,
 			    const struct htmtap_target *targets, unsigned int count,
-			    struct htmtap_caller *caller);
+			    struct htmtap_hcall_context *hv);
 void htmtap_reservation_drop(struct htmtap_reservation *reservation);
 
 #endif

@@ -15,14 +15,14 @@ static int survey_target(struct htmtap_capture *capture, unsigned int index, str
 	const struct htmtap_target *target = &capture->claim.targets[index];
 	u64 size = min_not_zero(capture->buffer_sizes[index], (u64)SURVEY_BYTES);
 	struct htmtap_raw_scan scan = { .contexts.nonce = capture->marker.nonce };
-	struct htmtap_caller *caller = &capture->caller;
+	struct htmtap_hcall_context *hv = &capture->hv;
 
 	for (u64 offset = 0; offset < size && !scan.end && !scan.marked; offset += SZ_4K) {
-		int result = htmtap_hcall_read(caller, HTMTAP_HTM_DUMP, target, SZ_4K, offset);
+		int result = htmtap_hcall_read(hv, HTMTAP_HTM_DUMP, target, SZ_4K, offset);
 
-		if (result || !memchr_inv(caller->buffer, 0, SZ_4K))
+		if (result || !memchr_inv(hv->buffer, 0, SZ_4K))
 			return min(result, 0);
-		htmtap_raw_scan(&scan, caller->buffer, SZ_4K);
+		htmtap_raw_scan(&scan, hv->buffer, SZ_4K);
 		cond_resched();
 	}
 	if (scan.marked && scan.context.cpu < nr_cpu_ids)

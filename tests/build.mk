@@ -19,7 +19,7 @@ units: $(UNITS) $(TOOLS)
 # What the guest traces: dynamically linked PIEs with DWARF
 PROGRAMS := $(patsubst tests/%.c,$(O)/%,$(wildcard tests/programs/*.c))
 
-$(O)/programs/%: tests/programs/%.c include/htmtap/mark.h
+$(O)/programs/%: tests/programs/%.c include/htmtap/mark.h include/htmtap/abi.h
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(SYSROOT_FLAGS) -D_GNU_SOURCE -Iinclude $(WARNINGS) -O2 -g -fPIE -pie -pthread -o $@ $<

@@ -36,7 +36,7 @@
 #include "trigger.h"
 
 /* Changes only if a program written for the old number would misbehave. */
-#define HTMTAP_ABI_VERSION 1
+#define HTMTAP_ABI_VERSION 2
 
 #define HTMTAP_MAX_TARGETS 16
 #define HTMTAP_MAX_PAYLOAD (HTMTAP_BATCH * sizeof(struct htmtap_record))
@@ -61,7 +61,7 @@ enum htmtap_event_kind {
 	HTMTAP_EVENT_READING_AFTER,
 	HTMTAP_EVENT_BEGIN,   /* htmtap_window, without what the dump will tell */
 	HTMTAP_EVENT_PAGE,    /* htmtap_page, before the first records that touch the page */
-	HTMTAP_EVENT_RECORDS, /* an array of htmtap_record */
+	HTMTAP_EVENT_RECORDS, /* an array of htmtap_record, for observers; no answer counts */
 	HTMTAP_EVENT_RAW,     /* the dump's bytes from `offset` on; what is skipped is zeros */
 	HTMTAP_EVENT_NOTICE,  /* htmtap_notice */
 	HTMTAP_EVENT_END,     /* htmtap_window */
@@ -102,7 +102,7 @@ struct htmtap_event {
 enum htmtap_verdict {
 	HTMTAP_UNANSWERED, /* DUMP fails with ENOLINK */
 	HTMTAP_ACCEPTED,
-	HTMTAP_AGAIN,  /* no room: the module sleeps and offers the same event again */
+	HTMTAP_AGAIN,  /* no room: the module offers the same event again after ROOM */
 	HTMTAP_FAILED, /* DUMP fails with EPROTO */
 };
 
@@ -238,11 +238,8 @@ struct htmtap_failure {
 
 #define HTMTAP_FEATURE_PAGES (1U << 0)
 #define HTMTAP_FEATURE_SLAB_NAMES (1U << 1)
-#define HTMTAP_FEATURE_BATCHES (1U << 2)
 #define HTMTAP_FEATURE_CONTEXT (1U << 3)
-#define HTMTAP_FEATURE_WRAP (1U << 4)
 #define HTMTAP_FEATURE_TRIGGERS (1U << 5)
-#define HTMTAP_FEATURE_FREEZER (1U << 6)
 
 struct htmtap_info {
 	__u32 abi_version;
@@ -252,10 +249,8 @@ struct htmtap_info {
 	__u64 reserved[6];
 };
 
-#define HTMTAP_CLAIM_RAW (1U << 0)   /* RAW events in place of RECORDS; needed for nest targets */
-#define HTMTAP_CLAIM_PAGES (1U << 1) /* PAGE events */
-/* The program answers BATCH events, and RECORDS are only for observers. */
-#define HTMTAP_CLAIM_BATCHES (1U << 2)
+#define HTMTAP_CLAIM_RAW (1U << 0)     /* RAW events in place of BATCH; needed for nest targets */
+#define HTMTAP_CLAIM_PAGES (1U << 1)   /* PAGE events */
 #define HTMTAP_CLAIM_CONTEXT (1U << 3) /* context marks, and their events */
 #define HTMTAP_CLAIM_WRAP (1U << 4)    /* the buffers wrap; only for core targets */
 
@@ -371,6 +366,8 @@ struct htmtap_freeze {
 #define HTMTAP_IOC_DUMP_END _IOW(HTMTAP_IOC_MAGIC, 11, struct htmtap_dump_end)
 /* Gives up the window, if there is one, and deconfigures. */
 #define HTMTAP_IOC_DISCARD _IO(HTMTAP_IOC_MAGIC, 12)
+/* From any thread: the ring has more room, so a DUMP that waits after HTMTAP_AGAIN goes on. */
+#define HTMTAP_IOC_ROOM _IO(HTMTAP_IOC_MAGIC, 13)
 
 /* See trigger.h. AIM needs context marks, and fails with ENXIO if no target is one of our CPUs. */
 #define HTMTAP_IOC_AIM _IOW(HTMTAP_IOC_MAGIC, 16, struct htmtap_aim)

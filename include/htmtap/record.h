@@ -122,10 +122,7 @@ struct htmtap_record {
 	__u8 type;
 	__u8 mode;
 	__u16 flags;
-	union {
-		__u32 walk_reads; /* entries of page tables that its walks read */
-		__u32 reserved;	  /* its first name */
-	};
+	__u32 walk_reads; /* entries of page tables that its walks read */
 	__u64 seq;
 	__u64 cycles;
 	union {
@@ -159,10 +156,7 @@ enum htmtap_notice_kind {
 
 struct htmtap_notice {
 	__u32 kind;
-	union {
-		__u32 flags;
-		__u32 reserved; /* its first name */
-	};
+	__u32 flags;
 	__u64 offset; /* in the dump, in bytes */
 	__u64 count;
 	__u64 seq; /* of the next instruction */

@@ -33,7 +33,7 @@ class Suspend(LiveTest):
             f"mkfifo out; exec htmtap tail -t {TARGET} -F seq --windows 1 1<>out")
         self.guest.check(f"""
             until grep -q pipe_write /proc/{reader.pid}/wchan; do sleep 0.1; done
-            until grep -q htmtap_caller_sleep /proc/{reader.pid}/task/*/stack; do sleep 0.1; done
+            until grep -q emitter_await_room /proc/{reader.pid}/task/*/stack; do sleep 0.1; done
             """)
         self.pause_in_every_way(reader)
         lines = self.guest.check("cat out").split()

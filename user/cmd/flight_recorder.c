@@ -6,21 +6,6 @@
 
 #include "base/message.h"
 
-struct stream *flight_recorder_counter(const struct request *request, struct sink *sink)
-{
-	struct pipeline_options options = request->pipeline;
-	const struct message_handler *handler;
-	struct stream *counter;
-
-	if (request->live.plan.dump != DUMP_LAST)
-		return NULL;
-	options.selection.last = options.selection.limit = 0;
-	handler = message_set_handler(NULL);
-	counter = pipeline_new(&options, sink);
-	message_set_handler(handler);
-	return counter;
-}
-
 void flight_recorder_warn(const struct stream *stream)
 {
 	const struct selection *selection = stream->selection;

@@ -230,22 +230,11 @@ static void count_last_dump(const struct live_options *live, struct summary *sum
 	summary->elapsed_ns = MAX(summary->elapsed_ns, MIN(spent, live->duration_ns ?: UINT64_MAX));
 }
 
-static int request_capture(struct request *request, struct live *live, struct stream *stream)
-{
-	struct sink nothing = {};
-	struct stream *counter = flight_recorder_counter(request, &nothing);
-	int status = live_capture(live, stream, counter);
-
-	if (counter)
-		pipeline_free(counter);
-	return status;
-}
-
 /* Runs the source, and completes the summary with how it ended. */
 static int request_source(struct request *request, struct live *live, struct stream *stream)
 {
 	struct summary *summary = &stream->summary;
-	int status = live ? request_capture(request, live, stream)
+	int status = live ? live_capture(live, stream)
 			  : input_run(request->input, request->map, request->format, stream);
 
 	if (live)

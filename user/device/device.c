@@ -45,9 +45,6 @@ char *device_try_open(struct device *device)
 		words = g_strdup_printf(
 			"the loaded module has ABI version %u, and this reader %u; install both from one release, then 'rmmod htmtap' and load it again",
 			device->info.abi_version, HTMTAP_ABI_VERSION);
-	else if (!(device->info.features & HTMTAP_FEATURE_BATCHES))
-		words = g_strdup(
-			"the loaded module is older than this reader, and offers no batches; install both from one release, then 'rmmod htmtap' and load it again");
 	if (words)
 		device_close(device);
 	return words;

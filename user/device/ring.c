@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include <bpf/libbpf.h>
 
@@ -11,6 +12,8 @@
 
 /* libbpf would drain for as long as data comes, and never return to look for Ctrl-C. */
 #define DRAIN_SLICE_US 20000
+/* BPF refuses an event only when the ring holds several times this, so the module does hear. */
+#define ROOM_STEP (HTMTAP_RING_SIZE / 8)
 
 struct ring {
 	struct htmtap_bpf *programs;
@@ -18,12 +21,20 @@ struct ring {
 	ring_handler *handler;
 	void *context;
 	gint64 deadline;
+	int device_fd;
+	size_t handled; /* bytes since the module last heard of room */
 };
 
 static int ring_entry(void *context, void *data, size_t size)
 {
 	struct ring *ring = context;
 
+	/* libbpf has given back the room of earlier entries by now. */
+	if (ring->handled >= ROOM_STEP) {
+		ioctl(ring->device_fd, HTMTAP_IOC_ROOM);
+		ring->handled = 0;
+	}
+	ring->handled += size;
 	ring->handler(ring->context, data);
 	return g_get_monotonic_time() < ring->deadline ? 0 : -EAGAIN;
 }
@@ -55,13 +66,14 @@ static const char *ring_load(struct ring *ring, const struct htmtap_settings *se
 	return ring->buffer ? NULL : "map the ring of";
 }
 
-char *ring_open(struct ring **ring, const struct htmtap_settings *settings, ring_handler *handler,
-		void *context)
+char *ring_open(struct ring **ring, int device_fd, const struct htmtap_settings *settings,
+		ring_handler *handler, void *context)
 {
 	const char *failed;
 	char *words;
 
 	*ring = g_new0(struct ring, 1);
+	(*ring)->device_fd = device_fd;
 	(*ring)->handler = handler;
 	(*ring)->context = context;
 	failed = ring_load(*ring, settings);

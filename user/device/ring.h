@@ -10,9 +10,9 @@ struct ring;
 /* The entry lasts until this returns. */
 typedef void ring_handler(void *context, const struct htmtap_entry *entry);
 
-/* Loads and attaches. Returns NULL, or cause and remedy, to be freed. */
-char *ring_open(struct ring **ring, const struct htmtap_settings *settings, ring_handler *handler,
-		void *context);
+/* Loads and attaches, for the capture of @device_fd. Returns NULL, or cause and remedy, to free. */
+char *ring_open(struct ring **ring, int device_fd, const struct htmtap_settings *settings,
+		ring_handler *handler, void *context);
 void ring_close(struct ring *ring);
 
 /* Handles what is there, for some milliseconds at most. True if that emptied the ring. */

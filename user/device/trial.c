@@ -120,7 +120,7 @@ static char *run_capture(struct run *run)
 	struct trial *trial = run->trial;
 	struct htmtap_claim claim = {
 		.abi_version = HTMTAP_ABI_VERSION,
-		.flags = trial->raw ? HTMTAP_CLAIM_RAW : HTMTAP_CLAIM_BATCHES,
+		.flags = trial->raw ? HTMTAP_CLAIM_RAW : 0,
 		.lp = run->device.info.partition,
 		.target_count = 1,
 		.targets = { trial->target },
@@ -138,8 +138,8 @@ static char *run_capture(struct run *run)
 		return device_error_words(&trial->error);
 
 	/* Loading BPF is slow, and a probe may meet many cores that cannot be traced. */
-	words = ring_open(&ring, &(struct htmtap_settings){ .capture = claim.capture }, run_entry,
-			  run);
+	words = ring_open(&ring, run->device.fd,
+			  &(struct htmtap_settings){ .capture = claim.capture }, run_entry, run);
 	if (words)
 		return words;
 	run_thread(run, run_dump, ring);

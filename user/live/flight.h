@@ -3,7 +3,7 @@
  * Finds out how much of a flight recorder's buffer holds the last N records.
  *
  * Only decoding tells what a selection keeps, and the stream takes nothing back. So ever longer
- * ends of the window are previewed in a stream that only counts, until one is enough.
+ * ends of the window are previewed, which only counts, until one is enough.
  */
 #ifndef LIVE_FLIGHT_H
 #define LIVE_FLIGHT_H
@@ -12,19 +12,16 @@
 
 struct flight {
 	struct relay *relay;
-	struct relay preview;
-	uint64_t counted;		/* in earlier previews */
 	struct htmtap_dump_end request; /* the one under way */
 	GAsyncQueue *requests;		/* for the windows' thread */
 };
 
-/* @counter has the selection of @relay's stream without its --last. */
-void flight_init(struct flight *flight, struct relay *relay, struct stream *counter);
-/* A ring_handler. It hands the dump itself to the relay. */
+void flight_init(struct flight *flight, struct relay *relay);
+/* A ring_handler. It hands each entry to the relay. */
 void flight_entry(void *context, const struct htmtap_entry *entry);
 /* In place of HTMTAP_IOC_DUMP, on the windows' thread. False, with @error set, if it failed. */
 bool flight_dump(struct flight *flight, struct device_error *error);
-/* Returns how many records BPF accepted for previews. */
-uint64_t flight_finish(struct flight *flight);
+/* After relay_finish() */
+void flight_finish(struct flight *flight);
 
 #endif

@@ -20,7 +20,6 @@
 #define IDLE_US 100000
 /* After Ctrl-C, the last window has this long to come through. */
 #define GRACE_US 300000
-#define FREEZE_FEATURES (HTMTAP_FEATURE_FREEZER | HTMTAP_FEATURE_CONTEXT)
 
 struct live {
 	const struct live_options *options;
@@ -28,8 +27,7 @@ struct live {
 	struct device device;
 	struct stream *stream;
 	struct relay relay;
-	struct stream *counter;
-	struct flight flight; /* with a counter */
+	struct flight flight; /* with DUMP_LAST */
 	struct ring *ring;
 	struct command command;
 	struct cpus *first_cpus; /* that htmtap was started with */
@@ -78,9 +76,9 @@ static int live_claim(struct live *live, uint32_t *capture)
 		     (live->device.info.features & HTMTAP_FEATURE_PAGES);
 	struct htmtap_claim claim = {
 		.abi_version = HTMTAP_ABI_VERSION,
-		.flags = live_is_raw(live)
-				 ? HTMTAP_CLAIM_RAW
-				 : HTMTAP_CLAIM_BATCHES | (pages ? HTMTAP_CLAIM_PAGES : 0),
+		.flags = live_is_raw(live) ? HTMTAP_CLAIM_RAW
+			 : pages	   ? HTMTAP_CLAIM_PAGES
+					   : 0,
 		.lp = stream_lp(live->stream),
 		.target_count = options->target_count,
 	};
@@ -114,10 +112,12 @@ static int live_attach(struct live *live, const struct htmtap_filter *filter)
 
 	if (status)
 		return status;
-	if (live->counter)
-		words = ring_open(&live->ring, &settings, flight_entry, &live->flight);
+	if (live->plan->dump == DUMP_LAST)
+		words = ring_open(&live->ring, live->device.fd, &settings, flight_entry,
+				  &live->flight);
 	else
-		words = ring_open(&live->ring, &settings, relay_entry, &live->relay);
+		words = ring_open(&live->ring, live->device.fd, &settings, relay_entry,
+				  &live->relay);
 	return words ? fail("%s", words) : 0;
 }
 
@@ -219,13 +219,12 @@ static void live_drain(struct live *live)
 /* The module's own count is the check that nothing went missing on the way. */
 static int live_account(struct live *live)
 {
-	uint64_t previewed = live->counter ? flight_finish(&live->flight) : 0;
 	struct htmtap_state state;
 
 	if (device_request(&live->device, HTMTAP_IOC_STATE, &state))
 		return -1;
 	stream_account(live->stream, state.abandoned,
-		       state.decoded - state.abandoned - previewed - live->relay.seen);
+		       state.decoded - state.abandoned - live->relay.seen);
 	return 0;
 }
 
@@ -233,7 +232,7 @@ static void live_hold_exit(struct live *live, pid_t pid)
 {
 	live->windows.exit_fd = ioctl(live->device.fd, HTMTAP_IOC_HOLD_EXIT, &pid);
 	if (live->windows.exit_fd < 0)
-		note("warning: cannot hold process %d at its exit (%s), so its data may have no owners or names in the last window; that takes kprobes, and this release's module",
+		note("warning: cannot hold process %d at its exit (%s), so its data may have no owners or names in the last window; that takes a kernel with CONFIG_KPROBES",
 		     pid, g_strerror(errno));
 }
 
@@ -305,8 +304,8 @@ static void live_connect_relay(struct live *live)
 	relay->target_count = live->options->target_count;
 	relay->frozen = live->windows.frozen;
 	relay->faults = live->windows.faults;
-	if (live->counter) {
-		flight_init(&live->flight, relay, live->counter);
+	if (live->plan->dump == DUMP_LAST) {
+		flight_init(&live->flight, relay);
 		live->windows.flight = &live->flight;
 	}
 }
@@ -316,6 +315,8 @@ static int live_finish(struct live *live)
 {
 	bool failed = relay_finish(&live->relay) < 0, exiting;
 
+	if (live->windows.flight)
+		flight_finish(live->windows.flight);
 	stream_idle(live->stream);
 	failed |= windows_finish(&live->windows) < 0;
 	failed |= live_account(live) < 0;
@@ -356,12 +357,10 @@ static int live_prepare(struct live *live, unsigned int needs, struct htmtap_fil
 	const struct live_options *options = live->options;
 	int status = 0;
 
-	if (live->plan->wraps && !(live->device.info.features & HTMTAP_FEATURE_WRAP))
+	if (live->plan->wait == WAIT_FOR_FREEZER &&
+	    !(live->device.info.features & HTMTAP_FEATURE_CONTEXT))
 		return fail(
-			"the loaded htmtap.ko cannot make the buffer wrap; load this release's module");
-	if (live->plan->wait == WAIT_FOR_FREEZER && ~live->device.info.features & FREEZE_FEATURES)
-		return fail(
-			"--freeze needs the freezer and context marks, which the loaded htmtap.ko lacks; load this release's module");
+			"--freeze needs context marks, for which this kernel lacks the scheduler's tracepoints; leave --freeze out");
 	if (options->type == HTMTAP_NEST && !(needs & NEED_RAW))
 		status = raw_window_check_nest();
 	if (options->type == HTMTAP_CORE)
@@ -395,12 +394,11 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 	return 0;
 }
 
-int live_capture(struct live *live, struct stream *stream, struct stream *counter)
+int live_capture(struct live *live, struct stream *stream)
 {
 	int status = origin_send(stream, live->device.info.partition);
 
 	live->stream = stream;
-	live->counter = counter;
 	status = status ?: live_attach(live, &stream->source_filter);
 	return status ?: live_windows(live);
 }

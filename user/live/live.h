@@ -38,8 +38,7 @@ struct live;
  */
 int live_open(struct live **result, const struct live_options *options, unsigned int needs,
 	      struct htmtap_filter *filter);
-/* @counter is NULL, or as flight_init() takes it. */
-int live_capture(struct live *live, struct stream *stream, struct stream *counter);
+int live_capture(struct live *live, struct stream *stream);
 void live_close(struct live *live);
 
 #endif

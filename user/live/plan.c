@@ -28,8 +28,8 @@ static bool needs_whole_buffer(const struct selection *selection, unsigned int n
 	bool one_process = selection->tasks.by_pid || selection->tasks.by_tid;
 
 	return !selection->last || needs & NEED_STACKS || (selection->vars && !one_process) ||
-	       selection->observed || selection->by_seq || selection->from.text ||
-	       selection->until.text;
+	       selection->observed || selection->by_seq || selection->at.text ||
+	       selection->from.text || selection->until.text;
 }
 
 static void plan_choose_wait(struct plan *plan, const struct live_options *options)

@@ -193,7 +193,8 @@ int trigger_place(const struct live_options *options, struct device *device, pid
 	int status = 0;
 
 	if (!(device->info.features & HTMTAP_FEATURE_TRIGGERS))
-		return fail("the loaded htmtap.ko has no triggers; load this release's module");
+		return fail(
+			"triggers need context marks, for which this kernel lacks the scheduler's tracepoints; cut a recording of the whole run instead");
 	if (!device_try(device, HTMTAP_IOC_AIM, &request, &error))
 		return error.number != ENXIO
 			       ? device_error_report(&error)

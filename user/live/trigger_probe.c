@@ -64,9 +64,7 @@ static const char *probe_failure(const struct trigger_probe *probe, int number)
 	if (number == EILSEQ)
 		return "the kernel would have to emulate its first instruction, which is not known to be safe; name its caller";
 	if (number == EINVAL)
-		return probe->entry.route
-			       ? "the loaded htmtap.ko is too old; load this release's module"
-			       : "the kernel allows no probe there; name its caller";
+		return "the kernel allows no probe there; name its caller";
 	return g_strerror(number);
 }
 

@@ -2,6 +2,7 @@
 /* Hands results to the summary and the chain, in the order of the stream. */
 #include "pipeline/held.h"
 #include "pipeline/state.h"
+#include "pipeline/variables.h"
 
 struct result {
 	struct queued queued;
@@ -27,6 +28,8 @@ static void take_event(struct pipeline *pipeline, const struct event *event)
 {
 	struct monitor *monitor = pipeline->options.monitor;
 
+	if (pipeline->previewing && event->kind != EVENT_MAP)
+		return;
 	tally_event(&pipeline->tally, &pipeline->stream.summary, event);
 	mark_clock_event(&pipeline->clock, event);
 	if (monitor && monitor->wants(monitor, event) && !pipeline_idle(&pipeline->stream))
@@ -40,6 +43,12 @@ static void take_batch(struct pipeline *pipeline, struct batch batch)
 	struct chain *chain = &pipeline->chain;
 	int status = pipeline_status(pipeline);
 
+	if (pipeline->previewing) {
+		if (chain->variables)
+			variables_select(chain->variables, &batch);
+		pipeline->previewed += batch.selected;
+		return;
+	}
 	summary->decoded += chain->counts ? batch.selected : 0;
 	summary->filtered += chain->counts && status ? batch.selected : 0;
 	batch.span = pipeline->clock.span;
@@ -54,6 +63,8 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 	struct ledger *ledger = &pipeline->chain.ledger;
 
 	pipeline->committed_epoch = result->epoch;
+	if (pipeline->previewing)
+		return;
 	if (result->text && !ledger->status)
 		ledger_note(ledger, out_at_once(pipeline->sink->out, result->text->buffer,
 						out_size(result->text)));

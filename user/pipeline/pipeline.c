@@ -28,6 +28,18 @@ static int pipeline_settle(struct stream *stream)
 	return pipeline_status(pipeline_of(stream));
 }
 
+static uint64_t pipeline_preview(struct stream *stream, bool on)
+{
+	struct pipeline *pipeline = pipeline_of(stream);
+	uint64_t count;
+
+	pipeline_settle(stream);
+	count = pipeline->previewed;
+	pipeline->previewed = 0;
+	pipeline->previewing = on;
+	return count;
+}
+
 static void pipeline_set_map(struct pipeline *pipeline, const struct htmtap_map *map)
 {
 	struct htmtap_map copy = map_copy(map);
@@ -160,6 +172,7 @@ static const struct stream_ops pipeline_ops = {
 	.segment = pipeline_segment,
 	.close = pipeline_close,
 	.settle = pipeline_settle,
+	.preview = pipeline_preview,
 	.account = pipeline_account,
 	.read = pipeline_read,
 	.merge = pipeline_merge,

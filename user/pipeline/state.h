@@ -92,9 +92,11 @@ struct pipeline {
 	struct outlook *outlook;   /* of the open excerpt, or NULL */
 	uint64_t map_generation;
 	GPtrArray *workers;
-	bool in_step;	/* a piece is joined only when all before it has been committed */
-	bool parallel;	/* several workers run */
-	bool postpones; /* the only worker lets its queue grow from piece to piece */
+	bool in_step;	 /* a piece is joined only when all before it has been committed */
+	bool parallel;	 /* several workers run */
+	bool postpones;	 /* the only worker lets its queue grow from piece to piece */
+	bool previewing; /* see stream_preview() */
+	uint64_t previewed;
 
 	struct turns turns;
 	GAsyncQueue *texts; /* spare buffers for results */

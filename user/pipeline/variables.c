@@ -14,11 +14,16 @@ static struct variables *variables_of(struct stage *stage)
 	return container_of(stage, struct variables, stage);
 }
 
+void variables_select(struct stage *stage, struct batch *batch)
+{
+	watches_select(variables_of(stage)->watches, batch);
+}
+
 static void variables_batch(struct stage *stage, struct batch *batch)
 {
 	unsigned int before = batch->selected;
 
-	watches_select(variables_of(stage)->watches, batch);
+	variables_select(stage, batch);
 	stage_reject(stage, before - batch->selected);
 	stage_pass(stage, batch);
 }

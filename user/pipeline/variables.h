@@ -7,6 +7,8 @@
 #include "symbols/symbols.h"
 
 struct stage *variables_new(struct symbols *symbols, const struct selection *selection);
+/* Narrows the selection of @batch as the stage does, and passes nothing on. */
+void variables_select(struct stage *stage, struct batch *batch);
 /* Tells the user of each variable of which nothing was found, or perhaps not all. */
 void variables_tell(struct stage *stage);
 

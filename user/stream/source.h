@@ -89,6 +89,7 @@ struct stream_ops {
 	int (*segment)(struct stream *stream, struct segment segment);
 	void (*close)(struct stream *stream);
 	int (*settle)(struct stream *stream);
+	uint64_t (*preview)(struct stream *stream, bool on);
 	void (*account)(struct stream *stream, uint64_t filtered, uint64_t rejected, uint64_t lost);
 	int (*read)(struct stream *stream, struct pieces *pieces);
 	void (*merge)(struct stream *stream);
@@ -140,6 +141,16 @@ static inline int stream_defer(struct stream *stream, deferred_fn *function, voi
 static inline int stream_settle(struct stream *stream)
 {
 	return stream->ops->settle(stream);
+}
+
+/*
+ * While this is on, the records that the selection keeps before --last are only counted, and no
+ * event but MAP goes further than the symbols. Returns the count since the last call. It is for a
+ * stream with --last, whose selection needs no stacks, model, landmark or position.
+ */
+static inline uint64_t stream_preview(struct stream *stream, bool on)
+{
+	return stream->ops->preview(stream, on);
 }
 
 /* Records, at once: inside a deferred call, or after stream_settle(). It changes their columns. */

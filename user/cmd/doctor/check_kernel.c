@@ -118,7 +118,7 @@ static void check_bpf(struct doctor *doctor, bool has_jit)
 			has_jit ? "module" : "JIT");
 		return;
 	}
-	words = ring_open(&ring, &(struct htmtap_settings){}, NULL, NULL);
+	words = ring_open(&ring, -1, &(struct htmtap_settings){}, NULL, NULL);
 	ring_close(ring);
 	doctor->has_bpf = !words;
 	finding(&doctor->findings, words ? VERDICT_FAIL : VERDICT_OK, "BPF", "%s",
