@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stacks across longjmp(), coroutines and goroutines, and the fields that show a stack."""
-from lib.flow import A, B, C, F, G, H, KERNEL, MAIN, FlowTest, Run
+from lib.flow import A, B, C, F, G, H, KERNEL, MAIN, SIGNAL, FlowTest, Run
 from lib.reader import parse
 from lib.trace import BCTR, BLR, RFID, dropped
 
@@ -125,6 +125,17 @@ class Coroutines(SwitchTest):
         park(run, TWO).syscall().nops().switch(1, 2).nops().run(RFID, H, "user")
         run.restore(ONE, word=BCTR).nops(3).ret().nops()
         self.assertEqual(self.calls(run, "--mode", "user")[F], (1, None, 12))
+
+    def test_a_signal_in_the_middle_of_a_switch(self):
+        run = Switching().switch(1, cause="start").call(F).swap(ONE, TWO, TASK).nops(50)
+        run.call(SWAP).save(TWO).access(load(1, 4), ONE).interrupt().call(SIGNAL).ret()
+        run.run(RFID, G, "user").call(H).ret().syscall().links.pop()
+        run.sysret().links = run.saved[ONE]
+        run.nops().ret().nops().ret().nops()
+        self.assertEqual({stack: count for stack, count
+                          in self.folded(run, "--mode", "user", named=True).items()
+                          if stack.startswith("main") and hex(SWAP) not in stack},
+                         {"main": 2, "main;f": 3})
 
     def test_a_gap_cuts_those_that_wait(self):
         run = Switching().call(F).swap(ONE, TWO, TASK).nops().raw(dropped(1)).forget()

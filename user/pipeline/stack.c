@@ -103,7 +103,7 @@ void stack_cut(struct stack *stack)
 	if (left)
 		stack_pop_to(stack, left->caller, true);
 	stack_pop_to(stack, NULL, false);
-	stack->watch = (struct sp_watch){};
+	stack->watch = stack->paused_watch = (struct sp_watch){};
 }
 
 static void stack_note_role(struct stack *stack, const struct function *function)
@@ -277,7 +277,8 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 		stack_jump(stack, flow, stretch);
 	} else {
 		stack_replace(stack, stack->top, stretch, true);
-		stack->top->is_no_call = flow->branch == HTMTAP_BRANCH_NONE && stack->top->entered;
+		stack->top->is_no_call =
+			flow->branch != HTMTAP_BRANCH_SYSRET && stack->top->entered;
 	}
 	return true;
 }

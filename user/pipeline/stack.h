@@ -45,9 +45,17 @@ struct stack {
 	bool called;   /* a trigger has announced a call */
 	bool lost;     /* stack_lose_kernel() has just been called */
 	struct sp_watch watch;
+	struct sp_watch paused_watch; /* until the detour at paused_depth ends */
+	uint32_t paused_depth;
 	bool is_parked;
 	GList link; /* in context->parked */
 };
+
+/* Whether stack_watch() needs each visit of user code */
+static inline bool stack_is_watching(const struct stack *stack)
+{
+	return sp_watch_is_on(&stack->watch) | sp_watch_is_on(&stack->paused_watch);
+}
 
 void stack_context_init(struct stack_context *context, struct functions *functions,
 			const struct sink *sink);
@@ -106,6 +114,8 @@ struct frame *stack_user_entry(const struct stack *stack);
 /* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */
 bool stretch_begins_signal(const struct stretch *stretch);
 bool frame_is_signal_trampoline(const struct frame *frame);
+void stack_enter_detour(struct stack *stack, const struct function *function, struct flow from,
+			const struct stretch *stretch);
 void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch);
 /* The top frame jumps to @stretch. False unless that ends a detour, as Go's preemption does. */
 bool stack_leave_detour(struct stack *stack, const struct stretch *stretch);

@@ -22,6 +22,26 @@ static bool entry_is_fixed_up(const struct frame *entry, const struct stretch *s
 	       entry->caller->function == stretch->region;
 }
 
+/* A signal can come in the middle of a switch, and its handler is no part of that. */
+static void stack_pause_watch(struct stack *stack)
+{
+	if (sp_watch_is_on(&stack->watch) || stack->top->depth < stack->paused_depth) {
+		stack->paused_watch = stack->watch;
+		stack->paused_depth = stack->top->depth + 1;
+	}
+	stack->watch = (struct sp_watch){};
+}
+
+/* Control goes on where @entry has interrupted it. */
+static void stack_end_entry(struct stack *stack, const struct frame *entry)
+{
+	if (entry->kind == FRAME_DETOUR && entry->depth == stack->paused_depth) {
+		stack->watch = stack->paused_watch;
+		stack->paused_watch = (struct sp_watch){};
+	}
+	stack_pop_to(stack, entry->caller, true);
+}
+
 bool stack_resume(struct stack *stack, const struct stretch *stretch)
 {
 	struct frame *entry = frame_entry(stack->top);
@@ -31,7 +51,7 @@ bool stack_resume(struct stack *stack, const struct stretch *stretch)
 		bool resumes = flow_resumes(&from, stretch);
 
 		if (resumes || (!i && entry_is_fixed_up(entry, stretch))) {
-			stack_pop_to(stack, entry->caller, true);
+			stack_end_entry(stack, entry);
 			return !resumes || stack_go_on(stack, &from, stretch);
 		}
 	}
@@ -65,13 +85,15 @@ bool frame_is_signal_trampoline(const struct frame *frame)
 	       frame->caller->kind == FRAME_DETOUR;
 }
 
-static void stack_enter_detour(struct stack *stack, const struct function *function,
-			       struct flow from, const struct stretch *stretch)
+void stack_enter_detour(struct stack *stack, const struct function *function, struct flow from,
+			const struct stretch *stretch)
 {
 	/* What rt_sigreturn leads to takes the place of the signal that ends there. */
 	if (from.branch == HTMTAP_BRANCH_SYSCALL && frame_is_signal_trampoline(stack->top)) {
 		from = stack->top->caller->from;
 		stack_pop_to(stack, stack->top->caller->caller, true);
+	} else {
+		stack_pause_watch(stack);
 	}
 	stack_push_entry(stack, function, FRAME_DETOUR, &from, stretch);
 }
@@ -91,7 +113,7 @@ bool stack_leave_detour(struct stack *stack, const struct stretch *stretch)
 	    !flow_resumes(&entry->from, stretch))
 		return false;
 	from = entry->from;
-	stack_pop_to(stack, entry->caller, true);
+	stack_end_entry(stack, entry);
 	if (!stack_go_on(stack, &from, stretch))
 		stack_restart(stack, stretch, false);
 	return true;

@@ -84,6 +84,17 @@ static bool stack_ends_signal(const struct stack *stack, const struct stretch *s
 	       stretch->exit.mode == HTMTAP_MODE_USER && frame_is_signal_trampoline(stack->top);
 }
 
+/* A handler can make the thread call a function as the signal ends, which is how Go preempts. */
+static bool stack_leave_signal(struct stack *stack, const struct stretch *stretch)
+{
+	if (stack_resume(stack, stretch))
+		return true;
+	if (!stretch->at_start || stack->context->has_only_calls)
+		return false;
+	stack_enter_detour(stack, stack->context->entries[FRAME_DETOUR], stack->last, stretch);
+	return true;
+}
+
 void stack_end_interrupt(struct stack *stack)
 {
 	/* The hypervisor may have interrupted the kernel's own return. */
@@ -109,7 +120,7 @@ bool stack_skip(struct stack *stack, const struct stretch *stretch)
 	else if (stack_is_signalled(stack, stretch))
 		stack_enter_signal(stack, stack->last, stretch);
 	else if (stack_ends_signal(stack, stretch))
-		return stack_resume(stack, stretch);
+		return stack_leave_signal(stack, stretch);
 	else
 		return stack_bridges(stack, stretch) && stack_go_on(stack, &stack->last, stretch);
 	return true;

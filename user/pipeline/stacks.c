@@ -426,7 +426,7 @@ static void stacks_batch(struct stage *stage, struct batch *batch)
 	stacks_enter_core(stacks, batch->source);
 	for (; visit < end; visit = next) {
 		struct stack *stack = &stacks->core->current->stack;
-		bool watching = sp_watch_is_on(&stack->watch);
+		bool watching = stack_is_watching(stack);
 		struct frame *frame = stack->top;
 		struct stretch stretch;
 		unsigned int selected;
