@@ -80,6 +80,22 @@ class Calls(ExecutedTest):
                     if row.get("name") in (f"{function}(int)", f"{function}()"))
             self.assertEqual((row["calls"], row.get("partial")), (calls, None), function)
 
+    def test_coroutines_and_longjmp(self):
+        program = self.folder / "coroutines"
+        tool("gcc", "-O2", "-Wl,-z,now", ROOT / "tests/samples/coroutines.c", "-o", program)
+        self.guest.put("coroutines", program)
+        self.record(f"{CPU_1} -- ./coroutines")
+        self.assert_tree_adds_up()
+        self.need_kernel_traces()
+        rows = {row.get("sym"): row for row in self.rows("--calls --mode user --dso coroutines")}
+        self.assertEqual([(rows[sym]["calls"], rows[sym].get("partial"))
+                          for sym in ("resume", "light", "heavy")],
+                         [(2 * ROUNDS, None), (ROUNDS, 1), (ROUNDS, 1)])
+        self.assertLess(max(rows["light"]["max"], rows["resume"]["max"]), 1000)
+        self.assertGreater(rows["heavy"]["min"], 20000)
+        self.assertRegex(self.read("export --format folded --mode user -o -").decode(),
+                         r";main;descend;landed \d")
+
     def gcov_calls(self):
         calls = Counter()
         for notes in self.folder.glob("*.gcno"):
