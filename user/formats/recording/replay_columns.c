@@ -111,7 +111,7 @@ static const char *replay_open(struct replay_columns *replay, const struct chunk
 	g_autoptr(GBytes) bytes = chunk_parts_check(&chunk->parts, replay->input);
 	size_t offset = 0;
 
-	if (!bytes)
+	if (!bytes || !chunk->parts.size)
 		return CHUNK_DAMAGED;
 	for (unsigned int part = 0; part < CHUNK_PARTS; offset += chunk->columns.sizes[part++]) {
 		size_t size = chunk->columns.sizes[part];
