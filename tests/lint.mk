@@ -8,7 +8,7 @@ SHELL_FILES = $(shell grep -rlE -m1 '^(.!/bin/(ba)?sh|. shellcheck shell=)' .ci 
 GO_FILES = $(call find_files,tests,*.go)
 PYTHON_FILES = $(call find_files,tests,*.py) tests/guest/run tests/guest/path
 
-KERNEL_SOURCES = $(wildcard kmod/*.c kmod/common/*.c tests/hvmodel/module/*.c)
+KERNEL_SOURCES = $(wildcard kmod/*.c kmod/common/*.c tests/hvmodel/module/*.c tests/modules/*.c)
 BPF_SOURCES = $(call find_files,bpf tests,*.bpf.c)
 HOST_SOURCES = $(filter-out $(KERNEL_SOURCES) $(BPF_SOURCES) $(USER_LEFT_OUT),$(call find_files,user tests,*.c))
 

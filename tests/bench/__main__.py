@@ -14,6 +14,7 @@ from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
+from .values import VALUE_RACES
 
 Words = list[str | Path]
 
@@ -39,6 +40,8 @@ RACES = [
     Race("report", ["-i", RECORDING], "a recording", "-s", None),
     Race("report", dump(RANDOM), "random accesses", "-s", None),
     *(Race(f"report --sort {keys}", dump(), "", "-s", None) for keys in ("ip", "line")),
+    *(Race(command, ["-i", NAMED], "a recording with names", "-s", target, released=False)
+      for command, target in VALUE_RACES),
     Race("tail", dump(), "", "-d", 20),
     Race("tail --json", dump(), "", "-d", 4),
     Race("export --format csv -o -", dump(), "", "-d", None),

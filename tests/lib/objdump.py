@@ -37,7 +37,7 @@ def file(path: Path | str, *options: str) -> list[Line]:
     return lines
 
 
-def words(insns: Iterable[int]) -> list[Line]:
+def words(insns: Iterable[int], *options: str) -> list[Line]:
     """One line for each instruction, laid out from address 0."""
     places, code = {}, bytearray()
     for insn in insns:
@@ -47,5 +47,5 @@ def words(insns: Iterable[int]) -> list[Line]:
     with tempfile.NamedTemporaryFile() as raw:
         raw.write(code)
         raw.flush()
-        lines = file(raw.name, "-D", "-bbinary", "-mpowerpc:common64", "-EL")
+        lines = file(raw.name, "-D", "-bbinary", "-mpowerpc:common64", "-EL", *options)
     return [line._replace(insn=places[line.address]) for line in lines if line.address in places]

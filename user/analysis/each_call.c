@@ -18,19 +18,36 @@ static void each_call_add(struct consumer *consumer, const struct frame *frame)
 		.total = frame->total,
 		.off_cpu = frame->off_cpu,
 		.partial = !frame_is_whole(frame),
+		.passed = call_values_take(&each->values, frame),
 	};
 	g_array_append_val(each->calls, call);
 }
 
+static void each_call_see(struct consumer *consumer, const struct batch *batch,
+			  const struct register_values *registers)
+{
+	call_values_see(&container_of(consumer, struct each_call, consumer)->values, batch,
+			registers);
+}
+
+static void listed_call_release(void *call)
+{
+	g_free(((struct listed_call *)call)->passed);
+}
+
 void each_call_init(struct each_call *each, const char *pattern)
 {
-	each->consumer = (struct consumer){ NEED_SYM | NEED_CALLS, .call = each_call_add };
+	each->consumer = (struct consumer){ NEED_SYM | NEED_CALLS | NEED_VALUES,
+					    .call = each_call_add, .see = each_call_see };
 	call_scope_init(&each->scope, pattern);
 	each->calls = g_array_new(false, false, sizeof(struct listed_call));
+	g_array_set_clear_func(each->calls, listed_call_release);
+	call_values_init(&each->values, &each->scope);
 }
 
 void each_call_release(struct each_call *each)
 {
+	call_values_release(&each->values);
 	call_scope_release(&each->scope);
 	g_array_unref(each->calls);
 }

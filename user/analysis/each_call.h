@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_EACH_CALL_H
 #define ANALYSIS_EACH_CALL_H
 
-#include "analysis/call_scope.h"
+#include "analysis/call_values.h"
 
 struct listed_call {
 	const struct function *function;
@@ -15,11 +15,13 @@ struct listed_call {
 	uint64_t total;
 	struct off_cpu off_cpu;
 	bool partial;
+	struct passed *passed; /* or NULL */
 };
 
 struct each_call {
 	struct consumer consumer;
 	struct call_scope scope;
+	struct call_values values;
 	GArray *calls; /* struct listed_call */
 };
 

@@ -29,6 +29,7 @@ static size_t locks_find_user(struct locks *locks, const struct batch *batch,
 		.addr_sym = data->sym,
 		.addr_type = data->type,
 		.addr_owner = data->owner,
+		.alloc_site = record_alloc_site(batch, rec),
 		.sym = code->sym,
 		.name = code->name,
 		.function = code->function,
@@ -110,7 +111,7 @@ void locks_init(struct locks *locks)
 {
 	*locks = (struct locks){
 		.consumer = {
-			.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_FRAMES,
+			.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_HEAP,
 			.ordered = true,
 			.batch = locks_batch,
 			.model = &locks->reservations.model,

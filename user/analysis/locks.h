@@ -25,6 +25,7 @@ struct lock_user {
 	const char *addr_sym;
 	const char *addr_type;
 	const char *addr_owner;
+	const char *alloc_site;
 	const char *sym;
 	const char *name;
 	uint64_t function;

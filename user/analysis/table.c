@@ -14,6 +14,8 @@ static void table_plan(struct table *table)
 		/* Its value goes by the address, but whether it has one by the names. */
 		if (table->columns[i].field == FIELD_ADDR_SYMOFF)
 			table->origins |= 1U << OF_DATA_NAMES;
+		if (field_info[table->columns[i].field].needs & (NEED_VALUES | NEED_HEAP))
+			table->origins |= 1U << OF_VALUE;
 		if (origin != OF_ADDRESS && origin != OF_POSITION)
 			continue;
 		table->key_word[i] =

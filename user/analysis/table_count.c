@@ -7,7 +7,8 @@
 
 #define BIT(origin) (1U << (origin))
 #define EVERY_RECORD (BIT(OF_BATCH) | BIT(OF_POSITION))
-#define BY_DATA (BIT(OF_ADDRESS) | BIT(OF_ACCESS) | BIT(OF_DATA_NAMES) | BIT(OF_MARK))
+#define BY_DATA                                                                                    \
+	(BIT(OF_ADDRESS) | BIT(OF_ACCESS) | BIT(OF_DATA_NAMES) | BIT(OF_VALUE) | BIT(OF_MARK))
 
 #define NAME_WORDS (sizeof(struct data_names) / sizeof(uint64_t))
 #define NAME_WORD(member) (offsetof(struct data_names, member) / sizeof(uint64_t))
@@ -24,6 +25,8 @@ enum {
 	SIGNATURE_SOURCE,
 	SIGNATURE_TASK,
 	SIGNATURE_WINDOW,
+	SIGNATURE_SITE, /* of the allocation */
+	SIGNATURE_VALUE,
 	SIGNATURE_WORDS
 };
 
@@ -93,7 +96,7 @@ struct table_state *table_state_new(struct table *table)
 	unsigned int names = table_names(table);
 
 	state->table = table;
-	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_MARK)) ||
+	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_VALUE) | BIT(OF_MARK)) ||
 			     table_has_second_address(table) ||
 			     __builtin_popcount(names) > FEW_NAMES;
 	state->names[0] = names ? g_bit_nth_lsf(names, -1) : 0;
@@ -249,6 +252,9 @@ HTMTAP_INLINE void signature_read(struct table_state *state, const struct batch 
 		words[SIGNATURE_SOURCE] = (uintptr_t)batch->source;
 		words[SIGNATURE_TASK] = (uintptr_t)batch->task;
 		words[SIGNATURE_WINDOW] = 2ULL * batch->window + !batch->cycles;
+		words[SIGNATURE_SITE] = (uintptr_t)record_alloc_site(batch, rec);
+		words[SIGNATURE_VALUE] = 2ULL * record_value(batch, rec)->certainty +
+					 !record_value(batch, rec)->offset_plus_one;
 	}
 }
 

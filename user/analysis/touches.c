@@ -64,6 +64,8 @@ static int touches_batch(struct consumer *consumer, void *state, const struct ba
 			continue;
 		who = (struct accessor){ batch->source, rec.names->sym, names->sym, names->type,
 					 names->owner };
+		who.alloc_site = record_alloc_site(batch, &rec);
+		who.alloc_offset_plus_one = record_value(batch, &rec)->offset_plus_one;
 		who.function = rec.names->function;
 		who.has_ip = !who.sym && (site->ip.known & HTMTAP_HAS_EA);
 		who.ip = who.has_ip ? site->ip.ea : 0;
@@ -80,7 +82,8 @@ void touches_flush(struct touches *touches)
 void touches_init(struct touches *touches)
 {
 	*touches = (struct touches){ {
-		.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_CORES,
+		.needs = NEED_SYM | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER | NEED_HEAP |
+			 NEED_CORES,
 		.ordered = true,
 		.batch = touches_batch,
 		.model = &touches->reservations.model,

@@ -17,6 +17,8 @@ struct accessor {
 	const char *addr_sym;
 	const char *addr_type;
 	const char *addr_owner;
+	const char *alloc_site;
+	uint64_t alloc_offset_plus_one;
 	uint64_t function;
 	uint64_t has_ip; /* only without sym */
 	uint64_t ip;

@@ -74,7 +74,8 @@ static const struct argp diff_argp = {
 
 static bool field_moves(enum field field)
 {
-	return (field_info[field].origin == OF_ADDRESS && field != FIELD_ADDR_SYMOFF) ||
+	return (field_info[field].origin == OF_ADDRESS && field != FIELD_ADDR_SYMOFF &&
+		field != FIELD_ALLOC_OFFSET) ||
 	       field == FIELD_IP || field == FIELD_IP_PHYS || field == FIELD_IP_LOGICAL ||
 	       field == FIELD_TARGET;
 }

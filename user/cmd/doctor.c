@@ -69,6 +69,7 @@ static void doctor_examine(struct doctor *doctor)
 	check_memory(doctor);
 	if (doctor->dump.target.type && !interrupted())
 		check_trace(doctor);
+	check_decoding(doctor);
 	check_walks(doctor);
 	check_idle(doctor);
 }

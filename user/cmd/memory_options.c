@@ -6,6 +6,8 @@
 enum {
 	OPTION_LOCKS = 0x1c80,
 	OPTION_WALKS,
+	OPTION_HEAP,
+	OPTION_HEAP_ERRORS,
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -22,6 +24,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_WALKS:
 		options->walks = true;
 		break;
+	case OPTION_HEAP:
+		options->heap = true;
+		break;
+	case OPTION_HEAP_ERRORS:
+		options->heap_errors = true;
+		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -31,6 +39,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_option memory_options[] = {
 	{ "locks", OPTION_LOCKS, NULL, 0, "Count attempts, failures and spins of larx and stcx." },
 	{ "walks", OPTION_WALKS, NULL, 0, "Count the hardware's page-table walks" },
+	{ "heap", OPTION_HEAP, NULL, 0, "Count blocks and their accesses by allocation site" },
+	{ "heap-errors", OPTION_HEAP_ERRORS, NULL, 0,
+	  "Find uses after free, double frees and overflows" },
 	{},
 };
 
@@ -47,11 +58,17 @@ static const char *ask(const char *before, bool asked, const char *option)
 }
 
 struct view *memory_view_new(const struct memory_options *options, const struct field_list *keys,
-			     const char *other)
+			     const char *other, const char *symfs)
 {
 	other = ask(other, options->cache.wanted, "--cache");
 	other = ask(other, options->locks, "--locks");
 	other = ask(other, options->walks, "--walks");
+	other = ask(other, options->heap, "--heap");
+	other = ask(other, options->heap_errors, "--heap-errors");
+	if (options->heap || options->heap_errors) {
+		ask(other, keys->count, "--sort");
+		return heap_view_new(options->heap_errors, symfs);
+	}
 	if (options->walks)
 		return walks_view_new(keys);
 	if (options->locks) {

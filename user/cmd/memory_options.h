@@ -10,6 +10,8 @@ struct memory_options {
 	struct cache_options cache;
 	bool locks;
 	bool walks;
+	bool heap;
+	bool heap_errors;
 };
 
 /* Its input is a struct memory_options. */
@@ -17,6 +19,6 @@ extern const struct argp memory_argp;
 
 /* The view that @options ask for, or NULL. @other is the option of any other question asked. */
 struct view *memory_view_new(const struct memory_options *options, const struct field_list *keys,
-			     const char *other);
+			     const char *other, const char *symfs);
 
 #endif

@@ -180,7 +180,8 @@ int cmd_report(int argc, char **argv)
 			       options.crash		? "--crash"
 			       : options.sharing	? "--sharing"
 			       : options.calls.question ? "a report on calls"
-							: NULL);
+							: NULL,
+			       request.pipeline.symbols.symfs);
 	if (options.sharing)
 		view = sharing_view_new();
 	else if (options.crash)

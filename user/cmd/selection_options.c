@@ -30,6 +30,7 @@ enum {
 	OPTION_LONGER_THAN,
 	OPTION_SLOWER_THAN,
 	OPTION_LAST,
+	OPTION_ALLOCATOR,
 };
 
 static const struct argp_option options[] = {
@@ -59,6 +60,9 @@ static const struct argp_option options[] = {
 	  "Only such calls that take more than TIME" },
 	{ "last", OPTION_LAST, "N", 0,
 	  "The last N records that the rest would keep; live, a flight recorder that SIGUSR2 ends too" },
+	{ .doc = "Heap:", .group = 14 },
+	{ "allocator", OPTION_ALLOCATOR, "ALLOC,FREE", 0,
+	  "These functions are the program's own allocator; may be repeated" },
 	{},
 };
 
@@ -112,6 +116,16 @@ static void list_add(const char ***list, const char *name)
 	(*list)[count] = name;
 	(*list)[count + 1] = NULL;
 	lists = g_slist_prepend(lists, *list);
+}
+
+static void parse_allocator(const char ***pools, const char *text)
+{
+	g_auto(GStrv) names = g_strsplit(text, ",", -1);
+
+	if (g_strv_length(names) != 2)
+		usage_error("--allocator: '%s' is not two functions; write ALLOC,FREE", text);
+	for (char **name = names; *name; name++)
+		list_add(pools, parse_name("--allocator", *name));
 }
 
 /* A number, or else text as htmtap_mark_str() packs it */
@@ -234,6 +248,9 @@ static error_t parse_selection(struct selection *selection, int key, const char 
 	case OPTION_SLOWER_THAN:
 		parse_once("--slower-than", selection->slower_than_ns);
 		selection->slower_than_ns = parse_duration("--slower-than", arg);
+		break;
+	case OPTION_ALLOCATOR:
+		parse_allocator(&selection->pools, arg);
 		break;
 	case OPTION_LAST:
 		parse_once("--last", selection->last);

@@ -10,6 +10,7 @@
 #include "pipeline/model.h"
 #include "pipeline/probes.h"
 #include "pipeline/stacks.h"
+#include "pipeline/values.h"
 #include "pipeline/variables.h"
 
 /* Even spacing says nothing at a finer scale, and shorter turns are slow. */
@@ -50,6 +51,8 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 		judge = chain_add(chain, judge_new(&chain->functions, selection, &chain->ledger));
 	chain->stacks =
 		chain_add(chain, stacks_new(&chain->functions, sink, selection, stream->needs));
+	if (stream->needs & (NEED_VALUES | NEED_HEAP))
+		chain_add(chain, values_new(sink, stream));
 	if (selection->inside)
 		chain->inside = chain_add(chain, inside_new(selection, judge));
 }

@@ -55,9 +55,10 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 	size_t verdicts = (extents->end_seq - extents->first_seq) * sizeof(*from->verdicts);
 	size_t size = sizeof(struct held) + (from->verdicts ? verdicts : 0) +
 		      extents->visits * (sizeof(struct visit) + (from->cycles ? 8 : 0) +
-					 (from->frames ? sizeof(void *) : 0)) +
+					 (!!from->frames + !!from->heap_events) * sizeof(void *)) +
 		      extents->addresses * ((from->addresses ? sizeof(*from->addresses) : 0) +
-					    (from->data ? sizeof(*from->data) : 0));
+					    (from->data ? sizeof(*from->data) : 0) +
+					    (from->values ? sizeof(*from->values) : 0));
 	struct held *held = g_malloc(size);
 	struct batch *batch = &held->batch;
 	char *rest = (char *)(held + 1);
@@ -69,6 +70,8 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 	batch->addresses =
 		carve(&rest, from->addresses, extents->addresses * sizeof(*from->addresses));
 	batch->data = carve(&rest, from->data, extents->addresses * sizeof(*from->data));
+	batch->values = carve(&rest, from->values, extents->addresses * sizeof(*from->values));
+	batch->heap_events = carve(&rest, from->heap_events, extents->visits * sizeof(void *));
 	batch->verdicts = carve(&rest, from->verdicts, verdicts);
 	batch->count = 0;
 	return held;
@@ -97,6 +100,12 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	if (from->data)
 		memcpy(batch->data + data, from->data + visits->data,
 		       addresses * sizeof(*from->data));
+	if (from->values)
+		memcpy(batch->values + data, from->values + visits->data,
+		       addresses * sizeof(*from->values));
+	if (from->heap_events)
+		memcpy(batch->heap_events + batch->count, from->heap_events + first,
+		       count * sizeof(void *));
 	batch->count += count;
 	return data + addresses;
 }

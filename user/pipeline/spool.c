@@ -19,6 +19,9 @@ enum {
 	COLUMN_NAMES,
 	COLUMN_MASKS, /* by visit: the bits in which it differs from run.kept */
 	COLUMN_VERDICTS,
+	COLUMN_VALUES,
+	COLUMN_HEAP_EVENTS,
+	COLUMN_NOTES,
 	BLOCK_COLUMNS
 };
 
@@ -26,12 +29,15 @@ struct block {
 	uint64_t offset; /* in the file */
 	uint32_t packed[BLOCK_COLUMNS];
 	uint32_t sizes[BLOCK_COLUMNS];
+	const GList *first; /* its first item */
 };
 
-struct item {
-	struct held *held; /* of a packed batch, only what is no column */
+struct spool_item {
+	struct held *held;   /* of a packed batch, only what is no column */
+	struct block *block; /* NULL unless it is packed */
 	unsigned int packed_visits;
-	bool opens_block;
+	unsigned int index; /* in its block */
+	struct bytes note;  /* if it is packed, its offset in place of its data */
 };
 
 struct spool {
@@ -46,6 +52,8 @@ struct spool {
 
 	/* The block that is being written. All this is NULL until a batch is packed. */
 	struct column_writer *writer;
+	struct block *open; /* or NULL between two */
+	unsigned int open_items;
 	struct out *columns[BLOCK_COLUMNS];
 	GHashTable *numbers; /* of the runs, plus 1 */
 
@@ -53,19 +61,29 @@ struct spool {
 	uint8_t *read[BLOCK_COLUMNS];
 	const uint32_t *masks;
 	const uint16_t *verdicts;
+	struct access_value *values;
+	const struct heap_event **heap_events;
+
+	const struct block *copied; /* that spool_copy() has read, or NULL */
+	GPtrArray *copies;	    /* of all its batches */
 };
 
 struct spool *spool_new(struct ledger *ledger)
 {
 	struct spool *spool = g_new(struct spool, 1);
 
-	*spool = (struct spool){ ledger, .fd = -1 };
+	*spool = (struct spool){ ledger, .fd = -1,
+				 .copies = g_ptr_array_new_with_free_func(
+					 (GDestroyNotify)held_free) };
 	return spool;
 }
 
-static void item_free(void *item)
+static void item_free(void *data)
 {
-	held_free(((struct item *)item)->held);
+	struct spool_item *item = data;
+
+	held_free(item->held);
+	g_free((void *)item->note.data);
 	g_free(item);
 }
 
@@ -73,6 +91,8 @@ void spool_free(struct spool *spool)
 {
 	g_queue_clear_full(&spool->items, item_free);
 	g_queue_clear_full(&spool->blocks, g_free);
+	g_free(spool->open);
+	g_ptr_array_unref(spool->copies);
 	if (spool->fd >= 0)
 		close(spool->fd);
 	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++) {
@@ -112,7 +132,7 @@ static void spool_open(struct spool *spool)
 static void spool_write_block(struct spool *spool)
 {
 	const struct counts *names = &spool->writer->names;
-	struct block *block = g_new(struct block, 1);
+	struct block *block = g_steal_pointer(&spool->open);
 
 	if (!spool->blocks.length)
 		spool->file_size = 0;
@@ -135,6 +155,7 @@ static void spool_write_block(struct spool *spool)
 		out_discard(column);
 	}
 	g_queue_push_tail(&spool->blocks, block);
+	spool->open_items = 0;
 	column_writer_reset(spool->writer);
 	g_hash_table_remove_all(spool->numbers);
 }
@@ -166,6 +187,12 @@ static void spool_pack(struct spool *spool, const struct batch *batch)
 			out_bytes(spool->columns[COLUMN_VERDICTS], batch->verdicts + visit->seq,
 				  run->length * sizeof(*batch->verdicts));
 	}
+	if (batch->values)
+		out_bytes(spool->columns[COLUMN_VALUES], batch->values + batch->visits->data,
+			  batch_count_addresses(batch) * sizeof(*batch->values));
+	if (batch->heap_events)
+		out_bytes(spool->columns[COLUMN_HEAP_EVENTS], batch->heap_events,
+			  batch->count * sizeof(void *));
 }
 
 static bool spool_block_is_full(const struct spool *spool)
@@ -178,36 +205,60 @@ static bool spool_block_is_full(const struct spool *spool)
 	       g_hash_table_size(spool->numbers) + BATCH_RECORDS > COLUMN_RUNS_MOST;
 }
 
-static void spool_add(struct spool *spool, struct item item)
+static struct spool_item *spool_add(struct spool *spool)
 {
-	g_queue_push_tail(&spool->items, g_memdup2(&item, sizeof(item)));
+	g_queue_push_tail(&spool->items, g_new0(struct spool_item, 1));
 	spool->added++;
+	return spool->items.tail->data;
+}
+
+static void spool_pack_item(struct spool *spool, struct spool_item *item, const struct batch *batch,
+			    struct bytes note)
+{
+	if (!spool->writer)
+		spool_open(spool);
+	if (!spool->open) {
+		spool->open = g_new(struct block, 1);
+		spool->open->first = spool->items.tail;
+	}
+	*item = (struct spool_item){ NULL,
+				     spool->open,
+				     batch->count,
+				     spool->open_items++,
+				     { NULL, note.size, out_size(spool->columns[COLUMN_NOTES]) } };
+	spool_pack(spool, batch);
+	if (note.size)
+		out_bytes(spool->columns[COLUMN_NOTES], note.data, note.size);
+	if (spool_block_is_full(spool))
+		spool_write_block(spool);
+}
+
+const struct spool_item *spool_add_noted(struct spool *spool, const struct batch *batch,
+					 struct bytes note)
+{
+	struct spool_item *item = spool_add(spool);
+	struct batch plain = *batch;
+
+	plain.frames = NULL;
+	if (spool->plain_bytes >= PLAIN_BYTES && batch->count) {
+		spool_pack_item(spool, item, batch, note);
+		plain.count = 0;
+	} else {
+		item->note = (struct bytes){ g_memdup2(note.data, note.size), note.size };
+	}
+	item->held = held_batch(&plain, false);
+	spool->plain_bytes += item->block ? 0 : item->held->size + note.size;
+	return item;
 }
 
 void spool_add_batch(struct spool *spool, const struct batch *batch)
 {
-	struct batch plain = *batch;
-	struct item item = {};
-
-	plain.frames = NULL;
-	if (spool->plain_bytes >= PLAIN_BYTES) {
-		if (!spool->writer)
-			spool_open(spool);
-		item.packed_visits = batch->count;
-		item.opens_block = !g_hash_table_size(spool->numbers);
-		spool_pack(spool, batch);
-		if (spool_block_is_full(spool))
-			spool_write_block(spool);
-		plain.count = 0;
-	}
-	item.held = held_batch(&plain, false);
-	spool->plain_bytes += item.packed_visits ? 0 : item.held->size;
-	spool_add(spool, item);
+	spool_add_noted(spool, batch, (struct bytes){});
 }
 
 void spool_add_event(struct spool *spool, const struct event *event)
 {
-	spool_add(spool, (struct item){ held_event(event) });
+	spool_add(spool)->held = held_event(event);
 }
 
 static bool spool_read_column(struct spool *spool, struct block *block, unsigned int column)
@@ -223,15 +274,15 @@ static bool spool_read_column(struct spool *spool, struct block *block, unsigned
 		       block->sizes[column];
 }
 
-static void spool_read_block(struct spool *spool)
+static void spool_read_block(struct spool *spool, const struct block *wanted)
 {
 	struct column_reader *reader = spool->reader;
-	g_autofree struct block *block = NULL;
+	struct block copy, *block = &copy;
 	const struct run **runs;
 
-	if (!spool->blocks.length)
+	if (wanted == spool->open)
 		spool_write_block(spool);
-	block = g_queue_pop_head(&spool->blocks);
+	copy = *wanted;
 	for (unsigned int i = 0; i < BLOCK_COLUMNS && spool->ledger->status >= 0; i++)
 		if (!spool_read_column(spool, block, i))
 			spool_fail(spool);
@@ -245,6 +296,8 @@ static void spool_read_block(struct spool *spool)
 		column_reader_define(reader, i, runs[i]->length, runs[i]->accesses);
 	spool->masks = (const uint32_t *)spool->read[COLUMN_MASKS];
 	spool->verdicts = (const uint16_t *)spool->read[COLUMN_VERDICTS];
+	spool->values = (struct access_value *)spool->read[COLUMN_VALUES];
+	spool->heap_events = (const struct heap_event **)spool->read[COLUMN_HEAP_EVENTS];
 }
 
 /* @batch has pointers that are not NULL for the columns that it had. */
@@ -275,20 +328,30 @@ static struct held *spool_unpack(struct spool *spool, struct batch batch, unsign
 	batch.addresses = traced.visits.addresses;
 	batch.data = traced.data;
 	batch.verdicts = verdicts;
+	if (batch.values) {
+		batch.values = spool->values - visits->data;
+		spool->values += batch_count_addresses(&batch);
+	}
+	if (batch.heap_events) {
+		batch.heap_events = spool->heap_events;
+		spool->heap_events += count;
+	}
 	return held_batch(&batch, false);
 }
 
 struct held *spool_take(struct spool *spool)
 {
-	g_autofree struct item *item = g_queue_pop_head(&spool->items);
+	g_autofree struct spool_item *item = g_queue_pop_head(&spool->items);
 	struct held *held;
 
 	if (!item || !item->packed_visits) {
 		spool->plain_bytes -= item && !item->held->is_event ? item->held->size : 0;
 		return item ? item->held : NULL;
 	}
-	if (item->opens_block)
-		spool_read_block(spool);
+	if (!item->index) {
+		spool_read_block(spool, item->block);
+		g_free(g_queue_pop_head(&spool->blocks));
+	}
 	if (spool->ledger->status < 0) {
 		spool->ledger->summary->lost += item->held->batch.selected;
 		return item->held;
@@ -296,6 +359,39 @@ struct held *spool_take(struct spool *spool)
 	held = spool_unpack(spool, item->held->batch, item->packed_visits);
 	held_free(item->held);
 	return held;
+}
+
+static void spool_copy_block(struct spool *spool, const struct block *block)
+{
+	g_ptr_array_set_size(spool->copies, 0);
+	spool->copied = block;
+	spool_read_block(spool, block);
+	for (const GList *link = block->first; link && spool->ledger->status >= 0;
+	     link = link->next) {
+		const struct spool_item *item = link->data;
+
+		if (item->block && item->block != block)
+			break;
+		if (item->block)
+			g_ptr_array_add(spool->copies, spool_unpack(spool, item->held->batch,
+								    item->packed_visits));
+	}
+}
+
+struct held *spool_copy(struct spool *spool, const struct spool_item *item, struct bytes *note)
+{
+	const struct held *held = item->held;
+
+	*note = item->note;
+	if (item->block && item->block != spool->copied)
+		spool_copy_block(spool, item->block);
+	if (spool->ledger->status < 0)
+		return NULL;
+	if (item->block) {
+		held = spool->copies->pdata[item->index];
+		note->data = spool->read[COLUMN_NOTES] + note->offset;
+	}
+	return held_batch(&held->batch, false);
 }
 
 uint64_t spool_added(const struct spool *spool)

@@ -210,11 +210,31 @@ static bool watch_meets_names(struct watch *watch, GArray *space, const struct r
 	return true;
 }
 
+/* Where the variable's layout is unknown, all of the access counts. */
+static struct htmtap_span watch_overlap(const struct watch *watch, const GArray *space,
+					const struct record *rec)
+{
+	struct htmtap_reach reach = htmtap_facts_reach(&rec->site->facts);
+	struct htmtap_site of_byte = { .mode = rec->site->mode, .facts.size = 1 };
+	struct htmtap_span all = { rec->addr->ea & reach.mask }, span = { UINT64_MAX };
+	struct htmtap_address at = *rec->addr;
+
+	all.last = all.first + reach.size - 1;
+	for (uint64_t i = 0; i < reach.size; i++) {
+		at.ea = all.first + i;
+		if (bindings_meet(space, &of_byte, &at) ||
+		    bindings_meet(watch->kernels, &of_byte, &at))
+			span = (struct htmtap_span){ MIN(span.first, at.ea), at.ea };
+	}
+	return span.first <= span.last ? span : all;
+}
+
 /* Sets the bits of the accesses that overlap the variable in @hits, which goes by visit. */
-static void watch_run(struct watch *watch, const struct batch *batch, uint32_t *hits)
+static void watch_run(struct watch *watch, struct batch *batch, uint32_t *hits)
 {
 	GArray *space = watch_space(watch, batch->task);
 	const char *dso = NULL;
+	struct record last = {};
 	uint64_t bias = 0;
 
 	batch_for_each_visit(visit, batch) {
@@ -236,9 +256,14 @@ static void watch_run(struct watch *watch, const struct batch *batch, uint32_t *
 			    bindings_meet(watch->kernels, rec.site, rec.addr)) {
 				hits[visit - batch->visits] |= left & -left;
 				watch->hit = true;
+				if (!last.site || rec.site->facts.flags & HTMTAP_WRITES ||
+				    !(last.site->facts.flags & HTMTAP_WRITES))
+					last = rec;
 			}
 		}
 	}
+	if (last.site)
+		batch->variable = watch_overlap(watch, space, &last);
 }
 
 void watches_select(const GPtrArray *watches, struct batch *batch)

@@ -7,7 +7,11 @@
 #include "analysis/crashes.h"
 #include "render/listed.h"
 #include "render/source.h"
+#include "render/stack.h"
+#include "render/way.h"
 #include "symbols/demangle.h"
+
+#define STEPS_SHOWN 8
 
 /* Those that dump core, with Linux's numbers on POWER */
 static const char *const signal_names[] = {
@@ -17,7 +21,10 @@ static const char *const signal_names[] = {
 
 struct crash_view {
 	struct view view;
+	struct consumer consumer;
 	struct crashes crashes;
+	struct history history;
+	GArray *ways; /* one for each crash */
 	struct listing *listing;
 	unsigned int signal; /* that killed the traced command, or 0 */
 	bool lacks_beginning;
@@ -26,6 +33,31 @@ struct crash_view {
 static struct crash_view *crash_view_of(struct view *view)
 {
 	return container_of(view, struct crash_view, view);
+}
+
+static struct crash_view *crash_view_of_consumer(struct consumer *consumer)
+{
+	return container_of(consumer, struct crash_view, consumer);
+}
+
+static void crash_see(struct consumer *consumer, const struct batch *batch,
+		      const struct register_values *registers)
+{
+	history_add(&crash_view_of_consumer(consumer)->history, batch, registers);
+}
+
+static int crash_batch(struct consumer *consumer, void *state, const struct batch *batch)
+{
+	struct consumer *crashes = &crash_view_of_consumer(consumer)->crashes.consumer;
+
+	return crashes->batch(crashes, state, batch);
+}
+
+static void crash_cut(struct consumer *consumer)
+{
+	struct consumer *crashes = &crash_view_of_consumer(consumer)->crashes.consumer;
+
+	crashes->cut(crashes);
 }
 
 static void crash_event(struct view *view, const struct event *event)
@@ -92,17 +124,6 @@ static void describe_executed(struct cells *row, const void *item, const struct 
 	cell_text(row, "target_sym", names->target_sym, CELL_ONLY_JSON);
 }
 
-static void describe_frame(struct cells *row, const void *item, const struct grid *grid)
-{
-	const struct crash_frame *frame = item;
-
-	cell_text(row, "sym", frame->sym, CELL_ONLY_JSON);
-	cell_text(row, "name", frame->words, 0);
-	cell_text(row, "srcline", frame->srcline, CELL_OPTIONAL);
-	cell_text(row, "dso", frame->dso, CELL_OPTIONAL);
-	cell_add(row, "ip", CELL_ADDRESS, frame->ip, CELL_ONLY_JSON | known_if(frame->ip));
-}
-
 /* @crash may be NULL. */
 static void describe_stack(struct cells *row, const struct crash *crash, const char *title,
 			   struct listing *listing)
@@ -117,9 +138,7 @@ static void describe_stack(struct cells *row, const struct crash *crash, const c
 		g_array_append_val(frames, frame);
 	}
 	if (crash)
-		grid = grid_of_array(g_strdup(title), describe_frame, frames, SIZE_MAX);
-	if (is_cut)
-		grid->footnote = g_strdup("and more callers");
+		grid = frames_grid(title, frames, is_cut);
 	cell_details(row, "stack", CELL_ROWS, grid, CELL_OPTIONAL);
 	cell_add(row, "stack_cut", CELL_BOOL, true, CELL_ONLY_JSON | known_if(is_cut));
 }
@@ -166,14 +185,23 @@ struct culprit {
 	const char *role;
 	uint64_t ip;
 	struct listed listed;
+	struct position at; /* one that faulted has that of the interrupt */
+	bool has_position;
+	struct position_form form;
 };
 
 static void describe_culprit(struct cells *row, const void *item, const struct grid *grid)
 {
 	const struct culprit *culprit = item;
 	const struct code_names *names = &culprit->listed.names;
+	char at[POSITION_SIZE];
 
 	cell_text(row, "instruction", culprit->role, 0);
+	cell_made(row, "at",
+		  culprit->has_position
+			  ? g_strdup(position_to_string(culprit->at, culprit->form, at))
+			  : NULL,
+		  CELL_OPTIONAL);
 	cell_made(row, "ip", value_words(FIELD_IP, culprit->ip), 0);
 	cell_made(row, "place", names->sym ? place_words(names, 0) : NULL, CELL_OPTIONAL);
 	cell_text(row, "asm", culprit->listed.spelling, CELL_OPTIONAL);
@@ -211,11 +239,24 @@ static const char *crash_lack(const struct crash_view *view, const struct crash 
 	return NULL;
 }
 
+/* Only with has_last */
+static struct position crash_position(const struct crash *crash)
+{
+	return (struct position){ crash->source, crash->window, crash->last.seq + crash->is_fault };
+}
+
 static struct grid *culprits_grid(const struct crash_view *view, const struct crash *crash,
 				  const struct listed *faulted)
 {
 	g_autoptr(GArray) culprits = g_array_new(false, false, sizeof(struct culprit));
-	struct culprit last = { "last completed", crash->last.ip, crash->last.listed };
+	struct culprit last = {
+		"last completed",   crash->last.ip,
+		crash->last.listed, { crash->source, crash->window, crash->last.seq },
+		crash->has_last,    view->history.form
+	};
+	struct culprit fault = { "faulted",	  crash->ip,
+				 *faulted,	  crash_position(crash),
+				 crash->has_last, view->history.form };
 	GString *footnote = g_string_new(crash_lack(view, crash));
 	struct source_doubts doubts = {};
 	struct grid *grid;
@@ -223,8 +264,7 @@ static struct grid *culprits_grid(const struct crash_view *view, const struct cr
 	if (crash->has_last)
 		g_array_append_val(culprits, last);
 	if (crash->is_fault && crash->ip)
-		g_array_append_vals(culprits, &(struct culprit){ "faulted", crash->ip, *faulted },
-				    1);
+		g_array_append_val(culprits, fault);
 	grid = grid_of_array(crash_title(crash, crash_signal(view, crash)), describe_culprit,
 			     culprits, SIZE_MAX);
 	grid->context = view->listing;
@@ -235,18 +275,37 @@ static struct grid *culprits_grid(const struct crash_view *view, const struct cr
 	return grid;
 }
 
+static void describe_way(struct cells *row, const struct crash_view *view, const struct way *way)
+{
+	struct known addr =
+		way->steps->len ? g_array_index(way->steps, struct step, 0).addr : (struct known){};
+	char *title = g_strdup_printf("Where its address came from, newest first%s",
+				      way->is_cut ? "; 'htmtap why --crash' has the rest" : "");
+
+	cell_field(row, NULL, FIELD_ADDR, addr.number, known_if(addr.certainty));
+	cell_field(row, NULL, FIELD_ASSUMED, true, known_if(addr.certainty == ASSUMED));
+	cell_details(row, "why", CELL_ROWS, way_grid(title, way, view->listing, view->history.form),
+		     CELL_OPTIONAL | known_if(way->steps->len));
+}
+
 /* Its grid has no title, so people get only the details. */
 static void describe_crash(struct cells *row, const void *item, const struct grid *grid)
 {
 	const struct crash_view *view = grid->context;
 	const struct crash *crash = *(const struct crash *const *)item;
 	const struct task *task = crash->task ?: &(struct task){};
+	char at[POSITION_SIZE];
 	struct listed listed;
 
 	if (!crash_instruction(crash, view->listing, &listed))
 		listed = (struct listed){};
 	cell_text(row, "source", crash->source, 0);
 	cell_field(row, NULL, FIELD_WINDOW, crash->window, 0);
+	cell_made(row, "at",
+		  crash->has_last ? g_strdup(position_to_string(crash_position(crash),
+								(struct position_form){}, at))
+				  : NULL,
+		  0);
 	cell_field(row, NULL, FIELD_PID, task->pid, known_if(crash->task));
 	cell_field(row, NULL, FIELD_TID, task->tid, known_if(crash->task));
 	cell_text(row, "comm", task->comm, 0);
@@ -266,6 +325,24 @@ static void describe_crash(struct cells *row, const void *item, const struct gri
 				   crash->branches, SIZE_MAX),
 		     CELL_OPTIONAL);
 	cell_details(row, "handler", CELL_OBJECT, handler_grid(&crash->handler, view->listing), 0);
+	describe_way(row, view,
+		     &g_array_index(view->ways, struct way,
+				    (const void *const *)item - (const void *const *)grid->items));
+}
+
+/* A crash that has no way, such as an abort, gets one without steps. */
+static void crash_find_ways(struct crash_view *view, struct document *document)
+{
+	const GPtrArray *all = view->crashes.all;
+
+	g_array_set_size(g_array_set_size(view->ways, 0), all->len);
+	for (unsigned int i = 0; i < all->len; i++) {
+		struct way *way = &g_array_index(view->ways, struct way, i);
+
+		way_init(way, STEPS_SHOWN, false);
+		g_free(way_from_crash(way, &view->history, all->pdata[i], view->listing));
+		way_add_notes(document, way, view->history.form);
+	}
 }
 
 static void crash_show(struct view *base, struct document *document, struct extent extent)
@@ -284,6 +361,8 @@ static void crash_show(struct view *base, struct document *document, struct exte
 				faults,
 				" went to a signal handler that was not seen to end the program",
 				NULL));
+	view->history.form = extent.form;
+	crash_find_ways(view, document);
 	document_add(document, grid_new(NULL, describe_crash, all->pdata, sizeof(void *), all->len))
 		->context = view;
 }
@@ -292,6 +371,8 @@ static void crash_view_free(struct view *base)
 {
 	struct crash_view *view = crash_view_of(base);
 
+	g_array_unref(view->ways);
+	history_release(&view->history);
 	crashes_release(&view->crashes);
 	listing_free(view->listing);
 	g_free(view);
@@ -302,9 +383,17 @@ struct view *crash_view_new(const char *symfs)
 	struct crash_view *view = g_new0(struct crash_view, 1);
 
 	crashes_init(&view->crashes);
+	history_init(&view->history);
+	view->ways = g_array_new(false, false, sizeof(struct way));
+	g_array_set_clear_func(view->ways, (GDestroyNotify)way_release);
 	view->listing = listing_new(symfs);
+	view->consumer = (struct consumer){ .needs = WAY_NEEDS,
+					    .ordered = true,
+					    .see = crash_see,
+					    .batch = crash_batch,
+					    .cut = crash_cut };
 	view->view = (struct view){
-		.consumer = &view->crashes.consumer,
+		.consumer = &view->consumer,
 		.event = crash_event,
 		.show = crash_show,
 		.free = crash_view_free,

@@ -16,6 +16,40 @@ static struct each_view *each_view_of(struct view *view)
 	return container_of(view, struct each_view, view);
 }
 
+/* From @first up to @end, with commas between. NULL if none is known. */
+static char *passed_to_string(const struct passed *passed, unsigned int first, unsigned int end,
+			      const char *if_assumed)
+{
+	GString *text = g_string_new(NULL);
+	bool is_known = false;
+
+	for (unsigned int i = first; i < end; i++) {
+		g_string_append(text, i > first ? "," : "");
+		if (passed->certainties[i])
+			g_string_append_printf(text, "0x%" PRIx64 "%s", passed->numbers[i],
+					       passed->certainties[i] == ASSUMED ? if_assumed : "");
+		else
+			g_string_append_c(text, '-');
+		is_known |= passed->certainties[i];
+	}
+	return g_string_free(text, !is_known);
+}
+
+static void describe_passed(struct cells *cells, const struct passed *passed)
+{
+	const unsigned int result = CALL_ARGUMENTS, for_people = CELL_OPTIONAL | CELL_NO_JSON;
+
+	cell_made(cells, "args", passed_to_string(passed, 0, passed->count, "?"), for_people);
+	cell_made(cells, "result", passed_to_string(passed, result, result + 1, "?"), for_people);
+	cell_made(cells, "args", passed_to_string(passed, 0, passed->count, ""), CELL_ONLY_JSON)
+		->kind = CELL_WORDS;
+	cell_made(cells, "result", passed_to_string(passed, result, result + 1, ""),
+		  CELL_ONLY_JSON);
+	cell_add(cells, "assumed", CELL_BOOL, true,
+		 CELL_ONLY_JSON | known_if(memchr(passed->certainties, ASSUMED,
+						  sizeof(passed->certainties))));
+}
+
 static void describe_listed_call(struct cells *cells, const void *item, const struct grid *grid)
 {
 	const struct each_view *view = grid->context;
@@ -28,6 +62,7 @@ static void describe_listed_call(struct cells *cells, const void *item, const st
 	cell_count(cells, "total", call->total, 0);
 	describe_off_cpu(cells, call->off_cpu, known_if(call->task || call->off_cpu.slept_ns));
 	cell_add(cells, "partial", CELL_BOOL, true, CELL_OPTIONAL | known_if(call->partial));
+	describe_passed(cells, call->passed ?: &(struct passed){});
 	describe_function(cells, call->function, 0, view->one_function ? CELL_ONLY_JSON : 0);
 	cell_made(cells, "caller", call->caller ? function_words(call->caller, true) : NULL,
 		  CELL_OPTIONAL | CELL_FUNCTION);

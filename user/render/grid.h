@@ -15,6 +15,7 @@
 enum cell_kind {
 	CELL_TEXT,   /* any bytes: the renderers escape them */
 	CELL_FIGURE, /* text that is aligned as a number is */
+	CELL_WORDS,  /* only for JSON: a list of strings with commas between, and - for null */
 	CELL_BOOL,
 	CELL_ADDRESS,
 	CELL_NUMBER, /* such as a tid, which people do not read in thousands */

@@ -10,6 +10,16 @@ static void json_object(struct json *json, const char *key, const struct grid *g
 	json_close(json, '}');
 }
 
+static void json_words(struct json *json, const char *key, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+
+	json_open(json, key, '[');
+	for (char **word = words; *word; word++)
+		json_string(json, NULL, g_str_equal(*word, "-") ? NULL : *word);
+	json_close(json, ']');
+}
+
 static void json_cell(struct json *json, const struct cell *cell)
 {
 	struct out *out = json->out;
@@ -18,6 +28,9 @@ static void json_cell(struct json *json, const struct cell *cell)
 	case CELL_TEXT:
 	case CELL_FIGURE:
 		json_string(json, cell->key, cell->text);
+		break;
+	case CELL_WORDS:
+		json_words(json, cell->key, cell->text);
 		break;
 	case CELL_BOOL:
 		json_bool(json, cell->key, cell->number);

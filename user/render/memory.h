@@ -7,6 +7,7 @@
 #include "render/view.h"
 
 struct view *cache_view_new(const struct field_list *keys, const struct cache_config *config);
+struct view *heap_view_new(bool errors, const char *symfs);
 struct view *locks_view_new(void);
 struct view *walks_view_new(const struct field_list *keys);
 

@@ -55,6 +55,9 @@ static void describe_touch(struct cells *row, const void *item, const struct gri
 	cell_text(row, "addr_sym", who->addr_sym, CELL_OPTIONAL);
 	cell_text(row, "addr_type", who->addr_type, CELL_OPTIONAL);
 	cell_text(row, "addr_owner", who->addr_owner, CELL_OPTIONAL);
+	cell_text(row, "alloc_site", who->alloc_site, CELL_OPTIONAL);
+	cell_field(row, NULL, FIELD_ALLOC_OFFSET, who->alloc_offset_plus_one - 1,
+		   CELL_OPTIONAL | known_if(who->alloc_offset_plus_one));
 }
 
 static int touch_compare_counts(const void *first, const void *second)

@@ -3,6 +3,7 @@
 
 const struct htmtap_address no_address;
 const struct data_names no_data_names;
+const struct access_value no_access_value;
 
 unsigned int batch_list(const struct batch *batch, enum walk walk, struct record_ref *list)
 {
@@ -45,6 +46,8 @@ static void batch_advance(struct batch *batch, unsigned int count)
 		batch->cycles += count;
 	if (batch->frames)
 		batch->frames += count;
+	if (batch->heap_events)
+		batch->heap_events += count;
 }
 
 struct batch batch_split(struct batch *batch, unsigned int count)

@@ -8,9 +8,12 @@
 #ifndef STREAM_BATCH_H
 #define STREAM_BATCH_H
 
+#include <htmtap/filter.h>
+
 #include "stream/position.h"
 #include "stream/run.h"
 #include "stream/task.h"
+#include "stream/values.h"
 
 /* Upper bounds, selected or not */
 #define BATCH_RECORDS 8192
@@ -48,10 +51,12 @@ struct batch {
 	uint64_t *cycles;      /* NULL if they are unknown */
 	struct frame **frames; /* for NEED_FRAMES: see pipeline/frame.h. A mark's may be NULL. */
 	const struct frame_fields *frame_fields; /* with those */
+	const struct heap_event **heap_events;	 /* for NEED_HEAP; most are NULL */
 	/* NULL if every consumer is `code_only`. A mark has one, with its payload in `ea`. */
 	struct htmtap_address *addresses;
-	struct data_names *data; /* by address; NULL if none is known */
-	uint16_t *verdicts;	 /* of the sink's model, by seq from the batch's */
+	struct data_names *data;     /* by address; NULL if none is known */
+	struct access_value *values; /* by address, for NEED_VALUES and NEED_HEAP; or NULL */
+	uint16_t *verdicts;	     /* of the sink's model, by seq from the batch's */
 
 	uint8_t flags;	   /* no fewer than its runs have between them */
 	bool untranslated; /* some data address may be */
@@ -63,8 +68,9 @@ struct batch {
 	const struct task *task;   /* the same, but NULL for the hypervisor and other partitions */
 	struct mark_span *span;	   /* for ordered consumers: see record_time.h */
 	struct position_form form; /* for `at` */
-	struct out *out;	   /* for the text of a sink that has an `out` */
-	void **states;		   /* the consumers', of the worker that made it */
+	struct htmtap_span variable; /* what --var has of its last store, or else load, here */
+	struct out *out;	     /* for the text of a sink that has an `out` */
+	void **states;		     /* the consumers', of the worker that made it */
 };
 
 /* One record of a batch. What it lacks is unknown, and never NULL. */
@@ -94,6 +100,7 @@ enum walk {
 
 extern const struct htmtap_address no_address;
 extern const struct data_names no_data_names;
+extern const struct access_value no_access_value;
 
 HTMTAP_INLINE unsigned int visit_selected(const struct visit *visit)
 {
@@ -112,6 +119,14 @@ HTMTAP_INLINE uint32_t visit_mask(const struct visit *visit, enum walk walk)
 HTMTAP_INLINE uint64_t visit_seq(const struct batch *batch, const struct visit *visit)
 {
 	return batch->first_seq + visit->seq;
+}
+
+/* The entries of addresses[] from that of its first visit on. It has visits. */
+static inline unsigned int batch_count_addresses(const struct batch *batch)
+{
+	const struct visit *last = &batch->visits[batch->count - 1];
+
+	return last->data + last->run->accesses - batch->visits->data;
 }
 
 HTMTAP_INLINE struct record visit_record(const struct batch *batch, const struct visit *visit,
@@ -186,6 +201,20 @@ HTMTAP_INLINE const struct site *record_site(const struct record *rec)
 HTMTAP_INLINE const struct htmtap_address *record_addr2(const struct record *rec)
 {
 	return rec->site->parts == 2 && rec->addr != &no_address ? rec->addr + 1 : &no_address;
+}
+
+HTMTAP_INLINE const struct access_value *record_value(const struct batch *batch,
+						      const struct record *rec)
+{
+	if (!batch->values || rec->addr == &no_address)
+		return &no_access_value;
+	return &batch->values[rec->addr - batch->addresses];
+}
+
+/* NULL if the access is to no known block */
+static inline const char *record_alloc_site(const struct batch *batch, const struct record *rec)
+{
+	return record_value(batch, rec)->block ? record_value(batch, rec)->block->site : NULL;
 }
 
 /* Only for a mark */

@@ -199,6 +199,16 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct
 		return number(value, address_in_variable(data) - data_names->sym_start,
 			      data_names->sym_start &&
 				      data->known & (HTMTAP_HAS_EA | HTMTAP_HAS_LOGICAL));
+	case FIELD_VALUE:
+		return number(value, record_value(batch, rec)->number,
+			      record_value(batch, rec)->certainty);
+	case FIELD_ASSUMED:
+		return number(value, true, record_value(batch, rec)->certainty == ASSUMED);
+	case FIELD_ALLOC_SITE:
+		return string(value, record_alloc_site(batch, rec));
+	case FIELD_ALLOC_OFFSET:
+		return number(value, record_value(batch, rec)->offset_plus_one - 1,
+			      record_value(batch, rec)->offset_plus_one);
 	case FIELD_LABEL:
 		return string(value, names->label);
 	case FIELD_ADDR_SYM:

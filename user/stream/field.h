@@ -23,6 +23,7 @@ enum field_origin {
 	OF_ADDRESS,
 	OF_ACCESS, /* only an address's partition, and what is known of it */
 	OF_DATA_NAMES,
+	OF_VALUE, /* its block, and what is known of it */
 	OF_MARK,
 };
 
@@ -93,6 +94,10 @@ enum field_origin {
 	X(CALLER, "caller", KIND_STRING, OF_POSITION, 28, NEED_SYM | NEED_FRAMES)                  \
 	X(DEPTH, "depth", KIND_UNSIGNED, OF_POSITION, 3, NEED_FRAMES)                              \
 	X(STACK, "stack", KIND_STRING, OF_POSITION, 48, NEED_SYM | NEED_FRAMES)                    \
+	X(VALUE, "value", KIND_HEX, OF_ADDRESS, 18, NEED_VALUES)                                   \
+	X(ASSUMED, "assumed", KIND_BOOL, OF_VALUE, 4, NEED_VALUES)                                 \
+	X(ALLOC_SITE, "alloc_site", KIND_STRING, OF_VALUE, 32, NEED_HEAP)                          \
+	X(ALLOC_OFFSET, "alloc_offset", KIND_UNSIGNED, OF_ADDRESS, 5, NEED_HEAP)                   \
 	/* No user asks for this or sees it. It keeps functions of one name apart in tables. */    \
 	X(FUNCTION, "function", KIND_HEX, OF_SITE, 0, NEED_SYM)
 

@@ -57,7 +57,8 @@ struct selection {
 	uint64_t limit;		 /* -n, or 0 */
 	const char
 		*subject; /* the function that the command is about, or NULL; it selects nothing */
-	bool observed;	  /* a model sees the records that are not kept */
+	const char **pools; /* the names ALLOC and FREE of each --allocator; they select nothing */
+	bool observed;	    /* a model sees the records that are not kept */
 
 	/* Of a capture that is aimed */
 	uint32_t probed; /* the roles of its probes */

@@ -21,8 +21,11 @@
 #define NEED_FRAMES (1U << 10)	   /* batch.frames, which makes every consumer ordered */
 #define NEED_INLINED (1U << 11)	   /* `inlined` where DWARF is at hand; NEED_SRCLINE includes it */
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
+#define NEED_VALUES (1U << 13)	   /* batch.values have their numbers; it includes NEED_FRAMES */
+#define NEED_HEAP (1U << 14)	   /* and their blocks, and batch.heap_events; likewise */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 
+struct register_values;
 struct wait;
 
 /*
@@ -53,6 +56,9 @@ struct consumer {
 	void (*wait)(struct consumer *consumer, const struct wait *wait);
 	/* For an ordered consumer: a dump has ended, or records are missing here. */
 	void (*cut)(struct consumer *consumer);
+	/* For one consumer with NEED_VALUES: gets every batch, before any stage holds it back. */
+	void (*see)(struct consumer *consumer, const struct batch *batch,
+		    const struct register_values *registers);
 	struct model *model;
 };
 
@@ -105,6 +111,10 @@ static inline void sink_add(struct sink *sink, struct consumer *consumer)
 	g_assert(sink->consumer_count < MAX_CONSUMERS);
 	sink->consumers[sink->consumer_count++] = consumer;
 	sink->needs |= consumer->needs;
+	if (sink->needs & NEED_HEAP)
+		sink->needs |= NEED_SRCLINE;
+	if (sink->needs & (NEED_VALUES | NEED_HEAP))
+		sink->needs |= NEED_FRAMES | NEED_SYM;
 	if (consumer->model) {
 		g_assert(!sink->model);
 		sink->model = consumer->model;

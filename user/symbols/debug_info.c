@@ -163,6 +163,14 @@ const char *debug_info_inlined(struct debug_info *info, uint64_t address)
 	return source.inlined;
 }
 
+const char *debug_info_own_line(struct debug_info *info, uint64_t address)
+{
+	struct scope *unit = scope_find(info->units, address);
+	struct scope *function = unit ? function_find(info, unit, address) : NULL;
+
+	return function ? source_own_line(&unit->die, &function->die, address) : NULL;
+}
+
 void debug_info_find_inlined(struct debug_info *info, const struct inlined_search *search)
 {
 	inlined_find(&info->file, search);

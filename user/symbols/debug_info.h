@@ -24,6 +24,8 @@ void debug_info_free(struct debug_info *info);
 struct source_place debug_info_source(struct debug_info *info, uint64_t address, bool mark);
 /* Only its `inlined`, which needs no line table */
 const char *debug_info_inlined(struct debug_info *info, uint64_t address);
+/* As source_own_line() */
+const char *debug_info_own_line(struct debug_info *info, uint64_t address);
 /* The member that @insn, at @address, reaches through the pointers in its registers. */
 const char *debug_info_access(struct debug_info *info, uint64_t address, uint64_t insn,
 			      const struct htmtap_facts *facts);

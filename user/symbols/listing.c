@@ -173,7 +173,7 @@ struct listed listed_of_site(const struct htmtap_site *site, const struct code_n
 			     const char *spelling)
 {
 	return (struct listed){ *names, g_intern_string(spelling), site->insn >> 32 ? 8 : 4,
-				site->facts.op == HTMTAP_OP_BRANCH };
+				site->facts.op == HTMTAP_OP_BRANCH, site->insn };
 }
 
 /* 0 for what is no instruction, such as the start of a traceback table */
@@ -209,6 +209,13 @@ bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, str
 				      .name = demangle(place.sym) },
 		disasm_spell(listing->disasm, &site));
 	return true;
+}
+
+const char *listing_own_line(struct listing *listing, const char *dso, uint64_t dso_ip)
+{
+	const struct listed_file *file = listing_file(listing, dso);
+
+	return file ? object_own_line(file->object, dso_ip) : NULL;
 }
 
 static struct source_search listing_source_search(struct listing *listing, const char *dso)

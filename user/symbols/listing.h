@@ -14,6 +14,7 @@ struct listed {
 	const char *spelling;
 	unsigned int size;
 	bool is_branch;
+	uint64_t insn; /* or 0 if unknown */
 };
 
 struct source_line {
@@ -32,6 +33,8 @@ void listing_restrict(struct listing *listing);
 void listing_event(struct listing *listing, const struct event *event);
 /* False unless the one build of @dso is at hand, and has an instruction at @dso_ip. */
 bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, struct listed *listed);
+/* As source_own_line(), if that build is at hand */
+const char *listing_own_line(struct listing *listing, const char *dso, uint64_t dso_ip);
 struct source_line listing_source(struct listing *listing, const struct code_names *names);
 /* For a recorder. True once for each source file, if no event has its checksum and one is found. */
 bool listing_take_checksum(struct listing *listing, const struct code_names *names,

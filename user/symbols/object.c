@@ -160,6 +160,11 @@ const char *object_function(struct object *object, uint64_t address)
 	return symbol ? symbol_name(symbol) : NULL;
 }
 
+const char *object_own_line(struct object *object, uint64_t address)
+{
+	return object->info ? debug_info_own_line(object->info, address) : NULL;
+}
+
 void object_find_inlined(struct object *object, const struct inlined_search *search)
 {
 	if (object->info)

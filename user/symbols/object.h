@@ -64,6 +64,8 @@ struct place object_site_place(struct object *object, uint64_t address,
 			       const struct htmtap_record *rec);
 /* The symbol of the code at @address, or NULL. */
 const char *object_function(struct object *object, uint64_t address);
+/* As source_own_line() */
+const char *object_own_line(struct object *object, uint64_t address);
 /* It finds nothing without NEED_INLINED, or without DWARF. */
 void object_find_inlined(struct object *object, const struct inlined_search *search);
 struct variable object_variable(struct object *object, uint64_t address);

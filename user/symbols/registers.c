@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/registers.h"
 
-#include <htmtap/facts.h>
+#include <htmtap/operands.h>
 
 #define OPCODE(word) htmtap_bits32(word, 0, 5)
 #define RT(word) htmtap_bits32(word, 6, 10) /* also RS */
 #define RA(word) htmtap_bits32(word, 11, 15)
 #define RB(word) htmtap_bits32(word, 16, 20)
 #define XO(word) htmtap_bits32(word, 21, 30)
-/* The low half of an extended opcode tells the instruction's family. */
-#define XO_FAMILY(word) htmtap_bits32(word, 26, 30)
 #define SI(word) ((uint64_t)(int16_t)(word))
 #define SH6(word) (RB(word) | htmtap_bits32(word, 30, 30) << 5)
 #define MASK6(word) (htmtap_bits32(word, 21, 25) | htmtap_bits32(word, 26, 26) << 5)
@@ -42,76 +40,12 @@ static struct pointer base_value(const struct registers *registers, uint32_t wor
 	return RA(word) ? registers->value[RA(word)] : pointer_constant(0);
 }
 
-/* The registers that an instruction of opcode 31 may write, unless it is an access. */
-static uint32_t extended_writes(uint32_t word)
+static void registers_clobber_results(struct registers *registers, uint64_t insn)
 {
-	switch (XO(word)) {
-	case 0:	  /* cmp */
-	case 4:	  /* tw */
-	case 32:  /* cmpl */
-	case 68:  /* td */
-	case 144: /* mtcrf */
-	case 179: /* mtvsrd */
-	case 211: /* mtvsrwa */
-	case 243: /* mtvsrwz */
-	case 467: /* mtspr */
-	case 598: /* sync */
-		return 0;
-	case 19:  /* mfcr */
-	case 339: /* mfspr */
-		return 1U << RT(word);
-	case 51:  /* mfvsrd */
-	case 115: /* mfvsrwz */
-		return 1U << RA(word);
-	}
-	switch (XO_FAMILY(word)) {
-	case 8 ... 11: /* arithmetic */
-		return 1U << RT(word);
-	case 24: /* shifts, extensions and logic */
-	case 26 ... 28:
-		return 1U << RA(word);
-	}
-	return 1U << RT(word) | 1U << RA(word);
-}
+	struct htmtap_operands operands;
 
-/* The same for any opcode. It errs on the side of too many. */
-static uint32_t word_writes(uint32_t word)
-{
-	switch (OPCODE(word)) {
-	case 2 ... 3:	/* traps */
-	case 10 ... 11: /* comparisons */
-	case 16 ... 18: /* branches */
-	case 59:	/* floating point */
-	case 63:
-		return 0;
-	case 19: /* addpcis */
-		return XO_FAMILY(word) == 2 ? 1U << RT(word) : 0;
-	case 60: /* of VSX, only xsxexpdp and xsxsigdp */
-		return htmtap_bits32(word, 21, 29) == 347 ? 1U << RT(word) : 0;
-	case 20 ... 30: /* rotations and logic */
-		return 1U << RA(word);
-	case 31:
-		return extended_writes(word);
-	}
-	return 1U << RT(word);
-}
-
-/* Whether a load's target is a floating-point or vector register. */
-static bool loads_float(uint32_t prefix, uint32_t word)
-{
-	if (prefix && !htmtap_bits32(prefix, 6, 7)) /* 8LS: all but plwa, plq and pld */
-		return OPCODE(word) != 41 && OPCODE(word) != 56 && OPCODE(word) != 57;
-	switch (OPCODE(word)) {
-	case 6:
-	case 48 ... 51:
-	case 57:
-	case 61:
-		return true;
-	case 31:
-		return XO_FAMILY(word) == 7 || XO_FAMILY(word) == 12 || XO_FAMILY(word) == 13 ||
-		       (XO_FAMILY(word) == 23 && XO(word) >= 512);
-	}
-	return false;
+	if (htmtap_operands_find(&operands, insn))
+		registers_clobber(registers, operands.writes.gpr);
 }
 
 static struct pointer load_pointer(const struct memory_types *memory, struct pointer address,
@@ -138,7 +72,7 @@ static struct pointee run_access(struct registers *registers, const struct memor
 	pointee = pointer_access(address, facts->size);
 	if (facts->flags & HTMTAP_UPDATE)
 		registers_set(registers, facts->base, address);
-	if (facts->op != HTMTAP_OP_LOAD || loads_float(insn >> 32, insn))
+	if (facts->op != HTMTAP_OP_LOAD || htmtap_access_file(insn) != HTMTAP_FILE_GPR)
 		return pointee;
 	if (!facts->size || facts->size > POINTER_SIZE || OPCODE(insn) == 46 /* lmw */)
 		registers_forget(registers);
@@ -305,9 +239,7 @@ struct pointee registers_run(struct registers *registers, const struct memory_ty
 		return run_access(registers, memory, base, insn, &facts);
 	if (facts.branch == HTMTAP_BRANCH_CALL || facts.branch == HTMTAP_BRANCH_SYSCALL)
 		registers_clobber(registers, (2U << LAST_VOLATILE) - 1);
-	else if (insn >> 32)
-		registers_clobber(registers, 1U << RT(insn));
-	else if (!run_arithmetic(registers, insn))
-		registers_clobber(registers, word_writes(insn));
+	else if (insn >> 32 || !run_arithmetic(registers, insn))
+		registers_clobber_results(registers, insn);
 	return (struct pointee){};
 }

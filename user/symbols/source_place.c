@@ -95,3 +95,25 @@ void source_set_inlined(struct source_place *source, Dwarf_Die *unit, Dwarf_Die 
 	}
 	source->inlined = innermost.addr ? source_function_name(&innermost) : NULL;
 }
+
+bool source_is_of_library(const char *path)
+{
+	return path && strstr(path, "/include/c++/");
+}
+
+const char *source_own_line(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address)
+{
+	Dwarf_Die scope = *function;
+	struct source_place call = {};
+	const char *own = NULL;
+	Dwarf_Word file, line;
+
+	while (scope_enter_inlined(&scope, address, 0) &&
+	       die_number(&scope, DW_AT_call_file, &file) &&
+	       die_number(&scope, DW_AT_call_line, &line)) {
+		source_set_line(&call, unit, file, line);
+		if (call.srcline && !source_is_of_library(call.srcfile))
+			own = call.srcline;
+	}
+	return own;
+}

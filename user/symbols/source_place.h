@@ -27,4 +27,9 @@ void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file
 void source_set_inlined(struct source_place *source, Dwarf_Die *unit, Dwarf_Die *function,
 			uint64_t address, bool mark);
 
+/* Whether @path is a header of the C++ library. It may be NULL. */
+bool source_is_of_library(const char *path);
+/* The line of the innermost inlined call at @address that is not in such a header, or NULL */
+const char *source_own_line(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address);
+
 #endif

@@ -100,6 +100,11 @@ struct symbols *symbols_new(const struct symbol_options *options, unsigned int n
 	return symbols;
 }
 
+const char *symbols_symfs(const struct symbols *symbols)
+{
+	return symbols->options.symfs;
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)

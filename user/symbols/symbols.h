@@ -18,6 +18,8 @@ struct symbol_options {
 /* @needs is the sink's. NULL, after a message, if a file that @options names is unusable. */
 struct symbols *symbols_new(const struct symbol_options *options, unsigned int needs);
 void symbols_free(struct symbols *symbols);
+/* Or NULL */
+const char *symbols_symfs(const struct symbols *symbols);
 
 /* Whether @event may come only when no namer runs */
 bool symbols_must_wait(const struct symbols *symbols, const struct event *event);

@@ -43,6 +43,9 @@ void check_trace(struct doctor *doctor);
 /* check_walks.c, for the dump that check_trace() took */
 void check_walks(struct doctor *doctor);
 
+/* check_decoding.c, for the same dump */
+void check_decoding(struct doctor *doctor);
+
 /* check_idle.c, once check_trace() has shown that the target can be traced */
 void check_idle(struct doctor *doctor);
 

@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`why` on traces that show each kind of step, each fold and each end of a way."""
+from lib.assembled import Assembled
+from lib.flow import F, KERNEL, MAIN, FlowTest
+from lib.reader import parse
+from lib.recording import FINISH, chunk, context, item, switched_window
+from lib.trace import dropped
+
+USE = "lwz 0,0(3) @ 0x1230"
+
+
+class Why(FlowTest):
+    def way(self, trace, *options, at=None, status=0):
+        """Of the last instruction, as (step, mnemonic)."""
+        done = self.htmtap("why", *self.source(trace), "--at", str(at or trace.seq - 1), "--json",
+                           *options, status=status)
+        self.rows, self.messages = parse(done.stdout, "row"), done.stderr.decode()
+        return [(row["step"], row.get("asm", "-").split()[0]) for row in self.rows]
+
+    def column(self, key):
+        return [row.get(key) for row in self.rows]
+
+    def test_through_memory_to_a_constant(self):
+        trace = Assembled().code("li 9,0x1220; addi 9,9,16; std 9,0(5) @ 0x2000; li 9,0")
+        trace.call(F).code(f"ld 4,0(6) @ 0x7000:0x2000; mr 3,4; {USE}")
+        self.assertEqual(self.way(trace), [("use", "lwz"), ("load", "ld"), ("store", "std"),
+                                           ("compute", "addi"), ("constant", "li")])
+        self.assertEqual(self.column("value"), ["0x1230"] * 4 + ["0x1220"])
+        self.assertEqual(self.column("addr"), ["0x1230", "0x7000", "0x2000", None, None])
+        self.assertEqual([len(stack) for stack in self.column("stack")], [2, 2, 1, 1, 1])
+        self.assertIn(("compute", "mr"), self.way(trace, "--unfold"))
+
+    def test_the_ends_of_a_way(self):
+        for code, end in (("nop", "before"), ("ld 3,0(5) @ 0x2000", "before"),
+                          ("mftb 3", "outside"), ("addi 3,1,32", "constant"),
+                          ("li 9,8; std 9,0(5) @ 0x2000; ld 3,0(5) @ 0x2000", "outside")):
+            self.assertEqual(self.way(Assembled().code(f"{code}; {USE}"))[-1][0], end, code)
+
+    def test_a_gap_ends_a_way(self):
+        for before, after in ("li 3,0x1230", "nop"), ("std 9,0(5) @ 0x2000", "ld 3,0(5) @ 0x2000"):
+            trace = Assembled().code(f"nop; {before}").raw(dropped(1)).forget()
+            self.assertEqual(self.way(trace.code(f"{after}; {USE}"), status=3)[-1], ("before", "-"))
+            self.assertIn("gap", self.rows[-1]["reason"])
+
+    def test_a_spill_is_folded(self):
+        trace = Assembled().code(f"li 9,0x1230; std 9,32(1) @ 0x2020; ld 3,32(1) @ 0x2020; {USE}")
+        self.assertEqual(self.way(trace), [("use", "lwz"), ("constant", "li")])
+
+    def test_a_register_that_the_kernel_saves_is_folded(self):
+        for restored, steps in ("3", 2), ("4", 4):
+            trace = Assembled().code(f"li {restored},0x1230").interrupt()
+            trace.code(f"mr 9,{restored}; std 9,0(13) @ 0x8000; li 3,0; ld 3,0(6) @ 0x8000")
+            trace.sysret()
+            self.assertEqual(len(self.way(trace.code(USE))), steps)
+            self.assertEqual(self.column("step")[-1], "constant")
+
+    def test_through_vector_registers(self):
+        """The two doublewords change places, and then move by three bytes and back."""
+        trace = Assembled().code("""
+            li 9,0x1230; std 9,0(5) @ 0x2000; li 9,7; std 9,8(5) @ 0x2008
+            lxvd2x 32,0,5 @ 0x2000; xxswapd 32,32; vsldoi 0,0,0,3
+            li 8,3; lvsr 1,0,8; vperm 2,0,0,1; stxv 34,0(6) @ 0x3000; ld 3,0(6) @ 0x3000""")
+        self.assertEqual([mnemonic for _, mnemonic in self.way(trace.code(USE))],
+                         ["lwz", "ld", "stxv", "lxvd2x", "std", "li"])
+        self.assertEqual(self.column("asm")[-1], "li r9,4656")
+
+    def test_the_last_store_to_any_byte(self):
+        trace = Assembled().code("std 9,0(5) @ 0x2000; li 8,0x12").call(F).code(
+            f"stb 8,1(5) @ 0x2001; stb 8,8(5) @ 0x2008; ld 3,0(5) @ 0x2000; {USE}")
+        self.assertEqual(self.way(trace)[2:], [("store", "stb"), ("constant", "li")])
+        self.assertEqual(self.column("addr")[2], "0x2001")
+
+    def test_of_pieces_that_one_call_stores_the_lowest(self):
+        trace = Assembled().code("li 8,0x1230; li 9,0; stw 8,0(5) @ 0x2000; stw 9,4(5) @ 0x2004;"
+                                 f"ld 3,0(5) @ 0x2000; {USE}")
+        self.way(trace)
+        self.assertEqual(self.column("asm")[2:], ["stw r8,0(r5)", "li r8,4656"])
+
+    def test_a_store_that_has_failed_or_is_too_short(self):
+        for store in ("stdcx. 8,0,5 @ 0x2000; beq .+64",
+                      "li 7,4; sldi 7,7,56; addi 6,5,-8; stxvl 0,6,7 @ 0x1ff8"):
+            trace = Assembled().code(f"std 9,0(5) @ 0x2000; {store}; ld 3,0(5) @ 0x2000; {USE}")
+            self.assertEqual(self.way(trace)[2], ("store", "std"), store)
+
+    def test_of_two_inputs_the_pointer(self):
+        for operands in "8,9", "9,8":
+            trace = Assembled().code(f"ld 9,0(5) @ 0x2000; sldi 8,7,3; add 3,{operands}; {USE}")
+            self.assertEqual(self.way(trace)[1:3], [("compute", "add"), ("load", "ld")])
+            self.assertEqual(self.column("other_reg")[1], "r8")
+        self.assertIn(b"htmtap why --at 2 --reg r8",
+                      self.htmtap("why", *self.source(trace), "--at", "3").stdout)
+        self.assertEqual(self.way(trace, "--reg", "R8", at=2)[1], ("compute", "sldi"))
+
+    def test_isel(self):
+        for left, chosen in (1, "ld"), (2, "lwz"):
+            trace = Assembled().code(f"ld 8,0(5) @ 0x2000; lwz 9,8(5) @ 0x2008; li 7,{left};"
+                                     f"cmpdi 7,1; iseleq 3,8,9; {USE}")
+            self.assertEqual(self.way(trace)[1], ("load", chosen))
+
+    def test_an_indirect_branch(self):
+        trace = Assembled().code("ld 12,0(5) @ 0x2000; mtctr 12; bctr").go(F).nops()
+        self.assertEqual(self.way(trace, at=2), [("use", "bctr"), ("load", "ld"), ("before", "-")])
+        self.assertEqual(self.column("value")[1], hex(F))
+
+    def long_loop(self, rounds):
+        """Long enough to wait in a file."""
+        trace = Assembled().code("li 9,0x1230; std 9,0(5) @ 0x2000; li 7,0")
+        trace.jump(MAIN + 0x100).forget()
+        loop = Assembled(MAIN + 0x100).code("addi 7,7,1; std 7,8(5) @ 0x2008; b .-8")
+        trace.words += loop.words * rounds
+        trace.ends += [0] * (3 * rounds)
+        return trace.code(f"ld 3,0(5) @ 0x2000; {USE}")
+
+    def test_a_long_trace(self):
+        trace = self.long_loop(200000)
+        self.assertEqual(self.way(trace)[2:], [("store", "std"), ("constant", "li")])
+        self.assertEqual(self.way(trace, "--reg", "r7"),
+                         [("use", "lwz"), ("compute", "addi"), ("constant", "li")])
+        self.assertEqual(self.column("count")[1], 200000)
+        self.assertEqual(self.column("value"), [hex(200000), hex(200000), "0x0"])
+        self.assertEqual(len(self.way(trace, "--reg", "r7", "--unfold", "--rows", "5")), 5)
+        self.assertIn("the way goes on", self.messages)
+        done = self.htmtap("why", *self.source(trace), "--at", "1", status=1,
+                           env={"TMPDIR": str(self.folder / "missing")})
+        self.assertIn(b"TMPDIR", done.stderr)
+
+    def test_a_recording_without_the_kernel(self):
+        trace = Assembled().switch(10).code("li 31,0x1230; li 3,0").syscall().nops().sysret()
+        self.htmtap("record", *self.source(trace.code(USE)), "--mode", "user", "-o", "user")
+        filtered, at = (self.folder / "user").read_bytes(), trace.seq - 1
+        self.assertEqual(self.way(filtered, at=at)[-1], ("outside", "-"))
+        self.assertEqual(self.way(filtered, "--reg", "r31", at=at)[-1], ("constant", "li"))
+
+    def test_the_order_between_cores(self):
+        def core(cpu, start, code, stop):
+            trace = Assembled(KERNEL, "kernel").switch(cpu + 1, cpu=cpu, time_ns=start).code(code)
+            return trace.switch(cpu + 1, cpu=cpu, time_ns=stop, cause="rename").nops()
+
+        for stop, proven in (200, None), (310, False):
+            writer = core(0, 100, "std 9,0(5) @ 0x2000", stop)
+            reader = core(1, 300, f"ld 3,0(5) @ 0x2000; {USE}", 900)
+            both = chunk(context(), switched_window(reader, source="n0.p0.c1", sources_after=1),
+                         switched_window(writer, source="n0.p0.c0"), item(FINISH))
+            self.assertEqual(self.way(both, at="n0.p0.c1:0:1")[2], ("store", "std"))
+            self.assertEqual(self.column("tid")[:3], [2, 2, 1])
+            self.assertEqual(self.column("order_proven")[2], proven)
+            self.assertEqual("not proven" in self.messages, proven is False)
+        late = chunk(context(), switched_window(reader, source="n0.p0.c1", sources_after=1),
+                     switched_window(core(0, 400, "std 9,0(5) @ 0x2000", 500), source="n0.p0.c0"),
+                     item(FINISH))
+        self.assertEqual(self.way(late, at="n0.p0.c1:0:1")[2], ("before", "-"))
+        self.assertIn("may come from the store at n0.p0.c0:0 ", self.messages)
+        self.way(both, at=1, status=1)
+        self.assertRegex(self.messages, "could be n0.p0.c.:1 or n0.p0.c.:1")
+
+    def test_questions_without_an_answer(self):
+        source = self.source(Assembled().code("nop; nop"))
+        for options, status, words in (
+                ([], 2, "say which value"), (["--at", "x"], 2, "no position"),
+                (["--at", "1", "--reg", "r32"], 2, "no register"),
+                (["--crash", "--reg", "r3"], 2, "goes with --at"),
+                (["--crash", "--var", "x"], 2, "only one"), (["--at", "9"], 1, "no instruction"),
+                (["--at", "1"], 1, "name one with --reg"), (["--crash"], 1, "--kallsyms"),
+                (["--var", "x"], 1, "no variable 'x'")):
+            done = self.htmtap("why", *source, *options, status=status)
+            self.assertIn(words, done.stderr.decode())
+            self.assertEqual(done.stdout, b"")

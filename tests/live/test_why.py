@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""why, check and the heap reports, on what the guest's own kernel and C library execute."""
+import json
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from guest import KERNEL
+from guest.build import BUILD, build
+from guest.cache import CROSS_COMPILE, tool
+from lib.executed import ExecutedTest, having
+from lib.reader import ROOT, parse
+
+CPU_1 = "-t n0.p0.c1 -C 1"
+STACKS = "stack", "freed", "allocated"
+
+
+def caller(stack):
+    """The first function that is the program's own"""
+    return next(frame["sym"] for frame in stack if "libc" not in frame.get("dso", "libc"))
+
+
+class WhyTest(ExecutedTest):
+    def setUp(self):
+        super().setUp()
+        self.need_kernel_traces()
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def read(self, arguments):
+        """The instruction that faults is only in the program's file."""
+        if not (self.folder / "usr").exists():
+            (self.folder / "usr").mkdir()
+            (self.folder / "usr/bin").symlink_to(BUILD / "programs")
+        return super().read(f"{arguments} --symfs {self.folder}")
+
+    def way(self, arguments):
+        self.steps = parse(self.read(f"why --json {arguments}"), "row")
+        return [(row["step"], caller(row["stack"]) if "stack" in row else None)
+                for row in self.steps]
+
+
+class Pointers(WhyTest):
+    def test_ways(self):
+        self.record(f"{CPU_1} -- bad_pointers reuse overrun pipe thread fork register index")
+        self.read("check")
+        with self.subTest("reuse"):
+            self.assertEqual(self.way("--crash --comm reuse")[:6], [
+                ("use", "task_run"), ("load", "task_run"), ("store", "task_queue"),
+                ("store", "task_prepare"), ("load", "task_prepare"), ("store", "log_text")])
+            self.assertRegex(self.steps[4]["alloc_site"], r"^session_open bad_pointers.c:\d+$")
+            self.assertEqual((self.steps[4]["alloc_offset"], caller(self.steps[4]["freed"])),
+                             (16, "session_expire"))
+            self.assertRegex(self.steps[5]["alloc_site"], "^log_text ")
+        with self.subTest("overrun"):
+            self.assertEqual(self.way("--crash --comm overrun"), [
+                ("use", "format"), ("load", "format"), ("store", "pad"), ("constant", "pad")])
+            self.assertEqual(self.steps[0]["value"], "0x" + "40" * 8)
+        for name in "pipe", "thread", "fork", "register":
+            with self.subTest(name):
+                self.assertEqual(self.way(f"--crash --comm {name}")[-1], ("constant", "invent"))
+                self.assertEqual((self.steps[0]["addr"], self.steps[-1]["value"]), ("0x1230",) * 2)
+                self.assertEqual(self.steps[0]["tid"] == self.steps[-1]["tid"], name == "register")
+        self.assertEqual(len(self.steps), 2)
+        with self.subTest("index"):
+            self.assertEqual(self.way("--crash --comm index")[0], ("use", "bump"))
+            use = self.steps[0]
+            self.assertEqual(self.way(f"--at {use['at']} --reg {use['other_reg']}")[-1],
+                             ("constant", "far_index"))
+        with self.subTest("--var"):
+            self.assertEqual(self.way("--var queued.counter --comm reuse")[:2],
+                             [("store", "task_queue"), ("store", "task_prepare")])
+        with self.subTest("report --crash"):
+            crash, = self.rows("--crash --comm thread")
+            self.assertEqual((crash["addr"], crash["why"][-1]["sym"]), ("0x1230", "invent"))
+
+    def test_from_the_flight_recorder(self):
+        self.guest.check("hvmodel --buffer-size 8M")
+        steps = parse(self.htmtap(f"why --crash --json {CPU_1} -- bad_pointers overrun"))
+        self.assertEqual([row["sym"] for row in steps[:-1]], ["format", "format", "pad", "pad"])
+        self.assertEqual(steps[-1]["overwritten"], 1)
+
+    def test_the_doctor_checks_its_dump(self):
+        self.assertRegex(self.htmtap(f"doctor {CPU_1}").decode(),
+                         r"ok +check +flow passed \d+ tests, addresses passed \d+ tests")
+
+
+class Heap(WhyTest):
+    FAULTS = "freed reused moved twice past far"
+    MEMCHECK = {"Invalid free": "double-free", "free'd": "use-after-free", "after a": "overflow"}
+
+    def valgrind(self, *arguments):
+        """Runs a build for this machine."""
+        tool("gcc", "-O0", "-g", "-o", self.folder / "native",
+             ROOT / "tests/programs/heap_faults.c")
+        return subprocess.run(["valgrind", "-q", *arguments], cwd=self.folder, text=True,
+                              capture_output=True, check=True).stderr
+
+    def memcheck_errors(self):
+        errors = []
+        report = self.valgrind("./native", *self.FAULTS.split())
+        for text in re.split(r"(?m)^==\d+== $", report)[:-1]:
+            kind = next(kind for words, kind in self.MEMCHECK.items() if words in text)
+            stacks = re.split(r"Address|Block was", text)
+            errors.append((kind, *(re.findall(r": (\w+) \(heap_faults", part)[0]
+                                   for part in stacks)))
+        return errors
+
+    def dhat_blocks(self):
+        self.valgrind("--tool=dhat", "--dhat-out-file=dhat", "./native", "none")
+        profile, blocks = json.loads((self.folder / "dhat").read_text()), Counter()
+        for point in profile["pps"]:
+            blocks[re.findall(r": (\w+) \(heap_faults", " ".join(
+                profile["ftbl"][frame] for frame in point["fs"]))[0]] += point["tbk"]
+        return blocks
+
+    def test_errors_and_blocks_are_those_of_valgrind(self):
+        self.record(f"{CPU_1} -- heap_faults {self.FAULTS} pool none")
+        rows = self.rows("--heap-errors")
+        self.assertEqual([row["count"] for row in rows], [1, 1, 1, 1, 1 + 16])
+        self.assertEqual({(row["error"], *(caller(row[key]) for key in STACKS if key in row))
+                          for row in rows}, set(self.memcheck_errors()))
+
+        # DHAT counts a block that has been moved where it was first allocated.
+        ours = Counter()
+        for row in (row for comm in ("heap_faults", "none")
+                    for row in self.rows(f"--heap --mode user --comm {comm}")):
+            function = row.get("alloc_site", "").partition(" ")[0]
+            ours["make_sized" if function == "grow" else function] += row.get("blocks", 0)
+        self.assertEqual(+ours, self.dhat_blocks())
+
+        error, = self.rows("--heap-errors --comm pool --allocator pool_take,pool_give")
+        self.assertEqual((error["error"], error["sym"], error["alloc_offset"]),
+                         ("use-after-free", "peek", 24))
+        rows = self.rows("--comm none --sym make --op store --cache --sort alloc_site,alloc_offset")
+        self.assertEqual({row["count"] for row in rows if "alloc_site" in row}, {10})
+
+
+class Kernel(WhyTest):
+    def test_a_use_after_free_in_a_module(self):
+        kernel = build(KERNEL).kernel
+        (self.folder / "stale.c").symlink_to(ROOT / "tests/modules/stale.c")
+        (self.folder / "Kbuild").write_text("obj-m := stale.o\n")
+        tool(*kernel.build_prefix, "make", "-s", "-C", kernel.build, f"M={self.folder}",
+             "ARCH=powerpc", f"CROSS_COMPILE={CROSS_COMPILE}", "modules")
+        self.guest.put("stale.ko", self.folder / "stale.ko")
+        self.guest.check("insmod stale.ko")
+        self.addCleanup(self.guest.check, "rmmod stale")
+        self.record(f"{CPU_1} --last 1000000 -- sh -c 'echo 1 >/sys/module/stale/parameters/run'")
+
+        error, = self.rows("--heap-errors")
+        self.assertEqual((error["error"], error["sym"], error["alloc_offset"]),
+                         ("use-after-free", "stale_complete", 8))
+        self.assertEqual([error[key][1]["sym"] for key in ("allocated", "freed")],
+                         ["stale_submit", "stale_cancel"])
+        self.way("--var stale_reply")
+        load, = having(self.steps, step="load", sym="stale_complete")
+        self.assertEqual((load["alloc_site"], load["freed"]), (error["alloc_site"], error["freed"]))

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Leaves out the steps that only keep a value or pass it along, and counts those of a loop. */
+#include "analysis/way.h"
+
+#include "symbols/match.h"
+
+static const char *const copiers[] = { "*mem*cpy*", "*memmove*",    "*str*cpy*",   "*stp*cpy*",
+				       "*bcopy*",   "*copy_*user*", "*copy*_page*" };
+
+void way_init(struct way *way, size_t most, bool is_unfolded)
+{
+	*way = (struct way){ g_array_new(false, false, sizeof(struct step)), most, is_unfolded,
+			     .pending = g_array_new(false, false, sizeof(struct step)) };
+}
+
+void way_release(struct way *way)
+{
+	g_array_unref(way->steps);
+	g_array_unref(way->pending);
+}
+
+static struct step *steps_at(const GArray *steps, unsigned int index)
+{
+	return &g_array_index(steps, struct step, index);
+}
+
+static void steps_learn(GArray *steps, uint64_t group, struct known value)
+{
+	for (unsigned int i = steps->len; i-- && steps_at(steps, i)->group >= group;) {
+		struct step *step = steps_at(steps, i);
+
+		if (step->group == group && step->value.certainty < value.certainty)
+			step->value = (struct known){ value.number - step->delta, value.certainty };
+	}
+}
+
+void way_learn(struct way *way, uint64_t group, struct known value)
+{
+	steps_learn(way->steps, group, value);
+	steps_learn(way->pending, group, value);
+}
+
+static struct step *way_find(const struct way *way, const struct step *step)
+{
+	for (unsigned int i = way->is_unfolded ? 0 : way->steps->len; i--;) {
+		struct step *known = steps_at(way->steps, i);
+
+		if (known->ip == step->ip && known->path == step->path && known->kind == step->kind)
+			return known;
+	}
+	return NULL;
+}
+
+bool way_has(const struct way *way, const struct step *step)
+{
+	return way_find(way, step);
+}
+
+/* In a stripped C library, the copies are among the functions that have no name. */
+static bool step_is_in_copy(const struct step *step)
+{
+	const struct code_names *names = &step->listed.names;
+
+	if (!names->sym)
+		return dso_matches("libc.so*", names->dso);
+	for (size_t i = 0; i < G_N_ELEMENTS(copiers); i++)
+		if (g_pattern_match_simple(copiers[i], names->sym))
+			return true;
+	return false;
+}
+
+static void way_append(struct way *way, const struct step *step)
+{
+	struct step *known = way_find(way, step);
+
+	if (known)
+		known->count++;
+	else if (way->most && way->steps->len == way->most)
+		way->is_cut = true;
+	else
+		g_array_append_vals(way->steps, step, 1);
+}
+
+/* A function has put a register on its stack, and taken it back. */
+static bool steps_are_spill(const struct step *load, const struct step *store)
+{
+	return load->kind == STEP_LOAD && store->kind == STEP_STORE && load->is_on_stack &&
+	       store->is_on_stack && load->path == store->path && load->size == store->size &&
+	       load->addr.number == store->addr.number && !store->is_unproven;
+}
+
+static void way_flush(struct way *way)
+{
+	for (unsigned int i = 0; i < way->pending->len; i++) {
+		const struct step *step = steps_at(way->pending, i);
+
+		if (i + 1 < way->pending->len && steps_are_spill(step, step + 1))
+			i++;
+		else if (step->kind != STEP_LOAD || !step_is_in_copy(step))
+			way_append(way, step);
+	}
+	g_array_set_size(way->pending, 0);
+	way->in_excursion = false;
+}
+
+/*
+ * An excursion leads into an interrupt, a system call or a signal handler by a register. If it
+ * comes out again by the same one, that was only saved and restored.
+ */
+static void way_follow_excursion(struct way *way, const struct step *step)
+{
+	bool writes_register = step->kind != STEP_STORE && step->has_instruction;
+
+	if (way->in_excursion && writes_register && step->entries <= way->entries) {
+		if (step->slot == way->slot)
+			g_array_set_size(way->pending, 0);
+		way_flush(way);
+	}
+	if (!way->in_excursion && writes_register && step->kind != STEP_USE &&
+	    step->entries > way->entries) {
+		way_flush(way);
+		way->in_excursion = true;
+		way->slot = step->slot;
+	}
+	if (!way->in_excursion)
+		way->entries = step->entries;
+}
+
+bool way_add(struct way *way, struct step step)
+{
+	step.count = 1;
+	if (way->is_unfolded) {
+		way_append(way, &step);
+		return !way->is_cut;
+	}
+	way_follow_excursion(way, &step);
+	if (step.is_move)
+		return true;
+	g_array_append_val(way->pending, step);
+	if (step.kind != STEP_LOAD && (step.kind != STEP_STORE || !way->in_excursion))
+		way_flush(way);
+	return !way->is_cut;
+}

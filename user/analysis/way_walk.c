@@ -1,0 +1,492 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows some bytes from each operation to the one that gave it its input. */
+#include "analysis/way.h"
+
+#define IN_MEMORY SLOTS
+#define SLOT_TOC 2
+#define SLOT_THREAD 13
+#define LEAST_POINTER 65536
+#define MOST_HOPS 8 /* that are looked back to tell a pointer from an index */
+#define NO_GROUP UINT64_MAX
+
+enum pointer_rank {
+	RANK_NONE,
+	RANK_CONSTANT,
+	RANK_INTEGER,
+	RANK_POINTER,
+};
+
+struct step step_of_record(struct history *history, const struct batch *batch,
+			   const struct record *rec, const struct call_path *path)
+{
+	const struct htmtap_facts *facts = &rec->site->facts;
+	struct step step = {
+		.has_instruction = true,
+		.at = { batch->source, batch->window, rec->seq },
+		.task = batch->task,
+		.path = path,
+		.ip = rec->site->ip.ea,
+		.listed = listed_of_site(rec->site, rec->names,
+					 run_table_disassemble(batch->table, rec->site)),
+		.is_on_stack = facts->flags & HTMTAP_HAS_BASE && facts->base == SLOT_STACK,
+	};
+
+	for (; path; path = path->caller)
+		step.entries += call_path_is_entry(path);
+	if (rec->addr->known & HTMTAP_HAS_EA) {
+		step.addr = known_sure(rec->addr->ea);
+		step.addr_sym = rec->data->sym;
+		step.block = batch->values[rec->addr - batch->addresses];
+	}
+	return step;
+}
+
+static const struct replay *walker_replay(const struct walker *walker)
+{
+	return history_replay(walker->history, walker->moment.chapter);
+}
+
+static struct step walker_step(struct walker *walker, enum step_kind kind)
+{
+	const struct replay *replay = walker_replay(walker);
+	const struct replayed *ran = replay_at(replay, walker->moment.op);
+	struct record rec = replay_record(replay, ran);
+	struct step step = step_of_record(walker->history, &replay->held->batch, &rec,
+					  replay->paths[ran->visit]);
+
+	step.kind = kind;
+	step.slot = op_writes_slot(&ran->op) ? ran->op.to : ran->op.a;
+	step.reg =
+		step.slot < SLOT_TEMP && step.slot != SLOT_ZERO ? slot_to_string(step.slot) : NULL;
+	if (kind == STEP_LOAD || kind == STEP_STORE) {
+		step.size = replayed_size(replay, ran);
+		step.addr =
+			(struct known){ replayed_range(replay, ran, 0, 1).ea, ran->ea.certainty };
+		if (step.block.offset_plus_one)
+			step.block.offset_plus_one += step.addr.number - rec.addr->ea;
+	} else {
+		step.size = 8;
+		step.addr = (struct known){};
+		step.addr_sym = NULL;
+		step.block = (struct access_value){};
+	}
+	return step;
+}
+
+static struct known known_bytes(struct known known, unsigned int first, unsigned int size)
+{
+	return (struct known){ known.number >> 8 * first & low_bytes(size), known.certainty };
+}
+
+static struct known walker_value(const struct walker *walker)
+{
+	return (struct known){ walker->value.number - walker->delta, walker->value.certainty };
+}
+
+static void walker_regroup(struct walker *walker, struct known value)
+{
+	walker->group++;
+	walker->value = value;
+	walker->delta = 0;
+}
+
+/* Follows only @size of the bytes from here on, after the first @skipped. */
+static void walker_narrow(struct walker *walker, unsigned int skipped, unsigned int size)
+{
+	if (size < walker->size)
+		walker_regroup(walker, known_bytes(walker_value(walker), skipped, size));
+	walker->size = size;
+}
+
+bool walker_add(struct walker *walker, struct step step, struct known known)
+{
+	struct known followed = known_bytes(known, walker->first, walker->size);
+
+	if (followed.certainty > walker->value.certainty) {
+		walker->value = followed;
+		walker->value.number += walker->delta;
+		way_learn(walker->way, walker->group, walker->value);
+	}
+	step.value = known_bytes(known, 0, step.size);
+	step.group = NO_GROUP;
+	walker->path = step.path;
+	if (step.size == walker->size) {
+		step.group = walker->group;
+		step.delta = walker->delta;
+		if (step.value.certainty < walker->value.certainty)
+			step.value = walker_value(walker);
+	}
+	return way_add(walker->way, step);
+}
+
+/* @store and @load are as for search_is_proven(). */
+static void walker_judge_order(struct walker *walker, uint32_t store, uint32_t load,
+			       struct step *step)
+{
+	struct history *history = walker->history;
+	const struct replay *replay;
+	struct moment rival;
+
+	if (way_has(walker->way, step) ||
+	    search_is_proven(history, store, load, &walker->range, &rival))
+		return;
+	step->is_unproven = true;
+	step->has_rival = rival.chapter != NO_CHAPTER;
+	if (!step->has_rival)
+		return;
+	replay = history_replay(history, rival.chapter);
+	step->rival = history_chapter(history, rival.chapter)->first;
+	step->rival.seq = replay_record(replay, replay_at(replay, rival.op)).seq;
+}
+
+static bool walker_end(struct walker *walker, enum step_kind kind, const char *reason)
+{
+	struct step step = { kind, .reason = reason, .size = walker->size };
+
+	if (walker->slot == IN_MEMORY) {
+		step.addr = (struct known){ walker->range.ea, walker->load.addr.certainty };
+		step.addr_sym = walker->load.addr_sym;
+		if (kind == STEP_BEFORE)
+			walker_judge_order(walker, NO_CHAPTER, walker->load_chapter, &step);
+	} else {
+		step.reg = slot_to_string(walker->slot);
+	}
+	walker_add(walker, step, (struct known){});
+	return false;
+}
+
+static bool walker_end_search(struct walker *walker, enum finding finding)
+{
+	if (finding == FOUND_HIDDEN_CALL)
+		return walker_end(walker, STEP_OUTSIDE, "a system call that is not in the trace");
+	return walker_end(walker, STEP_BEFORE,
+			  finding == FOUND_GAP ? "not written since a gap in the trace"
+					       : "not written in the trace");
+}
+
+static enum pointer_rank walker_rank(const struct walker *walker, unsigned int slot)
+{
+	struct moment moment = walker->moment;
+	struct known known = history_register(walker->history, moment, slot);
+	bool is_small = known.certainty && known.number + LEAST_POINTER < 2ULL * LEAST_POINTER;
+
+	if (slot == SLOT_ZERO)
+		return RANK_NONE;
+	for (int hops = 0; hops < MOST_HOPS && !search_register(walker->history, &moment, slot);
+	     hops++) {
+		const struct op *op =
+			&replay_at(history_replay(walker->history, moment.chapter), moment.op)->op;
+
+		if (op->kind == OP_CONSTANT && is_small)
+			return RANK_CONSTANT;
+		if ((op_loads(op) && op->size < 8) || op->kind >= OP_COMPARE_BYTES ||
+		    op->kind == OP_EXTEND || op->kind == OP_ROTATE_WORD ||
+		    (op->kind == OP_ROTATE && (op->c || !(op->imm >> 32))))
+			return RANK_INTEGER;
+		if (op->kind != OP_COPY && op->kind != OP_ADD_CONSTANT)
+			break;
+		slot = op->a;
+	}
+	return is_small ? RANK_INTEGER : RANK_POINTER;
+}
+
+void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step)
+{
+	bool takes_b = a == SLOT_ZERO || (b != SLOT_ZERO && a != b &&
+					  walker_rank(walker, b) > walker_rank(walker, a));
+	unsigned int other = takes_b ? a : b;
+
+	walker->slot = takes_b ? b : a;
+	if (other != SLOT_ZERO && other != walker->slot && other < SLOT_TEMP)
+		step->other = slot_to_string(other);
+}
+
+/* The input of an isel, or SLOTS if that is unknown */
+static unsigned int replayed_choice(const struct replay *replay, const struct replayed *ran)
+{
+	struct known condition = replay_known(replay, ran->c);
+	struct known result = replay_known(replay, ran->result);
+	struct known a = replay_known(replay, ran->a), b = replay_known(replay, ran->b);
+
+	if (condition.certainty && ran->op.size >= CR_EQ)
+		return condition.number & ran->op.size ? ran->op.a : ran->op.b;
+	if (result.certainty && a.certainty && a.number != result.number)
+		return ran->op.b;
+	return result.certainty && b.certainty && b.number != result.number ? ran->op.a : SLOTS;
+}
+
+/*
+ * The slot that byte *@byte of the result is a plain copy from, with the byte there; SLOT_ZERO for
+ * a byte that is cleared; or SLOTS for one that is computed.
+ */
+static unsigned int replayed_source(const struct replay *replay, const struct replayed *ran,
+				    unsigned int *byte)
+{
+	const struct op *op = &ran->op;
+	unsigned int mask = op->imm >> 8 * *byte & 0xff;
+	struct known picks;
+
+	switch (op->kind) {
+	case OP_COPY:
+		return op->a;
+	case OP_SELECT:
+		return replayed_choice(replay, ran);
+	case OP_SHUFFLE:
+	case OP_PERMUTE:
+		picks = op->kind == OP_PERMUTE ? replay_known(replay, ran->c) : known_sure(op->imm);
+		return picks.certainty ? op_picked(op, picks.number, byte) : SLOTS;
+	case OP_EXTEND:
+		return !op->c && *byte < op->size ? op->a : SLOTS;
+	case OP_ROTATE:
+	case OP_ROTATE_WORD:
+		/* It widens a word. */
+		return !op->c && op->b == SLOT_ZERO && op->imm == UINT32_MAX && mask ? op->a
+										     : SLOTS;
+	default:
+		return SLOTS;
+	}
+}
+
+/* Returns false if the operation computes the first byte that is followed. */
+static bool walker_take_move(struct walker *walker, const struct replay *replay,
+			     const struct replayed *ran)
+{
+	unsigned int first = walker->first, size = 1;
+	unsigned int slot = replayed_source(replay, ran, &first);
+
+	if (slot == SLOTS || slot == SLOT_ZERO)
+		return false;
+	for (; size < walker->size; size++) {
+		unsigned int byte = walker->first + size;
+
+		if (replayed_source(replay, ran, &byte) != slot || byte != first + size)
+			break;
+	}
+	walker_narrow(walker, 0, size);
+	walker->slot = slot;
+	walker->first = first;
+	return true;
+}
+
+/* To a program, the address of a variable is a constant. */
+static const char *op_constant_reason(const struct op *op, bool is_user)
+{
+	if ((op->kind != OP_COPY && op->kind != OP_ADD_CONSTANT) || op->to == op->a)
+		return NULL;
+	if (op->a == SLOT_STACK)
+		return "an address on the stack";
+	if (op->a == SLOT_THREAD && is_user)
+		return "the address of a thread's variable";
+	return op->a == SLOT_TOC ? "an address in the program" : NULL;
+}
+
+static bool walker_pass_compute(struct walker *walker)
+{
+	struct step step = walker_step(walker, STEP_COMPUTE);
+	const struct replay *replay = walker_replay(walker);
+	struct replayed ran = *replay_at(replay, walker->moment.op);
+	struct known result = replay_known(replay, ran.result);
+	struct walker next = *walker;
+
+	step.reason = op_constant_reason(&ran.op, is_user_address(step.ip));
+	step.is_move = !step.reason && walker_take_move(&next, replay, &ran);
+	if (!step.is_move)
+		walker_choose(&next, ran.op.a, ran.op.b, &step);
+	if (step.reason || next.slot == SLOT_ZERO)
+		step.kind = ran.op.kind == OP_OUTSIDE ? STEP_OUTSIDE : STEP_CONSTANT;
+	/* An instruction's inner operations make one step. */
+	step.is_move |= step.kind == STEP_COMPUTE && step.slot >= SLOT_TEMP && !step.other;
+	if (!walker_add(walker, step, result) || step.kind != STEP_COMPUTE)
+		return false;
+
+	walker->slot = next.slot;
+	if (ran.op.kind == OP_ADD_CONSTANT && walker->size == 8) {
+		walker->delta += ran.op.imm;
+	} else if (walker_take_move(walker, walker_replay(walker), &ran)) {
+		return true;
+	} else {
+		walker_regroup(walker, (struct known){});
+		walker->first = 0;
+		walker->size = 8;
+	}
+	return true;
+}
+
+static bool walker_pass_load(struct walker *walker)
+{
+	struct step step = walker_step(walker, STEP_LOAD);
+	const struct replay *replay = walker_replay(walker);
+	const struct replayed *ran = replay_at(replay, walker->moment.op);
+	struct known loaded = replay_known(replay, ran->result);
+
+	if (walker->first >= step.size) {
+		step.kind = STEP_CONSTANT;
+		step.reason = "the load fills these bytes in";
+		step.size = 8;
+		walker_add(walker, step, loaded);
+		return false;
+	}
+	walker_narrow(walker, 0, MIN(walker->size, step.size - walker->first));
+	walker->range = replayed_range(replay, ran, walker->first, walker->size);
+	walker->load = step;
+	walker->load_chapter = walker->moment.chapter;
+	if (!walker_add(walker, step, loaded))
+		return false;
+	walker->slot = IN_MEMORY;
+	walker->first = 0;
+	if (!walker->range.size)
+		return walker_end(walker, STEP_OUTSIDE, "the trace lacks the load's address");
+	walker_narrow(walker, 0, walker->range.size);
+	return true;
+}
+
+static struct known walker_stored(const struct walker *walker)
+{
+	const struct replay *replay = walker_replay(walker);
+	const struct replayed *ran = replay_at(replay, walker->moment.op);
+
+	return ran->op.kind == OP_SCRIBBLE ? (struct known){} : replay_known(replay, ran->a);
+}
+
+/* The walker's bytes are those of the store's register. */
+static bool walker_pass_store(struct walker *walker, struct step step)
+{
+	enum op_kind kind = replay_at(walker_replay(walker), walker->moment.op)->op.kind;
+
+	walker->slot = step.slot;
+	if (kind == OP_ZERO || kind == OP_SCRIBBLE) {
+		walker->first = 0;
+		step.size = walker->size;
+	}
+	if (kind == OP_ZERO)
+		step.kind = STEP_CONSTANT;
+	if (!walker_add(walker, step, walker_stored(walker)) || kind == OP_ZERO)
+		return false;
+	if (kind == OP_SCRIBBLE) {
+		walker_regroup(walker, (struct known){});
+		walker->size = 8;
+	}
+	return true;
+}
+
+static const struct call_path *history_path(struct history *history, struct moment moment)
+{
+	const struct replay *replay = history_replay(history, moment.chapter);
+
+	return replay->paths[replay_at(replay, moment.op)->visit];
+}
+
+/* Where one call has stored the value in pieces, the lowest piece says most about it. */
+static void walker_prefer_low_bytes(struct walker *walker, struct overlap *overlap)
+{
+	while (overlap->skipped) {
+		struct memory_range range = walker->range;
+		struct moment moment = walker->moment;
+		struct overlap lower;
+
+		range.size = overlap->skipped;
+		if (search_memory(walker->history, &moment, &range, &lower) ||
+		    history_path(walker->history, moment) !=
+			    history_path(walker->history, walker->moment))
+			return;
+		walker->moment = moment;
+		*overlap = lower;
+	}
+}
+
+static bool walker_find_store(struct walker *walker)
+{
+	const struct chapter *of_load = history_chapter(walker->history, walker->load_chapter);
+	struct known wanted, stored;
+	struct overlap overlap;
+	struct step step;
+	enum finding finding =
+		search_memory(walker->history, &walker->moment, &walker->range, &overlap);
+
+	if (finding)
+		return walker_end_search(walker, finding);
+	walker_prefer_low_bytes(walker, &overlap);
+	walker->range.ea += overlap.skipped;
+	walker->range.size = overlap.size;
+	wanted = known_bytes(walker_value(walker), overlap.skipped, overlap.size);
+	stored = known_bytes(walker_stored(walker), overlap.first % 8, overlap.size);
+	if (wanted.certainty == SURE && stored.certainty && wanted.number != stored.number)
+		return walker_end(walker, STEP_OUTSIDE,
+				  "the last store in the trace wrote something else");
+	step = walker_step(walker, STEP_STORE);
+	step.spans_hole = of_load->since[LOSS_VALUES] > walker->moment.chapter;
+	walker_judge_order(walker, walker->moment.chapter, walker->load_chapter, &step);
+	walker->way->may_be_shared |= !of_load->is_alone && !step.is_on_stack &&
+				      MIN(wanted.certainty, stored.certainty) != SURE;
+	walker_narrow(walker, overlap.skipped, overlap.size);
+	walker->first = overlap.first % 8;
+	return walker_pass_store(walker, step);
+}
+
+/* Where the way comes into an allocator by its result, the block's earlier lives are of no
+ * interest. */
+static bool walker_is_at_allocation(struct walker *walker)
+{
+	const struct call_path *from = walker->path;
+	struct allocators *allocators = &walker->history->allocators;
+	const struct call_path *path = history_path(walker->history, walker->moment);
+	const struct allocator_call *call;
+
+	if (walker->slot != SLOT_RESULT || walker->way->is_unfolded || !path || !from ||
+	    allocators_find(allocators, from)->path)
+		return false;
+	call = allocators_find(allocators, path);
+	return call->path &&
+	       (call->allocator->action == ALLOCATES || call->allocator->action == REALLOCATES);
+}
+
+static bool walker_end_at_allocation(struct walker *walker)
+{
+	struct step step = walker_step(walker, STEP_CONSTANT);
+	const struct replay *replay = walker_replay(walker);
+
+	step.reason = "the address of a new block";
+	walker_add(walker, step,
+		   replay_known(replay, replay_at(replay, walker->moment.op)->result));
+	return false;
+}
+
+static bool walker_find_result(struct walker *walker)
+{
+	enum finding finding = search_register(walker->history, &walker->moment, walker->slot);
+
+	if (finding)
+		return walker_end_search(walker, finding);
+	if (walker_is_at_allocation(walker))
+		return walker_end_at_allocation(walker);
+	if (op_loads(&replay_at(walker_replay(walker), walker->moment.op)->op))
+		return walker_pass_load(walker);
+	return walker_pass_compute(walker);
+}
+
+void walker_run(struct walker *walker)
+{
+	while (walker->slot == IN_MEMORY ? walker_find_store(walker) : walker_find_result(walker))
+		;
+}
+
+static bool walker_pass_last_store(struct walker *walker, unsigned int first)
+{
+	struct step step = walker_step(walker, STEP_STORE);
+	const struct replay *replay = walker_replay(walker);
+
+	walker->range =
+		replayed_range(replay, replay_at(replay, walker->moment.op), first, walker->size);
+	walker_judge_order(walker, walker->moment.chapter, NO_CHAPTER, &step);
+	return walker_pass_store(walker, step);
+}
+
+void walker_run_from_access(struct walker *walker, unsigned int first, unsigned int size)
+{
+	bool loads = op_loads(&replay_at(walker_replay(walker), walker->moment.op)->op);
+
+	walker->first = first % 8;
+	walker->size = size;
+	if (loads ? walker_pass_load(walker) : walker_pass_last_store(walker, first))
+		walker_run(walker);
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "pipeline/call_path.h"
+
+#include "symbols/kallsyms.h"
+
+#define KEY_WORDS 4
+
+void call_paths_init(struct call_paths *paths)
+{
+	*paths = (struct call_paths){ .all = g_ptr_array_new_with_free_func(g_free),
+				      .pending = g_ptr_array_new() };
+	counts_init(&paths->numbers, KEY_WORDS, 0);
+}
+
+void call_paths_release(struct call_paths *paths)
+{
+	counts_release(&paths->numbers);
+	g_ptr_array_unref(paths->all);
+	g_ptr_array_unref(paths->pending);
+}
+
+/*
+ * A module leaves through a stub, which has no symbol and so goes by the name of the module's last
+ * function.
+ */
+static bool frame_is_after_stub(const struct frame *frame)
+{
+	const char *dso = frame->caller->function->dso;
+
+	return frame->kind == FRAME_JUMP && frame->from.mode == HTMTAP_MODE_KERNEL && dso &&
+	       dso[0] == '[' && dso != frame->function->dso && !g_str_equal(dso, KERNEL_DSO);
+}
+
+static const struct call_path *call_paths_extend(struct call_paths *paths,
+						 const struct call_path *caller,
+						 const struct frame *frame)
+{
+	struct call_path path = { caller };
+	uint64_t key[KEY_WORDS];
+	size_t number;
+
+	if (caller && caller->caller && frame_is_after_stub(frame))
+		path = *caller;
+	else if (caller)
+		path = (struct call_path){
+			caller,	    NULL, frame->from.ip, frame->from.srcline, frame->from.srcfile,
+			frame->kind
+		};
+	else
+		path.kind = frame->kind;
+	path.function = frame->function;
+	key[0] = (uintptr_t)path.caller;
+	key[1] = (uintptr_t)path.function;
+	key[2] = path.from_ip;
+	key[3] = path.kind;
+	path.number = number = counts_find(&paths->numbers, key, KEY_WORDS);
+	if (number == paths->all->len)
+		g_ptr_array_add(paths->all, g_memdup2(&path, sizeof(path)));
+	paths->cache[frame->serial % CALL_PATHS_CACHED] =
+		(struct cached_path){ frame->serial, frame->caller, paths->all->pdata[number] };
+	return paths->all->pdata[number];
+}
+
+const struct call_path *call_paths_add(struct call_paths *paths, const struct frame *frame)
+{
+	const struct call_path *path = NULL;
+
+	for (; frame && !(path = call_paths_cached(paths, frame)); frame = frame->caller)
+		g_ptr_array_add(paths->pending, (void *)frame);
+	for (unsigned int i = paths->pending->len; i--;)
+		path = call_paths_extend(paths, path, paths->pending->pdata[i]);
+	g_ptr_array_set_size(paths->pending, 0);
+	return path;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The stage for NEED_VALUES and NEED_HEAP. A value is often given away only by a
+ * later address, so batches wait here for a while.
+ */
+#ifndef PIPELINE_VALUES_H
+#define PIPELINE_VALUES_H
+
+#include "pipeline/stage.h"
+#include "pipeline/tracker.h"
+#include "stream/source.h"
+
+/* For consumer.see(): the core before the batch's first visit. No other visit has a joint. */
+struct register_values {
+	struct joint joint;
+	bool is_alone; /* the process shares its memory with nobody */
+	uint64_t numbers[SLOT_TEMP];
+	uint8_t certainties[SLOT_TEMP];
+};
+
+struct stage *values_new(const struct sink *sink, const struct stream *stream);
+
+#endif
