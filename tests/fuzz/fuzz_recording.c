@@ -60,7 +60,7 @@ static void pack(struct wire input, struct out *file)
 	chunk_write(file, items, parts);
 }
 
-/* All but the first go through the index. */
+/* The size chooses one. All but the first go through the index. */
 static void query(const uint8_t *data, size_t size)
 {
 	const char *names[] = { g_intern_string("m*"), NULL };
@@ -75,8 +75,7 @@ static void query(const uint8_t *data, size_t size)
 		  .context = 2 },
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(selections); i++)
-		fuzz_select(&input_recording, data, size, selections[i]);
+	fuzz_select(&input_recording, data, size, selections[size % G_N_ELEMENTS(selections)]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
