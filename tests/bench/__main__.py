@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lib.reader import HTMTAP, Record, parse
 
+from .capture import print_capture
 from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES, MAP, NAMED,
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
@@ -198,15 +199,9 @@ def print_memory() -> None:
 
 def print_guest(seconds: Seconds) -> None:
     count = instructions(dump())
-    seconds["record alone"] = seconds["record"] - seconds["model"]
     rate = {name: count / value for name, value in seconds.items()}
-    for what, name, target, release in (
-            ("live record", "record", 12, "release record"),
-            ("the same, less the model's time", "record alone", None, ""),
-            ("report from a file", "guest report", None, "release report")):
-        faster(f"guest: {what}", rate[name], rate.get("guest peer -s"), target, rate.get(release))
-    print(f"\nThe model took {seconds['model']:.2f} s of live record's {seconds['record']:.2f} s. "
-          "Rows marked guest come from emulation.")
+    faster("guest: report from a file", rate["guest report"], rate.get("guest peer -s"), None,
+           rate.get("release report"))
 
 
 def main() -> None:
@@ -231,6 +226,8 @@ def main() -> None:
     row("guest: a fast call under --slower-than", f"{trigger_seconds(args.rounds) * 1e6:.0f} us",
         "", "", "", "")
     print_guest(in_guest(args.guest_peer, args.release, args.rounds))
+    print_capture(args.guest_peer, args.release, args.rounds)
+    print("\nRows marked guest come from emulation.")
 
 
 if __name__ == "__main__":

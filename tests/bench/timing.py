@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Times whole commands, on the host and in the guest."""
-import json
 import statistics
 import subprocess
 import time
@@ -46,31 +45,16 @@ def in_guest(peer: Path | None, release: Path | None, rounds: int) -> Seconds:
                 return time.perf_counter() - start
             return run
 
-        def model_seconds() -> float:
-            """Since the last call. It also clears up after the capture before it."""
-            spent.append(json.loads(guest.check("rm run; hvmodel --status"))["nanoseconds"] / 1e9)
-            return spent[-1] - spent[-2]
-
-        spent = [0.0]
         guest.put("trace", TRACE)
         guest.put("map", MAP)
-        guest.check("hvmodel --trace trace --map map; modprobe htmtap partition_id=3")
-        timers = {"record": timed("htmtap record -t n0.p0.c0 --windows 1 -o run"),
-                  "model": model_seconds,
-                  "guest report": timed("htmtap report -i trace --map map")}
+        timers = {"guest report": timed("htmtap report -i trace --map map")}
         if peer:
             guest.put("peer", peer)
             timers["guest peer -s"] = timed("./peer -s trace")
         if release:
             guest.put("release", release / "build/guest/htmtap")
-            guest.put("release.ko", release / f"build/guest/{guest.kernel.release}/kmod/htmtap.ko")
             timers["release report"] = timed("./release report -i trace --map map")
-        seconds = medians(timers, rounds)
-        if release:
-            guest.check("rmmod htmtap; insmod release.ko partition_id=3")
-            record = timed("./release record -t n0.p0.c0 --windows 1 -o run")
-            seconds |= medians({"release record": record}, rounds)
-        return seconds
+        return medians(timers, rounds)
 
 
 def trigger_seconds(rounds: int) -> float:
