@@ -44,6 +44,7 @@ struct selection {
 	bool marks;
 	bool by_seq;
 	bool by_cost;
+	bool by_marks; /* context marks time the calls for slower_than_ns, and no probes */
 	struct htmtap_span seq;
 	struct landmark from;
 	struct landmark until;
@@ -52,17 +53,17 @@ struct selection {
 	const char *inside;
 	uint64_t longer_than;
 	uint64_t slower_than_ns; /* or 0 */
-	bool by_marks;		 /* context marks time the calls for that, and no probes */
 	uint64_t last;		 /* or 0 */
 	uint64_t limit;		 /* -n, or 0 */
-	const char
-		*subject; /* the function that the command is about, or NULL; it selects nothing */
-	const char **pools; /* the names ALLOC and FREE of each --allocator; they select nothing */
-	bool observed;	    /* a model sees the records that are not kept */
+
+	/* These select nothing. */
+	const char *subject; /* the function that the command is about, or NULL */
+	const char **pools;  /* the names ALLOC and FREE of each --allocator */
+	bool observed;	     /* a model sees the records that are not kept */
 
 	/* Of a capture that is aimed */
-	uint32_t probed; /* the roles of its probes */
 	bool by_return;	 /* a window is for the one call whose return has stopped it */
+	uint32_t probed; /* the roles of its probes */
 };
 
 /* Whether it may leave out any record, other than by -n */

@@ -44,7 +44,7 @@ void wire_symbol(struct wire *wire, const char **sym, const char **aliases)
 {
 	g_autofree char *names = NULL;
 	struct wire again = *wire;
-	const void *data = NULL;
+	const void *data = "";
 	size_t size = 0;
 
 	if (wire->writing && *aliases) {
