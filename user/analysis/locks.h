@@ -26,6 +26,7 @@ struct lock_user {
 	const char *addr_type;
 	const char *addr_owner;
 	const char *alloc_site;
+	uint64_t alloc_offset_plus_one;
 	const char *sym;
 	const char *name;
 	uint64_t function;

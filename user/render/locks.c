@@ -32,6 +32,8 @@ static void describe_data(struct cells *row, const struct lock_user *user, unsig
 	cell_text(row, "addr_type", user->addr_type, CELL_OPTIONAL);
 	cell_text(row, "addr_owner", user->addr_owner, of_owner);
 	cell_text(row, "alloc_site", user->alloc_site, CELL_OPTIONAL);
+	cell_field(row, NULL, FIELD_ALLOC_OFFSET, user->alloc_offset_plus_one - 1,
+		   CELL_OPTIONAL | known_if(user->alloc_offset_plus_one));
 }
 
 static void describe_user(struct cells *row, const void *item, const struct grid *grid)
