@@ -23,13 +23,18 @@ void spreads_release(struct spreads *spreads)
 	counts_release(&spreads->groups);
 }
 
-static void spreads_group(struct spreads *spreads, uint32_t function, uint64_t cost)
+/* Adds the calls that @function's spread has kept back. */
+static void spreads_group(struct spreads *spreads, uint32_t function)
 {
+	struct spread *spread = &g_array_index(spreads->all, struct spread, function);
+	uint64_t cost = spread->last;
 	uint64_t key[] = { function, spread_round(cost) };
 	size_t index = counts_find(&spreads->groups, key, 2);
 	struct group *group = (struct group *)counts_key(&spreads->groups, index);
 
-	group->least = group->calls++ ? MIN(group->least, cost) : cost;
+	group->least = group->calls ? MIN(group->least, cost) : cost;
+	group->calls += spread->repeats;
+	spread->repeats = 0;
 }
 
 void spreads_add(struct spreads *spreads, const struct function *function,
@@ -51,7 +56,10 @@ void spreads_add(struct spreads *spreads, const struct function *function,
 		spread->max_seq = frame->seq;
 		spread->max_serial = frame->serial;
 	}
-	spreads_group(spreads, function->number, cost);
+	if (spread->repeats && cost != spread->last)
+		spreads_group(spreads, function->number);
+	spread->last = cost;
+	spread->repeats++;
 }
 
 static int group_compare(const void *a, const void *b)
@@ -65,9 +73,13 @@ static int group_compare(const void *a, const void *b)
 
 void spreads_finish(struct spreads *spreads)
 {
-	struct group *groups = (struct group *)spreads->groups.entries;
+	struct group *groups;
 	uint64_t before = 0;
 
+	for (uint32_t function = 0; function < spreads->all->len; function++)
+		if (g_array_index(spreads->all, struct spread, function).repeats)
+			spreads_group(spreads, function);
+	groups = (struct group *)spreads->groups.entries;
 	qsort(groups, spreads->groups.count, sizeof(*groups), group_compare);
 	for (size_t i = 0; i < spreads->groups.count; i++) {
 		struct spread *spread =

@@ -26,6 +26,8 @@ struct spread {
 	uint64_t min;
 	uint64_t median;
 	uint64_t max;
+	uint64_t last;	  /* cost */
+	uint64_t repeats; /* of that, which are in no group yet */
 	/* Of the first call that cost max */
 	const char *max_source;
 	unsigned int max_window;

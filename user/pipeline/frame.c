@@ -6,13 +6,13 @@ void frames_init(struct frames *pool, const struct sink *sink)
 	*pool = (struct frames){ sink, .all = g_ptr_array_new_with_free_func(g_free),
 				 .stacks = g_ptr_array_new(), .text = g_string_new(NULL) };
 	counts_init(&pool->addresses, 1, 1);
-	counts_init(&pool->nodes, 1, 0);
+	stack_nodes_init(&pool->nodes);
 }
 
 void frames_release(struct frames *pool)
 {
 	g_ptr_array_unref(pool->all);
-	counts_release(&pool->nodes);
+	stack_nodes_release(&pool->nodes);
 	counts_release(&pool->addresses);
 	g_ptr_array_unref(pool->stacks);
 	g_string_free(pool->text, true);
@@ -20,7 +20,6 @@ void frames_release(struct frames *pool)
 
 struct frame *frame_new(struct frames *pool, struct frame *caller, const struct function *function)
 {
-	uint64_t path = (caller ? caller->node + 1ULL : 0) << 32 | function->number;
 	struct frame *frame = pool->unused;
 
 	if (frame) {
@@ -39,7 +38,8 @@ struct frame *frame_new(struct frames *pool, struct frame *caller, const struct 
 	frame->notes = 0;
 	frame->noted_call = NULL;
 	frame->depth = caller ? caller->depth + 1 : 0;
-	frame->node = counts_find(&pool->nodes, &path, 1);
+	frame->node =
+		stack_nodes_find(&pool->nodes, caller ? caller->node + 1 : 0, function->number);
 	frame->references = 1;
 	frame->serial = pool->serial++;
 	frame->self = frame->total = 0;

@@ -11,6 +11,7 @@
 #define PIPELINE_FRAME_H
 
 #include "pipeline/function.h"
+#include "pipeline/stack_nodes.h"
 #include "stream/sink.h"
 
 /* A search for a frame looks at no more, so that no input makes it slow. */
@@ -101,7 +102,7 @@ struct frames {
 	const struct sink *sink;
 	struct frame *unused; /* linked by caller */
 	GPtrArray *all;
-	struct counts nodes;
+	struct stack_nodes nodes;
 	uint64_t serial;
 
 	/* For frame_fields */

@@ -79,8 +79,10 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 		visits[i] = (struct htmtap_visit){ shape.number, seq, data };
 		/* Eight at a time, since how many there are is hard to predict. */
 		for (unsigned int done = 0; traced->visits.addresses;) {
+			uint32_t *slots = reader->slots + data + done;
+
 			for (unsigned int k = 0; k < 8; k++)
-				reader->slots[data + done + k] = shape.slot + done + k;
+				slots[k] = shape.slot + done + k;
 			if (htmtap_likely((done += 8) >= shape.accesses))
 				break;
 		}
