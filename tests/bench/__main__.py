@@ -15,7 +15,6 @@ from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
-from .values import VALUE_RACES
 
 Words = list[str | Path]
 
@@ -41,8 +40,6 @@ RACES = [
     Race("report", ["-i", RECORDING], "a recording", "-s", None),
     Race("report", dump(RANDOM), "random accesses", "-s", None),
     *(Race(f"report --sort {keys}", dump(), "", "-s", None) for keys in ("ip", "line")),
-    *(Race(command, ["-i", NAMED], "a recording with names", "-s", target, released=False)
-      for command, target in VALUE_RACES),
     Race("tail", dump(), "", "-d", 20),
     Race("tail --json", dump(), "", "-d", 4),
     Race("export --format csv -o -", dump(), "", "-d", None),
@@ -51,7 +48,8 @@ RACES = [
 # On CPython's recording, with their targets against the peer's -s
 REPORTS = {"report --sort sym": 200, "report --sort srcline": 200, "report --sort ip,insn": 200,
            "annotate _PyEval_EvalFrameDefault": 200, "report": 50, "report --calls": 50,
-           "report --cache": 15, "report --html -": 15}
+           "report --cache": 15, "report --html -": 15, "report --sort assumed": 5,
+           "report --heap": 4}
 QUERY_SECONDS = 0.1
 PEERS: dict[str, Words] = {"-s": ["-s"], "-d": ["-d", "-o", FOLDER / "peer.qt"],
                            "-o": ["-o", FOLDER / "peer.qt"]}
@@ -130,7 +128,9 @@ def print_races(peer: Path | None, release: Path | None, rounds: int) -> None:
 def print_program(peer: Path | None, rounds: int) -> None:
     raw = dump(PROGRAM, PROGRAM_MAP)
     timers = {name: timer(HTMTAP, *name.split(), "-i", NAMED) for name in REPORTS}
-    timers |= {"diff": timer(HTMTAP, "diff", NAMED, NAMED), "dump": timer(HTMTAP, "report", *raw),
+    timers |= {"diff": timer(HTMTAP, "diff", NAMED, NAMED),
+               "why": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r3"),
+               "dump": timer(HTMTAP, "report", *raw),
                "few": timer(HTMTAP, "report", "-i", FEW_SITES, "--sort", "op"),
                "many": timer(HTMTAP, "report", "-i", MANY_SITES, "--sort", "op")}
     if peer:
@@ -141,6 +141,7 @@ def print_program(peer: Path | None, rounds: int) -> None:
         faster(f"CPython: {name}", count / seconds[name], theirs, target)
     faster("CPython: diff, counting both inputs", 2 * count / seconds["diff"], theirs, 200)
     faster("CPython: report of the dump", dumped / seconds["dump"], theirs, 30)
+    bounded("CPython: why, at instruction 100,000,000: s", seconds["why"], 1)
     bounded("CPython: bytes for an instruction", NAMED.stat().st_size / count, 0.2)
     bounded("CPython: --sort line, serial share of CPU time: %",
             last_figure(FOLDER / "serial", "report", "--sort", "line", "-i", NAMED), 5)
