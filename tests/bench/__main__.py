@@ -152,7 +152,7 @@ def queries(path: Path) -> dict[str, Words]:
     """The late call is of a function that first runs in the recording's last tenth."""
     def syms(*selection: str) -> dict[str, int]:
         done = subprocess.run([HTMTAP, "report", "-i", path, "--sort", "sym", "--mode", "user",
-                               "--top", "0", "--json", *selection], capture_output=True)
+                               "--rows", "100000", "--json", *selection], capture_output=True)
         return {item["sym"]: item["count"] for item in parse(done.stdout, "row") if "sym" in item}
 
     late = instructions(["-i", path]) * 9 // 10

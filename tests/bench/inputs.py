@@ -73,7 +73,7 @@ def make_inputs() -> None:
     if not PROGRAM_MAP.exists():
         make_program_traces()
     record(NAMED, "-i", CAPTURED)
-    record(TENTH, "-i", NAMED, "-n", str(instructions(["-i", NAMED]) // 10))
+    record(TENTH, "-i", NAMED, "--seq", f"0-{instructions(['-i', NAMED]) // 10}")
     for path, sites in (FEW_SITES, 10**4), (MANY_SITES, 10**6):
         make_loop(path, sites, 10**8)
 
@@ -81,7 +81,7 @@ def make_inputs() -> None:
 def instructions(source: list[str | Path]) -> int:
     done = subprocess.run([HTMTAP, "report", "--sort", "mode", *source, "--json"],
                           capture_output=True)
-    count = int(parse(done.stdout)[-1]["decoded"])
+    count = int(parse(done.stdout)[-1]["delivered"])
     if not count:
         raise SystemExit(f"bench: {source[1]} holds no instructions; remove it to make it anew")
     return count
