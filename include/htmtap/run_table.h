@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Folds steps into runs. A run is instructions in a straight line, up to a taken branch, and a
- *visit is one execution of a run.
+ * Folds steps into runs. A run is instructions in a straight line, up to a taken branch, and
+ * a visit is one execution of a run.
  *
  *	visits[]	run  seq  data		runs
  *			  5    0     1		5	sites 17, 18, 19

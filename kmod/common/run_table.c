@@ -9,6 +9,7 @@
 struct htmtap_run_node {
 	__u32 site;
 	__u32 parent;
+	__u32 other;	    /* the child that was last looked up */
 	__u32 run_plus_one; /* if a run has ended here */
 	__u8 length;
 	bool ends; /* every run does */
@@ -69,8 +70,8 @@ static __u32 runs_add_node(struct htmtap_runs *runs, const struct htmtap_site *s
 }
 
 /* 0 if @site begins another run */
-static __u32 runs_find_child(struct htmtap_runs *runs, const struct htmtap_site *sites,
-			     __u32 parent, __u32 site)
+static __attribute__((__noinline__)) __u32
+runs_find_child(struct htmtap_runs *runs, const struct htmtap_site *sites, __u32 parent, __u32 site)
 {
 	__u32 mask = 2 * runs->capacity - 1, slot = htmtap_hash(parent, site) >> 32 & mask;
 
@@ -108,7 +109,7 @@ HTMTAP_INLINE bool step_follows(const struct htmtap_batch *batch, __u32 index)
 struct htmtap_visits htmtap_runs_fold(struct htmtap_runs *runs, const struct htmtap_site *sites,
 				      const struct htmtap_batch *batch, struct htmtap_visit *room)
 {
-	const struct htmtap_run_node *nodes = runs->nodes;
+	struct htmtap_run_node *nodes = runs->nodes;
 	const struct htmtap_batch from = *batch;
 	__u32 count = 0;
 
@@ -123,8 +124,12 @@ struct htmtap_visits htmtap_runs_fold(struct htmtap_runs *runs, const struct htm
 			__u32 site = from.steps[i].site, child = node + 1;
 			__u16 own = from.steps[i].data - 1;
 
-			if (nodes[child].site != site || nodes[child].parent != node)
-				child = runs_find_child(runs, sites, node, site);
+			if (nodes[child].site != site || nodes[child].parent != node) {
+				child = nodes[node].other;
+				if (!child || nodes[child].site != site)
+					child = nodes[node].other =
+						runs_find_child(runs, sites, node, site);
+			}
 			if (htmtap_unlikely(!child))
 				break;
 			node = child;

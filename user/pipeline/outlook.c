@@ -292,3 +292,18 @@ bool planner_wants(const struct planner *planner, const struct outlook *outlook,
 	return selection->vars ||
 	       (phase == PHASE_INSIDE && segment_may_select(selection, place, segment));
 }
+
+bool planner_passes_over(const struct planner *planner, uint64_t first_seq)
+{
+	const struct selection *selection = planner->stream->selection;
+	uint64_t at = selection->at.position.seq;
+	struct htmtap_span wanted =
+		selection->at.text ? (struct htmtap_span){ at, at } : selection->seq;
+
+	if (!(selection->at.text || selection->by_seq) || selection->context || selection->vars ||
+	    selection->probed || planner->selector || planner->chain->interval ||
+	    planner->chain->inside)
+		return false;
+	return wanted.last < first_seq ||
+	       (wanted.first > first_seq && wanted.first - first_seq >= BATCH_SEQS);
+}

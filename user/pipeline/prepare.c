@@ -134,6 +134,12 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		commit_counts(worker, (struct record_counts){ .filtered = traced->records });
 		return pipeline_status(pipeline);
 	}
+	if (pipeline->planner && !worker->trial &&
+	    planner_passes_over(pipeline->planner, traced->visits.first_seq)) {
+		commit_counts(worker, (struct record_counts){ .filtered = traced->records,
+							      .rejected = traced->records });
+		return pipeline_status(pipeline);
+	}
 	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
 	if (records < traced->records)
 		work_report(base, &(struct damage){}, traced->records - records);
