@@ -134,8 +134,9 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		commit_counts(worker, (struct record_counts){ .filtered = traced->records });
 		return pipeline_status(pipeline);
 	}
-	if (pipeline->planner && !worker->trial &&
-	    planner_passes_over(pipeline->planner, traced->visits.first_seq)) {
+	if (pipeline->planner && !worker->trial && traced->visits.count &&
+	    planner_passes_over(pipeline->planner,
+				traced->visits.first_seq + traced->visits.all->seq)) {
 		commit_counts(worker, (struct record_counts){ .filtered = traced->records,
 							      .rejected = traced->records });
 		return pipeline_status(pipeline);
