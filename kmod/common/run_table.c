@@ -3,7 +3,7 @@
 
 /* A trace can be made to collide. After so many probes, a node simply gets a second number. */
 #define MAX_PROBES 64
-#define NODES_PER_SITE 4
+#define NODES_PER_SITE 2
 
 /* Node 0 stands for none. A run's nodes are made in a row, so a child is mostly the next node. */
 struct htmtap_run_node {

@@ -4,6 +4,9 @@
 #include "pipeline/state.h"
 #include "pipeline/variables.h"
 
+/* Text that waits long is in no cache when it is written, so a worker may hold less of it. */
+#define TEXT_WEIGHT 5
+
 struct result {
 	struct queued queued;
 	struct record_counts counts;
@@ -123,8 +126,9 @@ static bool commit_is_due(struct pipeline_worker *worker, bool insists)
 
 static void commit_queue(struct pipeline_worker *worker, struct result result)
 {
-	result.queued.size = sizeof(result) + (result.held ? result.held->size : 0) +
-			     (result.text ? result.text->limit - result.text->buffer : 0);
+	result.queued.size =
+		sizeof(result) + (result.held ? result.held->size : 0) +
+		(result.text ? TEXT_WEIGHT * (result.text->limit - result.text->buffer) : 0);
 	turn_add(&worker->pipeline->turns, worker->turn, g_memdup2(&result, sizeof(result)));
 }
 

@@ -129,19 +129,31 @@ static inline unsigned int batch_count_addresses(const struct batch *batch)
 	return last->data + last->run->accesses - batch->visits->data;
 }
 
-HTMTAP_INLINE struct record visit_record(const struct batch *batch, const struct visit *visit,
-					 unsigned int index)
+/* Member by member: gcc builds a whole struct on the stack, and then waits to read it back. */
+HTMTAP_INLINE void record_set(struct record *rec, const struct batch *batch,
+			      const struct visit *visit, unsigned int index)
 {
 	const struct run *run = visit->run;
+	const struct site *site = run->sites[index];
 	bool has_data = run->with_data >> index & 1 && batch->addresses;
 	unsigned int data = visit->data + run->first_access[index];
 
-	return (struct record){ visit,
-				&run->sites[index]->traced,
-				&run->sites[index]->names,
-				has_data ? &batch->addresses[data] : &no_address,
-				has_data && batch->data ? &batch->data[data] : &no_data_names,
-				visit_seq(batch, visit) + index };
+	rec->visit = visit;
+	rec->site = &site->traced;
+	rec->names = &site->names;
+	rec->addr = has_data ? &batch->addresses[data] : &no_address;
+	rec->data = has_data && batch->data ? &batch->data[data] : &no_data_names;
+	rec->seq = visit_seq(batch, visit) + index;
+}
+
+HTMTAP_INLINE struct record visit_record(const struct batch *batch, const struct visit *visit,
+					 unsigned int index)
+{
+	struct record rec;
+
+	record_set(&rec, batch, visit, index);
+	rec.later = 0;
+	return rec;
 }
 
 /* @rec is all zeros before the first call. */
@@ -156,7 +168,7 @@ HTMTAP_INLINE bool batch_next(const struct batch *batch, struct record *rec, enu
 			return false;
 		mask = visit_mask(visit, walk);
 	}
-	*rec = visit_record(batch, visit, __builtin_ctz(mask));
+	record_set(rec, batch, visit, __builtin_ctz(mask));
 	rec->later = mask & (mask - 1);
 	return true;
 }

@@ -9,7 +9,7 @@
 /* Enough for a piece of a dump, unless it is damaged */
 #define WORKER_STEPS ((size_t)24 * 1024)
 #define WORKER_ADDRESSES ((size_t)12 * 1024)
-#define FIRST_SITES (1U << 15)
+#define FIRST_SITES (1U << 17)
 /* A table that fills up begins again, so many times as large. */
 #define GROWTH 4
 
@@ -59,7 +59,7 @@ static void worker_describe_site(struct dictionary *dictionary, uint32_t number,
 static void worker_renew_runs(struct worker *worker, uint32_t capacity)
 {
 	g_free(worker->runs.nodes);
-	htmtap_runs_init(&worker->runs, table_malloc0(htmtap_runs_size(capacity)), capacity);
+	htmtap_runs_init(&worker->runs, g_malloc0(htmtap_runs_size(capacity)), capacity);
 	dictionary_renew(&worker->dictionary);
 }
 
