@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/crashes.h"
 
+#include "pipeline/catalog.h"
 #include "pipeline/vector.h"
 
 #define NO_TASK (1ULL << 63)
-#define ABORT_DEPTH 8 /* frames from abort() to its system call, at most */
+#define LEAD_SECTIONS 2 /* before a sign of a crash, for the fault and its stack */
+#define ABORT_DEPTH 8	/* frames from abort() to its system call, at most */
 
 /* What a call of a kernel function means for the thread that makes it */
 enum action {
@@ -32,6 +34,10 @@ static const struct {
 	{ "do_coredump", ACTION_DUMP },
 	{ "vfs_coredump", ACTION_DUMP }, /* its name since Linux 6.17 */
 };
+
+/* One of these runs in every crash, at its beginning or soon after. */
+static const char *const signs[] = { "force_sig*", "do_coredump", "vfs_coredump",
+				     "abort",	   "__GI_abort",  NULL };
 
 struct thread {
 	uint64_t id;
@@ -294,7 +300,8 @@ static void crashes_act(struct crashes *crashes, const struct batch *batch,
 	}
 }
 
-void crashes_end_thread(struct crashes *crashes, uint32_t tid)
+/* Thread @tid has ended after the trace did, in the handler that it was running then. */
+static void crashes_end_thread(struct crashes *crashes, uint32_t tid)
 {
 	uint64_t id = thread_of(&(struct task){ .tid = tid }, NULL);
 	struct thread *thread = g_hash_table_lookup(crashes->threads, GSIZE_TO_POINTER(id));
@@ -304,6 +311,12 @@ void crashes_end_thread(struct crashes *crashes, uint32_t tid)
 	thread->fault->handler.end = HANDLER_UNTRACED;
 	g_clear_pointer(&thread->fault->handler.at, crash_free);
 	crashes_blame(crashes, thread);
+}
+
+void crashes_event(struct crashes *crashes, const struct event *event)
+{
+	if (event->kind == EVENT_END && event->span.fatal_tid && !event->span.sources_after)
+		crashes_end_thread(crashes, event->span.fatal_tid);
 }
 
 static enum action action_of(const struct function *function)
@@ -384,4 +397,47 @@ void crashes_release(struct crashes *crashes)
 	g_hash_table_unref(crashes->trails);
 	g_hash_table_unref(crashes->threads);
 	g_hash_table_unref(crashes->actions);
+}
+
+struct search {
+	struct sink sink;
+	struct crashes *crashes;
+};
+
+static int search_event(struct sink *sink, const struct event *event)
+{
+	crashes_event(container_of(sink, struct search, sink)->crashes, event);
+	return 0;
+}
+
+static int crashes_read(struct crashes *crashes, struct catalog *catalog, unsigned int first)
+{
+	struct search search = { { .event = search_event }, crashes };
+
+	sink_add(&search.sink, &crashes->consumer);
+	return catalog_deliver(catalog, (struct sections){ first, catalog_count(catalog) },
+			       &search.sink);
+}
+
+/* A thread may have slept for long between its fault and the first sign. */
+static bool crashes_lack_code(const struct crashes *crashes)
+{
+	for (unsigned int i = 0; i < crashes->all->len; i++)
+		if (!((struct crash *)crashes->all->pdata[i])->has_last)
+			return true;
+	return !crashes->kernel_named;
+}
+
+int crashes_search(struct crashes *crashes, struct catalog *catalog)
+{
+	unsigned int first = catalog_find_code(catalog, signs);
+
+	first -= MIN(first, LEAD_SECTIONS);
+	if (crashes_read(crashes, catalog, first))
+		return -1;
+	if (!first || !crashes_lack_code(crashes))
+		return 0;
+	crashes_release(crashes);
+	crashes_init(crashes);
+	return crashes_read(crashes, catalog, 0);
 }

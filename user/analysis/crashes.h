@@ -26,8 +26,12 @@ struct crashes {
 };
 
 void crashes_init(struct crashes *crashes);
-/* Thread @tid has ended after the trace did, in the handler that it was running then. */
-void crashes_end_thread(struct crashes *crashes, uint32_t tid);
+void crashes_event(struct crashes *crashes, const struct event *event);
+/*
+ * In place of the consumer and crashes_event(): reads only from where the index shows a crash. So
+ * their stacks may lack callers. Returns 0 or -1.
+ */
+int crashes_search(struct crashes *crashes, struct catalog *catalog);
 void crashes_release(struct crashes *crashes);
 
 #endif

@@ -1,34 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * All that has run, kept so that it can be read backwards. Each batch waits in a spool with the
- * registers at its start, and is run again when a search comes to it.
+ * What has run, so that it can be read in any order.
+ *
+ * A history has only the volumes that a search has come to. Each is some sections of the catalog,
+ * taken through the stages for stacks and values from a little way before them. Its batches are the
+ * chapters. They wait in a spool with the registers at their start, and are run again when needed.
  */
 #ifndef ANALYSIS_HISTORY_H
 #define ANALYSIS_HISTORY_H
 
+#include "analysis/lines.h"
+#include "analysis/outline.h"
 #include "pipeline/allocators.h"
 #include "pipeline/spool.h"
 #include "pipeline/values.h"
 #include "stream/record_time.h"
 
+/* What a consumer needs whose catalog is to serve a history */
+#define HISTORY_NEEDS (NEED_CATALOG | NEED_SYM | NEED_SRCLINE | NEED_ASM | NEED_ADDR_SYM)
+
 #define NO_CHAPTER UINT32_MAX
-#define HISTORY_LINE_SHIFT 7
-#define HISTORY_RECENT_LINES 256
 #define HISTORY_REPLAYS 4
+
+/* Its chapters have numbers in a row, in the merged order. */
+struct volume {
+	struct sections sections;
+	unsigned int lead; /* the section where its stages began */
+	uint32_t first;
+	uint32_t end;
+};
 
 /* What stays in memory of a batch */
 struct chapter {
 	const struct spool_item *item;
+	const struct volume *volume;
+	unsigned int section;
 	struct position first;
 	uint64_t end_seq;
 	const struct task *thread;
 	struct mark_span *span; /* a reference, or NULL */
 	struct joint joint;
 	bool is_alone;
-	uint32_t previous; /* of the same core, or NO_CHAPTER */
-	uint32_t
-		since[LOSSES]; /* the latest chapter up to this one before which so much was lost */
-	uint64_t written[SLOT_WORDS];
+	bool is_first;	 /* no code of the partition comes before it */
+	bool opens_core; /* nothing of its core does */
+	bool is_partial; /* its stages have missed records that bear on it, so they know less */
+
+	/* These are within its volume. */
+	uint32_t previous;	/* of the same core, or NO_CHAPTER */
+	uint32_t since[LOSSES]; /* the latest up to this one after such a loss, or else the first */
+	struct effects effects;
 };
 
 /* An operation that has run */
@@ -51,22 +71,39 @@ struct replay {
 	GArray *ops; /* struct replayed */
 };
 
+/* Sees each chapter once, as it is loaded. @batch has its frames and values. Embed it. */
+struct history_observer {
+	void (*chapter)(struct history_observer *observer, uint32_t index,
+			const struct batch *batch);
+};
+
 struct history {
+	struct catalog *catalog;
+	struct history_observer *observer; /* or NULL; its owner sets these three */
+	struct position_form form;	   /* for messages */
+	bool is_thorough;		   /* a volume reaches back to its origin, or to another */
 	struct summary summary;
-	struct ledger ledger; /* its status is negative if the spool has failed */
-	struct spool *spool;
+	struct ledger ledger; /* its status is negative if reading or the spool has failed */
 	struct call_paths paths;
 	struct allocators allocators;
 	struct programs programs;
-	GArray *chapters;
-	uint32_t first;	     /* the first of them that has the partition's code, or NO_CHAPTER */
-	GHashTable *latest;  /* each core's last chapter, plus 1 */
+
+	unsigned int sections;
+	/* By section; NULL until they are made */
+	struct volume **volume_of;
+	struct outline **outlines;
+	unsigned int stride; /* of the next outlines */
+	unsigned int reach;  /* the most sections that a whole volume would have had */
+	unsigned int spent;  /* sections that have gone through the stages */
+	bool falls_short;    /* a search has given up: see history_widen() */
+
+	GPtrArray *volumes;
+	GPtrArray *chapters;
+	struct spool *spool;
 	struct counts lines; /* by line of memory: a GArray of the chapters that write it */
-	uint64_t recent_lines[HISTORY_RECENT_LINES]; /* that the last chapter is listed for */
-	GArray *unplaced; /* the chapters that write where the trace has no address */
-	struct out *note;
-	struct position_form form; /* for messages; its owner sets it */
+	GArray *unplaced;    /* the chapters that write where the trace has no address */
 	struct replay replays[HISTORY_REPLAYS];
+	struct held *copy; /* of history_batch() */
 };
 
 /* The moment before an operation. `op` may be the number of the chapter's operations. */
@@ -76,22 +113,42 @@ struct moment {
 };
 
 void history_init(struct history *history);
+/* While the sink finishes */
+void history_open(struct history *history, struct catalog *catalog);
 void history_release(struct history *history);
-void history_add(struct history *history, const struct batch *batch,
-		 const struct register_values *registers);
 
-/* The chapters that may write the line of @ea in the page @key, in order; or NULL */
+/* Makes all of the stream one volume, in place of any others. Returns 0 or -1. */
+int history_load_all(struct history *history);
+/* The volume that has @section. NULL if reading has failed, or the history falls short. */
+const struct volume *history_volume(struct history *history, unsigned int section);
+/* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
+const struct outline *history_outline(struct history *history, unsigned int section);
+/*
+ * A search falls short once partial volumes have taken a fair part of the time of a whole one, or
+ * where only that could tell. Then this replaces all volumes by one that reaches from the origin of
+ * @section up to it. Returns false if there is such a one already.
+ */
+bool history_widen(struct history *history, unsigned int section);
+
+/* The chapters that may write the line of @ea in the page @key, by their numbers; or NULL */
 const GArray *history_writers(struct history *history, uint64_t key, uint64_t ea);
 
 static inline const struct chapter *history_chapter(const struct history *history, uint32_t index)
 {
-	return &g_array_index(history->chapters, struct chapter, index);
+	return history->chapters->pdata[index];
 }
+
+/* volume.c */
+
+/* Adds the chapters of @volume, and sets its `first` and `end`. */
+void volume_load(struct volume *volume, struct history *history);
 
 /* replay.c */
 
-/* It lasts until the next call. If the spool has failed, it has no operations. */
+/* These last until the next call. If the spool has failed, they give no operations, or NULL. */
 const struct replay *history_replay(struct history *history, uint32_t chapter);
+const struct held *history_batch(struct history *history, uint32_t chapter,
+				 const struct call_path *const **paths);
 /* @replay is all zeros, or one to be used again. It gets no `held` and no `paths`. */
 void replay_batch(struct replay *replay, struct programs *programs, const struct batch *batch,
 		  const struct register_values *registers);
@@ -99,8 +156,8 @@ void replay_release(struct replay *replay);
 /* Before its operation number @op */
 struct known replay_register(const struct replay *replay, uint32_t op, unsigned int slot);
 /*
- * Moves *@moment back to before the instruction at @position, or to after it. Returns false if
- * there is none in its chapter or an earlier one.
+ * Sets *@moment to before the instruction at @position, or to after it. Returns false if there is
+ * none. @position is in its full form. No chapter that follows the moment's in its volume counts.
  */
 bool history_find(struct history *history, struct position position, bool after,
 		  struct moment *moment);

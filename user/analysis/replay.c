@@ -103,6 +103,18 @@ const struct replay *history_replay(struct history *history, uint32_t chapter)
 	return replay;
 }
 
+const struct held *history_batch(struct history *history, uint32_t chapter,
+				 const struct call_path *const **paths)
+{
+	struct bytes note;
+
+	g_clear_pointer(&history->copy, held_free);
+	history->copy = spool_copy(history->spool, history_chapter(history, chapter)->item, &note);
+	if (history->copy && paths)
+		*paths = (const void *)((const struct register_values *)note.data + 1);
+	return history->copy;
+}
+
 static bool replay_has(const struct replay *replay, uint64_t seq)
 {
 	if (replay->held)
@@ -113,10 +125,14 @@ static bool replay_has(const struct replay *replay, uint64_t seq)
 	return false;
 }
 
-bool history_find(struct history *history, struct position position, bool after,
-		  struct moment *moment)
+static bool volume_find(const struct volume *volume, struct history *history,
+			struct position position, bool after, struct moment *moment)
 {
-	for (uint32_t index = MIN(moment->chapter + 1ULL, history->chapters->len); index--;) {
+	uint32_t end = moment->chapter >= volume->first && moment->chapter < volume->end
+			       ? moment->chapter + 1
+			       : volume->end;
+
+	for (uint32_t index = end; index-- > volume->first;) {
 		const struct chapter *chapter = history_chapter(history, index);
 		const struct replay *replay;
 		uint32_t op = 0;
@@ -132,6 +148,22 @@ bool history_find(struct history *history, struct position position, bool after,
 			op++;
 		*moment = (struct moment){ index, op };
 		return true;
+	}
+	return false;
+}
+
+/* The position's visit may begin in the section before. */
+bool history_find(struct history *history, struct position position, bool after,
+		  struct moment *moment)
+{
+	struct position start = position;
+
+	for (int i = 0; i < 2; i++, start.seq -= MIN(start.seq, RUN_SITES)) {
+		const struct volume *volume =
+			history_volume(history, catalog_locate(history->catalog, start));
+
+		if (volume && volume_find(volume, history, position, after, moment))
+			return true;
 	}
 	return false;
 }

@@ -15,26 +15,94 @@ static bool replay_find_slot(const struct replay *replay, uint32_t *op, unsigned
 	return false;
 }
 
+/* What a search is for: a slot, or else the bytes of @range */
+struct quarry {
+	unsigned int slot;
+	const struct memory_range *range;
+};
+
+static bool outline_may_write(const struct outline *outline, const struct memory_range *range)
+{
+	return outline_has_line(outline, line_number(range->key, range->ea)) ||
+	       outline_has_line(outline, line_number(range->key, range->ea + range->size - 1));
+}
+
+static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
+{
+	const struct effects *effects = &outline->effects;
+
+	if (!quarry.range)
+		return outline->breaks_registers || slots_have(effects->written, quarry.slot);
+	return outline->breaks_memory || effects->unplaced & UNPLACED_STORE ||
+	       (effects->unplaced && !quarry.range->is_nonzero) ||
+	       outline_may_write(outline, quarry.range);
+}
+
+/* The latest volume before @volume that may hold @quarry, or NULL. It has chapters. */
+static const struct volume *volume_before(const struct volume *volume, struct history *history,
+					  struct quarry quarry)
+{
+	for (unsigned int section = volume->sections.first; section--;) {
+		if (!history->volume_of[section]) {
+			const struct outline *outline = history_outline(history, section);
+
+			if (outline && !outline_may_hold(outline, quarry))
+				continue;
+		}
+		volume = history_volume(history, section);
+		if (!volume || volume->first < volume->end)
+			return volume;
+		section = volume->sections.first;
+	}
+	return NULL;
+}
+
+/* The core's last chapter before @chapter that may write @slot, or NO_CHAPTER */
+static uint32_t chapter_before(const struct chapter *chapter, struct history *history,
+			       unsigned int slot)
+{
+	const struct volume *volume = chapter->volume;
+
+	if (chapter->previous != NO_CHAPTER || chapter->opens_core)
+		return chapter->previous;
+	while ((volume = volume_before(volume, history, (struct quarry){ slot })))
+		for (uint32_t index = volume->end; index-- > volume->first;)
+			if (history_chapter(history, index)->first.source == chapter->first.source)
+				return index;
+	return NO_CHAPTER;
+}
+
+/* Nothing is known from before @chapter. Stages that had seen more might have bridged that. */
+static enum finding search_end(struct history *history, const struct chapter *chapter)
+{
+	history->falls_short |= chapter->is_partial;
+	return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
+}
+
 enum finding search_register(struct history *history, struct moment *moment, unsigned int slot)
 {
 	for (;;) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
 		const struct joint *joint = &chapter->joint;
+		uint32_t previous = moment->chapter - 1;
 
-		if ((slot >= SLOT_TEMP || slots_have(chapter->written, slot)) &&
+		if ((slot >= SLOT_TEMP || slots_have(chapter->effects.written, slot)) &&
 		    replay_find_slot(history_replay(history, moment->chapter), &moment->op, slot))
 			return FOUND;
-		if (chapter->previous == NO_CHAPTER && joint->registers != REGISTERS_RESTORED)
-			return FOUND_TRACE_START;
-		if (joint->registers == REGISTERS_LOST)
-			return moment->chapter > history->first ? FOUND_GAP : FOUND_TRACE_START;
+		if (joint->registers == REGISTERS_LOST && !chapter->opens_core)
+			return search_end(history, chapter);
 		if (joint->was_syscall && slot_is_volatile(slot))
 			return FOUND_HIDDEN_CALL;
-		*moment =
-			(struct moment){ joint->registers ? moment->chapter - 1 : chapter->previous,
-					 WHOLE_CHAPTER };
-		if (joint->registers && !history_find(history, joint->after, true, moment))
-			return FOUND_GAP;
+		if (joint->registers == REGISTERS_RESTORED) {
+			*moment = (struct moment){ previous };
+			if (!history_find(history, joint->after, true, moment))
+				return FOUND_GAP;
+			continue;
+		}
+		previous = chapter_before(chapter, history, slot);
+		if (previous == NO_CHAPTER)
+			return FOUND_TRACE_START;
+		*moment = (struct moment){ previous, WHOLE_CHAPTER };
 	}
 }
 
@@ -140,24 +208,49 @@ static int64_t chapters_before(const GArray *chapters, uint32_t end)
 	return low ? (int64_t)g_array_index(chapters, uint32_t, low - 1) : -1;
 }
 
+/* The latest chapter before @end that may write @range, or -1. It may be of another volume. */
+static int64_t history_writer_before(struct history *history, uint32_t end,
+				     const struct memory_range *range)
+{
+	int64_t of_first = chapters_before(history_writers(history, range->key, range->ea), end);
+	int64_t of_last = chapters_before(
+		history_writers(history, range->key, range->ea + range->size - 1), end);
+	int64_t unplaced = chapters_before(history->unplaced, end);
+
+	return MAX(MAX(of_first, of_last), unplaced);
+}
+
+static bool chapter_follows_loss(const struct history *history, uint32_t index, enum loss loss)
+{
+	return history_chapter(history, index)->joint.memory >= loss;
+}
+
 enum finding search_memory(struct history *history, struct moment *moment,
 			   const struct memory_range *range, struct overlap *overlap)
 {
-	const GArray *first = history_writers(history, range->key, range->ea);
-	const GArray *last = history_writers(history, range->key, range->ea + range->size - 1);
-	uint32_t oldest = history_chapter(history, moment->chapter)
-				  ->since[is_user_address(range->ea) ? LOSS_ALL : LOSS_KERNEL];
+	enum loss fatal = is_user_address(range->ea) ? LOSS_ALL : LOSS_KERNEL;
+	bool spans_hole = false;
 
 	while (!(*overlap = chapter_find_store(history, moment, range)).size) {
-		int64_t of_first = chapters_before(first, moment->chapter);
-		int64_t of_last = chapters_before(last, moment->chapter);
-		int64_t unplaced = chapters_before(history->unplaced, moment->chapter);
-		int64_t next = MAX(MAX(of_first, of_last), unplaced);
+		const struct chapter *chapter = history_chapter(history, moment->chapter);
+		int64_t next = history_writer_before(history, moment->chapter, range);
+		uint32_t oldest = chapter->since[fatal], hole = chapter->since[LOSS_VALUES];
+		const struct volume *volume;
 
-		if (next < oldest)
-			return oldest > history->first ? FOUND_GAP : FOUND_TRACE_START;
-		*moment = (struct moment){ next, WHOLE_CHAPTER };
+		spans_hole |= (hole > next || next < oldest) &&
+			      chapter_follows_loss(history, hole, LOSS_VALUES);
+		if (next >= oldest) {
+			*moment = (struct moment){ next, WHOLE_CHAPTER };
+			continue;
+		}
+		if (chapter_follows_loss(history, oldest, fatal))
+			return search_end(history, history_chapter(history, oldest));
+		volume = volume_before(chapter->volume, history, (struct quarry){ .range = range });
+		if (!volume)
+			return FOUND_TRACE_START;
+		*moment = (struct moment){ volume->end - 1, WHOLE_CHAPTER };
 	}
+	overlap->spans_hole = spans_hole;
 	return FOUND;
 }
 
@@ -170,25 +263,63 @@ static bool history_proves_before(const struct history *history, uint32_t first,
 	one = history_chapter(history, first);
 	other = history_chapter(history, second);
 	if (one->first.source == other->first.source)
-		return first <= second;
+		return one->volume == other->volume ? first <= second
+						    : one->section < other->section;
 	return one->span && other->span &&
 	       record_is_surely_before((struct record_time){ one->span, one->first.seq },
 				       (struct record_time){ other->span, other->first.seq });
 }
 
+/* Loads the sections that write @range, and that marks may not place before or after the two. */
+static void history_load_rivals(struct history *history, uint32_t store, uint32_t load,
+				const struct memory_range *range)
+{
+	uint64_t first_ns =
+		store == NO_CHAPTER ? 0 : history_chapter(history, store)->span->first_ns;
+	uint64_t end_ns =
+		load == NO_CHAPTER ? UINT64_MAX : history_chapter(history, load)->span->end_ns;
+	unsigned int known = history_chapter(history, MIN(store, load))->section;
+	unsigned int origin = catalog_section(history->catalog, known)->origin;
+
+	for (unsigned int i = catalog_count(history->catalog); i-- > origin;) {
+		const struct section *section = catalog_section(history->catalog, i);
+		const struct outline *outline;
+
+		if (history->volume_of[i] || section->end_ns <= first_ns ||
+		    section->first_ns >= end_ns)
+			continue;
+		outline = history_outline(history, i);
+		if (outline && outline_may_write(outline, range))
+			history_volume(history, i);
+	}
+}
+
+/* Whether a gap, after which all memory is unknown, lies between @index and @later */
+static bool history_parts(const struct history *history, uint32_t index, uint32_t later)
+{
+	const struct chapter *one = history_chapter(history, index);
+	const struct chapter *other = history_chapter(history, later);
+	uint32_t oldest = other->since[LOSS_ALL];
+
+	if (one->volume == other->volume)
+		return index < oldest;
+	return one->section < other->section && chapter_follows_loss(history, oldest, LOSS_ALL);
+}
+
 bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 		      const struct memory_range *range, struct moment *rival)
 {
-	const GArray *writers = history_writers(history, range->key, range->ea);
-	uint32_t oldest = history_chapter(history, MIN(store, load))->since[LOSS_ALL];
+	const GArray *writers;
 
 	*rival = (struct moment){ NO_CHAPTER };
-	if (g_hash_table_size(history->latest) < 2)
+	if (!catalog_has_cores(history->catalog))
 		return true;
+	history_load_rivals(history, store, load, range);
+	writers = history_writers(history, range->key, range->ea);
 	for (unsigned int i = writers ? writers->len : 0; i--;) {
 		struct moment other = { g_array_index(writers, uint32_t, i), WHOLE_CHAPTER };
 
-		if (other.chapter >= oldest &&
+		if (!history_parts(history, other.chapter, store != NO_CHAPTER ? store : load) &&
 		    !history_proves_before(history, other.chapter, store) &&
 		    !history_proves_before(history, load, other.chapter) &&
 		    chapter_find_store(history, &other, range).size) {

@@ -18,6 +18,7 @@ struct memory_range {
 	uint64_t ea;
 	uint32_t pid;
 	unsigned int size;
+	bool is_nonzero; /* it was read as that, so no clearing can be its last store */
 };
 
 /* What a store has written of a range. A size of 0 is nothing. */
@@ -25,6 +26,7 @@ struct overlap {
 	unsigned int skipped; /* bytes of the range before it */
 	unsigned int first;   /* bytes of the store before it */
 	unsigned int size;
+	bool spans_hole; /* records are missing after it */
 };
 
 /* Each moves *@moment back to that operation. */

@@ -78,7 +78,8 @@ static void check_pages(struct self_check *check, const struct batch *batch,
 }
 
 static void check_visit(struct self_check *check, const struct batch *batch,
-			const struct visit *visit, struct moved *moved)
+			const struct visit *visit, const struct program *program,
+			struct moved *moved)
 {
 	const struct htmtap_site *first = &visit->run->sites[0]->traced;
 	struct position at = { batch->source, batch->window, visit_seq(batch, visit) };
@@ -86,16 +87,14 @@ static void check_visit(struct self_check *check, const struct batch *batch,
 	const struct op *contradiction;
 	struct joint joint = {};
 
-	check->excursions += !goes_on || first->flags & HTMTAP_DIVERTED ||
-			     first->mode != check->tracker.core->outset.mode ||
-			     check->tracker.core->outset.branch == HTMTAP_BRANCH_SYSCALL;
-	tracker_join(&check->tracker, batch, visit, &joint);
+	check->excursions += !tracker_goes_on(&check->tracker, batch, visit, program);
+	tracker_join(&check->tracker, batch, visit, program, &joint);
 	if (first->ip.known & HTMTAP_HAS_EA && !check->tracker.core->in_firmware)
 		check->results[CHECK_FLOW].tested += visit->run->length - !goes_on;
 	if (joint.is_unexplained)
 		check_fail(check, CHECK_FLOW, at);
 	check_pages(check, batch, visit);
-	contradiction = tracker_run(&check->tracker, batch, visit, moved);
+	contradiction = tracker_run(&check->tracker, batch, visit, program, moved);
 	if (contradiction) {
 		at.seq += contradiction->site;
 		check_fail(check, contradiction->kind == OP_ADDRESS ? CHECK_ADDRESSES : CHECK_FLOW,
@@ -112,13 +111,16 @@ static int check_batch(struct consumer *consumer, void *state, const struct batc
 
 	tracker_enter(&check->tracker, batch);
 	batch_for_each_visit(visit, batch) {
-		if (run_is_followed(visit->run)) {
-			check_visit(check, batch, visit, moved);
+		const struct program *program = programs_get(&check->tracker.programs, visit->run);
+
+		if (program->is_followed) {
+			check_visit(check, batch, visit, program, moved);
 			continue;
 		}
 		check->excursions += !!(visit->run->flags & RUN_FOREIGN);
-		tracker_run(&check->tracker, batch, visit, moved);
+		tracker_run(&check->tracker, batch, visit, program, moved);
 	}
+	tracker_exit(&check->tracker, batch);
 	check->results[CHECK_ADDRESSES].tested = machine->tallies[PREDICTED_ADDRESS][SURE].tested;
 	if (machine->unknowns.count >
 	    SPARE_UNKNOWNS + SLOTS * g_hash_table_size(check->tracker.threads)) {

@@ -20,6 +20,8 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	bool has_instruction;
+	bool is_partial; /* as its chapter, so its stack may lack callers, and its block be unknown
+			  */
 	struct position at;
 	const struct task *task;
 	const struct call_path *path;
@@ -66,6 +68,8 @@ struct way {
 
 void way_init(struct way *way, size_t most, bool is_unfolded);
 void way_release(struct way *way);
+/* Takes all steps away. */
+void way_clear(struct way *way);
 
 /* way_start.c. Each returns NULL, or why there is no way, to be freed. */
 
@@ -75,6 +79,9 @@ char *way_from_position(struct way *way, struct history *history, struct positio
 /* From what the load or store at @position moves of these effective addresses */
 char *way_from_variable(struct way *way, struct history *history, struct position position,
 			struct htmtap_span bytes);
+/* From the last store to @range before @moment, in a history that has loaded all */
+char *way_from_memory(struct way *way, struct history *history, struct moment moment,
+		      struct memory_range range);
 char *way_from_crash(struct way *way, struct history *history, const struct crash *crash,
 		     struct listing *listing);
 
@@ -113,8 +120,9 @@ struct step step_of_record(struct history *history, const struct batch *batch,
 void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step);
 /* Gives @step the value that is followed, which @known may tell, and adds it to the way. */
 bool walker_add(struct walker *walker, struct step step, struct known known);
-/* Each goes on to the way's end: from the walker's slot, or from the access at its moment. */
+/* Each goes on to the way's end: from the walker's slot, from memory, or from its access. */
 void walker_run(struct walker *walker);
+void walker_run_from_memory(struct walker *walker, struct memory_range range);
 void walker_run_from_access(struct walker *walker, unsigned int first, unsigned int size);
 
 #endif

@@ -19,6 +19,19 @@ void way_release(struct way *way)
 	g_array_unref(way->pending);
 }
 
+void way_clear(struct way *way)
+{
+	*way = (struct way){ g_array_set_size(way->steps, 0), way->most, way->is_unfolded,
+			     .pending = g_array_set_size(way->pending, 0) };
+}
+
+/* Stacks of different volumes end at different depths. */
+static bool steps_share_stack(const struct step *one, const struct step *other)
+{
+	return one->path == other->path ||
+	       ((one->is_partial || other->is_partial) && call_paths_agree(one->path, other->path));
+}
+
 static struct step *steps_at(const GArray *steps, unsigned int index)
 {
 	return &g_array_index(steps, struct step, index);
@@ -45,7 +58,8 @@ static struct step *way_find(const struct way *way, const struct step *step)
 	for (unsigned int i = way->is_unfolded ? 0 : way->steps->len; i--;) {
 		struct step *known = steps_at(way->steps, i);
 
-		if (known->ip == step->ip && known->path == step->path && known->kind == step->kind)
+		if (known->ip == step->ip && known->kind == step->kind &&
+		    steps_share_stack(known, step))
 			return known;
 	}
 	return NULL;
@@ -85,7 +99,7 @@ static void way_append(struct way *way, const struct step *step)
 static bool steps_are_spill(const struct step *load, const struct step *store)
 {
 	return load->kind == STEP_LOAD && store->kind == STEP_STORE && load->is_on_stack &&
-	       store->is_on_stack && load->path == store->path && load->size == store->size &&
+	       store->is_on_stack && steps_share_stack(load, store) && load->size == store->size &&
 	       load->addr.number == store->addr.number && !store->is_unproven;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/way.h"
 
+#define NO_INSTRUCTION "this trace has no instruction of its partition there"
 #define LAST_CHAPTER ((struct moment){ UINT32_MAX })
 
 static bool walker_begin(struct walker *walker, struct way *way, struct history *history,
@@ -83,55 +84,70 @@ static char *walker_follow_address(struct walker *walker, const struct htmtap_si
 	return NULL;
 }
 
-/* Fails if more than one dump has the position. */
-static char *history_check_position(const struct history *history, struct position position)
+/* What a way is to begin with. Its position is in the full form. */
+struct question {
+	char *(*follow)(struct way *way, struct history *history, const struct question *question);
+	struct position position;
+	unsigned int slot;
+	struct htmtap_span bytes;
+	const struct crash *crash;
+	struct listing *listing;
+};
+
+/* What partial volumes cannot answer is asked again of a whole one. */
+static char *way_answer(struct way *way, struct history *history, struct question question)
 {
-	const struct position *first = NULL;
-	char one[POSITION_SIZE], other[POSITION_SIZE];
+	unsigned int section = catalog_locate(history->catalog, question.position);
+	char *lack;
 
-	for (unsigned int i = 0; i < history->chapters->len; i++) {
-		const struct chapter *chapter = history_chapter(history, i);
-		struct position here = { chapter->first.source, chapter->first.window,
-					 position.seq };
+	history->falls_short = false;
+	lack = question.follow(way, history, &question);
+	if (!(history->falls_short && history_widen(history, section)))
+		return lack;
+	g_free(lack);
+	way_clear(way);
+	return question.follow(way, history, &question);
+}
 
-		if (!position_is_in(&position, here.source, here.window) ||
-		    here.seq < chapter->first.seq || here.seq >= chapter->end_seq)
-			continue;
-		if (first && !position_is_in(first, here.source, here.window))
-			return g_strdup_printf(
-				"that could be %s or %s; give one of those",
-				position_to_string(
-					(struct position){ first->source, first->window, here.seq },
-					history->form, one),
-				position_to_string(here, history->form, other));
-		first = &chapter->first;
-	}
+static char *follow_position(struct way *way, struct history *history,
+			     const struct question *question)
+{
+	struct position position = question->position;
+	struct htmtap_site site;
+	struct walker walker;
+	struct step use;
+
+	if (!walker_begin(&walker, way, history, position, false))
+		return g_strdup(NO_INSTRUCTION);
+	use = walker_use(&walker, position.seq, &site);
+	if (question->slot == SLOT_ZERO)
+		return walker_follow_address(&walker, &site, use);
+	walker.slot = question->slot;
+	walker_follow_use(&walker, use);
 	return NULL;
 }
 
 char *way_from_position(struct way *way, struct history *history, struct position position,
 			unsigned int slot)
 {
-	char *ambiguity = history_check_position(history, position);
-	struct htmtap_site site;
-	struct walker walker;
-	struct step use;
+	char one[POSITION_SIZE], other[POSITION_SIZE];
+	struct position found[2];
+	unsigned int count = catalog_resolve(history->catalog, position, found);
 
-	if (ambiguity)
-		return ambiguity;
-	if (!walker_begin(&walker, way, history, position, false))
-		return g_strdup("this trace has no instruction of its partition there");
-	use = walker_use(&walker, position.seq, &site);
-	if (slot == SLOT_ZERO)
-		return walker_follow_address(&walker, &site, use);
-	walker.slot = slot;
-	walker_follow_use(&walker, use);
-	return NULL;
+	if (count > 1)
+		return g_strdup_printf("that could be %s or %s; give one of those",
+				       position_to_string(found[0], history->form, one),
+				       position_to_string(found[1], history->form, other));
+	if (!count)
+		return g_strdup(NO_INSTRUCTION);
+	return way_answer(way, history, (struct question){ follow_position, found[0], slot });
 }
 
-char *way_from_variable(struct way *way, struct history *history, struct position position,
-			struct htmtap_span bytes)
+static char *follow_variable(struct way *way, struct history *history,
+			     const struct question *question)
 {
+	struct position position = question->position;
+	struct htmtap_span bytes = question->bytes;
 	const struct replay *replay;
 	struct walker walker;
 
@@ -157,28 +173,51 @@ char *way_from_variable(struct way *way, struct history *history, struct positio
 	return g_strdup("its last access moves no value that can be followed");
 }
 
+char *way_from_variable(struct way *way, struct history *history, struct position position,
+			struct htmtap_span bytes)
+{
+	return way_answer(way, history,
+			  (struct question){ follow_variable, position, .bytes = bytes });
+}
+
+char *way_from_memory(struct way *way, struct history *history, struct moment moment,
+		      struct memory_range range)
+{
+	struct walker walker = { way, history, moment };
+
+	walker_run_from_memory(&walker, range);
+	return NULL;
+}
+
+static bool batch_recall(const struct batch *batch, uint64_t ip, struct listed *listed)
+{
+	batch_walk(rec, batch, WALK_ALL) {
+		if (rec.site->ip.ea != ip || !run_is_followed(rec.visit->run))
+			continue;
+		*listed = listed_of_site(rec.site, rec.names,
+					 run_table_disassemble(batch->table, rec.site));
+		return true;
+	}
+	return false;
+}
+
 /* The instruction at the crash's address, if the process has run it before */
 static bool history_recall(struct history *history, uint32_t index, const struct crash *crash,
 			   struct listed *listed)
 {
-	for (index++; index-- && crash->task;) {
+	const struct chapter *last = history_chapter(history, index);
+
+	for (index++; index-- > last->volume->first && crash->task;) {
 		const struct task *thread = history_chapter(history, index)->thread;
-		const struct replay *replay;
+		const struct held *held;
 
 		if (!thread || thread->pid != crash->task->pid || thread->comm != crash->task->comm)
 			continue;
-		replay = history_replay(history, index);
-		for (unsigned int op = replay->ops->len; op--;) {
-			struct record rec = replay_record(replay, replay_at(replay, op));
-
-			if (rec.site->ip.ea != crash->ip)
-				continue;
-			*listed = listed_of_site(
-				rec.site, rec.names,
-				run_table_disassemble(replay->held->batch.table, rec.site));
+		held = history_batch(history, index, NULL);
+		if (held && batch_recall(&held->batch, crash->ip, listed))
 			return true;
-		}
 	}
+	history->falls_short |= last->is_partial;
 	return false;
 }
 
@@ -204,23 +243,32 @@ static char *walker_follow_fault(struct walker *walker, const struct crash *cras
 	return walker_follow_address(walker, &site, use);
 }
 
-char *way_from_crash(struct way *way, struct history *history, const struct crash *crash,
-		     struct listing *listing)
+static char *follow_crash(struct way *way, struct history *history, const struct question *question)
 {
-	struct position last = { crash->source, crash->window, crash->last.seq };
+	const struct crash *crash = question->crash;
+	struct position last = question->position;
 	struct htmtap_site site;
 	struct walker walker;
 	struct step use;
 
-	if (!crash->is_fault)
-		return g_strdup(
-			"no instruction faulted; if the allocator aborted, try 'htmtap report --heap-errors'");
 	if (!crash->has_last || !walker_begin(&walker, way, history, last, true))
 		return g_strdup("the trace lacks the code before the fault");
 	use = walker_use(&walker, last.seq, &site);
 	if (site_target_slot(&site) == SLOT_ZERO ||
 	    (crash->ip && !g_str_has_prefix(crash->cause, "[instruction")))
-		return walker_follow_fault(&walker, crash, listing, use);
+		return walker_follow_fault(&walker, crash, question->listing, use);
 	walker_begin(&walker, way, history, last, false);
 	return walker_follow_address(&walker, &site, use);
+}
+
+char *way_from_crash(struct way *way, struct history *history, const struct crash *crash,
+		     struct listing *listing)
+{
+	struct position last = { crash->source, crash->window, crash->last.seq };
+
+	if (!crash->is_fault)
+		return g_strdup(
+			"no instruction faulted; if the allocator aborted, try 'htmtap report --heap-errors'");
+	return way_answer(way, history,
+			  (struct question){ follow_crash, last, .crash = crash, listing });
 }

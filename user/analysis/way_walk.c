@@ -55,6 +55,7 @@ static struct step walker_step(struct walker *walker, enum step_kind kind)
 					  replay->paths[ran->visit]);
 
 	step.kind = kind;
+	step.is_partial = history_chapter(walker->history, walker->moment.chapter)->is_partial;
 	step.slot = op_writes_slot(&ran->op) ? ran->op.to : ran->op.a;
 	step.reg =
 		step.slot < SLOT_TEMP && step.slot != SLOT_ZERO ? slot_to_string(step.slot) : NULL;
@@ -109,6 +110,8 @@ bool walker_add(struct walker *walker, struct step step, struct known known)
 	}
 	step.value = known_bytes(known, 0, step.size);
 	step.group = NO_GROUP;
+	step.is_partial = step.has_instruction &&
+			  history_chapter(walker->history, walker->moment.chapter)->is_partial;
 	walker->path = step.path;
 	if (step.size == walker->size) {
 		step.group = walker->group;
@@ -116,7 +119,7 @@ bool walker_add(struct walker *walker, struct step step, struct known known)
 		if (step.value.certainty < walker->value.certainty)
 			step.value = walker_value(walker);
 	}
-	return way_add(walker->way, step);
+	return way_add(walker->way, step) && !walker->history->falls_short;
 }
 
 /* @store and @load are as for search_is_proven(). */
@@ -390,6 +393,7 @@ static void walker_prefer_low_bytes(struct walker *walker, struct overlap *overl
 			    history_path(walker->history, walker->moment))
 			return;
 		walker->moment = moment;
+		lower.spans_hole |= overlap->spans_hole;
 		*overlap = lower;
 	}
 }
@@ -400,9 +404,11 @@ static bool walker_find_store(struct walker *walker)
 	struct known wanted, stored;
 	struct overlap overlap;
 	struct step step;
-	enum finding finding =
-		search_memory(walker->history, &walker->moment, &walker->range, &overlap);
+	enum finding finding;
 
+	wanted = known_bytes(walker_value(walker), 0, walker->range.size);
+	walker->range.is_nonzero = wanted.certainty && wanted.number;
+	finding = search_memory(walker->history, &walker->moment, &walker->range, &overlap);
 	if (finding)
 		return walker_end_search(walker, finding);
 	walker_prefer_low_bytes(walker, &overlap);
@@ -414,7 +420,7 @@ static bool walker_find_store(struct walker *walker)
 		return walker_end(walker, STEP_OUTSIDE,
 				  "the last store in the trace wrote something else");
 	step = walker_step(walker, STEP_STORE);
-	step.spans_hole = of_load->since[LOSS_VALUES] > walker->moment.chapter;
+	step.spans_hole = overlap.spans_hole;
 	walker_judge_order(walker, walker->moment.chapter, walker->load_chapter, &step);
 	walker->way->may_be_shared |= !of_load->is_alone && !step.is_on_stack &&
 				      MIN(wanted.certainty, stored.certainty) != SURE;
@@ -468,6 +474,16 @@ void walker_run(struct walker *walker)
 {
 	while (walker->slot == IN_MEMORY ? walker_find_store(walker) : walker_find_result(walker))
 		;
+}
+
+void walker_run_from_memory(struct walker *walker, struct memory_range range)
+{
+	walker->slot = IN_MEMORY;
+	walker->size = range.size;
+	walker->range = range;
+	walker->load.addr = known_sure(range.ea);
+	walker->load_chapter = walker->moment.chapter;
+	walker_run(walker);
 }
 
 static bool walker_pass_last_store(struct walker *walker, unsigned int first)

@@ -39,7 +39,7 @@ void message(enum message_level level, const char *format, ...) G_GNUC_PRINTF(2,
 /* A function that returns -1 has given the reason with this. */
 #define fail(...) (complain(__VA_ARGS__), -1)
 
-/* Cheap to call often. @total is 0 if unknown. */
+/* Cheap to call often. @total is 0 if unknown. A @what of NULL ends it. */
 void progress(const char *what, uint64_t done, uint64_t total);
 
 #endif

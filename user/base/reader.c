@@ -131,7 +131,7 @@ static struct reader *reader_new(const char *path, int (*idle)(void *context), v
 		complain("%s: cannot open: %s", path, strerror(errno));
 		return NULL;
 	}
-	reader = g_new0(struct reader, 1);
+	reader = g_atomic_rc_box_new0(struct reader);
 	reader->name = standard ? "standard input" : path;
 	reader->idle = idle;
 	reader->uninterruptible = uninterruptible;
@@ -160,13 +160,24 @@ struct reader *reader_open_uninterruptible(const char *path)
 	return reader_new(path, NULL, NULL, true);
 }
 
-void reader_close(struct reader *reader)
+struct reader *reader_ref(struct reader *reader)
 {
+	return g_atomic_rc_box_acquire(reader);
+}
+
+static void reader_release(void *data)
+{
+	struct reader *reader = data;
+
 	archive_read_free(reader->archive);
 	g_byte_array_unref(reader->peeked);
 	close(reader->fd);
 	g_free(reader->fault);
-	g_free(reader);
+}
+
+void reader_close(struct reader *reader)
+{
+	g_atomic_rc_box_release_full(reader, reader_release);
 }
 
 void reader_show_progress(struct reader *reader)

@@ -16,6 +16,8 @@ struct reader;
 struct reader *reader_open(const char *path, int (*idle)(void *context), void *context);
 /* Ctrl-C does not end this one: it is for a file that is needed whole, even while stopping. */
 struct reader *reader_open_uninterruptible(const char *path);
+/* Each reference is closed. */
+struct reader *reader_ref(struct reader *reader);
 void reader_close(struct reader *reader);
 
 void reader_show_progress(struct reader *reader);

@@ -53,7 +53,9 @@ static void console_progress(const char *what, uint64_t done, uint64_t total)
 	gint64 now = g_get_monotonic_time();
 	bool first = !due;
 
-	if (progress_off || now < due)
+	if (!what)
+		progress_clear();
+	if (!what || progress_off || now < due)
 		return;
 	due = now + PROGRESS_PERIOD_US;
 	/* Quick work shows none. */

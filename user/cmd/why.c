@@ -11,6 +11,7 @@ enum {
 	OPTION_CRASH = OPTION_OWN,
 	OPTION_REG,
 	OPTION_UNFOLD,
+	OPTION_WHOLE,
 	OPTION_ROWS,
 	OPTION_JSON,
 };
@@ -47,6 +48,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_UNFOLD:
 		why->query.is_unfolded = true;
 		break;
+	case OPTION_WHOLE:
+		why->query.is_whole = true;
+		break;
 	case OPTION_ROWS:
 		why->rows = parse_number("--rows", arg, 1, INT32_MAX);
 		break;
@@ -63,6 +67,8 @@ static const struct argp_option why_options[] = {
 	{ "crash", OPTION_CRASH, NULL, 0, "Follow the pointer that the program crashed on" },
 	{ "reg", OPTION_REG, "REG", 0, "With --at: follow this register, before that instruction" },
 	{ "unfold", OPTION_UNFOLD, NULL, 0, "Show moves, spills and each round of a loop too" },
+	{ "whole", OPTION_WHOLE, NULL, 0,
+	  "Read a long trace from its start, for all callers, heap blocks and values" },
 	{ "rows", OPTION_ROWS, "N", 0, "Show at most N steps (default 200)" },
 	{ "json", OPTION_JSON, NULL, 0, "One JSON object a step, with its whole stack" },
 	{},
@@ -118,7 +124,7 @@ int cmd_why(int argc, char **argv)
 	request_parse(&request, &why_argp, &why, argc, argv);
 	why_check(&why, &request.pipeline.selection);
 	request.live.wants_end = why.query.subject != WHY_POSITION;
-	view = why_view_new(why.query, request.pipeline.symbols.symfs);
+	view = why_view_new(why.query, &request.pipeline.selection, request.pipeline.symbols.symfs);
 	report_init(&why.report, view, out, why.rows);
 	why.report.sink.reports = true;
 	why.report.sink.finish = why_finish;

@@ -27,9 +27,9 @@ static bool needs_whole_buffer(const struct selection *selection, unsigned int n
 {
 	bool one_process = selection->tasks.by_pid || selection->tasks.by_tid;
 
-	return !selection->last || needs & NEED_STACKS || (selection->vars && !one_process) ||
-	       selection->observed || selection->by_seq || selection->at.text ||
-	       selection->from.text || selection->until.text;
+	return !selection->last || needs & (NEED_STACKS | NEED_CATALOG) ||
+	       (selection->vars && !one_process) || selection->observed || selection->by_seq ||
+	       selection->at.text || selection->from.text || selection->until.text;
 }
 
 static void plan_choose_wait(struct plan *plan, const struct live_options *options)

@@ -19,6 +19,20 @@ void call_paths_release(struct call_paths *paths)
 	g_ptr_array_unref(paths->pending);
 }
 
+void call_paths_forget_frames(struct call_paths *paths)
+{
+	memset(paths->cache, 0, sizeof(paths->cache));
+}
+
+bool call_paths_agree(const struct call_path *one, const struct call_path *other)
+{
+	for (; one && other && one != other; one = one->caller, other = other->caller)
+		if (one->function != other->function ||
+		    (one->caller && other->caller && one->from_ip != other->from_ip))
+			return false;
+	return true;
+}
+
 /*
  * A module leaves through a stub, which has no symbol and so goes by the name of the module's last
  * function.

@@ -31,6 +31,10 @@ struct call_paths {
 
 void call_paths_init(struct call_paths *paths);
 void call_paths_release(struct call_paths *paths);
+/* Before the frames of another stage come, whose serials begin again */
+void call_paths_forget_frames(struct call_paths *paths);
+/* Whether two paths are the same as far down as both go */
+bool call_paths_agree(const struct call_path *one, const struct call_path *other);
 const struct call_path *call_paths_add(struct call_paths *paths, const struct frame *frame);
 
 /* A frame's function and caller can change while it is open. */

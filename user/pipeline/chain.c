@@ -2,6 +2,7 @@
 #include "pipeline/chain.h"
 
 #include "pipeline/at.h"
+#include "pipeline/catalog.h"
 #include "pipeline/consumers.h"
 #include "pipeline/inside.h"
 #include "pipeline/interval.h"
@@ -48,9 +49,9 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 	struct stage *judge = NULL;
 
 	if (selection->inside)
-		judge = chain_add(chain, judge_new(&chain->functions, selection, &chain->ledger));
+		judge = chain_add(chain, judge_new(chain->functions, selection, &chain->ledger));
 	chain->stacks =
-		chain_add(chain, stacks_new(&chain->functions, sink, selection, stream->needs));
+		chain_add(chain, stacks_new(chain->functions, sink, selection, stream->needs));
 	if (stream->needs & (NEED_VALUES | NEED_HEAP))
 		chain_add(chain, values_new(sink, stream));
 	if (selection->inside)
@@ -58,13 +59,14 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 }
 
 /* Those that go through one dump after the other */
-static void chain_add_by_core(struct chain *chain, const struct stream *stream,
-			      const struct sink *sink)
+static void chain_add_by_core(struct chain *chain, struct stream *stream, struct sink *sink)
 {
 	const struct selection *selection = stream->selection;
 
 	if (selection->probed)
 		chain_add(chain, probes_new());
+	if (stream->needs & NEED_CATALOG)
+		chain->catalog = chain_add(chain, catalog_new(stream, sink));
 	if (selection->vars)
 		chain->variables = chain_add(chain, variables_new(stream->symbols, selection));
 	if (selection->from.text || selection->until.text)
@@ -105,26 +107,28 @@ static unsigned int sink_find_consumers(const struct sink *sink, bool ordered)
 	return set;
 }
 
-void chain_init(struct chain *chain, struct stream *stream, struct sink *sink)
+void chain_init(struct chain *chain, struct stream *stream, struct sink *sink,
+		struct functions *functions)
 {
 	const struct selection *selection = stream->selection;
 	unsigned int late = sink_find_consumers(sink, true);
 	bool selects_late = selection->limit || selection->last || selection->probed ||
 			    selection_has_memory(selection);
 
-	*chain = (struct chain){ { &stream->summary, selection->limit } };
-	functions_init(&chain->functions);
+	*chain = (struct chain){ { &stream->summary, selection->limit }, functions };
 	chain->early = sink_find_consumers(sink, false);
+	chain->only_notes = stream->needs & NEED_CATALOG && !late && !chain->early &&
+			    !(stream->needs & NEED_STACKS) && selection_is_by_task(selection);
 	chain->counts = selects_late || sink->in_step ||
 			stream->needs & (NEED_FRAMES | NEED_TIME) || (late && !chain->early);
 	if (chain->counts) {
 		late |= chain->early;
 		chain->early = 0;
 	}
-	chain->takes_data = chain->counts || late;
+	chain->takes_data = chain->counts || late || stream->needs & NEED_CATALOG;
 	chain->takes_batches = chain->takes_data || stream->needs & NEED_STACKS;
-	chain->sees_all = stream->needs & NEED_STACKS || sink->model || selection->probed ||
-			  selection_has_memory(selection);
+	chain->sees_all = stream->needs & (NEED_STACKS | NEED_CATALOG) || sink->model ||
+			  selection->probed || selection_has_memory(selection);
 
 	chain_add_by_core(chain, stream, sink);
 	chain_add_by_time(chain, stream, sink);
@@ -153,5 +157,4 @@ static void stages_free(struct stage *stage)
 void chain_release(struct chain *chain)
 {
 	stages_free(chain->first);
-	functions_release(&chain->functions);
 }

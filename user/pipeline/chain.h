@@ -2,8 +2,8 @@
 /*
  * The stages that a selection and a sink need, in order:
  *
- *	probes, --var, --from, model, merge, judge, stacks, --inside, --at, --last, unmerge,
- *delivery
+ *	probes, catalog, --var, --from, model, merge, judge, stacks, --inside, --at, --last,
+ *unmerge, delivery
  *
  * Where no record needs its frame, stacks only count, and come after the delivery with the merge.
  */
@@ -16,10 +16,11 @@
 
 struct chain {
 	struct ledger ledger;
-	struct functions functions;
+	struct functions *functions;
 	struct stage *first;
 	struct stage *last;
 	/* These are NULL unless they are needed. */
+	struct stage *catalog;
 	struct stage *variables;
 	struct stage *interval;
 	struct stage *merge;
@@ -31,12 +32,14 @@ struct chain {
 	bool takes_batches;
 	bool takes_data; /* their data names and cycles too */
 	bool sees_all;	 /* some stage needs the records that are not selected */
+	bool only_notes; /* nothing but the catalog needs records, so no excerpt is read */
 };
 
 /* What a stream of @selection into @sink needs, as sink.needs */
 unsigned int chain_needs(const struct selection *selection, const struct sink *sink);
 
-void chain_init(struct chain *chain, struct stream *stream, struct sink *sink);
+void chain_init(struct chain *chain, struct stream *stream, struct sink *sink,
+		struct functions *functions);
 /* Has each stage pass on what it holds. */
 void chain_finish(struct chain *chain);
 void chain_release(struct chain *chain);

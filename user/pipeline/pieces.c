@@ -27,8 +27,8 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 	worker_init(&worker->worker, &pipeline->stream);
 	worker->resolver.stream = &pipeline->stream;
 	worker->resolver.selector = pipeline->selector;
-	if (pipeline->chain.stacks)
-		worker->resolver.functions = &pipeline->chain.functions;
+	if (pipeline->chain.stacks || pipeline->chain.catalog)
+		worker->resolver.functions = &pipeline->functions;
 	consumers_start(pipeline->sink, worker->states);
 	worker->queue = g_array_new(false, false, sizeof(struct work_item));
 	g_ptr_array_add(pipeline->workers, worker);
@@ -104,7 +104,7 @@ int pipeline_read(struct stream *stream, struct pieces *pieces)
 	struct reading reading = { pipeline, pieces };
 
 	pipeline->postpones = pieces->revisits && look_back_helps(pipeline);
-	if (pipeline->postpones)
+	if (pipeline->postpones || (pieces->revisits && pipeline->chain.only_notes))
 		count = 1;
 	for (unsigned int i = 0; i < count; i++)
 		pipeline_worker(pipeline, i);

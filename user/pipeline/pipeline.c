@@ -40,7 +40,7 @@ static uint64_t pipeline_preview(struct stream *stream, bool on)
 	return count;
 }
 
-static void pipeline_set_map(struct pipeline *pipeline, const struct htmtap_map *map)
+void pipeline_set_map(struct pipeline *pipeline, const struct htmtap_map *map)
 {
 	struct htmtap_map copy = map_copy(map);
 
@@ -107,7 +107,8 @@ static int pipeline_event(struct stream *stream, const struct event *given)
 		event.damage.reason = g_strdup(event.damage.reason);
 	}
 	stream_follow_task(stream, &event);
-	symbols_event(stream->symbols, &event, pipeline->committed_epoch);
+	symbols_event(stream->symbols, &event,
+		      pipeline->chain.catalog ? 0 : pipeline->committed_epoch);
 	pipeline_add(stream, (struct work_item){ WORK_EVENT, .event = event });
 	if (at_once)
 		pipeline_settle(stream);
@@ -185,9 +186,10 @@ static const struct stream_ops pipeline_ops = {
 static bool stream_is_code_only(const struct stream *stream, const struct sink *sink)
 {
 	const struct selection *selection = stream->selection;
-	bool code_only = !(stream->needs & (NEED_STACKS | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
-			 !(selection->filter.tests & HTMTAP_ACCESS_TESTS) &&
-			 !selection_has_memory(selection);
+	bool code_only =
+		!(stream->needs & (NEED_STACKS | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
+		!(selection->filter.tests & HTMTAP_ACCESS_TESTS) &&
+		!selection_has_memory(selection);
 
 	for (unsigned int i = 0; i < sink->consumer_count; i++)
 		code_only &= sink->consumers[i]->code_only;
@@ -217,7 +219,8 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
 	};
 	stream->code_only = stream_is_code_only(stream, sink);
-	chain_init(&pipeline->chain, stream, sink);
+	functions_init(&pipeline->functions);
+	chain_init(&pipeline->chain, stream, sink, &pipeline->functions);
 	stream->source_filter =
 		selection_source_filter(stream->selection, pipeline->chain.sees_all);
 	commit_init(pipeline);
@@ -265,6 +268,7 @@ void pipeline_free(struct stream *stream)
 	g_ptr_array_unref(pipeline->workers);
 	planner_free(pipeline->planner);
 	chain_release(&pipeline->chain);
+	functions_release(&pipeline->functions);
 	commit_release(pipeline);
 	selector_free(pipeline->selector);
 	symbols_free(stream->symbols);

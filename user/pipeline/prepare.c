@@ -115,6 +115,11 @@ static struct batch batch_split_foreign(struct batch *rest, unsigned int *record
 	return front;
 }
 
+static int worker_status(const struct pipeline_worker *worker)
+{
+	return worker->trial ? worker->trial->status : pipeline_status(worker->pipeline);
+}
+
 int prepare_deliver(struct worker *base, const struct traced *traced)
 {
 	struct pipeline_worker *worker = worker_of(base);
@@ -130,28 +135,33 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 	};
 	unsigned int records;
 
-	if (pipeline_status(pipeline)) {
+	if (worker->trial && traced->visits.count &&
+	    traced->visits.first_seq + traced->visits.all[traced->visits.count - 1].seq +
+			    RUN_SITES <
+		    worker->trial->first_seq)
+		return 0;
+	if (!worker->trial && pipeline_status(pipeline)) {
 		commit_counts(worker, (struct record_counts){ .filtered = traced->records });
-		return pipeline_status(pipeline);
+		return worker_status(worker);
 	}
 	if (pipeline->planner && !worker->trial && traced->visits.count &&
 	    planner_passes_over(pipeline->planner,
 				traced->visits.first_seq + traced->visits.all->seq)) {
 		commit_counts(worker, (struct record_counts){ .filtered = traced->records,
 							      .rejected = traced->records });
-		return pipeline_status(pipeline);
+		return worker_status(worker);
 	}
 	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
 	if (records < traced->records)
 		work_report(base, &(struct damage){}, traced->records - records);
 	if (batch.count && !(batch.flags & RUN_FOREIGN)) {
 		prepare_part(worker, batch, records, traced->translated);
-		return pipeline_status(pipeline);
+		return worker_status(worker);
 	}
 	while (batch.count) {
 		struct batch part = batch_split_foreign(&batch, &records);
 
 		prepare_part(worker, part, records, traced->translated);
 	}
-	return pipeline_status(pipeline);
+	return worker_status(worker);
 }

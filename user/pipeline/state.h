@@ -65,7 +65,10 @@ struct work_item {
 /* Takes the place of the consumers and the stages while a segment is read on trial. Embed it. */
 struct trial {
 	void (*batch)(struct trial *trial, struct batch *batch);
+	uint64_t first_seq; /* batches that end before it may be left out */
+	int status;	    /* STOP ends the segment */
 	bool damaged;
+	struct damage damage; /* the last */
 };
 
 struct pipeline_worker {
@@ -102,6 +105,7 @@ struct pipeline {
 	GAsyncQueue *texts; /* spare buffers for results */
 	struct tally tally;
 	struct mark_clock clock;
+	struct functions functions;
 	struct chain chain;
 	atomic_ullong committed_epoch;
 };
@@ -122,6 +126,9 @@ static inline int pipeline_status(const struct pipeline *pipeline)
 {
 	return ledger_status(&pipeline->chain.ledger);
 }
+
+/* pipeline.c */
+void pipeline_set_map(struct pipeline *pipeline, const struct htmtap_map *map);
 
 /* pieces.c */
 struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int index);

@@ -204,6 +204,8 @@ void tracker_enter(struct tracker *tracker, const struct batch *batch)
 {
 	tracker->core = tracker_core(tracker, batch->source);
 	tracker->machine.core = &tracker->core->core;
+	if (tracker->pending)
+		tracker->core->exit = NO_EXIT;
 	programs_enter(&tracker->programs, batch->table);
 	tracker_set_process(tracker, batch->thread);
 }
@@ -321,8 +323,8 @@ static void tracker_bridge(struct tracker *tracker, const struct htmtap_site *fi
 	joint->memory = MAX(joint->memory, loss);
 }
 
-struct joint tracker_join_slowly(struct tracker *tracker, const struct batch *batch,
-				 const struct visit *visit)
+static struct joint tracker_find_joint(struct tracker *tracker, const struct batch *batch,
+				       const struct visit *visit)
 {
 	const struct htmtap_site *first = &visit->run->sites[0]->traced;
 	struct tracked_core *core = tracker->core;
@@ -402,6 +404,25 @@ static void tracker_leave(struct tracker *tracker, const struct htmtap_site *las
 	}
 }
 
+void tracker_exit(struct tracker *tracker, const struct batch *batch)
+{
+	struct tracked_core *core = tracker->core;
+
+	if (!tracker->last)
+		return;
+	tracker_leave(tracker, &run_last(g_steal_pointer(&tracker->last))->traced);
+	core->outset.after = (struct position){ batch->source, batch->window, core->next_seq - 1 };
+	core->task = batch->thread;
+	core->has_switched = false;
+}
+
+struct joint tracker_join_slowly(struct tracker *tracker, const struct batch *batch,
+				 const struct visit *visit)
+{
+	tracker_exit(tracker, batch);
+	return tracker_find_joint(tracker, batch, visit);
+}
+
 /* The trace of a COMMAND begins just after its exec, so the loader has to show that it is new. */
 static void tracker_syscall(struct tracker *tracker, const struct task *task,
 			    const struct site *site)
@@ -415,39 +436,31 @@ static void tracker_syscall(struct tracker *tracker, const struct task *task,
 	tracker_set_process(tracker, task);
 }
 
-const struct op *tracker_run(struct tracker *tracker, const struct batch *batch,
-			     const struct visit *visit, struct moved *moved)
+void tracker_pass_over(struct tracker *tracker, const struct batch *batch,
+		       const struct visit *visit)
 {
 	const struct run *run = visit->run;
-	const struct htmtap_site *last = &run_last(run)->traced;
 	struct tracked_core *core = tracker->core;
-	struct machine *machine = &tracker->machine;
-	uint64_t seq = visit_seq(batch, visit);
-	const struct program *program;
 
-	if (!run_is_followed(run)) {
-		if (run->flags & RUN_FOREIGN && last->type == HTMTAP_INSN && seq == core->next_seq)
-			core->next_seq += run->length;
-		return NULL;
-	}
-	if (core->in_firmware) {
+	tracker_exit(tracker, batch);
+	if (run_is_followed(run))
 		tracker_cut(tracker, core);
-		return NULL;
-	}
-	program = programs_get(&tracker->programs, run);
-	machine_run(machine, program->ops, program->count, batch->addresses + visit->data,
-		    moved + visit->data);
-	tracker_leave(tracker, last);
-	tracker->sees_code |= run->sites[0]->traced.facts.op == HTMTAP_OP_OTHER;
-	core->next_seq = seq + run->length;
-	core->outset.after = (struct position){ batch->source, batch->window, core->next_seq - 1 };
-	core->task = batch->thread;
-	core->has_switched = false;
-	if (last->facts.branch == HTMTAP_BRANCH_SYSCALL && last->mode == HTMTAP_MODE_USER)
-		tracker_syscall(tracker, batch->thread, run_last(run));
-	if (htmtap_unlikely(machine->contradiction)) {
-		tracker_cut(tracker, core);
+	else if (run->flags & RUN_FOREIGN && run_last(run)->traced.type == HTMTAP_INSN &&
+		 visit_seq(batch, visit) == core->next_seq)
+		core->next_seq += run->length;
+}
+
+const struct op *tracker_end_run(struct tracker *tracker, const struct batch *batch)
+{
+	const struct site *last = run_last(tracker->last);
+
+	tracker_exit(tracker, batch);
+	if (last->traced.facts.branch == HTMTAP_BRANCH_SYSCALL &&
+	    last->traced.mode == HTMTAP_MODE_USER)
+		tracker_syscall(tracker, batch->thread, last);
+	if (tracker->machine.contradiction) {
+		tracker_cut(tracker, tracker->core);
 		tracker_lose_all(tracker);
 	}
-	return g_steal_pointer(&machine->contradiction);
+	return g_steal_pointer(&tracker->machine.contradiction);
 }

@@ -39,6 +39,7 @@ struct tracked_core {
 	struct core core;
 	struct outset outset;
 	uint64_t next_seq;
+	uint64_t exit;		 /* of its last program, or NO_EXIT */
 	const struct task *task; /* of its last instruction */
 	bool has_switched;	 /* since then */
 	uint32_t lp;		 /* of its last instruction */
@@ -50,6 +51,8 @@ struct tracker {
 	struct machine machine;
 	struct programs programs;
 	struct tracked_core *core;
+	const struct run
+		*last;	       /* that it has run in this batch, if its outset is not of that yet */
 	GHashTable *cores;     /* by source */
 	GHashTable *threads;   /* by tid */
 	GHashTable *processes; /* struct shadow_process by pid */
@@ -65,33 +68,76 @@ void tracker_release(struct tracker *tracker);
 void tracker_keep(struct tracker *tracker, struct renumbering *renumbering);
 
 void tracker_event(struct tracker *tracker, const struct event *event);
-/* Before the visits of @batch */
+/* Before the visits of @batch, and after them */
 void tracker_enter(struct tracker *tracker, const struct batch *batch);
+void tracker_exit(struct tracker *tracker, const struct batch *batch);
+
+/* The rest is for the visits, each with its program. */
+
+/* Whether nothing lies between the core's last instruction and the visit, not even an interrupt */
+HTMTAP_INLINE bool tracker_goes_on(const struct tracker *tracker, const struct batch *batch,
+				   const struct visit *visit, const struct program *program)
+{
+	return visit_seq(batch, visit) == tracker->core->next_seq &&
+	       program->entry == tracker->core->exit;
+}
 
 struct joint tracker_join_slowly(struct tracker *tracker, const struct batch *batch,
 				 const struct visit *visit);
 
-/* Before each visit whose run is followed. Returns true, and sets @joint, unless all goes on. */
+/* Before each one that is followed. Returns true, and sets @joint, unless all goes on. */
 HTMTAP_INLINE bool tracker_join(struct tracker *tracker, const struct batch *batch,
-				const struct visit *visit, struct joint *joint)
+				const struct visit *visit, const struct program *program,
+				struct joint *joint)
 {
-	const struct htmtap_site *first = &visit->run->sites[0]->traced;
-	const struct tracked_core *core = tracker->core;
-
-	if (htmtap_likely(visit_seq(batch, visit) == core->next_seq &&
-			  first->mode == core->outset.mode && first->ip.lp == core->lp &&
-			  !(first->flags & HTMTAP_DIVERTED) &&
-			  core->outset.branch < HTMTAP_BRANCH_SYSCALL && !tracker->pending))
+	if (htmtap_likely(tracker_goes_on(tracker, batch, visit, program)))
 		return false;
 	*joint = tracker_join_slowly(tracker, batch, visit);
 	return joint->registers || joint->memory;
 }
 
+void tracker_pass_over(struct tracker *tracker, const struct batch *batch,
+		       const struct visit *visit);
+const struct op *tracker_end_run(struct tracker *tracker, const struct batch *batch);
+
+/* In place of tracker_run(), where only the joints are wanted. Returns whether it is followed. */
+HTMTAP_INLINE bool tracker_skip(struct tracker *tracker, const struct batch *batch,
+				const struct visit *visit, const struct program *program)
+{
+	struct tracked_core *core = tracker->core;
+
+	if (htmtap_unlikely(!program->is_followed || core->in_firmware)) {
+		tracker_pass_over(tracker, batch, visit);
+		return false;
+	}
+	tracker->last = visit->run;
+	tracker->sees_code |= program->begins_plain;
+	core->next_seq = visit_seq(batch, visit) + program->length;
+	core->exit = program->exit;
+	return true;
+}
+
+/* For a tracker that only skips: all its unknowns are alike, so their numbers can begin again. */
+static inline void tracker_drop_unknowns(struct tracker *tracker)
+{
+	tracker->machine.unknowns.count = 1;
+}
+
 /*
- * For every visit. @moved goes by the index of the batch's addresses. Returns the operation at
- * which the trace contradicts itself, or NULL.
+ * For every one. @moved goes by the index of the batch's addresses. Returns the operation at which
+ * the trace contradicts itself, or NULL.
  */
-const struct op *tracker_run(struct tracker *tracker, const struct batch *batch,
-			     const struct visit *visit, struct moved *moved);
+HTMTAP_INLINE const struct op *tracker_run(struct tracker *tracker, const struct batch *batch,
+					   const struct visit *visit, const struct program *program,
+					   struct moved *moved)
+{
+	if (!tracker_skip(tracker, batch, visit, program))
+		return NULL;
+	machine_run(&tracker->machine, program->ops, program->count, batch->addresses + visit->data,
+		    moved + visit->data);
+	if (htmtap_likely(program->exit != NO_EXIT && !tracker->machine.contradiction))
+		return NULL;
+	return tracker_end_run(tracker, batch);
+}
 
 #endif

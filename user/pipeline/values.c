@@ -174,9 +174,11 @@ static void values_batch(struct stage *stage, struct batch *given)
 	tracker_enter(tracker, &batch);
 	values_begin_part(values, (struct joint){});
 	batch_for_each_visit(visit, given) {
-		bool is_followed = run_is_followed(visit->run);
+		const struct program *program = programs_get(&tracker->programs, visit->run);
+		bool is_followed = program->is_followed;
 
-		if (is_followed && tracker_join(tracker, &batch, visit, &joint) && values->seer) {
+		if (is_followed && tracker_join(tracker, &batch, visit, program, &joint) &&
+		    values->seer) {
 			part = batch_split(&batch, visit - batch.visits);
 			if (part.count)
 				values_hold(values, &part);
@@ -184,10 +186,11 @@ static void values_batch(struct stage *stage, struct batch *given)
 		}
 		if (is_followed && values->heap)
 			heap_enter(values->heap, &batch, visit);
-		tracker_run(tracker, &batch, visit, values->moved);
+		tracker_run(tracker, &batch, visit, program, values->moved);
 		if (is_followed && values->heap)
 			heap_leave(values->heap, &batch, visit, values->moved);
 	}
+	tracker_exit(tracker, &batch);
 	values_hold(values, &batch);
 	if (tracker->machine.unknowns.count > values->most_unknowns)
 		values_renumber(values);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Goes through what a piece has queued for its worker. */
-#include "pipeline/state.h"
+#include "pipeline/catalog_state.h"
 
 int work_report(struct worker *base, const struct damage *damage, uint64_t lost)
 {
@@ -10,6 +10,7 @@ int work_report(struct worker *base, const struct damage *damage, uint64_t lost)
 
 	if (worker->trial) {
 		worker->trial->damaged = true;
+		worker->trial->damage = *damage;
 		return 0;
 	}
 	if (damage->reason)
@@ -28,12 +29,21 @@ void work_read_segment(struct pipeline_worker *worker, const struct work_item *i
 
 static void work_segment(struct pipeline_worker *worker, const struct work_item *item)
 {
-	const struct planner *planner = worker->pipeline->planner;
+	const struct pipeline *pipeline = worker->pipeline;
+	const struct planner *planner = pipeline->planner;
 	uint64_t records = item->segment.records;
+	bool is_wanted;
 
 	if (planner && planner_asks_stages(planner, item->outlook))
 		commit_wait(worker);
-	if (!planner || planner_wants(planner, item->outlook, &item->place, &item->segment)) {
+	is_wanted = !planner || planner_wants(planner, item->outlook, &item->place, &item->segment);
+	if (pipeline->chain.catalog)
+		catalog_announce(worker, item, is_wanted && !pipeline->chain.only_notes);
+	if (is_wanted && pipeline->chain.only_notes) {
+		commit_counts(worker, (struct record_counts){ .delivered = records });
+		return;
+	}
+	if (is_wanted) {
 		work_read_segment(worker, item);
 		return;
 	}

@@ -40,12 +40,6 @@ static struct crash_view *crash_view_of_consumer(struct consumer *consumer)
 	return container_of(consumer, struct crash_view, consumer);
 }
 
-static void crash_see(struct consumer *consumer, const struct batch *batch,
-		      const struct register_values *registers)
-{
-	history_add(&crash_view_of_consumer(consumer)->history, batch, registers);
-}
-
 static int crash_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct consumer *crashes = &crash_view_of_consumer(consumer)->crashes.consumer;
@@ -67,8 +61,7 @@ static void crash_event(struct view *view, const struct event *event)
 		crash_view_of(view)->signal = WTERMSIG(event->command.wait_status);
 	if (event->kind == EVENT_END && window_lacks_beginning(&event->span))
 		crash_view_of(view)->lacks_beginning = true;
-	if (event->kind == EVENT_END && event->span.fatal_tid && !event->span.sources_after)
-		crashes_end_thread(&crash_view_of(view)->crashes, event->span.fatal_tid);
+	crashes_event(&crash_view_of(view)->crashes, event);
 }
 
 /* Only the command's wait status has a signal, and the command ends last. NULL if unknown. */
@@ -336,13 +329,18 @@ static void crash_find_ways(struct crash_view *view, struct document *document)
 	const GPtrArray *all = view->crashes.all;
 
 	g_array_set_size(g_array_set_size(view->ways, 0), all->len);
-	for (unsigned int i = 0; i < all->len; i++) {
+	/* The last comes first, since a volume that is loaded for it may serve the others. */
+	for (unsigned int i = all->len; i--;) {
 		struct way *way = &g_array_index(view->ways, struct way, i);
 
 		way_init(way, STEPS_SHOWN, false);
 		g_free(way_from_crash(way, &view->history, all->pdata[i], view->listing));
-		way_add_notes(document, way, view->history.form);
+		if (view->history.ledger.status < 0)
+			way_clear(way);
 	}
+	for (unsigned int i = 0; i < all->len; i++)
+		way_add_notes(document, &g_array_index(view->ways, struct way, i),
+			      view->history.form);
 }
 
 static void crash_show(struct view *base, struct document *document, struct extent extent)
@@ -362,6 +360,7 @@ static void crash_show(struct view *base, struct document *document, struct exte
 				" went to a signal handler that was not seen to end the program",
 				NULL));
 	view->history.form = extent.form;
+	history_open(&view->history, view->consumer.catalog);
 	crash_find_ways(view, document);
 	document_add(document, grid_new(NULL, describe_crash, all->pdata, sizeof(void *), all->len))
 		->context = view;
@@ -387,9 +386,8 @@ struct view *crash_view_new(const char *symfs)
 	view->ways = g_array_new(false, false, sizeof(struct way));
 	g_array_set_clear_func(view->ways, (GDestroyNotify)way_release);
 	view->listing = listing_new(symfs);
-	view->consumer = (struct consumer){ .needs = WAY_NEEDS,
+	view->consumer = (struct consumer){ .needs = HISTORY_NEEDS | NEED_FRAMES,
 					    .ordered = true,
-					    .see = crash_see,
 					    .batch = crash_batch,
 					    .cut = crash_cut };
 	view->view = (struct view){

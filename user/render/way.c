@@ -132,6 +132,7 @@ static void describe_step(struct cells *row, const void *item, const struct grid
 		 json | known_if(step->value.certainty));
 	cell_add(row, "assumed", CELL_BOOL, true, json | known_if(is_assumed));
 	cell_add(row, "order_proven", CELL_BOOL, false, json | known_if(step->is_unproven));
+	cell_add(row, "partial", CELL_BOOL, true, json | known_if(step->is_partial));
 	cell_text(row, "reason", step->reason, json);
 	cell_count(row, "count", step->count, json | known_if(step->count > 1));
 	describe_block(row, &step->block);
@@ -156,7 +157,7 @@ static char *way_footnote(const struct way *way, const struct way_context *conte
 	struct source_doubts doubts = {};
 	char at[POSITION_SIZE];
 	unsigned int others = 0;
-	bool assumes = false;
+	bool assumes = false, is_partial = false;
 
 	for (unsigned int i = 0; i < way->steps->len; i++)
 		source_doubts_add(&doubts, context->listing, &way_step(way, i)->listed.names);
@@ -165,6 +166,7 @@ static char *way_footnote(const struct way *way, const struct way_context *conte
 		const struct step *step = way_step(way, i);
 
 		assumes |= step->value.certainty == ASSUMED || step->addr.certainty == ASSUMED;
+		is_partial |= step->is_partial;
 		if (step->other && others++ < OTHERS_SHOWN)
 			footnote_add(
 				footnote,
@@ -177,6 +179,11 @@ static char *way_footnote(const struct way *way, const struct way_context *conte
 			footnote,
 			g_strdup(
 				"?: unless something untraced has written the memory that this came through"));
+	if (is_partial)
+		footnote_add(
+			footnote,
+			g_strdup(
+				"Only the records near each step were read; 'htmtap why --whole' adds older callers, heap blocks and values"));
 	return g_string_free(footnote, !footnote->len);
 }
 

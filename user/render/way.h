@@ -6,10 +6,6 @@
 #include "analysis/way.h"
 #include "render/document.h"
 
-/* What a consumer needs to keep a history */
-#define WAY_NEEDS                                                                                  \
-	(NEED_FRAMES | NEED_VALUES | NEED_HEAP | NEED_SYM | NEED_SRCLINE | NEED_ASM | NEED_ADDR_SYM)
-
 /* It takes over @title. @way and @listing must outlast it. */
 struct grid *way_grid(char *title, const struct way *way, struct listing *listing,
 		      struct position_form form);

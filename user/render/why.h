@@ -4,6 +4,7 @@
 #define RENDER_WHY_H
 
 #include "render/view.h"
+#include "stream/selection.h"
 
 enum why_subject {
 	WHY_NONE,
@@ -17,9 +18,11 @@ struct why_query {
 	struct position position;
 	unsigned int slot; /* SLOT_ZERO for the instruction's address */
 	bool is_unfolded;
+	bool is_whole;
 };
 
-struct view *why_view_new(struct why_query query, const char *symfs);
+struct view *why_view_new(struct why_query query, const struct selection *selection,
+			  const char *symfs);
 /* Once all records have come, and before show(). @rows is as extent.rows. Returns 0 or -1. */
 int why_view_answer(struct view *view, size_t rows, struct position_form form);
 

@@ -18,6 +18,14 @@ bool selection_is_set(const struct selection *selection)
 	       selection->last || selection_has_memory(selection);
 }
 
+bool selection_is_by_task(const struct selection *selection)
+{
+	struct selection rest = *selection;
+
+	rest.tasks = (struct task_selection){};
+	return !selection_is_set(&rest) && !selection->limit;
+}
+
 struct htmtap_filter selection_source_filter(const struct selection *selection, bool needs_all)
 {
 	struct htmtap_filter filter = selection->filter;

@@ -68,6 +68,8 @@ struct selection {
 
 /* Whether it may leave out any record, other than by -n */
 bool selection_is_set(const struct selection *selection);
+/* Whether it keeps all records of the tasks that it keeps */
+bool selection_is_by_task(const struct selection *selection);
 /* Whether what it keeps depends on records that it does not keep */
 bool selection_has_memory(const struct selection *selection);
 /* The part of the filter that a source may apply. @needs_all: stacks or a model see all records. */

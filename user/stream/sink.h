@@ -23,8 +23,10 @@
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
 #define NEED_VALUES (1U << 13)	   /* batch.values have their numbers; it includes NEED_FRAMES */
 #define NEED_HEAP (1U << 14)	   /* and their blocks, and batch.heap_events; likewise */
+#define NEED_CATALOG (1U << 15)	   /* consumer.catalog */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 
+struct catalog;
 struct register_values;
 struct wait;
 
@@ -60,6 +62,9 @@ struct consumer {
 	void (*see)(struct consumer *consumer, const struct batch *batch,
 		    const struct register_values *registers);
 	struct model *model;
+	/* The pipeline sets it, for NEED_CATALOG. It reads the stream again while the sink
+	 * finishes. */
+	struct catalog *catalog;
 };
 
 /*

@@ -116,7 +116,8 @@ enum event_kind {
 	EVENT_SWITCH, /* holds until the next one, a gap, damage or the window's end */
 	EVENT_TRIGGERS,
 	EVENT_CHECKSUM,
-	EVENT_UNREAD, /* only between stages: the index shows that none needs the records here */
+	EVENT_UNREAD,  /* only between stages: the index shows that none needs the records here */
+	EVENT_SEGMENT, /* only for the catalog: a part of an excerpt lies here */
 };
 
 /* With --freeze, the time between windows is no gap. */
@@ -173,6 +174,7 @@ struct event {
 		struct trigger_counts triggers;
 		struct source_checksum checksum;
 		struct outlook *unread; /* see pipeline/outlook.h */
+		struct catalog_entry *entry;
 	};
 };
 

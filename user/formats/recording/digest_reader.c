@@ -11,7 +11,7 @@ struct digest_reader {
 
 struct digest_reader *digest_reader_new(void)
 {
-	struct digest_reader *reader = g_new(struct digest_reader, 1);
+	struct digest_reader *reader = g_atomic_rc_box_new(struct digest_reader);
 
 	*reader = (struct digest_reader){
 		g_ptr_array_new_with_free_func(g_free),
@@ -26,8 +26,15 @@ struct digest_reader *digest_reader_new(void)
 	return reader;
 }
 
-void digest_reader_free(struct digest_reader *reader)
+struct digest_reader *digest_reader_ref(struct digest_reader *reader)
 {
+	return g_atomic_rc_box_acquire(reader);
+}
+
+static void digest_reader_release(void *data)
+{
+	struct digest_reader *reader = data;
+
 	g_ptr_array_unref(reader->code);
 	g_ptr_array_unref(reader->variables);
 	g_ptr_array_unref(reader->digest.code);
@@ -36,7 +43,11 @@ void digest_reader_free(struct digest_reader *reader)
 	g_array_unref(reader->digest.files);
 	g_array_unref(reader->digest.places);
 	g_ptr_array_unref(reader->digest.variables);
-	g_free(reader);
+}
+
+void digest_reader_free(struct digest_reader *reader)
+{
+	g_atomic_rc_box_release_full(reader, digest_reader_release);
 }
 
 /* How many new entries of @all follow. After a loss they cannot be numbered, and the wire is bad.

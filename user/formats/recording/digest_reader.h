@@ -9,6 +9,8 @@
 struct digest_reader;
 
 struct digest_reader *digest_reader_new(void);
+/* Each reference is freed. */
+struct digest_reader *digest_reader_ref(struct digest_reader *reader);
 void digest_reader_free(struct digest_reader *reader);
 
 /*

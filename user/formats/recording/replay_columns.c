@@ -16,7 +16,7 @@ struct chunk_excerpt {
 };
 
 struct replay_columns {
-	const struct reader *input;
+	struct reader *input; /* a reference, as is the next */
 	struct digest_reader *digests;
 	ZSTD_DCtx *zstd;
 	uint8_t *content[CHUNK_PARTS];
@@ -33,27 +33,35 @@ struct replay_columns {
 	bool reported;
 };
 
-struct replay_columns *replay_columns_new(const struct reader *reader,
-					  struct digest_reader *digests)
+struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests)
 {
-	struct replay_columns *replay = g_new0(struct replay_columns, 1);
+	struct replay_columns *replay = g_atomic_rc_box_new0(struct replay_columns);
 
-	replay->input = reader;
-	replay->digests = digests;
+	replay->input = reader_ref(reader);
+	replay->digests = digest_reader_ref(digests);
 	replay->zstd = ZSTD_createDCtx();
 	replay->reader = column_reader_new(false);
 	code_reader_init(&replay->code);
 	return replay;
 }
 
-void replay_columns_free(struct replay_columns *replay)
+static void replay_columns_release(void *data)
 {
+	struct replay_columns *replay = data;
+
 	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
 		g_free(replay->content[i]);
 	code_reader_release(&replay->code);
 	column_reader_free(replay->reader);
 	ZSTD_freeDCtx(replay->zstd);
-	g_free(replay);
+	digest_reader_free(replay->digests);
+	reader_close(replay->input);
+}
+
+/* Its excerpts keep it. */
+void replay_columns_free(struct replay_columns *replay)
+{
+	g_atomic_rc_box_release_full(replay, replay_columns_release);
 }
 
 static struct chunk_excerpt *chunk_of(struct excerpt *excerpt)
@@ -169,8 +177,10 @@ static uint64_t replay_segment(struct replay_columns *replay, const struct chunk
 		left.records -= traced.records;
 		traced.dictionary = &replay->code.dictionary;
 		traced.named = left.named;
-		if (worker && worker_deliver(worker, &traced))
+		if (worker && worker_deliver(worker, &traced)) {
+			replay->offset = 0;
 			return 0;
+		}
 		if (traced.dictionary->bad)
 			replay->fault = CHUNK_NONSENSE;
 	}
@@ -206,6 +216,7 @@ static void chunk_free(struct excerpt *excerpt)
 
 	g_clear_pointer(&chunk->parts.bytes, g_bytes_unref);
 	g_array_unref(chunk->segments);
+	replay_columns_free(chunk->replay);
 	g_free(chunk);
 }
 
@@ -215,7 +226,7 @@ struct excerpt *replay_columns_excerpt(struct replay_columns *replay, const stru
 	struct chunk_excerpt *own = g_new(struct chunk_excerpt, 1);
 
 	*own = (struct chunk_excerpt){ { chunk_digest, chunk_read, chunk_free },
-				       replay,
+				       g_atomic_rc_box_acquire(replay),
 				       chunk->offset,
 				       chunk->parts,
 				       *columns,

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a section writes. It takes no values and no stacks, so it is made many times faster than a
+ * volume. A recording's own index would not do: that goes by effective address, and so misses a
+ * store through another mapping.
+ */
+#ifndef ANALYSIS_OUTLINE_H
+#define ANALYSIS_OUTLINE_H
+
+#include "base/counts.h"
+#include "pipeline/catalog.h"
+#include "values/programs.h"
+
+struct outline {
+	struct counts lines; /* a set, by line_number() */
+	struct effects effects;
+	bool breaks_registers; /* somewhere they do not go on from the core's last instruction */
+	bool breaks_memory;    /* somewhere records are missing that may have written it */
+};
+
+/* Sets those of @outlines that are NULL, for @sections. They go by section. Returns 0 or -1. */
+int outlines_make(struct outline **outlines, struct catalog *catalog, struct sections sections);
+/* @outline may be NULL. */
+void outline_free(struct outline *outline);
+
+static inline bool outline_has_line(const struct outline *outline, uint64_t line)
+{
+	return counts_has(&outline->lines, &line);
+}
+
+#endif

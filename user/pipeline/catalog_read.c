@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads sections again. */
+#include "base/interrupt.h"
+#include "base/message.h"
+#include "pipeline/catalog_state.h"
+
+/* Goes through a part of one dump. */
+struct cursor {
+	struct trial trial;
+	struct catalog *catalog;
+	struct stage *stage;
+	const struct catalog_dump *dump;
+	uint64_t first_seq; /* of the visits that are wanted */
+	uint64_t end_seq;
+	struct mark_span *span;
+};
+
+/* The stages of catalog_deliver() */
+struct reading {
+	struct stream stream;
+	struct selection selection;
+	struct chain chain;
+};
+
+static void *no_states[MAX_CONSUMERS];
+
+static bool catalog_is_stopped(const struct catalog *catalog, const struct stage *stage)
+{
+	return catalog->stage.ledger->status < 0 || (stage->ledger && stage->ledger->status) ||
+	       (interrupted() && !catalog->was_interrupted);
+}
+
+/* Takes the visits that begin before @seq off @batch. */
+static struct batch batch_split_at(struct batch *batch, uint64_t seq)
+{
+	unsigned int count = 0;
+
+	if (visit_seq(batch, &batch->visits[batch->count - 1]) < seq)
+		count = batch->count;
+	while (count < batch->count && visit_seq(batch, &batch->visits[count]) < seq)
+		count++;
+	return batch_split(batch, count);
+}
+
+/* Each batch that it passes on lies in one section. */
+static void cursor_pass(struct trial *trial, struct batch *batch)
+{
+	struct cursor *cursor = container_of(trial, struct cursor, trial);
+
+	batch->span = cursor->span;
+	batch->states = no_states;
+	batch->cycles = NULL;
+	if (batch->count)
+		batch_split_at(batch, cursor->first_seq);
+	while (batch->count && visit_seq(batch, batch->visits) < cursor->end_seq) {
+		unsigned int next = dump_cuts_before(cursor->dump, visit_seq(batch, batch->visits));
+		struct batch front = batch_split_at(batch, dump_cut(cursor->dump, next));
+
+		cursor->stage->batch(cursor->stage, &front);
+	}
+	if (batch->count || catalog_is_stopped(cursor->catalog, cursor->stage))
+		trial->status = STOP;
+}
+
+static void cursor_read_segment(struct cursor *cursor, struct catalog_entry *entry)
+{
+	struct catalog *catalog = cursor->catalog;
+	struct pipeline_worker *worker = pipeline_worker(catalog->pipeline, 0);
+	struct work_item item = { WORK_SEGMENT, entry->place, .outlook = entry->outlook,
+				  .segment = entry->segment };
+	struct event event = { EVENT_DAMAGE, entry->place.source, entry->place.window };
+
+	if (catalog->map != entry->map)
+		pipeline_set_map(catalog->pipeline, catalog->map = entry->map);
+	cursor->trial = (struct trial){ cursor_pass, .first_seq = cursor->first_seq };
+	worker->trial = &cursor->trial;
+	work_read_segment(worker, &item);
+	worker->trial = NULL;
+	if (!cursor->trial.damaged)
+		return;
+	event.damage = cursor->trial.damage;
+	if (!entry->is_told)
+		work_report(&worker->worker, &event.damage, 0);
+	entry->is_told = true;
+	cursor->stage->event(cursor->stage, &event);
+}
+
+static void cursor_read_records(struct cursor *cursor, struct catalog_entry *entry)
+{
+	struct batch batch;
+	struct bytes note;
+	struct held *held;
+
+	cursor->span = entry->span;
+	if (entry->outlook) {
+		cursor_read_segment(cursor, entry);
+		return;
+	}
+	held = spool_copy(cursor->catalog->spool, entry->batch, &note);
+	if (!held)
+		return;
+	batch = held->batch;
+	cursor_pass(&cursor->trial, &batch);
+	held_free(held);
+}
+
+/* Passes the BEGIN, and says whose turn it is where the part begins. Returns its first entry. */
+static unsigned int cursor_begin(struct cursor *cursor)
+{
+	const struct catalog_dump *dump = cursor->dump;
+	const struct event *mark = NULL;
+	unsigned int at = dump->first;
+
+	cursor->stage->event(cursor->stage, &catalog_entry(cursor->catalog, at++)->event->event);
+	for (; cursor->first_seq && at < dump->end; at++) {
+		const struct catalog_entry *entry = catalog_entry(cursor->catalog, at);
+
+		if (entry->event ? entry->event->event.kind == EVENT_END
+				 : entry->segment.seqs.last >= cursor->first_seq)
+			break;
+		if (entry->event)
+			mark = event_cuts(&entry->event->event) ? NULL : &entry->event->event;
+	}
+	if (mark) {
+		struct event start = *mark;
+
+		start.task_switch.cause = SWITCH_START;
+		start.task_switch.resumes = false;
+		cursor->stage->event(cursor->stage, &start);
+	}
+	return at;
+}
+
+static void cursor_read_dump(struct cursor *cursor)
+{
+	bool is_past = false;
+
+	for (unsigned int at = cursor_begin(cursor); at < cursor->dump->end; at++) {
+		struct catalog_entry *entry = catalog_entry(cursor->catalog, at);
+
+		is_past |= catalog_is_stopped(cursor->catalog, cursor->stage) ||
+			   (entry->span && entry->segment.seqs.first >= cursor->end_seq);
+		if (entry->event && (!is_past || entry->event->event.kind == EVENT_END))
+			cursor->stage->event(cursor->stage, &entry->event->event);
+		else if (!is_past)
+			cursor_read_records(cursor, entry);
+		is_past |= entry->span && entry->segment.seqs.last >= cursor->end_seq;
+	}
+}
+
+int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage)
+{
+	for (unsigned int i = 0; i < catalog->preamble->len; i++)
+		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
+	for (unsigned int i = 0; i < catalog->dumps->len; i++) {
+		const struct catalog_dump *dump = catalog_dump(catalog, i);
+		struct cursor cursor = { .catalog = catalog, stage, dump };
+
+		if (dump->first_section >= sections.end ||
+		    dump->first_section + dump->cuts->len < sections.first)
+			continue;
+		if (sections.first > dump->first_section)
+			cursor.first_seq = dump_cut(dump, sections.first - dump->first_section - 1);
+		cursor.end_seq = dump_cut(dump, sections.end - dump->first_section - 1);
+		cursor_read_dump(&cursor);
+	}
+	progress(NULL, 0, 0);
+	if (catalog->stage.ledger->status >= 0 && interrupted() && !catalog->was_interrupted)
+		ledger_note(catalog->stage.ledger, fail("interrupted before the answer was found"));
+	return catalog->stage.ledger->status < 0 ? -1 : 0;
+}
+
+void catalog_reading_free(void *reading)
+{
+	chain_release(&((struct reading *)reading)->chain);
+	g_free(reading);
+}
+
+int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink)
+{
+	struct pipeline *pipeline = catalog->pipeline;
+	struct reading *reading = g_new0(struct reading, 1);
+
+	reading->selection.pools = pipeline->stream.selection->pools;
+	reading->stream = (struct stream){ .needs = sink->needs,
+					   .selection = &reading->selection,
+					   .symbols = pipeline->stream.symbols };
+	chain_init(&reading->chain, &reading->stream, sink, &pipeline->functions);
+	g_ptr_array_add(catalog->readings, reading);
+	catalog_read(catalog, sections, reading->chain.first);
+	chain_finish(&reading->chain);
+	if (reading->chain.ledger.status < 0)
+		ledger_note(catalog->stage.ledger, -1);
+	return catalog->stage.ledger->status < 0 ? -1 : 0;
+}
