@@ -74,6 +74,54 @@ class Calls(Report):
                          [("k", 1), ("b", 50)])
         self.assertEqual(pick([self.row(run, "a", "--calls")], "total", "max"), [(101, 101)])
 
+    @staticmethod
+    def wander(steps):
+        """Tail calls at random, as of a threaded interpreter. Also each call's function and cost"""
+        choose, run = random.Random(3), kernel().call(A)
+        starts = [(A, len(run.ends))]
+        for _ in range(steps):
+            run.nops(choose.randrange(3))
+            if choose.random() < 0.2:
+                run.call(KERNEL).ret()
+            target = choose.choice([other for other in (A, B, C, READ) if other != starts[-1][0]])
+            starts.append((target, len(run.jump(target).ends)))
+        return run, [(NAMES[function], len(run.ends) + 1 - start) for function, start in starts]
+
+    def test_each_round_of_a_circle_costs_all_that_follows_it(self):
+        for steps, error in (500, 0), (40000, 0.0015):
+            run, calls = self.wander(steps)
+            rows = {row["sym"]: row for row in self.rows(run.ret().nops(), "--calls")}
+            for sym in "a", "b", "c;d", "sys_read":
+                costs = sorted(cost for name, cost in calls if name == sym)
+                self.assertEqual(pick([rows[sym]], "calls", "partial", "total", "min", "max"),
+                                 [(len(costs), None, costs[-1], costs[0], costs[-1])])
+                median = costs[(len(costs) - 1) // 2]
+                self.assertIn(rows[sym]["median"], costs)
+                self.assertTrue((1 - error) * median <= rows[sym]["median"] <= median)
+
+    def test_each_round_has_its_row_and_its_caller(self):
+        run, calls = self.wander(500)
+        run.ret().nops()
+        wanted = [(before[0], None, cost) for before, (name, cost) in zip(calls, calls[1:])
+                  if name == "b"]
+        self.assertEqual(pick(self.rows(run, "--each", "b"), "caller", "partial", "total"), wanted)
+        self.assertEqual(dict(pick(self.rows(run, "--callers", "b"), "sym", "calls")),
+                         Counter(caller for caller, _, _ in wanted))
+        self.assertLess(max(row["depth"] for row in self.rows(run, "--tree")), 12)
+
+    def test_the_rounds_of_a_circle_that_does_not_return_are_partial(self):
+        run = self.wander(100)[0].nops()
+        for question in "--calls", "--tree":
+            for row in self.rows(run, question):
+                if row["sym"] != "k":
+                    self.assertEqual((row["partial"], row.get("min")), (row["calls"], None))
+        self.assertEqual({row["partial"] for row in self.rows(run, "--each", "b")}, {True})
+
+    def test_a_stub_that_goes_by_the_function_before_it_calls_nothing(self):
+        run = kernel().call(A).call(B + 0x80).nops(5).run(BCTR, C).ret().ret().nops()
+        self.assertEqual(pick(self.rows(run, "--callers", "c;d"), "sym", "calls"), [("a", 1)])
+        self.assertEqual(self.row(run, "b", "--calls")["calls"], 0)
+
     def test_a_jump_or_a_fall_into_a_function_is_no_call(self):
         run = kernel().call(A).jump(B + 0x80).ret().call(B - 8).nops(4).ret().nops()
         self.assertEqual(pick([self.row(run, "b", "--calls")], "calls", "partial", "self", "max"),

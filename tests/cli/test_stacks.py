@@ -94,7 +94,8 @@ class Named(FlowTest):
         for _ in range(100):
             run.jump(B).jump(A)
         run.jump(B + 0x80).jump(A + 0x80).ret().nops()
-        self.assertEqual(self.named(run), {"k": 2, "k;a": 2, "k;a;b": 101, "k;a;b;a": 100})
+        self.assertEqual(self.named(run), {"k": 2, "k;a": 2, "k;a;b": 2, "k;a;b;a": 100,
+                                           "k;a;b;a;b": 99})
 
     def test_longjmp_and_exceptions_unwind_to_their_function(self):
         run = Run(KERNEL, "kernel").call(A).call(B).call(C).run(BLR, A + 0x80).nops(3)

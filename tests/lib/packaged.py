@@ -42,7 +42,7 @@ def _add_libraries(root: Path, binary: Path, files: dict[str, Path]) -> None:
 def install(guest: Guest, selection: Selection = SERVERS) -> None:
     """Adds programs, and those of their libraries that the guest lacks. They stay for good."""
     root = unpacked(selection)
-    files = {f"usr/bin/{name}": root / "usr/bin" / name for name in selection.programs}
+    files = {f"usr/bin/{name}": next(root.glob(f"usr/*bin/{name}")) for name in selection.programs}
     for program in list(files.values()):
         _add_libraries(root, program, files)
     files |= {str(path.relative_to(root)): path for folder in selection.folders

@@ -99,8 +99,9 @@ void call_graph_finish(struct call_graph *graph)
 
 void call_graph_init(struct call_graph *graph)
 {
-	graph->consumer = (struct consumer){ NEED_SYM | NEED_SRCLINE | NEED_CALLS, .ordered = true,
-					     .batch = call_graph_batch, .call = call_graph_call };
+	graph->consumer = (struct consumer){ NEED_SYM | NEED_SRCLINE | NEED_CALLS | NEED_NODES,
+					     .ordered = true, .batch = call_graph_batch,
+					     .call = call_graph_call };
 	counts_init(&graph->lines, KEY_WORDS, 3);
 	counts_init(&graph->sites, SITE_WORDS, 2);
 	call_tree_init(&graph->tree);

@@ -22,7 +22,8 @@ static GArray *nodes_new(void)
 
 void call_tree_init(struct call_tree *tree)
 {
-	*tree = (struct call_tree){ { NEED_SYM | NEED_CALLS, .call = call_tree_add }, nodes_new() };
+	*tree = (struct call_tree){ { NEED_SYM | NEED_CALLS | NEED_NODES, .call = call_tree_add },
+				    nodes_new() };
 }
 
 void call_tree_release(struct call_tree *tree)

@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_CALL_VALUES_H
 #define ANALYSIS_CALL_VALUES_H
 
-#include "analysis/call_scope.h"
+#include "pipeline/call_scope.h"
 #include "analysis/history.h"
 
 #define CALL_ARGUMENTS 8

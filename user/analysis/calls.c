@@ -51,22 +51,70 @@ static void calls_add_entry(struct calls *calls, const struct frame *entry)
 	spreads_add(&calls->spreads, entry_cause(entry), entry);
 }
 
-static void calls_add(struct consumer *consumer, const struct frame *frame)
+static void calls_end_rounds(struct calls *calls, const struct frame *call)
+{
+	g_autoptr(GHashTable) lists = rounds_take(calls->rounds, call);
+	g_autoptr(GList) all = lists ? g_hash_table_get_values(lists) : NULL;
+	bool by_function = calls->query.question == CALLS_FUNCTIONS;
+
+	for (const GList *link = all; link; link = link->next) {
+		const struct round_list *list = link->data;
+
+		if (!call->returned && by_function)
+			function_cost_at(calls->functions, list->key)->cost.partial += list->count;
+		else if (!call->returned)
+			call_node_at(calls->tree.nodes, list->key)->cost.partial += list->count;
+		else if (by_function)
+			spreads_add_rounds(&calls->spreads, list, call->total);
+	}
+}
+
+static void calls_add_function(struct consumer *consumer, const struct frame *frame)
+{
+	struct calls *calls = container_of(consumer, struct calls, consumer);
+	const struct frame *outermost = NULL;
+
+	if (frame->has_rounds)
+		calls_end_rounds(calls, frame);
+	if (calls->query.inside && !(outermost = call_scope_of(&calls->scope, frame).call))
+		return;
+	function_costs_add(calls->functions, frame, outermost ? outermost->depth : 0);
+	if (!frame->is_round)
+		spreads_add(&calls->spreads, frame->function, frame);
+	else if (!frame->is_no_call)
+		rounds_add(calls->rounds, frame, frame->function->number);
+}
+
+static void calls_add_node(struct consumer *consumer, const struct frame *frame)
 {
 	struct calls *calls = container_of(consumer, struct calls, consumer);
 
-	if (calls->query.question == CALLS_FUNCTIONS &&
-	    (!calls->query.inside || call_scope_of(&calls->scope, frame).inside))
-		spreads_add(&calls->spreads, frame->function, frame);
-	if (calls->query.question != CALLS_ENTRIES)
-		call_tree_add(&calls->tree.consumer, frame);
-	else if (frame->kind == FRAME_SYSCALL || frame->kind == FRAME_INTERRUPT)
-		calls_add_entry(calls, frame);
+	call_tree_add(&calls->tree.consumer, frame);
+	if (frame->has_rounds)
+		calls_end_rounds(calls, frame);
+	if (frame->is_round && !frame->is_no_call)
+		rounds_add(calls->rounds, frame, frame->node);
+}
+
+static void calls_add_if_entry(struct consumer *consumer, const struct frame *frame)
+{
+	if (frame->kind == FRAME_SYSCALL || frame->kind == FRAME_INTERRUPT)
+		calls_add_entry(container_of(consumer, struct calls, consumer), frame);
+}
+
+static struct consumer calls_consumer(enum calls_question question)
+{
+	if (question == CALLS_FUNCTIONS)
+		return (struct consumer){ NEED_SYM | NEED_CALLS, .call = calls_add_function };
+	if (question == CALLS_ENTRIES)
+		return (struct consumer){ NEED_SYM | NEED_CALLS, .call = calls_add_if_entry };
+	return (struct consumer){ NEED_SYM | NEED_CALLS | NEED_NODES, .call = calls_add_node };
 }
 
 void calls_init(struct calls *calls, struct calls_query query)
 {
-	*calls = (struct calls){ { NEED_SYM | NEED_CALLS, .call = calls_add }, query };
+	*calls = (struct calls){ calls_consumer(query.question), query,
+				 .functions = function_costs_new(), .rounds = rounds_new() };
 	call_scope_init(&calls->scope, query.inside);
 	call_tree_init(&calls->tree);
 	spreads_init(&calls->spreads);
@@ -79,6 +127,8 @@ void calls_release(struct calls *calls)
 {
 	call_scope_release(&calls->scope);
 	call_tree_release(&calls->tree);
+	g_array_unref(calls->functions);
+	g_hash_table_unref(calls->rounds);
 	spreads_release(&calls->spreads);
 	counts_release(&calls->entries);
 	counts_release(&calls->off_cpu);
@@ -115,26 +165,6 @@ static GArray *rows_rank(const struct counts *costs)
 static bool function_is_root(const struct function *function, const void *pattern)
 {
 	return function_is(function, pattern);
-}
-
-GArray *call_rows_by_function(GArray *nodes)
-{
-	g_autoptr(GArray) order = call_tree_walk(nodes);
-	struct counts costs;
-	GArray *rows;
-
-	counts_init(&costs, 1, COST_WORDS);
-	for (unsigned int i = 0; i < order->len; i++) {
-		const struct call_node *node =
-			call_node_at(nodes, g_array_index(order, uint32_t, i));
-		struct call_cost cost = node->cost;
-
-		cost.total = node->recursive ? 0 : cost.total;
-		call_cost_add(cost_at(&costs, node->function), cost);
-	}
-	rows = rows_rank(&costs);
-	counts_release(&costs);
-	return rows;
 }
 
 /* The node that began @node's call, which is another only for a piece of a function */
@@ -224,40 +254,54 @@ static GArray *rows_of_callers(GArray *nodes, const struct calls_query *query)
 	return rows_of_nodes(inverted, 0);
 }
 
-static GArray *nodes_under(const GArray *all, const char *root)
-{
-	return call_tree_graft(all, (struct graft){ root ? function_is_root : NULL, root });
-}
-
 static GArray *rows_of_tree(const GArray *all, const struct calls_query *query)
 {
-	g_autoptr(GArray) nodes = nodes_under(all, query->function);
+	g_autoptr(GArray) nodes = call_tree_graft(
+		all, (struct graft){ query->function ? function_is_root : NULL, query->function });
 
 	return rows_of_nodes(nodes, query->levels);
 }
 
+/* Of equal costs, the one that was called first comes first. */
+static int function_cost_compare(const void *a, const void *b)
+{
+	const struct function_cost *first = a, *second = b;
+
+	return COMPARE(second->cost.total, first->cost.total)
+		       ?: COMPARE(first->first_serial, second->first_serial);
+}
+
 static GArray *rows_of_functions(GArray *all, const struct calls_query *query)
 {
-	g_autoptr(GArray) nodes =
-		query->inside ? nodes_under(all, query->inside) : g_array_ref(all);
-	GArray *rows = call_rows_by_function(nodes);
-	struct call_row *row = (struct call_row *)rows->data;
-	unsigned int kept = 0;
+	g_autoptr(GArray) costs = g_array_copy(all);
+	GArray *rows = rows_new();
 
-	for (unsigned int i = 0; i < rows->len; i++)
-		if (!query->function || function_is(row[i].function, query->function))
-			row[kept++] = row[i];
-	return g_array_set_size(rows, kept);
+	g_array_sort(costs, function_cost_compare);
+	for (unsigned int i = 0; i < costs->len; i++) {
+		const struct function_cost *sum = function_cost_at(costs, i);
+		struct call_row row = { sum->function, .cost = sum->cost };
+
+		if (sum->function &&
+		    (!query->function || function_is(sum->function, query->function)))
+			g_array_append_val(rows, row);
+	}
+	return rows;
+}
+
+static void names_add(GHashTable *names, const struct function *function)
+{
+	if (function && function->name)
+		g_hash_table_add(names, (void *)function->name);
 }
 
 static void calls_note_no_match(const struct calls *calls)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-	const GArray *nodes = calls->tree.nodes;
 
-	for (uint32_t i = 0; i < nodes->len; i++)
-		if (call_node_at(nodes, i)->function && call_node_at(nodes, i)->function->name)
-			g_hash_table_add(names, (void *)call_node_at(nodes, i)->function->name);
+	for (uint32_t i = 0; i < calls->tree.nodes->len; i++)
+		names_add(names, call_node_at(calls->tree.nodes, i)->function);
+	for (uint32_t i = 0; i < calls->functions->len; i++)
+		names_add(names, function_cost_at(calls->functions, i)->function);
 	note_no_call_of(calls->query.function, names);
 }
 
@@ -316,7 +360,7 @@ GArray *calls_rows(struct calls *calls)
 	else if (query->question == CALLS_CALLERS)
 		rows = rows_of_callers(calls->tree.nodes, query);
 	else
-		rows = rows_of_functions(calls->tree.nodes, query);
+		rows = rows_of_functions(calls->functions, query);
 	if (query->function && !rows->len)
 		calls_note_no_match(calls);
 	spreads_finish(&calls->spreads);

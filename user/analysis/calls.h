@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_CALLS_H
 #define ANALYSIS_CALLS_H
 
-#include "analysis/call_scope.h"
-#include "analysis/call_tree.h"
+#include "pipeline/call_scope.h"
+#include "analysis/function_costs.h"
 #include "analysis/spread.h"
 
 enum calls_question {
@@ -62,6 +62,8 @@ struct calls {
 	struct calls_query query;
 	struct call_scope scope; /* of query.inside */
 	struct call_tree tree;
+	GArray *functions;  /* struct function_cost, for CALLS_FUNCTIONS in place of the tree */
+	GHashTable *rounds; /* by function number or node likewise */
 	struct spreads spreads;
 	struct counts entries; /* struct call_cost by cause */
 	struct counts off_cpu; /* struct off_cpu likewise */
@@ -72,8 +74,5 @@ void calls_init(struct calls *calls, struct calls_query query);
 void calls_release(struct calls *calls);
 /* A GArray of struct call_row: by the query's keys and then the costliest first, or as a tree */
 GArray *calls_rows(struct calls *calls);
-
-/* A row for each function of a tree's @nodes, with no spread */
-GArray *call_rows_by_function(GArray *nodes);
 
 #endif

@@ -21,6 +21,8 @@ struct listed_call {
 struct each_call {
 	struct consumer consumer;
 	struct call_scope scope;
+	GHashTable *rounds; /* by the frame that they return for: a GArray of their indexes in
+			       `calls` */
 	struct call_values values;
 	GArray *calls; /* struct listed_call */
 };

@@ -67,14 +67,10 @@ static void traced_call_keep(struct traced_call **kept, struct traced_call *call
 	*kept = g_rc_box_acquire(call);
 }
 
-static struct traced_call *outlier_open_call(struct outlier *outlier, const struct frame *frame,
-					     uint32_t depth)
+static struct traced_call *outlier_open_call(struct outlier *outlier, const struct frame *frame)
 {
-	struct traced_call *call;
+	struct traced_call *call = g_hash_table_lookup(outlier->open, frame);
 
-	while (frame->depth > depth)
-		frame = frame->caller;
-	call = g_hash_table_lookup(outlier->open, frame);
 	if (call)
 		return call;
 	call = g_rc_box_new0(struct traced_call);
@@ -107,13 +103,6 @@ static void outlier_follow(struct outlier *outlier, struct traced_call *call,
 	}
 }
 
-/* Whether @frame, which is inside a call, is inside the same one as @last */
-static bool frame_stays(const struct frame *frame, const struct frame *last, uint32_t call_depth)
-{
-	return frame == last || last->caller == frame ||
-	       (frame->caller == last && frame->depth > call_depth);
-}
-
 static int outlier_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct outlier *outlier = outlier_of(consumer);
@@ -131,9 +120,9 @@ static int outlier_batch(struct consumer *consumer, void *state, const struct ba
 		standing = call_scope_of(&outlier->scope, frame);
 		if (!standing.inside)
 			continue;
-		if (!last || !frame_stays(frame, last, standing.call_depth))
-			call = outlier_open_call(outlier, frame, standing.call_depth);
-		last = frame;
+		if (!call || standing.call != last)
+			call = outlier_open_call(outlier, standing.call);
+		last = standing.call;
 		*counts_at(&call->costs, &(uint64_t){ (uintptr_t)frame->function }, 1) +=
 			visit_selected(visit);
 		if (!standing.interrupts)

@@ -7,7 +7,7 @@
 #ifndef ANALYSIS_OUTLIER_H
 #define ANALYSIS_OUTLIER_H
 
-#include "analysis/call_scope.h"
+#include "pipeline/call_scope.h"
 
 struct traced_call {
 	struct position at;

@@ -23,18 +23,33 @@ void spreads_release(struct spreads *spreads)
 	counts_release(&spreads->groups);
 }
 
-/* Adds the calls that @function's spread has kept back. */
-static void spreads_group(struct spreads *spreads, uint32_t function)
+static void spreads_group(struct spreads *spreads, uint32_t function, uint64_t cost, uint64_t calls)
 {
-	struct spread *spread = &g_array_index(spreads->all, struct spread, function);
-	uint64_t cost = spread->last;
 	uint64_t key[] = { function, spread_round(cost) };
 	size_t index = counts_find(&spreads->groups, key, 2);
 	struct group *group = (struct group *)counts_key(&spreads->groups, index);
 
 	group->least = group->calls ? MIN(group->least, cost) : cost;
-	group->calls += spread->repeats;
-	spread->repeats = 0;
+	group->calls += calls;
+}
+
+static inline struct spread *spreads_count(struct spreads *spreads, uint32_t function,
+					   uint64_t cost, uint64_t calls)
+{
+	struct spread *spread;
+
+	if (function >= spreads->all->len)
+		g_array_set_size(spreads->all, function + 1);
+	spread = &g_array_index(spreads->all, struct spread, function);
+	spread->min = spread->whole ? MIN(spread->min, cost) : cost;
+	spread->whole += calls;
+	if (spread->repeats && cost != spread->last) {
+		spreads_group(spreads, function, spread->last, spread->repeats);
+		spread->repeats = 0;
+	}
+	spread->last = cost;
+	spread->repeats += calls;
+	return spread;
 }
 
 void spreads_add(struct spreads *spreads, const struct function *function,
@@ -45,10 +60,7 @@ void spreads_add(struct spreads *spreads, const struct function *function,
 
 	if (!frame_is_whole(frame) || frame->is_no_call)
 		return;
-	if (function->number >= spreads->all->len)
-		g_array_set_size(spreads->all, function->number + 1);
-	spread = &g_array_index(spreads->all, struct spread, function->number);
-	spread->min = spread->whole++ ? MIN(spread->min, cost) : cost;
+	spread = spreads_count(spreads, function->number, cost, 1);
 	if (cost > spread->max || (cost == spread->max && frame->serial < spread->max_serial)) {
 		spread->max = cost;
 		spread->max_source = frame->source;
@@ -56,10 +68,21 @@ void spreads_add(struct spreads *spreads, const struct function *function,
 		spread->max_seq = frame->seq;
 		spread->max_serial = frame->serial;
 	}
-	if (spread->repeats && cost != spread->last)
-		spreads_group(spreads, function->number);
-	spread->last = cost;
-	spread->repeats++;
+}
+
+void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, uint64_t call_cost)
+{
+	struct frame first = list->first;
+
+	first.total = call_cost - first.total;
+	spreads_add(spreads, first.function, &first);
+	for (unsigned int i = 0; i < list->groups->len; i++) {
+		const struct round_group *group =
+			&g_array_index(list->groups, struct round_group, i);
+
+		spreads_count(spreads, first.function->number, call_cost - group->last,
+			      group->count);
+	}
 }
 
 static int group_compare(const void *a, const void *b)
@@ -76,9 +99,13 @@ void spreads_finish(struct spreads *spreads)
 	struct group *groups;
 	uint64_t before = 0;
 
-	for (uint32_t function = 0; function < spreads->all->len; function++)
-		if (g_array_index(spreads->all, struct spread, function).repeats)
-			spreads_group(spreads, function);
+	for (uint32_t function = 0; function < spreads->all->len; function++) {
+		struct spread *spread = &g_array_index(spreads->all, struct spread, function);
+
+		if (spread->repeats)
+			spreads_group(spreads, function, spread->last, spread->repeats);
+		spread->repeats = 0;
+	}
 	groups = (struct group *)spreads->groups.entries;
 	qsort(groups, spreads->groups.count, sizeof(*groups), group_compare);
 	for (size_t i = 0; i < spreads->groups.count; i++) {

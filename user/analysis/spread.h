@@ -9,7 +9,7 @@
 #ifndef ANALYSIS_SPREAD_H
 #define ANALYSIS_SPREAD_H
 
-#include "pipeline/frame.h"
+#include "analysis/rounds.h"
 
 #define MEDIAN_BITS 11
 
@@ -45,6 +45,8 @@ void spreads_release(struct spreads *spreads);
 /* Counts @frame as a call of @function, if it is whole. */
 void spreads_add(struct spreads *spreads, const struct function *function,
 		 const struct frame *frame);
+/* The call that they return for has returned, at @call_cost. */
+void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, uint64_t call_cost);
 /* Finds the medians. */
 void spreads_finish(struct spreads *spreads);
 /* @function may be NULL. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/call_path.h"
 
-#include "symbols/kallsyms.h"
-
 #define KEY_WORDS 4
 
 void call_paths_init(struct call_paths *paths)
@@ -33,18 +31,6 @@ bool call_paths_agree(const struct call_path *one, const struct call_path *other
 	return true;
 }
 
-/*
- * A module leaves through a stub, which has no symbol and so goes by the name of the module's last
- * function.
- */
-static bool frame_is_after_stub(const struct frame *frame)
-{
-	const char *dso = frame->caller->function->dso;
-
-	return frame->kind == FRAME_JUMP && frame->from.mode == HTMTAP_MODE_KERNEL && dso &&
-	       dso[0] == '[' && dso != frame->function->dso && !g_str_equal(dso, KERNEL_DSO);
-}
-
 static const struct call_path *call_paths_extend(struct call_paths *paths,
 						 const struct call_path *caller,
 						 const struct frame *frame)
@@ -53,9 +39,7 @@ static const struct call_path *call_paths_extend(struct call_paths *paths,
 	uint64_t key[KEY_WORDS];
 	size_t number;
 
-	if (caller && caller->caller && frame_is_after_stub(frame))
-		path = *caller;
-	else if (caller)
+	if (caller)
 		path = (struct call_path){
 			caller,	    NULL, frame->from.ip, frame->from.srcline, frame->from.srcfile,
 			frame->kind

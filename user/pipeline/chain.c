@@ -10,6 +10,7 @@
 #include "pipeline/merge.h"
 #include "pipeline/model.h"
 #include "pipeline/probes.h"
+#include "pipeline/stack_lookahead.h"
 #include "pipeline/stacks.h"
 #include "pipeline/values.h"
 #include "pipeline/variables.h"
@@ -48,6 +49,7 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 	const struct selection *selection = stream->selection;
 	struct stage *judge = NULL;
 
+	chain->lookahead = chain_add(chain, lookahead_new());
 	if (selection->inside)
 		judge = chain_add(chain, judge_new(chain->functions, selection, &chain->ledger));
 	chain->stacks =

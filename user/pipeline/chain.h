@@ -2,8 +2,8 @@
 /*
  * The stages that a selection and a sink need, in order:
  *
- *	probes, catalog, --var, --from, model, merge, judge, stacks, --inside, --at, --last,
- *unmerge, delivery
+ *	probes, catalog, --var, --from, model, merge, lookahead, judge, stacks, --inside, --at,
+ *	--last, unmerge, delivery
  *
  * Where no record needs its frame, stacks only count, and come after the delivery with the merge.
  */
@@ -24,6 +24,7 @@ struct chain {
 	struct stage *variables;
 	struct stage *interval;
 	struct stage *merge;
+	struct stage *lookahead;
 	struct stage *stacks;
 	struct stage *inside;
 

@@ -7,6 +7,10 @@ void frames_init(struct frames *pool, const struct sink *sink)
 				 .stacks = g_ptr_array_new(), .text = g_string_new(NULL) };
 	counts_init(&pool->addresses, 1, 1);
 	stack_nodes_init(&pool->nodes);
+	pool->has_nodes = sink->needs & NEED_NODES;
+	for (unsigned int i = 0, count = 0; i < sink->consumer_count; i++)
+		if (sink->consumers[i]->call)
+			pool->takers[count++] = sink->consumers[i];
 }
 
 void frames_release(struct frames *pool)
@@ -18,39 +22,18 @@ void frames_release(struct frames *pool)
 	g_string_free(pool->text, true);
 }
 
-struct frame *frame_new(struct frames *pool, struct frame *caller, const struct function *function)
+struct frame *frames_grow(struct frames *pool)
 {
-	struct frame *frame = pool->unused;
+	struct frame *frame = g_new0(struct frame, 1);
 
-	if (frame) {
-		pool->unused = frame->caller;
-	} else {
-		frame = g_new0(struct frame, 1);
-		frame->pool = pool;
-		g_ptr_array_add(pool->all, frame);
-	}
-	frame->caller = frame_ref(caller);
-	frame->function = function;
-	frame->cause = NULL;
-	frame->at_start = frame->behind_skip = frame->triggered = false;
-	frame->is_no_call = frame->is_home = false;
-	frame->saves = 0;
-	frame->notes = 0;
-	frame->noted_call = NULL;
-	frame->depth = caller ? caller->depth + 1 : 0;
-	frame->node =
-		stack_nodes_find(&pool->nodes, caller ? caller->node + 1 : 0, function->number);
-	frame->references = 1;
-	frame->serial = pool->serial++;
-	frame->self = frame->total = 0;
-	frame->off_cpu = (struct off_cpu){};
+	frame->pool = pool;
+	frame->index = pool->all->len;
+	g_ptr_array_add(pool->all, frame);
 	return frame;
 }
 
-static void frame_retire(struct frame *frame)
+static void frame_settle(struct frame *frame)
 {
-	const struct sink *sink = frame->pool->sink;
-
 	frame->total += frame->self;
 	if (frame->caller) {
 		frame->caller->total += frame->total;
@@ -58,21 +41,49 @@ static void frame_retire(struct frame *frame)
 	}
 	if (!frame->total)
 		return;
-	for (unsigned int i = 0; i < sink->consumer_count; i++)
-		if (sink->consumers[i]->call)
-			sink->consumers[i]->call(sink->consumers[i], frame);
+	for (struct consumer *const *taker = frame->pool->takers; *taker; taker++)
+		(*taker)->call(*taker, frame);
 }
 
-void frame_unref(struct frame *frame)
+void frame_retire(struct frame *frame)
 {
-	while (frame && !--frame->references) {
+	do {
 		struct frame *caller = frame->caller;
 
-		frame_retire(frame);
+		frame_settle(frame);
 		frame->caller = frame->pool->unused;
 		frame->pool->unused = frame;
 		frame = caller;
+	} while (frame && !--frame->references);
+}
+
+/* Adds what @frame and its retired callees have cost. */
+static void spent_add(struct spent *spent, const struct frame *frame)
+{
+	spent->total += frame->self + frame->total;
+	off_cpu_add(&spent->off_cpu, frame->off_cpu);
+}
+
+/* A frame that has made a tail call costs no more until that retires, so the sum can be kept. */
+struct spent frame_spent_before(const struct frame *round)
+{
+	struct frame *caller = round->caller;
+	const struct frame *at = caller;
+	struct spent spent = {};
+
+	for (; at != round->call && !at->knows_before; at = at->caller)
+		spent_add(&spent, at->caller);
+	if (at->knows_before) {
+		spent.total += at->before.total;
+		off_cpu_add(&spent.off_cpu, at->before.off_cpu);
 	}
+	caller->before = spent;
+	caller->knows_before = true;
+	spent_add(&spent, caller);
+	spent.total -= round->total;
+	spent.off_cpu.slept_ns -= round->off_cpu.slept_ns;
+	spent.off_cpu.preempted_ns -= round->off_cpu.preempted_ns;
+	return spent;
 }
 
 struct frame *frame_entry(struct frame *frame)

@@ -10,6 +10,8 @@
 #ifndef PIPELINE_FRAME_H
 #define PIPELINE_FRAME_H
 
+#include <string.h>
+
 #include "pipeline/function.h"
 #include "pipeline/stack_nodes.h"
 #include "stream/sink.h"
@@ -58,28 +60,50 @@ static inline void off_cpu_add(struct off_cpu *sum, struct off_cpu time)
 	sum->preempted_ns += time.preempted_ns;
 }
 
+/* The cost of a part of a call */
+struct spent {
+	uint64_t total;
+	struct off_cpu off_cpu;
+};
+
 struct frame {
 	struct frame *caller; /* NULL at the bottom */
 	const struct function *function;
-	/* Which system call or interrupt it is, or NULL */
-	const struct function *cause;
+	struct frame *call;  /* that it returns for: itself, unless it is a tail call */
+	struct frame *outer; /* its nearest caller that has the same function, or NULL */
 	/* The caller's last instruction before it. After a fault, from.next is the faulting one. */
 	struct flow from;
+	uint64_t sp; /* r1 as the call began, in user code; see sp_is_known() */
 	enum frame_kind kind;
 	uint32_t depth; /* 0 at the bottom */
-	uint32_t node;	/* from 0 up; equal for frames whose stacks have the same functions */
 	uint32_t references;
+	uint32_t index; /* in its pool */
+	/* With NEED_NODES: from 0 up; equal for frames whose stacks have the same functions */
+	uint32_t node;
 	bool entered;  /* the trace has its beginning */
 	bool returned; /* and its end */
-	bool at_start; /* a ROOT whose first instruction seen is where its function begins */
-	/* An interrupt of code that is missing, so it need not return to where `from` led */
-	bool behind_skip;
-	bool triggered;		  /* a trigger's mark has announced it */
-	bool is_no_call;	  /* control has jumped or fallen into the function's middle */
-	bool is_home;		  /* a callee has saved r1, as setjmp() does */
-	uint32_t saves;		  /* the slots that hold an r1 that it has saved */
-	uint8_t notes;		  /* for the stage that it is given to; 0 at first */
-	struct frame *noted_call; /* likewise: one of its callers */
+	bool at_start; /* its first instruction seen is where its function begins */
+
+	/* All from here to `task` is 0 at first. */
+	bool behind_skip; /* an interrupt of missing code, so it need not return to from.next */
+	bool triggered;	  /* a trigger's mark has announced it */
+	bool is_no_call;  /* control has jumped or fallen into the function's middle */
+	bool is_home;	  /* a callee has saved r1, as setjmp() does */
+	/*
+	 * A tail call in a circle, whose frame has ended early to make room for the next. Its costs
+	 * lack those of the later rounds, and it is whole only if `call` turns out to return.
+	 */
+	bool is_round;
+	bool has_rounds; /* it is the `call` of some */
+	bool knows_before;
+	uint8_t notes;	/* for the stage that it is given to */
+	uint32_t saves; /* the places that hold an r1 that it has saved */
+	/* Which system call or interrupt it is, or NULL */
+	const struct function *cause;
+	/* Delivered records, marks aside. total has the callees that have retired. */
+	uint64_t self;
+	uint64_t total;
+	struct off_cpu off_cpu; /* as total, whatever is selected */
 
 	const struct task *task; /* as it began, or NULL */
 	const char *source;	 /* where it began */
@@ -87,19 +111,17 @@ struct frame {
 	uint64_t seq;
 	uint64_t serial; /* counts frames as they begin */
 
-	/* Delivered records, marks aside. total has the callees that have retired. */
-	uint64_t self;
-	uint64_t total;
-	struct off_cpu off_cpu; /* as total, whatever is selected */
-
 	const uint64_t *clock; /* its thread's, while it is open */
 	uint64_t length;       /* see frame_length() */
 	struct frames *pool;
+	struct spent before; /* with knows_before: see frame_spent_before() */
 };
 
 /* Where frames come from and retire to */
 struct frames {
 	const struct sink *sink;
+	struct consumer *takers[MAX_CONSUMERS + 1]; /* those that have a call(), and then NULL */
+	bool has_nodes;
 	struct frame *unused; /* linked by caller */
 	GPtrArray *all;
 	struct stack_nodes nodes;
@@ -117,10 +139,12 @@ extern const struct frame_fields frame_fields;
 void frames_init(struct frames *pool, const struct sink *sink);
 void frames_release(struct frames *pool);
 
-/* It has one reference. @caller may be NULL. */
-struct frame *frame_new(struct frames *pool, struct frame *caller, const struct function *function);
-/* @frame may be NULL. */
-void frame_unref(struct frame *frame);
+/* For the functions below */
+struct frame *frames_grow(struct frames *pool);
+void frame_retire(struct frame *frame);
+
+/* What the `call` of a round had cost when the round began. Ask when the round retires. */
+struct spent frame_spent_before(const struct frame *round);
 /* @frame or its nearest caller that is an entry, or NULL */
 struct frame *frame_entry(struct frame *frame);
 
@@ -129,6 +153,53 @@ static inline struct frame *frame_ref(struct frame *frame)
 	if (frame)
 		frame->references++;
 	return frame;
+}
+
+/* @frame may be NULL. */
+static inline void frame_unref(struct frame *frame)
+{
+	if (frame && !--frame->references)
+		frame_retire(frame);
+}
+
+/* It has one reference, and its stack sets the rest. @caller may be NULL. */
+HTMTAP_INLINE struct frame *frame_new(struct frames *pool, struct frame *caller,
+				      const struct function *function)
+{
+	struct frame *frame = pool->unused ?: frames_grow(pool);
+
+	pool->unused = frame->caller;
+	memset(&frame->behind_skip, 0,
+	       offsetof(struct frame, task) - offsetof(struct frame, behind_skip));
+	frame->caller = frame_ref(caller);
+	frame->function = function;
+	frame->depth = caller ? caller->depth + 1 : 0;
+	if (pool->has_nodes)
+		frame->node = stack_nodes_find(&pool->nodes, caller ? caller->node + 1 : 0,
+					       function->number);
+	frame->references = 1;
+	frame->serial = pool->serial++;
+	return frame;
+}
+
+/* It holds no reference: frames are never freed, and a reused one has another serial. */
+struct weak_frame {
+	struct frame *frame;
+	uint64_t serial;
+};
+
+/* @frame may be NULL. */
+static inline struct weak_frame weak_frame_of(struct frame *frame)
+{
+	return (struct weak_frame){ frame, frame ? frame->serial : 0 };
+}
+
+/* NULL once the frame has retired */
+static inline struct frame *weak_frame_get(struct weak_frame weak)
+{
+	return weak.frame && weak.frame->serial == weak.serial && weak.frame->references
+		       ? weak.frame
+		       : NULL;
 }
 
 /* The stack runs up to a batch ahead of the consumers, so a record's frame may have ended. */

@@ -5,6 +5,7 @@
 
 #include "symbols/clones.h"
 #include "symbols/match.h"
+#include "symbols/vdso.h"
 
 #define KEY_WORDS 3
 
@@ -116,6 +117,11 @@ bool function_is(const struct function *function, const char *pattern)
 
 	names.sym = names.sym ?: address;
 	return function_matches(pattern, &names);
+}
+
+bool function_is_vdso(const struct function *function)
+{
+	return !g_strcmp0(function->dso, VDSO_PATH);
 }
 
 bool function_shares_source(const struct function *function, const struct function *other)

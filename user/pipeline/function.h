@@ -70,6 +70,7 @@ static inline struct code_names function_names(const struct function *function)
 
 /* Whether the user's @pattern names it. One without a sym goes by function_words(). */
 bool function_is(const struct function *function, const char *pattern);
+bool function_is_vdso(const struct function *function);
 /* Whether they are one function of the source, or clones of it */
 bool function_shares_source(const struct function *function, const struct function *other);
 /* Whether @function is a piece of @caller, so that going there begins no call */

@@ -9,17 +9,8 @@
 #ifndef PIPELINE_INSIDE_H
 #define PIPELINE_INSIDE_H
 
-#include "pipeline/frame.h"
+#include "pipeline/call_scope.h"
 #include "pipeline/stage.h"
-
-/* Finds the outermost calls of a function among frames of one pool. */
-struct call_finder {
-	const char *pattern;
-	GByteArray *nodes; /* what is known of each frame.node */
-	GPtrArray *path;
-	GPtrArray *calls; /* references to those found, while anything else may have one too */
-	unsigned int most_calls;
-};
 
 /* frame.notes */
 #define CALL_FOUND (1U << 0)
@@ -27,22 +18,15 @@ struct call_finder {
 #define CALL_RETURNED (1U << 2) /* slowly enough, as a trigger's mark says */
 #define CALL_AWAITS_MARK (1U << 3)
 
-void call_finder_init(struct call_finder *finder, const char *pattern);
-/* It gives up its references, so that their frames retire. */
-void call_finder_finish(struct call_finder *finder);
-void call_finder_release(struct call_finder *finder);
-/* The outermost call on the stack of @frame, or NULL. *@is_new says if it was never found before.
- */
-struct frame *call_finder_find(struct call_finder *finder, struct frame *frame, bool *is_new);
-/* True if it is quick to see that @frames[0] has the same answer as the frame before it */
-bool frames_share_call(struct call_finder *finder, struct frame **frames);
-/* Whether a call that it has found may have more records to come */
-bool call_finder_is_busy(struct call_finder *finder);
+/* The calls of --inside, whose selector knows functions only by their names */
+void inside_scope_init(struct call_scope *scope, const struct selection *selection);
+/* Whether this is the first time that it is asked of @call, which may be NULL */
+bool call_is_new(struct frame *call);
 
 /* judge.c. NULL if every call is wanted. */
 struct stage *judge_new(struct functions *functions, const struct selection *selection,
 			struct ledger *ledger);
-struct call_finder *judge_finder(struct stage *judge);
+struct call_scope *judge_scope(struct stage *judge);
 /* Whether the call with this frame.serial is wanted. Ask once for each. */
 bool judge_wants(struct stage *judge, uint64_t serial);
 

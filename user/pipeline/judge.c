@@ -23,7 +23,7 @@ struct judge {
 	struct sink no_sink;
 	struct stage *stacks;
 	struct stage scout; /* after those stacks */
-	struct call_finder finder;
+	struct call_scope scope;
 
 	GQueue undecided;
 	GHashTable *wanted; /* serials */
@@ -146,21 +146,23 @@ static void judge_time(struct judge *judge, struct frame *call, bool is_new,
 static void scout_batch(struct stage *scout, struct batch *batch)
 {
 	struct judge *judge = container_of(scout, struct judge, scout);
+	const struct frame *last = NULL;
 
 	for (unsigned int i = 0; i < batch->count; i++) {
-		struct undecided found = { .item = spool_added(judge->spool) - 1 };
-		bool is_new;
+		struct undecided found = { call_scope_of(&judge->scope, batch->frames[i]).call };
+		bool is_new = call_is_new(found.call);
 
-		if (i && frames_share_call(&judge->finder, batch->frames + i))
+		if (!found.call || found.call == last)
 			continue;
-		found.call = call_finder_find(&judge->finder, batch->frames[i], &is_new);
+		last = found.call;
 		if (is_new) {
+			found.item = spool_added(judge->spool) - 1;
 			frame_ref(found.call);
 			g_queue_push_tail(&judge->undecided, g_memdup2(&found, sizeof(found)));
 		}
-		if (found.call && judge->selection->by_marks)
+		if (judge->selection->by_marks)
 			judge_time(judge, found.call, is_new, batch->span);
-		if (found.call && judge->selection->by_return &&
+		if (judge->selection->by_return &&
 		    found.call != g_hash_table_lookup(judge->latest, task_key(batch->task))) {
 			g_hash_table_insert(judge->latest, task_key(batch->task),
 					    frame_ref(found.call));
@@ -237,7 +239,7 @@ static void judge_free(struct stage *stage)
 	g_hash_table_unref(judge->latest);
 	g_hash_table_unref(judge->wanted);
 	g_hash_table_unref(judge->timed);
-	call_finder_release(&judge->finder);
+	call_scope_release(&judge->scope);
 	judge->stacks->free(judge->stacks);
 	spool_free(judge->spool);
 	g_free(judge);
@@ -262,13 +264,13 @@ struct stage *judge_new(struct functions *functions, const struct selection *sel
 	};
 	judge->stacks = stacks_new(functions, &judge->no_sink, selection, NEED_FRAMES);
 	judge->stacks->next = &judge->scout;
-	call_finder_init(&judge->finder, selection->inside);
+	inside_scope_init(&judge->scope, selection);
 	return &judge->stage;
 }
 
-struct call_finder *judge_finder(struct stage *judge)
+struct call_scope *judge_scope(struct stage *judge)
 {
-	return &judge_of(judge)->finder;
+	return &judge_of(judge)->scope;
 }
 
 bool judge_wants(struct stage *judge, uint64_t serial)

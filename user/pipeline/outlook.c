@@ -5,6 +5,7 @@
 #include "pipeline/interval.h"
 #include "pipeline/last.h"
 #include "pipeline/merge.h"
+#include "pipeline/stack_lookahead.h"
 #include "pipeline/watch.h"
 #include "symbols/demangle.h"
 
@@ -285,7 +286,8 @@ bool planner_wants(const struct planner *planner, const struct outlook *outlook,
 			return true;
 	}
 	if (chain->inside)
-		return merge_is_gathering(chain->merge) || inside_is_busy(chain->inside);
+		return merge_is_gathering(chain->merge) || lookahead_is_holding(chain->lookahead) ||
+		       inside_is_busy(chain->inside);
 	if (!outlook->may_select || outlook->left_out)
 		return false;
 	/* A watch takes a whole digest at once, so it cannot have only some of its segments. */

@@ -3,9 +3,6 @@
 
 #include "pipeline/vector.h"
 
-/* A chain of tail calls that is longer is cut at any function that it already has. */
-#define MAX_CIRCLE 64
-
 void stack_context_init(struct stack_context *context, struct functions *functions,
 			const struct sink *sink)
 {
@@ -28,65 +25,67 @@ void stack_context_release(struct stack_context *context)
 	frames_release(&context->frames);
 }
 
-static const struct function *function_of(struct stack_context *context,
-					  const struct stretch *stretch)
+const struct function *stack_nameless(struct stack_context *context, const struct stretch *stretch)
 {
-	uint64_t key[] = { (uintptr_t)stretch->region, stretch->address }, *known;
+	uint64_t key[] = { (uintptr_t)stretch->region, stretch->address };
+	uint64_t *known = counts_at(&context->nameless, key, 2);
 
-	if (stretch->region->sym)
-		return stretch->region;
-	known = counts_at(&context->nameless, key, 2);
 	if (!*known)
 		*known = (uintptr_t)functions_nameless(context->functions, stretch->region,
 						       stretch->address);
 	return (const struct function *)(uintptr_t)*known;
 }
 
+static const struct function *function_of(struct stack_context *context,
+					  const struct stretch *stretch)
+{
+	return stretch->region->sym ? stretch->region : stack_nameless(context, stretch);
+}
+
+void frame_index_grow(struct frame_index *index, uint32_t number)
+{
+	uint32_t size = 2 * (number + 1);
+
+	index->innermost = g_renew(struct frame *, index->innermost, size);
+	memset(index->innermost + index->size, 0, (size - index->size) * sizeof(void *));
+	index->size = size;
+}
+
+void stack_attach(struct stack *stack, struct frame_index *index)
+{
+	stack->index = index;
+	index->stack = stack;
+	for (struct frame *frame = stack->top; frame; frame = frame->caller) {
+		const struct frame *known = stack_innermost(stack, frame->function);
+
+		if (!known || known->depth < frame->depth)
+			*stack_index_slot(stack, frame->function) = frame;
+	}
+}
+
 struct frame *stack_push(struct stack *stack, const struct function *function, enum frame_kind kind,
 			 const struct flow *from, uint64_t seq)
 {
-	struct frame *frame = frame_new(&stack->context->frames, stack->top, function);
-
-	frame->from = from ? *from : (struct flow){};
-	frame->kind = kind;
-	frame->entered = from;
-	frame->returned = false;
-	frame->task = stack->task;
-	frame->source = stack->context->source;
-	frame->window = stack->context->window;
-	frame->seq = seq;
-	frame->clock = &stack->clock;
-	frame->length = stack->clock;
-	return stack->top = frame;
+	return stack_open(stack, function, kind, from, seq);
 }
 
 void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned)
 {
 	while (stack->top && stack->top != rest) {
-		struct frame *frame = stack->top;
+		bool is_broken = stack->top == stack->broken;
 
-		stack->top = frame->caller;
-		frame->length = frame_length(frame);
-		frame->clock = NULL;
-		frame->returned = returned;
-		if (htmtap_unlikely(frame == stack->broken)) {
-			frame->returned = false;
+		if (is_broken)
 			stack->broken = NULL;
-		}
-		frame_unref(frame);
+		stack_close(stack, returned && !is_broken);
 	}
 }
 
 /* The frame that the last instruction has returned from, with its tail calls above it; or NULL */
 static const struct frame *stack_just_left(const struct stack *stack)
 {
-	const struct frame *frame = stack->top;
-
-	if (stack->last.branch != HTMTAP_BRANCH_RETURN || stack->last.may_fall)
+	if (!stack->top || stack->last.branch != HTMTAP_BRANCH_RETURN || stack->last.may_fall)
 		return NULL;
-	while (frame && frame->kind == FRAME_JUMP)
-		frame = frame->caller;
-	return frame && !frame_is_entry(frame) ? frame : NULL;
+	return frame_is_entry(stack->top->call) ? NULL : stack->top->call;
 }
 
 struct frame *stack_running(const struct stack *stack)
@@ -104,6 +103,7 @@ void stack_cut(struct stack *stack)
 		stack_pop_to(stack, left->caller, true);
 	stack_pop_to(stack, NULL, false);
 	stack->watch = stack->paused_watch = (struct sp_watch){};
+	stack->sp = 0;
 }
 
 static void stack_note_role(struct stack *stack, const struct function *function)
@@ -124,7 +124,7 @@ void stack_push_code(struct stack *stack, const struct stretch *stretch, enum fr
 {
 	const struct function *function = function_of(stack->context, stretch);
 
-	stack_push(stack, function, kind, from, stretch->seq);
+	stack_push(stack, function, kind, from, stretch->seq)->at_start = stretch->at_start;
 	if (htmtap_unlikely(function->role > ROLE_STUB))
 		stack_note_role(stack, function);
 	if (htmtap_unlikely(stack->called))
@@ -143,7 +143,6 @@ void stack_restart(struct stack *stack, const struct stretch *stretch, bool skip
 		return;
 	stack_cut(stack);
 	stack_push_code(stack, stretch, FRAME_ROOT, NULL);
-	stack->top->at_start = stretch->at_start;
 	stack->top->entered |= is_call;
 }
 
@@ -154,7 +153,17 @@ static bool frame_in_reach(const struct stack *stack, const struct frame *frame)
 	       stack->top->depth - frame->depth < MAX_SEARCH;
 }
 
-/* Exceptions go on in the middle of a function that is further down the stack. */
+void stack_land(struct stack *stack, const struct frame *frame, const struct flow *flow,
+		const struct stretch *stretch)
+{
+	stack_pop_to(stack, frame, true);
+	if (frame->function->region == stretch->region)
+		return;
+	stack_push_code(stack, stretch, FRAME_JUMP, flow);
+	stack->top->is_no_call = true;
+}
+
+/* Where r1 does not tell, a function that control goes on in is taken for its innermost call. */
 bool stack_unwind(struct stack *stack, const struct stretch *stretch)
 {
 	for (struct frame *at = stack->top->caller; frame_in_reach(stack, at); at = at->caller) {
@@ -185,23 +194,38 @@ static void stack_replace(struct stack *stack, struct frame *frame, const struct
 {
 	enum frame_kind kind = frame->kind;
 	struct flow from = frame->from;
+	uint64_t sp = frame->sp;
 
 	stack_pop_to(stack, frame->caller, returned);
 	stack_push_code(stack, stretch, kind, kind == FRAME_ROOT ? NULL : &from);
+	stack->top->sp = sp;
 }
 
-/* Among the frames that the top one returns for: an earlier tail call from it to @function, or NULL
- */
-static struct frame *stack_same_jump(const struct stack *stack, const struct function *function)
+/* Whether @frame, which may be NULL, returns together with the top one */
+static bool stack_returns_for(const struct stack *stack, const struct frame *frame)
 {
-	struct frame *any = NULL, *at = stack->top;
+	return frame && frame->call == stack->top->call;
+}
 
-	for (; frame_in_reach(stack, at) && at->kind == FRAME_JUMP && at->caller; at = at->caller) {
-		if (at->function == function && at->caller->function == stack->top->function)
-			return at;
-		any = at->function == function ? at : any;
-	}
-	return at && stack->top->depth - at->depth > MAX_CIRCLE ? any : NULL;
+/*
+ * The top frame makes a tail call of @callee. If both functions have been in this chain of tail
+ * calls before, it is a circle: the earlier frame of the top one's function makes the call instead,
+ * and those above it end as rounds. The first frame of a function in the chain always stays.
+ */
+static void stack_close_circle(struct stack *stack, const struct function *callee)
+{
+	struct frame *earlier = stack->top->outer, *at;
+
+	if (!stack_returns_for(stack, earlier) ||
+	    !stack_returns_for(stack, stack_innermost(stack, callee)))
+		return;
+	for (at = stack->top; at != earlier; at = at->caller)
+		if (!stack_returns_for(stack, at->outer))
+			return;
+	for (at = stack->top; at != earlier; at = at->caller)
+		at->is_round = true;
+	earlier->call->has_rounds = true;
+	stack_pop_to(stack, earlier, true);
 }
 
 /*
@@ -213,6 +237,8 @@ static const struct frame *stack_jumps_back(const struct stack *stack,
 {
 	const struct frame *at = stack->top;
 
+	if (stretch->at_start && stretch->exit.mode == HTMTAP_MODE_USER)
+		at = at->call;
 	for (; frame_in_reach(stack, at) && at->kind == FRAME_JUMP; at = at->caller)
 		if (flow_link(&at->from) == stretch->ip && at->caller->function == stretch->region)
 			return at;
@@ -220,14 +246,21 @@ static const struct frame *stack_jumps_back(const struct stack *stack,
 }
 
 /*
- * Control has jumped to another function. Functions that jump in a circle take no more frames after
- * its first round: a tail call takes the place of the same one before it, which stays partial.
+ * The stubs through which a module calls the kernel have no symbols. Unless the running kernel has
+ * said where they are, they go by the name of the function before them.
  */
+static bool frame_is_kernel_stub(const struct frame *frame, const struct flow *exit)
+{
+	return exit->mode == HTMTAP_MODE_KERNEL && exit->is_indirect && frame->kind == FRAME_CALL &&
+	       frame->function->sym && !frame->at_start;
+}
+
+/* Control has jumped to another function. */
 static void stack_jump(struct stack *stack, const struct flow *from, const struct stretch *stretch)
 {
-	const struct function *left = stack->top->function;
 	const struct frame *detour = stack_jumps_back(stack, stretch);
-	struct frame *again = stretch->at_start ? stack_same_jump(stack, stretch->region) : NULL;
+	struct frame *left = stack->top;
+	bool is_stub = left->function->role == ROLE_STUB;
 
 	if (detour) {
 		stack_pop_to(stack, detour->caller, true);
@@ -236,14 +269,16 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 	if ((from->is_indirect && stack_leave_detour(stack, stretch)) ||
 	    (!stretch->at_start && stack_unwind(stack, stretch)))
 		return;
-	if (again)
-		stack_replace(stack, again, stretch, false);
-	else if (left->role == ROLE_STUB || !left->sym)
-		stack_replace(stack, stack->top, stretch, true);
-	else
+	if (frame_is_kernel_stub(left, from))
+		is_stub = left->is_no_call = true;
+	if (is_stub || !left->function->sym) {
+		stack_replace(stack, left, stretch, true);
+	} else {
+		stack_close_circle(stack, stretch->region);
 		stack_push_code(stack, stretch, FRAME_JUMP, from);
-	stack->top->is_no_call = stretch->region->sym && !stretch->at_start &&
-				 stack->top->entered && left->role != ROLE_STUB;
+	}
+	stack->top->is_no_call =
+		stretch->region->sym && !stretch->at_start && stack->top->entered && !is_stub;
 }
 
 bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stretch *stretch)
@@ -371,7 +406,9 @@ static G_GNUC_NO_INLINE void stack_switch_in(struct stack *stack, const struct s
 
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped)
 {
-	if (htmtap_unlikely(stack->top && stack->top->depth >= MAX_STACK_DEPTH)) {
+	/* Where a visit ends without a branch depends on the workers. */
+	if (htmtap_unlikely(stack->top && stack->top->depth >= MAX_STACK_DEPTH) &&
+	    (stack->last.branch || stretch->diverted)) {
 		stack->context->too_deep++;
 		stack_cut(stack);
 	}

@@ -28,12 +28,33 @@ struct stack_context {
 	uint64_t too_deep;   /* stacks that began again at MAX_STACK_DEPTH */
 };
 
+/* Finds frame.outer. A core has one, which holds for the stack that was attached to it last. */
+struct frame_index {
+	struct frame **innermost; /* by function number. Ignore those of other stacks. */
+	uint32_t size;
+	const struct stack *stack;
+};
+
+/* The frames of a batch's visits, and references that keep them until it has been passed on */
+struct frame_column {
+	struct frame *frames[BATCH_RECORDS];
+	struct frame *held[BATCH_RECORDS];
+	unsigned int held_count;
+};
+
+static inline void frame_column_hold(struct frame_column *column, struct frame *frame)
+{
+	column->held[column->held_count++] = frame_ref(frame);
+}
+
 struct stack {
 	struct stack_context *context;
 	struct frame *top; /* NULL while nothing is known */
 	/* An open entry from user mode of which the trace lacks a part, or NULL */
 	struct frame *broken;
+	struct frame_index *index; /* or NULL */
 	struct flow last;
+	uint64_t sp; /* r1 after its last user instruction; see sp_is_known() */
 	/* After a context switch, and until the next stretch: the function of `last`, or NULL */
 	const struct function *switched_in;
 	uint64_t clock;		 /* see frame_length() */
@@ -61,8 +82,17 @@ void stack_context_init(struct stack_context *context, struct functions *functio
 			const struct sink *sink);
 void stack_context_release(struct stack_context *context);
 
+/* The next two need the stack to be the one that was attached to its index last. */
+void stack_attach(struct stack *stack, struct frame_index *index);
 /* Makes the top frame that of @stretch. With @skipped, records before it are missing. */
 void stack_follow(struct stack *stack, const struct stretch *stretch, bool skipped);
+/*
+ * stack_plain.c. Goes on from the visit before @visit, which is code, and returns the first that it
+ * has not taken. They count on the clock if it @ticks. Without a @column they are charged.
+ */
+const struct visit *stack_follow_plain(struct stack *stack, const struct batch *batch,
+				       const struct visit *visit, bool ticks,
+				       struct frame_column *column);
 /* The frame in which code runs that is missing after the last instruction, or NULL */
 struct frame *stack_running(const struct stack *stack);
 /* Ends every frame, as partial unless its return was the last instruction. */
@@ -82,6 +112,65 @@ void switches_drop_parked(struct stack_context *context);
 
 /* The rest is for the stack's own files. */
 
+void frame_index_grow(struct frame_index *index, uint32_t number);
+const struct function *stack_nameless(struct stack_context *context, const struct stretch *stretch);
+
+HTMTAP_INLINE struct frame **stack_index_slot(const struct stack *stack,
+					      const struct function *function)
+{
+	if (htmtap_unlikely(function->number >= stack->index->size))
+		frame_index_grow(stack->index, function->number);
+	return &stack->index->innermost[function->number];
+}
+
+/* NULL if the stack has no frame of @function */
+HTMTAP_INLINE struct frame *stack_innermost(const struct stack *stack,
+					    const struct function *function)
+{
+	struct frame *frame = *stack_index_slot(stack, function);
+
+	return frame && frame->clock == &stack->clock && frame->function == function ? frame : NULL;
+}
+
+/* As stack_push(), for the callers that it is worth inlining in */
+HTMTAP_INLINE struct frame *stack_open(struct stack *stack, const struct function *function,
+				       enum frame_kind kind, const struct flow *from, uint64_t seq)
+{
+	struct frame *outer = stack_innermost(stack, function), *caller = stack->top;
+	struct frame *frame = frame_new(&stack->context->frames, caller, function);
+	bool is_tail_call = kind == FRAME_JUMP && caller;
+
+	stack->index->innermost[function->number] = frame;
+	frame->call = is_tail_call ? caller->call : frame;
+	frame->outer = outer;
+	frame->from = from ? *from : (struct flow){};
+	frame->sp = is_tail_call ? caller->sp : from ? stack->sp : 0;
+	frame->kind = kind;
+	frame->entered = from;
+	frame->returned = frame->at_start = false;
+	frame->task = stack->task;
+	frame->source = stack->context->source;
+	frame->window = stack->context->window;
+	frame->seq = seq;
+	frame->clock = &stack->clock;
+	frame->length = stack->clock;
+	return stack->top = frame;
+}
+
+/* Ends the top frame. */
+HTMTAP_INLINE void stack_close(struct stack *stack, bool returned)
+{
+	struct frame *frame = stack->top;
+
+	if (stack->index && stack->index->innermost[frame->function->number] == frame)
+		stack->index->innermost[frame->function->number] = frame->outer;
+	stack->top = frame->caller;
+	frame->length = stack->clock - frame->length;
+	frame->clock = NULL;
+	frame->returned = returned;
+	frame_unref(frame);
+}
+
 /* @from is NULL if the trace lacks the frame's beginning. */
 struct frame *stack_push(struct stack *stack, const struct function *function, enum frame_kind kind,
 			 const struct flow *from, uint64_t seq);
@@ -92,6 +181,9 @@ void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned);
 /* Does what @flow left to do, now that it has led to @stretch. False if that makes no sense. */
 bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stretch *stretch);
 
+/* Control goes on at @stretch in @frame, whose callees have ended. It may be a piece of @frame. */
+void stack_land(struct stack *stack, const struct frame *frame, const struct flow *flow,
+		const struct stretch *stretch);
 /* The callers of @stretch are unknown. */
 void stack_restart(struct stack *stack, const struct stretch *stretch, bool skipped);
 /* Ends the frames above the innermost one of @stretch's function. False if there is none. */
@@ -111,8 +203,6 @@ bool flow_resumes(const struct flow *flow, const struct stretch *stretch);
 struct frame *stack_hypervisor_entry(const struct stack *stack);
 /* The innermost entry that user code has made, or NULL */
 struct frame *stack_user_entry(const struct stack *stack);
-/* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */
-bool stretch_begins_signal(const struct stretch *stretch);
 bool frame_is_signal_trampoline(const struct frame *frame);
 void stack_enter_detour(struct stack *stack, const struct function *function, struct flow from,
 			const struct stretch *stretch);

@@ -2,7 +2,6 @@
 /* System calls, interrupts and signals: a stack's way into more privileged code, and back. */
 #include "pipeline/stack.h"
 #include "pipeline/vector.h"
-#include "symbols/vdso.h"
 
 #define MAX_NESTING 16
 
@@ -39,6 +38,8 @@ static void stack_end_entry(struct stack *stack, const struct frame *entry)
 		stack->watch = stack->paused_watch;
 		stack->paused_watch = (struct sp_watch){};
 	}
+	if (entry->kind == FRAME_DETOUR)
+		stack->sp = entry->sp;
 	stack_pop_to(stack, entry->caller, true);
 }
 
@@ -68,17 +69,6 @@ static struct frame *stack_push_entry(struct stack *stack, const struct function
 	return entry;
 }
 
-static bool function_is_vdso(const struct function *function)
-{
-	return !g_strcmp0(function->dso, VDSO_PATH);
-}
-
-bool stretch_begins_signal(const struct stretch *stretch)
-{
-	return stretch->count == 1 && stretch->exit.branch == HTMTAP_BRANCH_CALL &&
-	       function_is_vdso(stretch->region);
-}
-
 bool frame_is_signal_trampoline(const struct frame *frame)
 {
 	return function_is_vdso(frame->function) && frame->caller &&
@@ -91,11 +81,13 @@ void stack_enter_detour(struct stack *stack, const struct function *function, st
 	/* What rt_sigreturn leads to takes the place of the signal that ends there. */
 	if (from.branch == HTMTAP_BRANCH_SYSCALL && frame_is_signal_trampoline(stack->top)) {
 		from = stack->top->caller->from;
+		stack->sp = stack->top->caller->sp;
 		stack_pop_to(stack, stack->top->caller->caller, true);
 	} else {
 		stack_pause_watch(stack);
 	}
 	stack_push_entry(stack, function, FRAME_DETOUR, &from, stretch);
+	stack->sp = 0;
 }
 
 void stack_enter_signal(struct stack *stack, struct flow from, const struct stretch *stretch)

@@ -33,6 +33,15 @@ static struct fork *fork_at(struct stack *stack, uint64_t ip)
 	return (struct fork *)counts_at(&stack->context->forks, &ip, 1);
 }
 
+static bool frames_have_one_stack(const struct frame *one, const struct frame *other)
+{
+	while (one != other && one && other && one->function == other->function) {
+		one = one->caller;
+		other = other->caller;
+	}
+	return one == other;
+}
+
 void stack_note_fork(struct stack *stack, struct frame *syscall)
 {
 	struct fork *fork = fork_at(stack, syscall->from.next);
@@ -40,7 +49,7 @@ void stack_note_fork(struct stack *stack, struct frame *syscall)
 	if (!fork->waiting++) {
 		fork->caller = frame_ref(syscall->caller);
 		fork->pid = stack->task ? stack->task->pid : 0;
-	} else if (fork->caller && fork->caller->node != syscall->caller->node) {
+	} else if (fork->caller && !frames_have_one_stack(fork->caller, syscall->caller)) {
 		g_clear_pointer(&fork->caller, frame_unref);
 	}
 }
@@ -52,9 +61,13 @@ static void stack_copy(struct stack *stack, struct frame *top, uint64_t seq)
 	for (struct frame *frame = top; frame; frame = frame->caller)
 		frames[frame->depth] = frame;
 	stack_cut(stack);
-	for (uint32_t i = 0; i <= top->depth; i++)
-		stack_push(stack, frames[i]->function, frames[i]->kind, NULL, seq)->from =
-			frames[i]->from;
+	for (uint32_t i = 0; i <= top->depth; i++) {
+		struct frame *copy =
+			stack_push(stack, frames[i]->function, frames[i]->kind, NULL, seq);
+
+		copy->from = frames[i]->from;
+		copy->sp = frames[i]->sp;
+	}
 }
 
 bool stack_inherit(struct stack *stack, const struct stretch *stretch)

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A stack's way across code that the recorder left out: by a filter, or as its own probe's. */
+/*
+ * A stack's way across code that the recorder left out: by a filter, or as its own probe's.
+ *
+ * The stack goes on if it is sure what the missing code was. That depends on where the records go
+ * on: at a vector, in user mode after the kernel, or where the missing code had left.
+ */
 #include <htmtap/branch.h>
 
 #include "pipeline/stack.h"
@@ -10,11 +15,55 @@ static bool flow_calls_hypervisor(const struct flow *flow)
 	return flow->branch == HTMTAP_BRANCH_SYSCALL && flow->mode == HTMTAP_MODE_KERNEL;
 }
 
-/*
- * Missing code is harmless only if it came back to where it left. Threads sleep in the same few
- * system calls, so there it takes a task to be sure.
- */
-static bool stack_bridges(const struct stack *stack, const struct stretch *stretch)
+/* Outside a probed call, a jump or a return to an unknown caller may have left the frames. */
+static bool stack_holds_missing_code(const struct stack *stack)
+{
+	enum htmtap_branch branch = stack->last.branch;
+
+	return stack->top->triggered || branch == HTMTAP_BRANCH_NONE ||
+	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
+	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
+}
+
+/* An interrupt came in the missing code, or the hypervisor's part of a system call is missing. */
+static bool stack_skip_to_vector(struct stack *stack, struct stretch stretch)
+{
+	if (vector_name(stretch.ip) && !stack->replaced && stack_holds_missing_code(stack)) {
+		stack_enter_kernel(stack, &stretch)->behind_skip = true;
+		return true;
+	}
+	if (stack->last.branch != HTMTAP_BRANCH_SYSCALL || stack->last.mode != HTMTAP_MODE_USER ||
+	    stretch.exit.mode != HTMTAP_MODE_KERNEL || !htmtap_is_syscall_vector(stretch.ip))
+		return false;
+	stretch.diverted = false;
+	stack_enter_kernel(stack, &stretch);
+	return true;
+}
+
+/* Only the hypervisor can have run between the kernel's return and the user code that follows. */
+static bool stack_skip_out_of_kernel(struct stack *stack, const struct stretch *stretch)
+{
+	const struct frame *entry = frame_entry(stack->top);
+
+	return stack->last.branch == HTMTAP_BRANCH_SYSRET && entry &&
+	       entry->from.mode == HTMTAP_MODE_USER &&
+	       (flow_resumes(&entry->from, stretch) || stack->signalled) &&
+	       stack_leave_kernel(stack, stretch);
+}
+
+/* A handler can make the thread call a function as the signal ends, which is how Go preempts. */
+static bool stack_skip_out_of_signal(struct stack *stack, const struct stretch *stretch)
+{
+	if (stack_resume(stack, stretch))
+		return true;
+	if (!stretch->at_start || stack->context->has_only_calls)
+		return false;
+	stack_enter_detour(stack, stack->context->entries[FRAME_DETOUR], stack->last, stretch);
+	return true;
+}
+
+/* Threads sleep in the same few system calls, so there it takes a task to be sure. */
+static bool stack_is_where_it_left(const struct stack *stack, const struct stretch *stretch)
 {
 	const struct flow *last = &stack->last;
 
@@ -31,68 +80,23 @@ static bool stack_bridges(const struct stack *stack, const struct stretch *stret
 	return stack->task || last->branch == HTMTAP_BRANCH_RETURN;
 }
 
-/* Whether @stretch interrupts missing code that ran for the frames on the stack */
-static bool stack_is_interrupted(const struct stack *stack, const struct stretch *stretch)
+static bool stack_skip_back(struct stack *stack, const struct stretch *stretch)
 {
-	enum htmtap_branch branch = stack->last.branch;
-
-	if (!stack->task || stack->replaced || stretch->exit.mode == HTMTAP_MODE_USER ||
-	    !vector_name(stretch->ip))
-		return false;
-	/* Outside a probed call, a jump or a return to an unknown caller may have left them. */
-	return stack->top->triggered || branch == HTMTAP_BRANCH_NONE ||
-	       branch == HTMTAP_BRANCH_CALL || flow_calls_hypervisor(&stack->last) ||
-	       (branch == HTMTAP_BRANCH_RETURN && stack->top->kind == FRAME_CALL);
+	return stack_is_where_it_left(stack, stretch) && stack_go_on(stack, &stack->last, stretch);
 }
 
-/* Only the hypervisor can have run between a system call and its vector. */
-static bool stack_begins_syscall(const struct stack *stack, const struct stretch *stretch)
-{
-	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
-	       stack->last.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_KERNEL &&
-	       htmtap_is_syscall_vector(stretch->ip);
-}
-
-static void stack_enter_syscall(struct stack *stack, struct stretch stretch)
-{
-	stretch.diverted = false;
-	stack_enter_kernel(stack, &stretch);
-}
-
-/* Likewise between the kernel's return and the user code that it leads to */
-static bool stack_ends_syscall(const struct stack *stack, const struct stretch *stretch)
-{
-	const struct frame *entry = frame_entry(stack->top);
-
-	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSRET && entry &&
-	       entry->from.mode == HTMTAP_MODE_USER && stretch->exit.mode == HTMTAP_MODE_USER &&
-	       (flow_resumes(&entry->from, stretch) || stack->signalled);
-}
-
-/* A signal that is due while a thread is in a probe is delivered on that probe's way out. */
-static bool stack_is_signalled(const struct stack *stack, const struct stretch *stretch)
+/* The kernel's code is missing, in which a signal may have begun or ended. */
+static bool stack_skip_kernel(struct stack *stack, const struct stretch *stretch)
 {
 	const struct flow *last = &stack->last;
 
-	return stack->task && last->mode == HTMTAP_MODE_USER && stretch_begins_signal(stretch) &&
-	       !(last->has_next && last->next == stretch->ip);
-}
-
-static bool stack_ends_signal(const struct stack *stack, const struct stretch *stretch)
-{
-	return stack->task && stack->last.branch == HTMTAP_BRANCH_SYSCALL &&
-	       stretch->exit.mode == HTMTAP_MODE_USER && frame_is_signal_trampoline(stack->top);
-}
-
-/* A handler can make the thread call a function as the signal ends, which is how Go preempts. */
-static bool stack_leave_signal(struct stack *stack, const struct stretch *stretch)
-{
-	if (stack_resume(stack, stretch))
+	if (stretch_begins_signal(stretch) && !(last->has_next && last->next == stretch->ip)) {
+		stack_enter_signal(stack, *last, stretch);
 		return true;
-	if (!stretch->at_start || stack->context->has_only_calls)
-		return false;
-	stack_enter_detour(stack, stack->context->entries[FRAME_DETOUR], stack->last, stretch);
-	return true;
+	}
+	if (last->branch == HTMTAP_BRANCH_SYSCALL && frame_is_signal_trampoline(stack->top))
+		return stack_skip_out_of_signal(stack, stretch);
+	return stack_skip_back(stack, stretch);
 }
 
 void stack_end_interrupt(struct stack *stack)
@@ -110,18 +114,13 @@ void stack_end_interrupt(struct stack *stack)
 
 bool stack_skip(struct stack *stack, const struct stretch *stretch)
 {
+	/* Without a task, any entry or exit of the kernel may be another thread's. */
+	if (!stack->task)
+		return stack_skip_back(stack, stretch);
 	stack_end_interrupt(stack);
-	if (stack_is_interrupted(stack, stretch))
-		stack_enter_kernel(stack, stretch)->behind_skip = true;
-	else if (stack_begins_syscall(stack, stretch))
-		stack_enter_syscall(stack, *stretch);
-	else if (stack_ends_syscall(stack, stretch))
-		return stack_leave_kernel(stack, stretch);
-	else if (stack_is_signalled(stack, stretch))
-		stack_enter_signal(stack, stack->last, stretch);
-	else if (stack_ends_signal(stack, stretch))
-		return stack_leave_signal(stack, stretch);
-	else
-		return stack_bridges(stack, stretch) && stack_go_on(stack, &stack->last, stretch);
-	return true;
+	if (stretch->exit.mode != HTMTAP_MODE_USER)
+		return stack_skip_to_vector(stack, *stretch) || stack_skip_back(stack, stretch);
+	if (stack->last.mode != HTMTAP_MODE_USER)
+		return stack_skip_out_of_kernel(stack, stretch);
+	return stack_skip_kernel(stack, stretch);
 }

@@ -12,7 +12,7 @@ static void stack_note_call(struct stack *stack)
 
 	if (frame) {
 		frame->triggered = true;
-		frame->entered |= frame->at_start;
+		frame->entered |= frame->kind == FRAME_ROOT && frame->at_start;
 	}
 	stack->called = true;
 }

@@ -36,6 +36,7 @@ struct thread {
 
 struct core {
 	const char *source;
+	struct frame_index *index;
 	struct thread *current;
 	bool knows_task; /* a mark has come since the dump's beginning or its last gap */
 	uint32_t lp;	 /* the partition that has the core, or had it before the hypervisor */
@@ -57,9 +58,8 @@ struct stacks {
 	uint32_t own_lp;       /* the partition that writes the marks, or HTMTAP_NO_LP */
 	bool frozen;	       /* the window is one of --freeze */
 
-	/* Of the batch that is being passed on */
-	struct frame *frames[BATCH_RECORDS];
-	GPtrArray *references;
+	GHashTable *indexes; /* struct frame_index by source */
+	struct frame_column column;
 };
 
 static struct stacks *stacks_of(struct stage *stage)
@@ -82,6 +82,12 @@ static void thread_free(void *thread)
 	g_free(thread);
 }
 
+static void frame_index_free(void *index)
+{
+	g_free(((struct frame_index *)index)->innermost);
+	g_free(index);
+}
+
 static struct thread **stacks_waiting(struct stacks *stacks, enum thread_key kind, uint64_t id)
 {
 	uint64_t key[] = { kind, id, kind >= KEY_KERNEL_SP ? (uintptr_t)stacks->core->source : 0 };
@@ -97,7 +103,7 @@ static struct thread **stacks_slot(struct stacks *stacks, const struct task *tas
 
 static void core_begin_unknown(struct stacks *stacks, struct core *core)
 {
-	*core = (struct core){ core->source, thread_new(stacks), .lp = HTMTAP_NO_LP,
+	*core = (struct core){ core->source, core->index, thread_new(stacks), .lp = HTMTAP_NO_LP,
 			       .next_seq = core->next_seq };
 }
 
@@ -113,6 +119,9 @@ static void stacks_enter_core(struct stacks *stacks, const char *source)
 	}
 	stacks->core = core = g_new0(struct core, 1);
 	core->source = source;
+	core->index = g_hash_table_lookup(stacks->indexes, source) ?: g_new0(struct frame_index, 1);
+	if (!g_hash_table_contains(stacks->indexes, source))
+		g_hash_table_insert(stacks->indexes, (void *)source, core->index);
 	core_begin_unknown(stacks, core);
 	g_ptr_array_add(stacks->cores, core);
 }
@@ -356,22 +365,19 @@ static void stacks_event(struct stage *stage, const struct event *event)
 		stage_pass_event(stage, event);
 }
 
-/* Notes r1 as _switch() stores and loads by it in the visits from @visit up to @end. */
-static G_GNUC_NO_INLINE void core_follow_switch(struct core *core, const struct batch *batch,
-						const struct visit *visit, const struct visit *end)
+/* Notes r1 as _switch() stores and loads by it in @visit. */
+static void core_follow_switch(struct core *core, const struct batch *batch,
+			       const struct visit *visit)
 {
-	core->switching = end[-1].run->stretch->exit.branch == HTMTAP_BRANCH_RETURN;
-	for (; visit < end; visit++) {
-		for (uint32_t left = visit->run->with_data; left; left &= left - 1) {
-			struct record rec = visit_record(batch, visit, __builtin_ctz(left));
-			const struct htmtap_facts *facts = &rec.site->facts;
+	core->switching = visit->run->stretch->exit.branch == HTMTAP_BRANCH_RETURN;
+	for (uint32_t left = visit->run->with_data; left; left &= left - 1) {
+		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+		const struct htmtap_facts *facts = &rec.site->facts;
 
-			if (rec.addr->known & HTMTAP_HAS_EA && facts->flags & HTMTAP_HAS_OFFSET &&
-			    facts->base == STACK_POINTER)
-				*(facts->op == HTMTAP_OP_STORE ? &core->stored_sp
-							       : &core->loaded_sp) =
-					rec.addr->ea - facts->offset;
-		}
+		if (rec.addr->known & HTMTAP_HAS_EA && facts->flags & HTMTAP_HAS_OFFSET &&
+		    facts->base == STACK_POINTER)
+			*(facts->op == HTMTAP_OP_STORE ? &core->stored_sp : &core->loaded_sp) =
+				rec.addr->ea - facts->offset;
 	}
 }
 
@@ -396,63 +402,84 @@ static bool stacks_change_partition(struct stacks *stacks, const struct stretch 
 	       stacks->core->current->stack.last.mode != HTMTAP_MODE_HYPERVISOR;
 }
 
-/* Returns the frame of @stretch, which is no mark. */
-static inline struct frame *stacks_follow(struct stacks *stacks, const struct stretch *stretch)
+static bool stacks_tick(const struct stacks *stacks, const struct stretch *stretch)
 {
-	struct core *core = stacks->core;
-	bool skipped = stretch->seq != core->next_seq;
-	struct stack *stack;
+	return stacks->modes >> stretch->exit.mode & 1;
+}
 
-	if (htmtap_unlikely(core->switching))
+/* Takes any @visit that is no mark, and returns the stack that it has run on. */
+static struct stack *stacks_follow(struct stacks *stacks, const struct batch *batch,
+				   const struct visit *visit)
+{
+	struct stretch stretch = *visit->run->stretch;
+	struct core *core = stacks->core;
+	struct stack *stack;
+	bool skipped;
+
+	stretch.seq = visit_seq(batch, visit);
+	skipped = stretch.seq != core->next_seq;
+	if (core->switching)
 		stacks_change_kernel_stack(stacks);
-	if (htmtap_unlikely(stretch->lp != core->lp))
-		skipped |= stacks_change_partition(stacks, stretch);
-	core->next_seq = stretch->kind == STRETCH_CODE ? stretch->seq + stretch->count : NO_SEQ;
+	if (stretch.lp != core->lp)
+		skipped |= stacks_change_partition(stacks, &stretch);
 	stack = &core->current->stack;
-	stack_follow(stack, stretch, skipped);
-	if (stacks->modes >> stretch->exit.mode & 1)
-		stack->clock += stretch->count;
-	return stack->top;
+	if (stack->index != core->index || core->index->stack != stack)
+		stack_attach(stack, core->index);
+	stack_follow(stack, &stretch, skipped);
+	stack->clock += stacks_tick(stacks, &stretch) ? stretch.count : 0;
+	if (stretch_is_user_code(&stretch) && (stretch.uses_sp || stack_is_watching(stack)))
+		stack_watch(stack, batch, visit);
+	else
+		stack->sp = visit_sp(batch, visit, stack->sp);
+	if (visit->run->flags & RUN_SWITCHES)
+		core_follow_switch(core, batch, visit);
+	return stack;
+}
+
+/* Takes @visit and the plain ones that follow it, and returns the next. @column may be NULL. */
+static const struct visit *stacks_take(struct stacks *stacks, const struct batch *batch,
+				       const struct visit *visit, struct frame_column *column)
+{
+	const struct stretch *stretch = visit->run->stretch;
+	struct stack *stack = stretch->kind == STRETCH_MARK ? &stacks->core->current->stack
+							    : stacks_follow(stacks, batch, visit);
+
+	if (column) {
+		column->frames[visit - batch->visits] = stack->top;
+		frame_column_hold(column, stack->top);
+	} else if (stretch->kind != STRETCH_MARK) {
+		stack->top->self += visit_selected(visit);
+	}
+	if (stretch->kind == STRETCH_LONE)
+		stacks->core->next_seq = NO_SEQ;
+	if (stretch->kind != STRETCH_CODE)
+		return visit + 1;
+	visit = stack_follow_plain(stack, batch, visit + 1, stacks_tick(stacks, stretch), column);
+	stacks->core->next_seq = visit_seq(batch, visit - 1) + visit[-1].run->length;
+	return visit;
 }
 
 static void stacks_batch(struct stage *stage, struct batch *batch)
 {
-	const struct visit *visit = batch->visits, *end = visit + batch->count, *next;
+	const struct visit *visit = batch->visits, *end = visit + batch->count;
 	struct stacks *stacks = stacks_of(stage);
-	bool gives_frames = stacks->needs & NEED_FRAMES;
+	struct frame_column *column = stacks->needs & NEED_FRAMES ? &stacks->column : NULL;
 
 	if (!batch->named && !(stacks->needs & (NEED_CALLS | NEED_FRAMES)))
 		return;
 	stacks_enter_core(stacks, batch->source);
-	for (; visit < end; visit = next) {
-		struct stack *stack = &stacks->core->current->stack;
-		bool watching = stack_is_watching(stack);
-		struct frame *frame = stack->top;
-		struct stretch stretch;
-		unsigned int selected;
-
-		next = stretch_read(&stretch, batch, visit, watching ? visit + 1 : end, &selected);
-		if (htmtap_likely(stretch.kind != STRETCH_MARK)) {
-			frame = stacks_follow(stacks, &stretch);
-			frame->self += gives_frames ? 0 : selected;
-		}
-		if (htmtap_unlikely(watching || stretch.uses_sp) && stretch.kind == STRETCH_CODE &&
-		    stretch.exit.mode == HTMTAP_MODE_USER)
-			stack_watch(&stacks->core->current->stack, batch, visit);
-		if (htmtap_unlikely(visit->run->flags & RUN_SWITCHES))
-			core_follow_switch(stacks->core, batch, visit, next);
-		if (!gives_frames)
-			continue;
-		g_ptr_array_add(stacks->references, frame_ref(frame));
-		for (; visit < next; visit++)
-			stacks->frames[visit - batch->visits] = frame;
-	}
-	if (!gives_frames)
+	while (visit < end)
+		visit = stacks_take(stacks, batch, visit, column);
+	if (batch->end_sp)
+		stacks->core->current->stack.sp = batch->end_sp;
+	if (!column)
 		return;
-	batch->frames = stacks->frames;
+	batch->frames = column->frames;
 	batch->frame_fields = &frame_fields;
 	stage_pass(stage, batch);
-	g_ptr_array_set_size(stacks->references, 0);
+	for (unsigned int i = 0; i < column->held_count; i++)
+		frame_unref(column->held[i]);
+	column->held_count = 0;
 }
 
 void stacks_charge(const struct batch *batch)
@@ -479,10 +506,10 @@ static void stacks_free(struct stage *stage)
 	struct stacks *stacks = stacks_of(stage);
 
 	counts_release(&stacks->waiting);
-	g_ptr_array_unref(stacks->references);
 	g_ptr_array_unref(stacks->cores);
 	g_ptr_array_unref(stacks->threads);
 	stack_context_release(&stacks->context);
+	g_hash_table_unref(stacks->indexes);
 	g_free(stacks);
 }
 
@@ -498,7 +525,7 @@ struct stage *stacks_new(struct functions *functions, const struct sink *sink,
 	stacks->own_lp = HTMTAP_NO_LP;
 	stacks->threads = g_ptr_array_new_with_free_func(thread_free);
 	stacks->cores = g_ptr_array_new_with_free_func(g_free);
-	stacks->references = g_ptr_array_new_with_free_func((GDestroyNotify)frame_unref);
+	stacks->indexes = g_hash_table_new_full(NULL, NULL, NULL, frame_index_free);
 	counts_init(&stacks->waiting, 3, 1);
 	return &stacks->stage;
 }

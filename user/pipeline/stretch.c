@@ -5,9 +5,6 @@
 
 #include "pipeline/stack_pointer.h"
 
-#define CLASS_MODE_SHIFT 2
-#define CLASS_REGION_SHIFT 4
-
 #define LOCAL_ENTRY_MAX 16 /* callers that share the TOC skip a function's first instructions */
 #define KERNEL_ENTRY_MAX 8 /* in the kernel only two, and ftrace's call comes right after them */
 
@@ -37,16 +34,44 @@ static struct flow site_flow(const struct htmtap_site *site, const struct code_n
 	};
 }
 
-/* An epilogue matters only after r1 has changed, and then the watch is on. */
-static bool run_uses_sp(const struct run *run)
+bool stretch_begins_signal(const struct stretch *stretch)
 {
+	return stretch->count == 1 && stretch->exit.branch == HTMTAP_BRANCH_CALL &&
+	       function_is_vdso(stretch->region);
+}
+
+/* An epilogue matters only after r1 has changed, and then the watch is on. */
+static void run_classify_sp(struct run *run, struct stretch *stretch)
+{
+	enum sp_use most = SP_UNUSED;
+
 	for (unsigned int i = 0; i < run->length; i++) {
 		enum sp_use use = site_sp_use(&run->sites[i]->traced);
 
-		if (use != SP_UNUSED && use != SP_UNWOUND)
-			return true;
+		most = MAX(most, use);
 	}
-	return false;
+	stretch->uses_sp = most > SP_UNWOUND;
+	run->sp_effect = run_sp_effect(run);
+	if (most >= SP_LOADED && sp_effect_base(run->sp_effect) == SP_LOST)
+		run->flags |= RUN_HIDES_SP;
+}
+
+static uint32_t stretch_class(const struct stretch *stretch)
+{
+	const struct flow *exit = &stretch->exit;
+	uint32_t class =
+		stretch->region->number << CLASS_REGION_SHIFT | exit->mode << CLASS_MODE_SHIFT;
+
+	if (stretch->kind != STRETCH_CODE || stretch->uses_sp ||
+	    stretch->region->role == ROLE_SWITCH)
+		return class | CLASS_BEGINS | CLASS_ENDS;
+	if (stretch->diverted)
+		class |= CLASS_BEGINS;
+	if (exit->branch == HTMTAP_BRANCH_CALL && !exit->may_fall)
+		return class | CLASS_CALLS;
+	if (exit->branch == HTMTAP_BRANCH_RETURN && !exit->may_fall)
+		return class | CLASS_RETURNS;
+	return exit->branch > HTMTAP_BRANCH_JUMP ? class | CLASS_ENDS : class;
 }
 
 void run_classify(struct run *run, struct run_table *table, const struct function *region)
@@ -67,15 +92,11 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.kind = site_kind(site),
 		.diverted = site->flags & HTMTAP_DIVERTED,
 		.at_start = region->sym && names->symoff <= entry_max,
-		.uses_sp = run_uses_sp(run),
 	};
+	if (stretch_is_user_code(stretch))
+		run_classify_sp(run, stretch);
 	run->stretch = stretch;
-	run->class = region->number << CLASS_REGION_SHIFT | site->mode << CLASS_MODE_SHIFT;
-	if (stretch->kind != STRETCH_CODE || stretch->diverted || stretch->uses_sp)
-		run->class |= CLASS_BEGINS;
-	if (stretch->kind != STRETCH_CODE || stretch->exit.branch > HTMTAP_BRANCH_JUMP ||
-	    stretch->uses_sp)
-		run->class |= CLASS_ENDS;
+	run->class = stretch_class(stretch);
 	if (region->role == ROLE_SWITCH)
 		run->flags |= RUN_SWITCHES;
 }

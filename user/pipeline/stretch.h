@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A stretch is visits in a row that stay in one frame: it ends at a call, a return, an interrupt or
- * a change of function. Stacks are followed from stretch to stretch.
+ * What a run is to a stack. A stretch is one visit of it: all its records are of one frame.
  */
 #ifndef PIPELINE_STRETCH_H
 #define PIPELINE_STRETCH_H
@@ -16,21 +15,35 @@ enum stretch_kind {
 
 struct stretch {
 	const struct function *region;
-	uint64_t ip;	  /* of its first record */
-	uint64_t address; /* the same, as struct function has it */
-	uint64_t seq;
-	struct flow exit; /* its last record */
-	uint32_t lp;	  /* or HTMTAP_NO_LP */
-	uint16_t count;
+	uint64_t ip; /* of its first record */
+	uint32_t lp; /* or HTMTAP_NO_LP */
+	uint8_t count;
 	uint8_t kind;
-	bool diverted;
-	bool at_start; /* of its function */
-	bool uses_sp;  /* see stack_pointer.h. Such a run is a stretch of its own. */
+	bool diverted : 1;
+	bool uses_sp : 1; /* see stack_pointer.h */
+	bool at_start;	  /* of its function */
+	struct flow exit; /* its last record */
+	uint64_t address; /* as `ip`, but as struct function has it */
+	uint64_t seq;
 };
 
-/* run.class has these flags, under its mode and its region's number. */
-#define CLASS_BEGINS (1U << 0) /* a stretch */
-#define CLASS_ENDS (1U << 1)
+/* run.class has these, under its region's number. They are for stack_follow_plain(). */
+#define CLASS_BEGINS (1U << 0) /* something that is not plain */
+#define CLASS_CALLS (1U << 1)
+#define CLASS_RETURNS (1U << 2)
+#define CLASS_ENDS (CLASS_CALLS | CLASS_RETURNS) /* both: in any other way that may leave a frame  \
+						  */
+#define CLASS_MODE_SHIFT 3
+#define CLASS_MODE (3U << CLASS_MODE_SHIFT)
+#define CLASS_REGION_SHIFT 5
+
+static inline bool stretch_is_user_code(const struct stretch *stretch)
+{
+	return stretch->kind == STRETCH_CODE && stretch->exit.mode == HTMTAP_MODE_USER;
+}
+
+/* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */
+bool stretch_begins_signal(const struct stretch *stretch);
 
 /* Whether control does not go on with the next instruction */
 static inline enum htmtap_branch site_branch(const struct htmtap_site *site)
@@ -40,35 +53,7 @@ static inline enum htmtap_branch site_branch(const struct htmtap_site *site)
 	return fell ? HTMTAP_BRANCH_NONE : site->facts.branch;
 }
 
-/* Gives @run, which is otherwise complete, its class and the stretch that it is alone. */
+/* Gives @run, which is otherwise complete, its class, its effect on r1 and its stretch. */
 void run_classify(struct run *run, struct run_table *table, const struct function *region);
-
-/*
- * Reads the stretch that begins at @first, and returns the visit after it, at most @end.
- * *@selected becomes the number of its selected records.
- */
-static inline const struct visit *stretch_read(struct stretch *stretch, const struct batch *batch,
-					       const struct visit *first, const struct visit *end,
-					       unsigned int *selected)
-{
-	const struct visit *visit = first + 1;
-	const struct run *run = first->run;
-	uint32_t plain = run->class & ~(CLASS_BEGINS | CLASS_ENDS);
-	unsigned int count = run->length, kept = visit_selected(first);
-
-	for (; !(run->class & CLASS_ENDS) && visit < end &&
-	       (visit->run->class & ~CLASS_ENDS) == plain && visit->seq == first->seq + count;
-	     visit++) {
-		run = visit->run;
-		count += run->length;
-		kept += visit_selected(visit);
-	}
-	*stretch = *first->run->stretch;
-	stretch->exit = run->stretch->exit;
-	stretch->seq = visit_seq(batch, first);
-	stretch->count = count;
-	*selected = kept;
-	return visit;
-}
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report with no options: a few tables that share one screen. */
-#include "analysis/calls.h"
+#include "analysis/function_costs.h"
 #include "analysis/counter.h"
 #include "render/view.h"
 
@@ -58,7 +58,7 @@ struct overview {
 	struct view view;
 	struct counter counter;	 /* a table for each section */
 	struct table *functions; /* one of those */
-	struct call_tree tree;
+	GArray *costs;		 /* struct function_cost */
 };
 
 static struct table **overview_tables(struct view *view)
@@ -68,8 +68,8 @@ static struct table **overview_tables(struct view *view)
 
 static void overview_call(struct consumer *consumer, const struct frame *frame)
 {
-	call_tree_add(&container_of(consumer, struct overview, counter.consumer)->tree.consumer,
-		      frame);
+	function_costs_add(container_of(consumer, struct overview, counter.consumer)->costs, frame,
+			   0);
 }
 
 static uint64_t *total_at(struct counts *totals, uint64_t sym, uint64_t identity)
@@ -81,7 +81,7 @@ static uint64_t *total_at(struct counts *totals, uint64_t sym, uint64_t identity
 static void overview_add_totals(struct view *view)
 {
 	struct overview *overview = container_of(view, struct overview, view);
-	g_autoptr(GArray) rows = call_rows_by_function(overview->tree.nodes);
+	const GArray *rows = overview->costs;
 	struct table *table = overview->functions;
 	struct counts totals;
 
@@ -89,9 +89,9 @@ static void overview_add_totals(struct view *view)
 		return;
 	counts_init(&totals, 2, 1);
 	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct call_row *row = &g_array_index(rows, struct call_row, i);
+		const struct function_cost *row = function_cost_at(rows, i);
 
-		if (row->function->sym)
+		if (row->function && row->function->sym)
 			*total_at(&totals, (uintptr_t)row->function->sym,
 				  row->function->identity) += row->cost.total;
 	}
@@ -226,7 +226,7 @@ static void overview_free(struct view *view)
 
 	g_free(overview->functions->totals);
 	counter_release(&overview->counter);
-	call_tree_release(&overview->tree);
+	g_array_unref(overview->costs);
 	g_free(overview);
 }
 
@@ -235,7 +235,7 @@ struct view *overview_new(void)
 	struct overview *overview = g_new(struct overview, 1);
 
 	counter_init(&overview->counter);
-	call_tree_init(&overview->tree);
+	overview->costs = function_costs_new();
 	overview->counter.consumer.needs |= NEED_NAMED_CALLS;
 	overview->counter.consumer.call = overview_call;
 	overview->view = (struct view){

@@ -67,7 +67,8 @@ struct batch {
 	const struct task *thread; /* whose turn it is on the core, or NULL if unknown */
 	const struct task *task;   /* the same, but NULL for the hypervisor and other partitions */
 	struct mark_span *span;	   /* for ordered consumers: see record_time.h */
-	struct position_form form; /* for `at` */
+	uint64_t end_sp; /* r1 after the last visit, or 0: see pipeline/stack_lookahead.h */
+	struct position_form form;   /* for `at` */
 	struct htmtap_span variable; /* what --var has of its last store, or else load, here */
 	struct out *out;	     /* for the text of a sink that has an `out` */
 	void **states;		     /* the consumers', of the worker that made it */

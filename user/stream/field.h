@@ -93,7 +93,7 @@ enum field_origin {
 	X(TIME_NS, "time_ns", KIND_UNSIGNED, OF_POSITION, 15, NEED_TIME)                           \
 	X(CALLER, "caller", KIND_STRING, OF_POSITION, 28, NEED_SYM | NEED_FRAMES)                  \
 	X(DEPTH, "depth", KIND_UNSIGNED, OF_POSITION, 3, NEED_FRAMES)                              \
-	X(STACK, "stack", KIND_STRING, OF_POSITION, 48, NEED_SYM | NEED_FRAMES)                    \
+	X(STACK, "stack", KIND_STRING, OF_POSITION, 48, NEED_SYM | NEED_FRAMES | NEED_NODES)       \
 	X(VALUE, "value", KIND_HEX, OF_ADDRESS, 18, NEED_VALUES)                                   \
 	X(ASSUMED, "assumed", KIND_BOOL, OF_VALUE, 4, NEED_VALUES)                                 \
 	X(ALLOC_SITE, "alloc_site", KIND_STRING, OF_VALUE, 32, NEED_HEAP)                          \

@@ -31,6 +31,7 @@ struct site {
 #define RUN_UNTIL (1U << 3)
 #define RUN_ASKS (1U << 4)     /* the filter needs the data addresses of some site */
 #define RUN_SWITCHES (1U << 5) /* its data addresses show which kernel stack is next */
+#define RUN_HIDES_SP (1U << 6) /* it gives r1 a value that none of its data addresses shows */
 
 /*
  * Instructions in a straight line, in one function and mode, or else one record of another type.
@@ -44,6 +45,7 @@ struct run {
 	uint32_t untranslated;
 	uint32_t new_lines; /* the first, and those that begin another cache line */
 	uint32_t class;	    /* if stacks are followed: see pipeline/stretch.h */
+	int32_t sp_effect;  /* likewise: see pipeline/stack_pointer.h */
 	uint8_t length;
 	uint8_t kept_count;
 	uint8_t accesses; /* the entries of addresses[] that a visit has */

@@ -24,6 +24,7 @@
 #define NEED_VALUES (1U << 13)	   /* batch.values have their numbers; it includes NEED_FRAMES */
 #define NEED_HEAP (1U << 14)	   /* and their blocks, and batch.heap_events; likewise */
 #define NEED_CATALOG (1U << 15)	   /* consumer.catalog */
+#define NEED_NODES (1U << 16)	   /* frame.node */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 
 struct catalog;

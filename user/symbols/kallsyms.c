@@ -209,6 +209,29 @@ static uint64_t kallsyms_end(const struct kernel_layout *layout, const struct sy
 		   next ? next->extent.start : UINT64_MAX);
 }
 
+/* A module's code ends with the stubs through which it calls the kernel. They have no symbols. */
+static void kallsyms_mark_stubs(struct kallsyms *kallsyms)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	const char *last = g_intern_static_string(KERNEL_DSO);
+
+	g_hash_table_add(seen, (void *)last);
+	for (unsigned int i = 0, count = kallsyms->symtab->len; i < count; i++) {
+		struct symbol marker = { .name = ".stubs",
+					 .data = symtab_at(kallsyms->symtab, i)->data,
+					 .rank = (uint32_t)KIND_MARKER << RANK_KIND_SHIFT,
+					 .unsized = true };
+
+		if (marker.data == last)
+			continue;
+		last = marker.data;
+		if (*last == '[' && g_hash_table_add(seen, marker.data))
+			marker.extent.start = running_module_stubs(last);
+		if (marker.extent.start)
+			g_array_append_val(kallsyms->symtab, marker);
+	}
+}
+
 static void kallsyms_settle(struct kallsyms *kallsyms, GHashTable *lengths)
 {
 	GArray *symtab = kallsyms->symtab;
@@ -248,6 +271,8 @@ struct kallsyms *kallsyms_read(const char *path, bool running)
 		kallsyms_free(kallsyms);
 		return NULL;
 	}
+	if (running)
+		kallsyms_mark_stubs(kallsyms);
 	lengths = running ? running_bpf_lengths() : NULL;
 	kallsyms_settle(kallsyms, lengths);
 	return kallsyms;

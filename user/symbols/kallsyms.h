@@ -21,7 +21,7 @@ struct kallsyms {
 	struct kernel_layout layout;
 };
 
-/* NULL after a message. @running: it is this machine's, so BPF programs' lengths can be asked. */
+/* NULL after a message. @running: it is this machine's, so it can be asked what has no symbol. */
 struct kallsyms *kallsyms_read(const char *path, bool running);
 void kallsyms_free(struct kallsyms *kallsyms);
 

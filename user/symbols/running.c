@@ -44,6 +44,15 @@ char *running_modules(void)
 	return g_string_free(modules, false);
 }
 
+uint64_t running_module_stubs(const char *module)
+{
+	g_autofree char *path = g_strdup_printf("/sys/module/%.*s/sections/.stubs",
+						(int)strcspn(module + 1, "]"), module + 1);
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoull(text, NULL, 16) : 0;
+}
+
 static void running_add_lengths(GHashTable *table, int program)
 {
 	__u64 addresses[BPF_MAX_FUNCTIONS] = {};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An unwinder sets r1 and jumps, and only a later access through r1 shows where to. This stage
+ * holds the stream back until then, and ends a batch at that place with batch.end_sp.
+ */
+#ifndef PIPELINE_STACK_LOOKAHEAD_H
+#define PIPELINE_STACK_LOOKAHEAD_H
+
+#include "pipeline/stage.h"
+
+struct stage *lookahead_new(void);
+/* Whether the stages after it are behind the stream */
+bool lookahead_is_holding(struct stage *stage);
+
+#endif
