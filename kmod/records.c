@@ -10,22 +10,57 @@ struct htmtap_records {
 	struct htmtap_emitter *emitter;
 	struct htmtap_pages *pages; /* NULL unless asked for */
 	struct htmtap_decoder *decoder;
-	struct htmtap_sites sites;
+	struct htmtap_table table;
 	u32 sites_emitted;
 	struct htmtap_output out;
 	bool said_full;
 
+	struct htmtap_visit visits[HTMTAP_STEPS];
 	struct htmtap_step steps[HTMTAP_STEPS];
+	u64 step_cycles[HTMTAP_STEPS];
+	u32 step_count; /* of this call of the decoder */
 	struct htmtap_address addresses[HTMTAP_ADDRESSES];
 	u64 cycles[HTMTAP_STEPS];
 	struct htmtap_record whole[HTMTAP_BATCH];
 };
 
-static int records_emit(struct htmtap_output *out, const struct htmtap_batch *batch)
+/* BPF takes a step for each record. */
+static struct htmtap_batch records_unfold(struct htmtap_records *records,
+					  const struct htmtap_visits *visits)
+{
+	const struct htmtap_table *table = &records->table;
+	struct htmtap_batch batch = {
+		.steps = records->steps + records->step_count,
+		.addresses = visits->addresses,
+		.cycles = visits->cycles ? records->step_cycles + records->step_count : NULL,
+		.first_seq = visits->first_seq,
+		.first_address = visits->first_address,
+		.end_address = visits->end_address,
+	};
+
+	for (u32 i = 0; i < visits->count; i++) {
+		struct htmtap_visit visit = visits->all[i];
+		const u32 *sites = htmtap_run_sites(table, visit.run);
+
+		for (u32 j = 0; j < table->runs[visit.run].length; j++) {
+			u8 parts = table->sites[sites[j]].parts;
+
+			if (batch.cycles)
+				batch.cycles[batch.count] = visits->cycles[i];
+			batch.steps[batch.count++] = (struct htmtap_step){ sites[j], visit.seq + j,
+									   parts ? visit.data : 0 };
+			visit.data += parts;
+		}
+	}
+	records->step_count += batch.count;
+	return batch;
+}
+
+static int records_emit(struct htmtap_output *out, const struct htmtap_visits *visits)
 {
 	struct htmtap_records *records = container_of(out, struct htmtap_records, out);
-	struct htmtap_batch_event event = { *batch, records->sites.all, records->sites_emitted,
-					    records->sites.count };
+	struct htmtap_batch_event event = { records_unfold(records, visits), records->table.sites,
+					    records->sites_emitted, records->table.site_count };
 	int err = records->pages ? htmtap_pages_emit(records->pages, &event) : 0;
 
 	records->sites_emitted = event.end_site;
@@ -53,14 +88,14 @@ static int records_context(struct htmtap_output *out, const struct htmtap_contex
 
 static void records_forget_sites(struct htmtap_records *records)
 {
-	if (records->sites.count)
-		htmtap_sites_clear(&records->sites);
+	htmtap_table_clear(&records->table);
 	records->sites_emitted = 0;
 }
 
 static struct htmtap_output *records_output(struct htmtap_records *records)
 {
-	if (!htmtap_sites_fit_batch(&records->sites))
+	records->step_count = 0;
+	if (!htmtap_table_fits(&records->table, 1))
 		records_forget_sites(records);
 	return &records->out;
 }
@@ -78,8 +113,8 @@ void htmtap_records_begin(struct htmtap_records *records, const struct htmtap_no
 	htmtap_decoder_init(records->decoder);
 	htmtap_decoder_set_nonce(records->decoder, nonce);
 	records->said_full = false;
-	records->out = (struct htmtap_output){ &records->sites, records->steps, records->addresses,
-					       records->cycles, records_emit,	records_notify,
+	records->out = (struct htmtap_output){ &records->table, records->visits, records->addresses,
+					       records->cycles, records_emit,	 records_notify,
 					       records_context };
 }
 
@@ -122,12 +157,12 @@ struct htmtap_records *htmtap_records_new(struct htmtap_capture *capture)
 	records->emitter = &capture->emitter;
 	records->pages = wants_pages ? htmtap_pages_new(capture) : NULL;
 	records->decoder = kmalloc(htmtap_decoder_size(), GFP_KERNEL);
-	records->sites.all = kvzalloc(htmtap_sites_size(HTMTAP_MAX_SITES), GFP_KERNEL);
-	if ((wants_pages && !records->pages) || !records->decoder || !records->sites.all) {
+	records->table.sites = kvzalloc(htmtap_table_size(HTMTAP_MAX_SITES), GFP_KERNEL);
+	if ((wants_pages && !records->pages) || !records->decoder || !records->table.sites) {
 		htmtap_records_free(records);
 		return NULL;
 	}
-	htmtap_sites_init(&records->sites, records->sites.all, HTMTAP_MAX_SITES);
+	htmtap_table_init(&records->table, records->table.sites, HTMTAP_MAX_SITES);
 	records->emitter->whole = records->whole;
 	return records;
 }
@@ -136,7 +171,7 @@ void htmtap_records_free(struct htmtap_records *records)
 {
 	if (!records)
 		return;
-	kvfree(records->sites.all);
+	kvfree(records->table.sites);
 	kfree(records->decoder);
 	htmtap_pages_free(records->pages);
 	kvfree(records);

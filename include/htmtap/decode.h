@@ -11,29 +11,29 @@
 #define HTMTAP_DECODE_H
 
 #include "abi.h"
-#include "site_table.h"
+#include "run_table.h"
 
 /* The most that one call takes. What it decodes to fits one batch. */
 #define HTMTAP_FEED_BYTES 16384
 
 struct htmtap_decoder;
 
-/* Embed it. Before each call, the sites must fit a batch. */
+/* Embed it. Before each call, the table must fit a batch. */
 struct htmtap_output {
-	struct htmtap_sites *sites;
+	struct htmtap_table *table;
 	/* Room for HTMTAP_STEPS and HTMTAP_ADDRESSES. Each call starts at the front. */
-	struct htmtap_step *steps;
+	struct htmtap_visit *visits;
 	struct htmtap_address *addresses;
 	__u64 *cycles;
 
 	/* These come in stream order. The first result that is not 0 stays in `status`. */
-	int (*emit)(struct htmtap_output *out, const struct htmtap_batch *batch);
+	int (*emit)(struct htmtap_output *out, const struct htmtap_visits *visits);
 	int (*notify)(struct htmtap_output *out, const struct htmtap_notice *notice);
 	int (*context)(struct htmtap_output *out, const struct htmtap_context *context);
 	int status;
 
 	/* How much of the room the last call used */
-	__u32 step_count;
+	__u32 visit_count;
 	__u32 address_count;
 };
 

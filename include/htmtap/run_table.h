@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Folds steps into runs. A run is instructions in a straight line, up to a taken branch, and
- * a visit is one execution of a run.
+ * Gives sites and runs their numbers, from 0 up. The module and the reader both have this code.
+ *
+ * A run is instructions in a straight line, up to a taken branch, and a visit is one execution of
+ * a run.
  *
  *	visits[]	run  seq  data		runs
  *			  5    0     1		5	sites 17, 18, 19
@@ -11,15 +13,24 @@
 #ifndef HTMTAP_RUN_TABLE_H
 #define HTMTAP_RUN_TABLE_H
 
+#include "hash_index.h"
 #include "site.h"
 
 /* A longer line is several runs, so that one word has a bit for each site. */
 #define HTMTAP_RUN_SITES 32
+/* The most sites that one batch can add, used or not. It adds no more runs. */
+#define HTMTAP_BATCH_SITES (2 * HTMTAP_STEPS)
+
+struct htmtap_run {
+	__u32 first; /* its sites' numbers are so far into members[] */
+	__u16 length;
+	__u16 accesses; /* the entries of addresses[] that a visit has */
+};
 
 struct htmtap_visit {
 	__u32 run;
 	__u16 seq;  /* of its first record, from the batch's. The others follow without a skip. */
-	__u16 data; /* the index of its first address, if it has any */
+	__u16 data; /* the index of its first address, or else of the next visit's */
 };
 
 /* As struct htmtap_batch. All records of a visit have the same cycles. */
@@ -32,30 +43,72 @@ struct htmtap_visits {
 	__u32 count;
 	__u16 first_address;
 	__u16 end_address;
+	__u32 records;
 };
 
-/* Gives runs their numbers, from 0 up. They are paths in a tree of sites. */
-struct htmtap_runs {
-	struct htmtap_run_node *nodes;
-	__u32 node_count;
-	__u32 capacity;
-	__u32 count;
-	__u32 *last_nodes; /* by run */
-	__u32 *roots;	   /* by site */
-	__u32 *index;	   /* of the other nodes, by parent and site */
+/* The decoder's memory of which words gave which run. It empties itself when it is full. */
+struct htmtap_run_cache {
+	__u64 *words;
+	__u32 used;
+	struct htmtap_index index;
 };
 
-/* @capacity is that of the sites. */
-size_t htmtap_runs_size(__u32 capacity);
-/* @memory is that many zeros. */
-void htmtap_runs_init(struct htmtap_runs *runs, void *memory, __u32 capacity);
-void htmtap_runs_clear(struct htmtap_runs *runs);
-bool htmtap_runs_fit_batch(const struct htmtap_runs *runs);
+#define HTMTAP_CACHE_WORDS_PER_SITE 4
+#define HTMTAP_SITES_PER_CACHED_RUN 2
 
-/* @room is for HTMTAP_STEPS visits. The cycles of @batch move up to their visits' places. */
-struct htmtap_visits htmtap_runs_fold(struct htmtap_runs *runs, const struct htmtap_site *sites,
-				      const struct htmtap_batch *batch, struct htmtap_visit *room);
-/* Sets the numbers of the sites of @run, and returns how many there are. */
-__u32 htmtap_runs_sites(const struct htmtap_runs *runs, __u32 run, __u32 sites[HTMTAP_RUN_SITES]);
+struct htmtap_table {
+	struct htmtap_site *sites; /* the owner may fill in the logical address and facts of each */
+	struct htmtap_run *runs;
+	__u32 *members;
+	__u32 site_count;
+	__u32 run_count;
+	__u32 member_count;
+	__u32 capacity;	  /* of sites, and of runs */
+	__u32 generation; /* grows whenever the numbers start again */
+
+	struct htmtap_index site_index;
+	struct htmtap_index run_index;
+	struct htmtap_run_cache cache;
+};
+
+/* @capacity is a power of two, and more than HTMTAP_BATCH_SITES. */
+size_t htmtap_table_size(__u32 capacity);
+/* @memory is that many zeros, aligned to 8. It begins with the sites. */
+void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity);
+/* Goes on in such @memory, with a greater @capacity. The numbers keep their meaning. */
+void htmtap_table_move(struct htmtap_table *table, void *memory, __u32 capacity);
+void htmtap_table_clear(struct htmtap_table *table);
+/* Whether it has room for all that so many @batches can add */
+bool htmtap_table_fits(const struct htmtap_table *table, __u32 batches);
+
+/* The number of @site, which is added if it is new. Its logical address and facts do not count. */
+__u32 htmtap_site_find(struct htmtap_table *table, const struct htmtap_site *site);
+/* The same without a look: @site gets a number that htmtap_site_find() never gives. */
+__u32 htmtap_site_add(struct htmtap_table *table, const struct htmtap_site *site);
+/* The number of the run that has these @sites, which is added if it is new */
+__u32 htmtap_run_find(struct htmtap_table *table, const __u32 *sites, __u32 length);
+
+HTMTAP_INLINE const __u32 *htmtap_run_sites(const struct htmtap_table *table, __u32 run)
+{
+	return table->members + table->runs[run].first;
+}
+
+/* Record @index of visit @number, in full */
+struct htmtap_record htmtap_visit_record(const struct htmtap_table *table,
+					 const struct htmtap_visits *visits, __u32 number,
+					 __u32 index);
+
+/* Folds records into visits, one by one. Set the first two, with room for a batch. */
+struct htmtap_folder {
+	struct htmtap_table *table;
+	struct htmtap_visits visits;
+	__u32 length; /* of the run that is open. Its visit is not counted yet. */
+	__u32 sites[HTMTAP_RUN_SITES];
+};
+
+/* Returns the index of the first of the site's addresses, for the caller to set. */
+__u32 htmtap_folder_add(struct htmtap_folder *folder, __u32 site, __u64 seq, __u64 cycles);
+/* Ends the open run, if there is one. */
+void htmtap_folder_close(struct htmtap_folder *folder);
 
 #endif

@@ -419,19 +419,24 @@ void htmtap_decode_word(struct htmtap_decoder *dec, __u64 word)
 	dec->progress.offset += 8;
 }
 
-bool htmtap_decode_at_rest(const struct htmtap_decoder *dec)
+bool htmtap_decode_between(const struct htmtap_decoder *dec)
 {
 	return dec->expect == HTMTAP_EXPECT_HEAD && !dec->zeros && !dec->padded && !dec->odd &&
 	       !dec->garbage.count && !dec->full.count && !dec->partial_size &&
-	       !dec->progress.complete && dec->holding && dec->flow != HTMTAP_FLOW_NONE &&
-	       !dec->walks.waiting && !dec->displaced.running && dec->line.known &&
+	       !dec->progress.complete && !dec->walks.waiting && !dec->displaced.running &&
+	       dec->line.known;
+}
+
+bool htmtap_decode_at_rest(const struct htmtap_decoder *dec)
+{
+	return htmtap_decode_between(dec) && dec->holding && dec->flow != HTMTAP_FLOW_NONE &&
 	       dec->last_state && htmtap_state_plain(dec->last_state);
 }
 
 /* Returns how many bytes it used. */
 static size_t decode_some(struct htmtap_decoder *dec, const __u8 *in, size_t size)
 {
-	size_t run = htmtap_decode_at_rest(dec) ? htmtap_decode_run(dec, in, size) : 0;
+	size_t run = htmtap_decode_between(dec) ? htmtap_decode_runs(dec, in, size) : 0;
 
 	dec->progress.offset += run;
 	if (run)
@@ -452,10 +457,10 @@ size_t htmtap_decoder_feed(struct htmtap_decoder *dec, struct htmtap_output *out
 {
 	size_t done = 0, enough = size;
 
-	/* The call then ends between two records, and the next one need not begin word by word. */
+	/* The call then ends between two runs, and the next one need not begin word by word. */
 	if (size > HTMTAP_FEED_BYTES) {
 		size = HTMTAP_FEED_BYTES;
-		enough = size - HTMTAP_RUN_LOOKAHEAD + 1;
+		enough = size - HTMTAP_RUN_BYTES;
 	}
 	htmtap_output_begin(dec, out);
 	while (done < enough && !dec->progress.complete && !out->status)

@@ -54,7 +54,7 @@ static void displaced_put_back(struct htmtap_decoder *dec)
 {
 	struct htmtap_displacement *entry = &dec->displaced.entries[dec->displaced.running - 1];
 
-	dec->open.site = htmtap_insn_site(&(struct htmtap_address){}, 0);
+	htmtap_insn_site(&dec->open.site, &(struct htmtap_address){}, 0);
 	dec->open.site.mode = HTMTAP_MODE_USER;
 	dec->open.site.insn = entry->mark.insn;
 	dec->open.site.ip = entry->ip;

@@ -8,8 +8,9 @@
 void htmtap_output_begin(struct htmtap_decoder *dec, struct htmtap_output *out)
 {
 	dec->out = out;
-	dec->batch = (struct htmtap_batch){
-		.steps = out->steps,
+	dec->folder.table = out->table;
+	dec->folder.visits = (struct htmtap_visits){
+		.all = out->visits,
 		.addresses = out->addresses,
 		.first_seq = dec->progress.seq - SEQ_BEHIND,
 		.first_address = 1,
@@ -20,26 +21,37 @@ void htmtap_output_begin(struct htmtap_decoder *dec, struct htmtap_output *out)
 
 static void output_emit(struct htmtap_decoder *dec)
 {
-	struct htmtap_batch *batch = &dec->batch;
+	struct htmtap_visits *visits = &dec->folder.visits;
 	struct htmtap_output *out = dec->out;
 	int status;
 
-	if (!out || !batch->count)
+	if (!out || !visits->records)
 		return;
-	status = out->emit(out, batch);
+	htmtap_folder_close(&dec->folder);
+	status = out->emit(out, visits);
 	out->status = out->status ?: status;
-	batch->steps += batch->count;
-	if (batch->cycles)
-		batch->cycles += batch->count;
-	batch->count = 0;
-	batch->first_address = batch->end_address;
+	visits->all += visits->count;
+	if (visits->cycles)
+		visits->cycles += visits->count;
+	visits->count = visits->records = 0;
+	visits->first_address = visits->end_address;
+}
+
+void htmtap_output_time(struct htmtap_decoder *dec, bool timed)
+{
+	struct htmtap_visits *visits = &dec->folder.visits;
+
+	if (!timed == !visits->cycles)
+		return;
+	output_emit(dec);
+	visits->cycles = timed ? dec->out->cycles + (visits->all - dec->out->visits) : NULL;
 }
 
 void htmtap_output_end(struct htmtap_decoder *dec)
 {
 	output_emit(dec);
-	dec->out->step_count = dec->batch.steps - dec->out->steps;
-	dec->out->address_count = dec->batch.end_address;
+	dec->out->visit_count = dec->folder.visits.all - dec->out->visits;
+	dec->out->address_count = dec->folder.visits.end_address;
 	dec->out = NULL;
 }
 
@@ -52,30 +64,20 @@ static __u8 insn_parts(const struct htmtap_insn *insn)
 
 void htmtap_insn_put(struct htmtap_decoder *dec, const struct htmtap_insn *insn)
 {
-	struct htmtap_batch *batch = &dec->batch;
-	struct htmtap_output *out = dec->out;
 	struct htmtap_site site = insn->site;
+	__u32 data;
 
-	if (!out)
+	if (!dec->out)
 		return;
-	/* All of a batch has cycles, or none of it. */
-	if (!insn->timed != !batch->cycles) {
-		output_emit(dec);
-		batch->cycles = insn->timed ? out->cycles + (batch->steps - out->steps) : NULL;
-	}
-	if (batch->cycles)
-		batch->cycles[batch->count] = insn->cycles;
+	htmtap_output_time(dec, insn->timed);
 	site.parts = insn_parts(insn);
-	batch->steps[batch->count++] = (struct htmtap_step){
-		.site = htmtap_sites_find(out->sites, &site),
-		.seq = insn->seq - batch->first_seq,
-		.data = site.parts ? batch->end_address : 0,
-	};
+	data = htmtap_folder_add(&dec->folder, htmtap_site_find(dec->out->table, &site), insn->seq,
+				 insn->cycles);
 	for (int i = 0; i < site.parts; i++)
-		batch->addresses[batch->end_address++] = insn->data[i];
+		dec->out->addresses[data + i] = insn->data[i];
 }
 
-static void insn_release(struct htmtap_decoder *dec)
+void htmtap_insn_release(struct htmtap_decoder *dec)
 {
 	if (dec->holding)
 		htmtap_insn_put(dec, &dec->last);
@@ -84,7 +86,7 @@ static void insn_release(struct htmtap_decoder *dec)
 
 void htmtap_insn_flush(struct htmtap_decoder *dec)
 {
-	insn_release(dec);
+	htmtap_insn_release(dec);
 	output_emit(dec);
 }
 
@@ -103,11 +105,11 @@ void htmtap_insn_forget(struct htmtap_decoder *dec)
 	__builtin_memset(&dec->displaced, 0, sizeof(dec->displaced));
 }
 
-struct htmtap_site htmtap_insn_site(const struct htmtap_address *line, __u64 head)
+void htmtap_insn_site(struct htmtap_site *site, const struct htmtap_address *line, __u64 head)
 {
 	__u64 offset = line->known ? htmtap_head_offset(head) : 0;
 
-	return (struct htmtap_site){
+	*site = (struct htmtap_site){
 		.type = HTMTAP_INSN,
 		.flags = HTMTAP_HAS_INSN,
 		.insn = head >> 32,
@@ -118,12 +120,12 @@ struct htmtap_site htmtap_insn_site(const struct htmtap_address *line, __u64 hea
 void htmtap_insn_open(struct htmtap_decoder *dec)
 {
 	dec->open = (struct htmtap_insn){
-		.site = htmtap_insn_site(&dec->line, dec->head),
 		.head = dec->head,
 		.timed = dec->timed,
 		.seq = dec->progress.seq++,
 		.cycles = dec->progress.cycles,
 	};
+	htmtap_insn_site(&dec->open.site, &dec->line, dec->head);
 }
 
 /* A mark follows the load that completes it, and has that load's position. */
@@ -139,7 +141,7 @@ static void insn_feed_mark(struct htmtap_decoder *dec)
 
 	if (!htmtap_marks_feed(&dec->marks, load, &mark.data[0].ea))
 		return;
-	insn_release(dec);
+	htmtap_insn_release(dec);
 	htmtap_insn_put(dec, &mark);
 }
 
@@ -151,7 +153,7 @@ void htmtap_insn_hold(struct htmtap_decoder *dec)
 	if (dec->flow != HTMTAP_FLOW_NONE &&
 	    !htmtap_branch_settle(&dec->last.site, dec->flow, site, same_state))
 		site->flags |= HTMTAP_DIVERTED;
-	insn_release(dec);
+	htmtap_insn_release(dec);
 
 	dec->flow = htmtap_branch_decode(site, dec->open.head);
 	if (!site->ip.known)

@@ -115,26 +115,32 @@ struct htmtap_decoder {
 
 	/* During a call. Without an output, instructions are dropped. */
 	struct htmtap_output *out;
-	struct htmtap_batch batch; /* what has not been emitted */
+	struct htmtap_folder folder; /* what has not been emitted */
 
 	struct htmtap_walk_reader walks; /* last, as htmtap_decoder_join() copies all before it */
 };
 
 /* decode.c */
 void htmtap_decode_word(struct htmtap_decoder *dec, __u64 word);
-/* Whether it stands between records, behind a sound instruction that had an address */
+/* Whether it stands between sound records, knows the line, and has nothing pending */
+bool htmtap_decode_between(const struct htmtap_decoder *dec);
+/* The same, and it holds an instruction that had an address */
 bool htmtap_decode_at_rest(const struct htmtap_decoder *dec);
 
 /* decode_insn.c */
 void htmtap_output_begin(struct htmtap_decoder *dec, struct htmtap_output *out);
 void htmtap_output_end(struct htmtap_decoder *dec);
-/* The site of the instruction that @head opens in @line, without its mode and its outcome */
-struct htmtap_site htmtap_insn_site(const struct htmtap_address *line, __u64 head);
+/* Begins another batch unless this one is @timed too: all of a batch has cycles, or none of it. */
+void htmtap_output_time(struct htmtap_decoder *dec, bool timed);
+/* Sets @site to the instruction that @head opens in @line, without its mode and its outcome. */
+void htmtap_insn_site(struct htmtap_site *site, const struct htmtap_address *line, __u64 head);
 void htmtap_insn_open(struct htmtap_decoder *dec);
 void htmtap_insn_close(struct htmtap_decoder *dec);
 /* Settles the last instruction from the open one, which takes its place. */
 void htmtap_insn_hold(struct htmtap_decoder *dec);
 void htmtap_insn_put(struct htmtap_decoder *dec, const struct htmtap_insn *insn);
+/* Puts the last instruction into the batch, if it is held. */
+void htmtap_insn_release(struct htmtap_decoder *dec);
 /* Emits every instruction. Whatever comes next did not follow them. */
 void htmtap_insn_break(struct htmtap_decoder *dec);
 /* The same, but what comes next does follow them. */
@@ -143,12 +149,11 @@ void htmtap_insn_flush(struct htmtap_decoder *dec);
 void htmtap_insn_forget(struct htmtap_decoder *dec);
 
 /* decode_run.c */
-#define HTMTAP_RUN_LOOKAHEAD 40 /* an instruction with a prefix and an access */
-size_t htmtap_run_cache_size(__u32 capacity);
-void htmtap_run_cache_init(struct htmtap_run_cache *cache, __u32 capacity);
-void htmtap_run_cache_clear(struct htmtap_run_cache *cache);
-/* For a decoder at rest. Returns how many bytes it used. */
-size_t htmtap_decode_run(struct htmtap_decoder *dec, const __u8 *in, size_t size);
+#define HTMTAP_RECORD_BYTES 40 /* an instruction with a prefix and an access */
+/* The longest run, with an address record for each instruction, and the instruction after it */
+#define HTMTAP_RUN_BYTES ((HTMTAP_RUN_SITES + 1) * (HTMTAP_RECORD_BYTES + 24))
+/* For a decoder between records. Returns how many bytes it used. */
+size_t htmtap_decode_runs(struct htmtap_decoder *dec, const __u8 *in, size_t size);
 
 /* decode_branch.c */
 /* Restores the word of @site, which @head opened. Returns what is left to settle. */

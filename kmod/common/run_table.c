@@ -1,156 +1,140 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <htmtap/run_table.h>
 
-/* A trace can be made to collide. After so many probes, a node simply gets a second number. */
-#define MAX_PROBES 64
-#define NODES_PER_SITE 2
+#define MEMBERS_PER_SITE 4
+#define GROUP_BYTES 64
+/* The bits of a hash that can choose a slot */
+#define SLOT_BITS 0x3fffffU
 
-/* Node 0 stands for none. A run's nodes are made in a row, so a child is mostly the next node. */
-struct htmtap_run_node {
-	__u32 site;
-	__u32 parent;
-	__u32 other;	    /* the child that was last looked up */
-	__u32 run_plus_one; /* if a run has ended here */
-	__u8 length;
-	bool ends; /* every run does */
-};
-
-static __u32 runs_most_nodes(__u32 capacity)
+/* Takes @size bytes off *@memory. */
+static void *carve(__u8 **memory, size_t size)
 {
-	return NODES_PER_SITE * capacity;
+	*memory += size;
+	return *memory - size;
 }
 
-/* The index lacks the nodes that follow their parents, so it stays nearly empty. */
-size_t htmtap_runs_size(__u32 capacity)
+size_t htmtap_table_size(__u32 capacity)
 {
-	return runs_most_nodes(capacity) * sizeof(struct htmtap_run_node) +
-	       4 * capacity * sizeof(__u32);
+	return capacity * (sizeof(struct htmtap_site) + sizeof(struct htmtap_run) +
+			   MEMBERS_PER_SITE * sizeof(__u32) +
+			   HTMTAP_CACHE_WORDS_PER_SITE * sizeof(__u64)) +
+	       2 * htmtap_index_size(capacity) +
+	       htmtap_index_size(capacity / HTMTAP_SITES_PER_CACHED_RUN);
 }
 
-void htmtap_runs_init(struct htmtap_runs *runs, void *memory, __u32 capacity)
+void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity)
 {
-	*runs = (struct htmtap_runs){ .nodes = memory, .node_count = 1, .capacity = capacity };
-	runs->last_nodes = (__u32 *)(runs->nodes + runs_most_nodes(capacity));
-	runs->roots = runs->last_nodes + capacity;
-	runs->index = runs->roots + capacity;
+	__u8 *rest = memory;
+
+	*table = (struct htmtap_table){ .capacity = capacity };
+	table->sites = carve(&rest, capacity * sizeof(struct htmtap_site));
+	table->runs = carve(&rest, capacity * sizeof(struct htmtap_run));
+	table->members = carve(&rest, capacity * sizeof(__u32) * MEMBERS_PER_SITE);
+	table->cache.words = carve(&rest, capacity * sizeof(__u64) * HTMTAP_CACHE_WORDS_PER_SITE);
+	htmtap_index_init(&table->site_index, carve(&rest, htmtap_index_size(capacity)));
+	htmtap_index_init(&table->run_index, carve(&rest, htmtap_index_size(capacity)));
+	htmtap_index_init(&table->cache.index, rest);
 }
 
-void htmtap_runs_clear(struct htmtap_runs *runs)
+void htmtap_table_move(struct htmtap_table *table, void *memory, __u32 capacity)
 {
-	__builtin_memset(runs->nodes, 0, runs->node_count * sizeof(*runs->nodes));
-	__builtin_memset(runs->roots, 0, 3 * runs->capacity * sizeof(__u32));
-	runs->node_count = 1;
-	runs->count = 0;
+	const struct htmtap_table old = *table;
+
+	htmtap_table_init(table, memory, capacity);
+	table->site_count = old.site_count;
+	table->run_count = old.run_count;
+	table->member_count = old.member_count;
+	table->generation = old.generation;
+	table->cache.used = old.cache.used;
+	__builtin_memcpy(table->sites, old.sites, old.site_count * sizeof(*old.sites));
+	__builtin_memcpy(table->runs, old.runs, old.run_count * sizeof(*old.runs));
+	__builtin_memcpy(table->members, old.members, old.member_count * sizeof(*old.members));
+	__builtin_memcpy(table->cache.words, old.cache.words, old.cache.used * sizeof(__u64));
+	htmtap_index_copy(&table->site_index, &old.site_index);
+	htmtap_index_copy(&table->run_index, &old.run_index);
+	htmtap_index_copy(&table->cache.index, &old.cache.index);
 }
 
-bool htmtap_runs_fit_batch(const struct htmtap_runs *runs)
+void htmtap_table_clear(struct htmtap_table *table)
 {
-	return runs->node_count + HTMTAP_STEPS < runs_most_nodes(runs->capacity) &&
-	       runs->count + HTMTAP_STEPS <= runs->capacity;
+	table->site_count = table->run_count = table->member_count = table->cache.used = 0;
+	table->generation++;
+	htmtap_index_clear(&table->site_index);
+	htmtap_index_clear(&table->run_index);
+	htmtap_index_clear(&table->cache.index);
 }
 
-static bool site_is_code(const struct htmtap_site *site)
+bool htmtap_table_fits(const struct htmtap_table *table, __u32 batches)
 {
-	return site->type == HTMTAP_INSN && site->ip.known & HTMTAP_HAS_EA;
+	__u32 most = batches * HTMTAP_BATCH_SITES;
+
+	return table->site_count + most <= table->capacity &&
+	       table->run_count + most <= table->capacity &&
+	       table->member_count + most <= MEMBERS_PER_SITE * table->capacity;
 }
 
-static __u32 runs_add_node(struct htmtap_runs *runs, const struct htmtap_site *sites, __u32 parent,
-			   __u32 site)
+HTMTAP_INLINE __u64 site_shape(const struct htmtap_site *site)
 {
-	__u8 length = runs->nodes[parent].length + 1;
-
-	runs->nodes[runs->node_count] = (struct htmtap_run_node){
-		.site = site,
-		.parent = parent,
-		.length = length,
-		.ends = length == HTMTAP_RUN_SITES || sites[site].flags & HTMTAP_TAKEN ||
-			!site_is_code(&sites[site]),
-	};
-	return runs->node_count++;
+	return (__u64)site->tag << 44 | (__u64)site->walk_reads << 36 |
+	       (__u64)(site->ip.known & HTMTAP_TRACED) << 34 | (__u64)site->parts << 32 |
+	       (site->flags & HTMTAP_SITE_FLAGS) << 16 | site->mode << 8 | site->type;
 }
 
-/* 0 if @site begins another run */
-static __attribute__((__noinline__)) __u32
-runs_find_child(struct htmtap_runs *runs, const struct htmtap_site *sites, __u32 parent, __u32 site)
+HTMTAP_INLINE bool site_equal(const struct htmtap_site *a, const struct htmtap_site *b)
 {
-	__u32 mask = 2 * runs->capacity - 1, slot = htmtap_hash(parent, site) >> 32 & mask;
+	return a->ip.ea == b->ip.ea && a->ip.phys == b->ip.phys && a->insn == b->insn &&
+	       a->target == b->target && site_shape(a) == site_shape(b);
+}
 
-	for (int probe = 0; probe < MAX_PROBES && runs->index[slot]; probe++) {
-		const struct htmtap_run_node *node = &runs->nodes[runs->index[slot]];
+/* Code runs in sequence, so the sites of a few instructions in a row get slots side by side. */
+static __u32 site_hash(const struct htmtap_site *site)
+{
+	__u32 whole = htmtap_hash(htmtap_hash(site->ip.phys, site->target) + site->ip.ea,
+				  site->insn ^ site_shape(site) << 4) >>
+		      32;
+	__u64 group =
+		htmtap_hash(site->ip.phys / GROUP_BYTES, site->target ^ (__u64)site->tag << 48);
+	__u32 slot = (htmtap_hash(group, site->ip.ea / GROUP_BYTES) >> 32) +
+		     site->ip.ea % GROUP_BYTES / 2;
 
-		if (node->parent == parent && node->site == site)
-			return runs->index[slot];
-		slot = (slot + 1) & mask;
+	return site->ip.known ? (whole & ~SLOT_BITS) | (slot & SLOT_BITS) : whole;
+}
+
+__u32 htmtap_site_add(struct htmtap_table *table, const struct htmtap_site *site)
+{
+	table->sites[table->site_count] = *site;
+	return table->site_count++;
+}
+
+__u32 htmtap_site_find(struct htmtap_table *table, const struct htmtap_site *site)
+{
+	__u32 hash = site_hash(site), probe = 0, value;
+
+	while ((value = htmtap_index_next(&table->site_index, hash, &probe)))
+		if (site_equal(&table->sites[value - 1], site))
+			return value - 1;
+	htmtap_index_add(&table->site_index, hash, table->site_count + 1);
+	return htmtap_site_add(table, site);
+}
+
+__u32 htmtap_run_find(struct htmtap_table *table, const __u32 *sites, __u32 length)
+{
+	struct htmtap_run *run = &table->runs[table->run_count];
+	__u32 probe = 0, value;
+	__u64 hash = 0;
+
+	for (__u32 i = 0; i < length; i++)
+		hash = htmtap_hash(hash, sites[i] + 1);
+	while ((value = htmtap_index_next(&table->run_index, hash >> 32, &probe)))
+		if (table->runs[value - 1].length == length &&
+		    !__builtin_memcmp(htmtap_run_sites(table, value - 1), sites,
+				      length * sizeof(*sites)))
+			return value - 1;
+	*run = (struct htmtap_run){ table->member_count, length };
+	for (__u32 i = 0; i < length; i++) {
+		table->members[table->member_count++] = sites[i];
+		run->accesses += table->sites[sites[i]].parts;
 	}
-	if (sites[site].flags & HTMTAP_DIVERTED || !site_is_code(&sites[site]))
-		return 0;
-	if (runs->node_count != parent + 1)
-		runs->index[slot] = runs->node_count;
-	return runs_add_node(runs, sites, parent, site);
-}
-
-static __u32 runs_number(struct htmtap_runs *runs, __u32 last_node)
-{
-	struct htmtap_run_node *node = &runs->nodes[last_node];
-
-	if (htmtap_unlikely(!node->run_plus_one)) {
-		runs->last_nodes[runs->count] = last_node;
-		node->run_plus_one = ++runs->count;
-	}
-	return node->run_plus_one - 1;
-}
-
-HTMTAP_INLINE bool step_follows(const struct htmtap_batch *batch, __u32 index)
-{
-	return batch->steps[index].seq == batch->steps[index - 1].seq + 1 &&
-	       (!batch->cycles || batch->cycles[index] == batch->cycles[index - 1]);
-}
-
-struct htmtap_visits htmtap_runs_fold(struct htmtap_runs *runs, const struct htmtap_site *sites,
-				      const struct htmtap_batch *batch, struct htmtap_visit *room)
-{
-	struct htmtap_run_node *nodes = runs->nodes;
-	const struct htmtap_batch from = *batch;
-	__u32 count = 0;
-
-	for (__u32 i = 0; i < from.count; count++) {
-		const struct htmtap_step first = from.steps[i];
-		__u32 node = runs->roots[first.site];
-		__u16 data = first.data - 1; /* none is the greatest */
-
-		if (htmtap_unlikely(!node))
-			node = runs->roots[first.site] = runs_add_node(runs, sites, 0, first.site);
-		for (i++; i < from.count && !nodes[node].ends && step_follows(&from, i); i++) {
-			__u32 site = from.steps[i].site, child = node + 1;
-			__u16 own = from.steps[i].data - 1;
-
-			if (nodes[child].site != site || nodes[child].parent != node) {
-				child = nodes[node].other;
-				if (!child || nodes[child].site != site)
-					child = nodes[node].other =
-						runs_find_child(runs, sites, node, site);
-			}
-			if (htmtap_unlikely(!child))
-				break;
-			node = child;
-			data = own < data ? own : data;
-		}
-		if (from.cycles)
-			from.cycles[count] = from.cycles[i - 1];
-		room[count] = (struct htmtap_visit){ runs_number(runs, node), first.seq, data + 1 };
-	}
-	return (struct htmtap_visits){
-		room,  from.addresses,	   from.cycles,	    from.first_seq, from.first_cycle,
-		count, from.first_address, from.end_address
-	};
-}
-
-__u32 htmtap_runs_sites(const struct htmtap_runs *runs, __u32 run, __u32 sites[HTMTAP_RUN_SITES])
-{
-	const struct htmtap_run_node *node = &runs->nodes[runs->last_nodes[run]];
-	__u32 length = node->length;
-
-	for (; node->length; node = &runs->nodes[node->parent])
-		sites[node->length - 1] = node->site;
-	return length;
+	htmtap_index_add(&table->run_index, hash >> 32, ++table->run_count);
+	return table->run_count - 1;
 }

@@ -20,12 +20,13 @@ struct collector {
 static inline int collect(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	batch_for_each(rec, batch) {
-		struct htmtap_address addresses[] = { {}, *rec.addr, *record_addr2(&rec) };
+		struct htmtap_address addresses[] = { *rec.addr, *record_addr2(&rec) };
 		__u64 cycles = batch->cycles ? record_cycles(batch, &rec) : 0;
-		struct htmtap_batch steps = { &(struct htmtap_step){ .data = 1 }, addresses,
-					      .cycles = batch->cycles ? &cycles : NULL,
-					      .first_seq = rec.seq };
-		struct collected one = { htmtap_batch_record(&steps, rec.site, 0), *rec.names,
+		struct htmtap_site site = *rec.site;
+		struct htmtap_table table = { &site, &(struct htmtap_run){}, &(__u32){ 0 } };
+		struct htmtap_visits visits = { &(struct htmtap_visit){}, addresses,
+						batch->cycles ? &cycles : NULL, rec.seq };
+		struct collected one = { htmtap_visit_record(&table, &visits, 0, 0), *rec.names,
 					 *rec.data };
 
 		g_array_append_val(((struct collector *)consumer)->all, one);

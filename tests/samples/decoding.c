@@ -8,13 +8,13 @@
 #define SITES 16384
 #define PIECE 1000 /* bytes, so that words are split */
 
-static struct htmtap_step steps[HTMTAP_STEPS];
+static struct htmtap_visit visits[HTMTAP_STEPS];
 static struct htmtap_address addresses[HTMTAP_ADDRESSES];
 static __u64 cycles[HTMTAP_STEPS];
 
-static int print_batch(struct htmtap_output *out, const struct htmtap_batch *batch)
+static int print_batch(struct htmtap_output *out, const struct htmtap_visits *batch)
 {
-	return printf("%u records\n", batch->count) < 0;
+	return printf("%u records\n", batch->records) < 0;
 }
 
 static int print_notice(struct htmtap_output *out, const struct htmtap_notice *notice)
@@ -25,12 +25,12 @@ static int print_notice(struct htmtap_output *out, const struct htmtap_notice *n
 int main(void)
 {
 	struct htmtap_decoder *decoder = malloc(htmtap_decoder_size());
-	struct htmtap_sites sites;
-	struct htmtap_output out = { &sites, steps, addresses, cycles, print_batch, print_notice };
+	struct htmtap_table table;
+	struct htmtap_output out = { &table, visits, addresses, cycles, print_batch, print_notice };
 	__u8 piece[PIECE];
 	size_t size;
 
-	htmtap_sites_init(&sites, calloc(1, htmtap_sites_size(SITES)), SITES);
+	htmtap_table_init(&table, calloc(1, htmtap_table_size(SITES)), SITES);
 	htmtap_decoder_init(decoder);
 	while ((size = fread(piece, 1, sizeof(piece), stdin)))
 		htmtap_decoder_feed(decoder, &out, piece, size);

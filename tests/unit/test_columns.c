@@ -121,7 +121,8 @@ static void write_records(struct stream *stream, struct collected *put)
 		put[i] = now;
 		builder_add_record(&builder, &now.rec, &now.code);
 		if (now.rec.addr.known)
-			builder.data[builder.steps.steps[builder.steps.count - 1].data] = now.data;
+			builder.data[builder.folder.visits.end_address -
+				     site_of_record(&now.rec).parts] = now.data;
 	}
 	g_assert_cmpint(builder_flush(&builder), ==, 0);
 }

@@ -59,18 +59,20 @@ static void trace_free(struct trace *trace)
 struct decoding {
 	struct htmtap_output out;
 	struct decoded got;
-	struct htmtap_sites sites;
-	struct htmtap_step steps[HTMTAP_STEPS];
+	struct htmtap_table table;
+	struct htmtap_visit visits[HTMTAP_STEPS];
 	struct htmtap_address addresses[HTMTAP_ADDRESSES];
 	__u64 cycles[HTMTAP_STEPS];
 };
 
-static int keep_records(struct htmtap_output *out, const struct htmtap_batch *batch)
+static int keep_records(struct htmtap_output *out, const struct htmtap_visits *visits)
 {
-	for (unsigned int i = 0; i < batch->count; i++) {
-		struct htmtap_record rec = htmtap_batch_record(batch, out->sites->all, i);
+	for (unsigned int i = 0; i < visits->count; i++) {
+		for (unsigned int j = 0; j < out->table->runs[visits->all[i].run].length; j++) {
+			struct htmtap_record rec = htmtap_visit_record(out->table, visits, i, j);
 
-		g_array_append_val(((struct decoding *)out)->got.records, rec);
+			g_array_append_val(((struct decoding *)out)->got.records, rec);
+		}
 	}
 	return 0;
 }
@@ -83,8 +85,8 @@ static int keep_notice(struct htmtap_output *out, const struct htmtap_notice *no
 
 static struct htmtap_output *output_of(struct decoding *decoding)
 {
-	if (!htmtap_sites_fit_batch(&decoding->sites))
-		htmtap_sites_clear(&decoding->sites);
+	if (!htmtap_table_fits(&decoding->table, 1))
+		htmtap_table_clear(&decoding->table);
 	return &decoding->out;
 }
 
@@ -92,14 +94,14 @@ static struct htmtap_output *output_of(struct decoding *decoding)
 static struct decoded decode(struct trace *trace, size_t size, size_t most)
 {
 	g_autofree struct htmtap_decoder *dec = g_malloc(htmtap_decoder_size());
-	g_autofree void *memory = g_malloc0(htmtap_sites_size(SITES));
+	g_autofree void *memory = g_malloc0(htmtap_table_size(SITES));
 	g_autofree struct decoding *d = g_new0(struct decoding, 1);
 
-	d->out = (struct htmtap_output){ &d->sites, d->steps,	  d->addresses,
+	d->out = (struct htmtap_output){ &d->table, d->visits,	  d->addresses,
 					 d->cycles, keep_records, keep_notice };
 	d->got = (struct decoded){ g_array_new(FALSE, FALSE, sizeof(struct htmtap_record)),
 				   g_array_new(FALSE, FALSE, sizeof(struct htmtap_notice)) };
-	htmtap_sites_init(&d->sites, memory, SITES);
+	htmtap_table_init(&d->table, memory, SITES);
 	htmtap_decoder_init(dec);
 	for (size_t done = 0, piece; done < size; done += piece) {
 		g_autofree uint8_t *copy = NULL;

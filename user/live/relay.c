@@ -129,9 +129,10 @@ static int relay_end(struct relay *relay, const struct htmtap_window *facts)
 static int relay_sites(struct relay *relay, const struct htmtap_entry *entry)
 {
 	if (!entry->event.total)
-		worker_drop_sites(relay->stream->worker, HTMTAP_MAX_SITES);
+		worker_clear(relay->stream->worker);
+	worker_make_room(relay->stream->worker);
 	for (unsigned int i = 0; i < entry->event.size / sizeof(*entry->sites); i++)
-		htmtap_sites_add(&relay->stream->worker->sites, &entry->sites[i]);
+		htmtap_site_add(&relay->stream->worker->table, &entry->sites[i]);
 	return 0;
 }
 
@@ -139,26 +140,29 @@ static int relay_sites(struct relay *relay, const struct htmtap_entry *entry)
 static int relay_deliver(struct relay *relay, const struct htmtap_packed *packed)
 {
 	struct worker *worker = relay->stream->worker;
-	struct htmtap_batch steps = worker_columns(worker), *records = &steps;
-	struct traced traced;
+	const struct htmtap_step *steps = (const void *)&packed->words[packed->steps_at];
+	const struct htmtap_address *addresses = (const void *)packed->words;
+	bool timed = packed->cycles_at != packed->steps_at;
+	struct htmtap_folder folder = { &worker->table };
 
-	records->first_seq = packed->first_seq;
-	records->first_cycle = packed->first_cycle;
-	records->count = packed->count;
-	records->first_address = packed->first_address;
-	records->end_address = packed->end_address;
-	memcpy(records->addresses + packed->first_address, packed->words,
-	       packed->cycles_at * sizeof(*packed->words));
-	memcpy(records->steps, &packed->words[packed->steps_at],
-	       packed->count * sizeof(*records->steps));
-	if (packed->cycles_at == packed->steps_at)
-		records->cycles = NULL;
-	else
-		memcpy(records->cycles, &packed->words[packed->cycles_at],
-		       packed->count * sizeof(*records->cycles));
-	traced = worker_fold(worker, records);
-	traced.translated = true;
-	return worker_deliver(worker, &traced);
+	worker_make_room(worker);
+	folder.visits = worker_columns(worker);
+	folder.visits.first_seq = packed->first_seq;
+	folder.visits.first_cycle = packed->first_cycle;
+	if (!timed)
+		folder.visits.cycles = NULL;
+	for (unsigned int i = 0; i < packed->count; i++) {
+		unsigned int data =
+			htmtap_folder_add(&folder, steps[i].site, packed->first_seq + steps[i].seq,
+					  timed ? packed->words[packed->cycles_at + i] : 0);
+
+		for (unsigned int part = 0; part < worker->table.sites[steps[i].site].parts; part++)
+			folder.visits.addresses[data + part] =
+				addresses[steps[i].data - packed->first_address + part];
+	}
+	htmtap_folder_close(&folder);
+	return worker_deliver(
+		worker, &(struct traced){ folder.visits, &worker->dictionary, .translated = true });
 }
 
 static int relay_batch(struct relay *relay, const struct htmtap_packed *packed)

@@ -115,9 +115,9 @@ static int pipeline_event(struct stream *stream, const struct event *given)
 	return pipeline->chain.ledger.status;
 }
 
-static int pipeline_queue(struct stream *stream, const struct htmtap_batch *steps)
+static int pipeline_queue(struct stream *stream, const struct htmtap_visits *visits)
 {
-	return pipeline_add(stream, (struct work_item){ WORK_STEPS, .steps = *steps });
+	return pipeline_add(stream, (struct work_item){ WORK_VISITS, .visits = *visits });
 }
 
 static int pipeline_defer(struct stream *stream, deferred_fn *function, void *context,

@@ -141,19 +141,19 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		    worker->trial->first_seq)
 		return 0;
 	if (!worker->trial && pipeline_status(pipeline)) {
-		commit_counts(worker, (struct record_counts){ .filtered = traced->records });
+		commit_counts(worker, (struct record_counts){ .filtered = traced->visits.records });
 		return worker_status(worker);
 	}
 	if (pipeline->planner && !worker->trial && traced->visits.count &&
 	    planner_passes_over(pipeline->planner,
 				traced->visits.first_seq + traced->visits.all->seq)) {
-		commit_counts(worker, (struct record_counts){ .filtered = traced->records,
-							      .rejected = traced->records });
+		commit_counts(worker, (struct record_counts){ .filtered = traced->visits.records,
+							      .rejected = traced->visits.records });
 		return worker_status(worker);
 	}
 	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
-	if (records < traced->records)
-		work_report(base, &(struct damage){}, traced->records - records);
+	if (records < traced->visits.records)
+		work_report(base, &(struct damage){}, traced->visits.records - records);
 	if (batch.count && !(batch.flags & RUN_FOREIGN)) {
 		prepare_part(worker, batch, records, traced->translated);
 		return worker_status(worker);

@@ -225,7 +225,7 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 			  uint64_t map_generation, struct batch *batch)
 {
 	const struct htmtap_visits from = traced->visits;
-	unsigned int selected = 0, flags = 0, records = 0, next = from.first_address;
+	unsigned int selected = 0, flags = 0, records = 0;
 	struct visit *visit = resolver->visits;
 
 	resolver_advance(resolver, traced, map_generation, batch);
@@ -236,12 +236,10 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 		if (htmtap_unlikely(!run) && !(run = resolver_add_run(resolver, traced, given.run)))
 			break;
 		do {
-			next = run->accesses ? given.data : next;
 			if (from.cycles)
 				resolver->cycles[visit - resolver->visits] =
 					from.first_cycle + from.cycles[i];
-			*visit++ = (struct visit){ run, run->kept, given.seq, next };
-			next += run->accesses;
+			*visit++ = (struct visit){ run, run->kept, given.seq, given.data };
 			given.data += run->accesses;
 			given.seq += run->length;
 			records += run->length;

@@ -38,7 +38,7 @@ struct record_counts {
 enum work_kind {
 	WORK_EVENT,
 	WORK_COUNTS,
-	WORK_STEPS,
+	WORK_VISITS,
 	WORK_DEFERRED,
 	WORK_SEGMENT,
 };
@@ -49,7 +49,7 @@ struct work_item {
 	union {
 		struct event event; /* it owns the reason of a damage */
 		struct record_counts counts;
-		struct htmtap_batch steps;
+		struct htmtap_visits visits;
 		struct {
 			deferred_fn *function;
 			void *context;

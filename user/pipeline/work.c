@@ -54,8 +54,6 @@ static void work_segment(struct pipeline_worker *worker, const struct work_item 
 
 static void work_item_run(struct pipeline_worker *worker, const struct work_item *item)
 {
-	struct traced traced;
-
 	worker->place = item->place;
 	worker->running = true;
 	switch (item->kind) {
@@ -67,9 +65,9 @@ static void work_item_run(struct pipeline_worker *worker, const struct work_item
 	case WORK_COUNTS:
 		commit_counts(worker, item->counts);
 		break;
-	case WORK_STEPS:
-		traced = worker_fold(&worker->worker, &item->steps);
-		prepare_deliver(&worker->worker, &traced);
+	case WORK_VISITS:
+		prepare_deliver(&worker->worker,
+				&(struct traced){ item->visits, &worker->worker.dictionary });
 		break;
 	case WORK_DEFERRED:
 		item->deferred.function(&worker->worker, item->deferred.context,
@@ -108,7 +106,7 @@ void work_add(struct pipeline_worker *worker, struct work_item *item)
 		work_item_run(worker, item);
 		return;
 	}
-	worker->borrows |= item->kind == WORK_STEPS || item->kind == WORK_DEFERRED;
+	worker->borrows |= item->kind == WORK_VISITS || item->kind == WORK_DEFERRED;
 	g_array_append_vals(worker->queue, item, 1);
 }
 

@@ -3,25 +3,26 @@
 
 void builder_init(struct builder *builder, struct worker *worker, bool named)
 {
-	*builder = (struct builder){ worker, .named = named };
+	*builder = (struct builder){ worker, { &worker->table }, .named = named };
 }
 
 int builder_flush(struct builder *builder)
 {
-	if (builder->steps.count && !builder->status) {
-		struct traced traced = worker_fold(builder->worker, &builder->steps);
+	struct htmtap_folder *folder = &builder->folder;
 
-		traced.data = builder->data;
-		traced.named = builder->named;
-		builder->status = worker_deliver(builder->worker, &traced);
-	}
-	builder->steps.count = 0;
+	htmtap_folder_close(folder);
+	if (folder->visits.count && !builder->status)
+		builder->status = worker_deliver(builder->worker,
+						 &(struct traced){ folder->visits,
+								   &builder->worker->dictionary,
+								   builder->data, builder->named });
+	folder->visits.count = folder->visits.records = 0;
 	return builder->status;
 }
 
 void builder_restart(struct builder *builder, uint64_t seq, bool timed)
 {
-	struct htmtap_batch *records = &builder->steps;
+	struct htmtap_visits *records = &builder->folder.visits;
 
 	builder_flush(builder);
 	worker_make_room(builder->worker);
@@ -72,8 +73,8 @@ void builder_add_record(struct builder *builder, const struct htmtap_record *rec
 
 	builder_prepare(builder, rec->seq, rec->flags & HTMTAP_HAS_CYCLES);
 	number = worker_site(builder->worker, &site, names);
-	data = builder->steps.addresses +
-	       builder_add(builder, number, site.parts, rec->seq, rec->cycles);
+	data = builder->folder.visits.addresses +
+	       htmtap_folder_add(&builder->folder, number, rec->seq, rec->cycles);
 	data[0] = rec->type == HTMTAP_MARK ? (struct htmtap_address){ .ea = rec->payload }
 					   : address_known(&rec->addr);
 	data[1] = address_known(&rec->addr2);

@@ -7,7 +7,7 @@
 
 struct builder {
 	struct worker *worker;
-	struct htmtap_batch steps;
+	struct htmtap_folder folder;
 	struct data_names *data; /* by address, if the source gives those names */
 	bool named;		 /* it gives those of the sites */
 	int status;		 /* the first that is not 0 */
@@ -20,33 +20,18 @@ int builder_flush(struct builder *builder);
 /* For builder_prepare() */
 void builder_restart(struct builder *builder, uint64_t seq, bool timed);
 
-/* Makes room for a record. Look its site up afterwards. */
+/* Makes room for a record. Then look its site up, and add that to the folder. */
 static inline void builder_prepare(struct builder *builder, uint64_t seq, bool timed)
 {
-	const struct htmtap_batch *records = &builder->steps;
+	const struct htmtap_visits *records = &builder->folder.visits;
 
-	if (htmtap_unlikely(records->count - 1 >= HTMTAP_STEPS - 1 ||
+	if (htmtap_unlikely(records->records - 1 >= HTMTAP_STEPS - 1 ||
 			    records->end_address > HTMTAP_ADDRESSES - 2 ||
 			    seq - records->first_seq > UINT16_MAX || timed == !records->cycles))
 		builder_restart(builder, seq, timed);
 }
 
-/* Returns the index of the first of the site's @parts addresses, for the caller to set. */
-static inline unsigned int builder_add(struct builder *builder, uint32_t site, unsigned int parts,
-				       uint64_t seq, uint64_t cycles)
-{
-	struct htmtap_batch *records = &builder->steps;
-	unsigned int data = records->end_address;
-
-	if (records->cycles)
-		records->cycles[records->count] = cycles;
-	records->steps[records->count++] =
-		(struct htmtap_step){ site, seq - records->first_seq, parts ? data : 0 };
-	records->end_address += parts;
-	return data;
-}
-
-/* The same in one call. @names may be NULL, and of the data none are given. */
+/* All that in one call. @names may be NULL, and of the data none are given. */
 void builder_add_record(struct builder *builder, const struct htmtap_record *rec,
 			const struct code_names *names);
 

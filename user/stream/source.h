@@ -82,7 +82,7 @@ struct segment {
 
 struct stream_ops {
 	int (*event)(struct stream *stream, const struct event *event);
-	int (*queue)(struct stream *stream, const struct htmtap_batch *steps);
+	int (*queue)(struct stream *stream, const struct htmtap_visits *visits);
 	int (*defer)(struct stream *stream, deferred_fn *function, void *context,
 		     struct bytes bytes);
 	void (*open)(struct stream *stream, struct excerpt *excerpt);
@@ -105,10 +105,10 @@ static inline int stream_event(struct stream *stream, const struct event *event)
 	return stream->ops->event(stream, event);
 }
 
-/* Records of the window last begun, without names, in stream->worker's sites and kept columns */
-static inline int stream_queue(struct stream *stream, const struct htmtap_batch *steps)
+/* Records of the window last begun, without names, in stream->worker's table and kept columns */
+static inline int stream_queue(struct stream *stream, const struct htmtap_visits *visits)
 {
-	return stream->ops->queue(stream, steps);
+	return stream->ops->queue(stream, visits);
 }
 
 /* Takes @excerpt over. Its segments follow, each at its place between the events. */

@@ -7,10 +7,9 @@
 #include "base/memory.h"
 
 /* Enough for a piece of a dump, unless it is damaged */
-#define WORKER_STEPS ((size_t)24 * 1024)
+#define WORKER_VISITS ((size_t)24 * 1024)
 #define WORKER_ADDRESSES ((size_t)12 * 1024)
 #define FIRST_SITES (1U << 17)
-/* A table that fills up begins again, so many times as large. */
 #define GROWTH 4
 
 /* It has no padding. */
@@ -33,12 +32,10 @@ static void worker_describe_run(struct dictionary *dictionary, uint32_t number,
 {
 	const struct worker *worker = container_of(dictionary, struct worker, dictionary);
 
-	run->length = htmtap_runs_sites(&worker->runs, number, run->numbers);
-	run->accesses = 0;
-	for (unsigned int i = 0; i < run->length; i++) {
-		run->places[i] = run->numbers[i];
-		run->accesses += worker->sites.all[run->numbers[i]].parts;
-	}
+	run->length = worker->table.runs[number].length;
+	run->accesses = worker->table.runs[number].accesses;
+	for (unsigned int i = 0; i < run->length; i++)
+		run->places[i] = run->numbers[i] = htmtap_run_sites(&worker->table, number)[i];
 }
 
 static const struct given_site *worker_given(const struct worker *worker, uint32_t number)
@@ -51,27 +48,9 @@ static void worker_describe_site(struct dictionary *dictionary, uint32_t number,
 {
 	const struct worker *worker = container_of(dictionary, struct worker, dictionary);
 
-	*site = worker->sites.all[number];
+	*site = worker->table.sites[number];
 	if (site->tag)
 		*names = worker_given(worker, number)->names;
-}
-
-static void worker_renew_runs(struct worker *worker, uint32_t capacity)
-{
-	g_free(worker->runs.nodes);
-	htmtap_runs_init(&worker->runs, g_malloc0(htmtap_runs_size(capacity)), capacity);
-	dictionary_renew(&worker->dictionary);
-}
-
-static void worker_renew_sites(struct worker *worker, uint32_t capacity)
-{
-	uint32_t generation = worker->sites.generation;
-
-	g_free(worker->sites.all);
-	counts_clear(&worker->given);
-	htmtap_sites_init(&worker->sites, table_malloc0(htmtap_sites_size(capacity)), capacity);
-	worker->sites.generation = generation + 1;
-	worker_renew_runs(worker, capacity);
 }
 
 void worker_init(struct worker *worker, struct stream *stream)
@@ -81,79 +60,72 @@ void worker_init(struct worker *worker, struct stream *stream)
 		(struct dictionary){ .run = worker_describe_run, .site = worker_describe_site };
 	counts_init(&worker->given, GIVEN_WORDS, 1);
 	worker->entries = g_array_new(false, false, sizeof(uint32_t));
-	worker_renew_sites(worker, FIRST_SITES);
-	worker->steps = g_new(struct htmtap_step, WORKER_STEPS);
+	htmtap_table_init(&worker->table, table_malloc0(htmtap_table_size(FIRST_SITES)),
+			  FIRST_SITES);
+	dictionary_renew(&worker->dictionary);
+	worker->visits = g_new(struct htmtap_visit, WORKER_VISITS);
 	worker->addresses = g_new(struct htmtap_address, WORKER_ADDRESSES);
-	worker->cycles = g_new(__u64, WORKER_STEPS);
+	worker->cycles = g_new(__u64, WORKER_VISITS);
 }
 
 void worker_release(struct worker *worker)
 {
-	g_free(worker->sites.all);
+	g_free(worker->table.sites);
 	counts_release(&worker->given);
 	g_array_unref(worker->entries);
-	g_free(worker->runs.nodes);
-	g_free(worker->steps);
+	g_free(worker->visits);
 	g_free(worker->addresses);
 	g_free(worker->cycles);
 }
 
 bool worker_has_room(const struct worker *worker)
 {
-	return htmtap_sites_fit_batch(&worker->sites) &&
-	       worker->steps_kept + HTMTAP_STEPS <= WORKER_STEPS &&
+	return htmtap_table_fits(&worker->table, 1) &&
+	       worker->visits_kept + HTMTAP_STEPS <= WORKER_VISITS &&
 	       worker->addresses_kept + HTMTAP_ADDRESSES <= WORKER_ADDRESSES;
 }
 
-struct htmtap_batch worker_columns(const struct worker *worker)
+struct htmtap_visits worker_columns(const struct worker *worker)
 {
 	worker->addresses[worker->addresses_kept] = (struct htmtap_address){};
-	return (struct htmtap_batch){
-		.steps = worker->steps + worker->steps_kept,
+	return (struct htmtap_visits){
+		.all = worker->visits + worker->visits_kept,
 		.addresses = worker->addresses + worker->addresses_kept,
-		.cycles = worker->cycles + worker->steps_kept,
+		.cycles = worker->cycles + worker->visits_kept,
 		.first_address = 1,
 		.end_address = 1,
 	};
 }
 
-void worker_keep(struct worker *worker, size_t steps, size_t addresses)
+void worker_keep(struct worker *worker, size_t visits, size_t addresses)
 {
-	worker->steps_kept += steps;
+	worker->visits_kept += visits;
 	worker->addresses_kept += addresses;
 }
 
 void worker_reuse(struct worker *worker, unsigned int batches)
 {
-	const struct htmtap_sites *sites = &worker->sites;
+	struct htmtap_table *table = &worker->table;
+	uint32_t capacity = GROWTH * table->capacity;
+	void *old = table->sites;
 
-	worker->steps_kept = worker->addresses_kept = 0;
+	worker->visits_kept = worker->addresses_kept = 0;
 	worker->reuses++;
-	if (sites->capacity - sites->count < batches * HTMTAP_BATCH_SITES)
-		worker_renew_sites(worker, MIN(GROWTH * sites->capacity, MAX_NUMBERS));
+	if (htmtap_table_fits(table, batches))
+		return;
+	if (capacity > MAX_NUMBERS) {
+		worker_clear(worker);
+		return;
+	}
+	htmtap_table_move(table, table_malloc0(htmtap_table_size(capacity)), capacity);
+	g_free(old);
 }
 
-/* The index of the sites has never been used, so its megabytes need no clearing. */
-void worker_drop_sites(struct worker *worker, uint32_t most)
+void worker_clear(struct worker *worker)
 {
-	if (worker->sites.capacity < most + HTMTAP_BATCH_SITES)
-		worker_renew_sites(worker, 1U << g_bit_storage(most + HTMTAP_BATCH_SITES));
-	worker->sites.count = 0;
-	worker->sites.generation++;
+	htmtap_table_clear(&worker->table);
 	counts_clear(&worker->given);
-	htmtap_runs_clear(&worker->runs);
 	dictionary_renew(&worker->dictionary);
-}
-
-struct traced worker_fold(struct worker *worker, const struct htmtap_batch *steps)
-{
-	if (!htmtap_runs_fit_batch(&worker->runs))
-		worker_renew_runs(worker, MIN(GROWTH * worker->runs.capacity, MAX_NUMBERS));
-	return (struct traced){
-		htmtap_runs_fold(&worker->runs, worker->sites.all, steps, worker->visits),
-		&worker->dictionary,
-		steps->count,
-	};
 }
 
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
@@ -169,7 +141,7 @@ uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
 
 	if (entry == fresh) {
 		key.given.site.tag = 1;
-		*number = htmtap_sites_add(&worker->sites, &key.given.site);
+		*number = htmtap_site_add(&worker->table, &key.given.site);
 		g_array_set_size(worker->entries, *number + 1);
 		g_array_index(worker->entries, uint32_t, *number) = entry;
 	}

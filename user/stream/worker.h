@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a source needs to make batches on one thread: tables of sites and runs, and room for
- * columns. */
+/* What a source needs to make batches on one thread: a table, and room for columns. */
 #ifndef STREAM_WORKER_H
 #define STREAM_WORKER_H
-
-#include <htmtap/site_table.h>
 
 #include "base/counts.h"
 #include "stream/batch.h"
@@ -39,7 +36,6 @@ void dictionary_renew(struct dictionary *dictionary);
 struct traced {
 	struct htmtap_visits visits; /* their addresses may be NULL if stream->code_only */
 	struct dictionary *dictionary;
-	unsigned int records;
 	struct data_names *data; /* by address, or NULL */
 	bool named;		 /* the source has looked for names */
 	bool translated;	 /* by BPF */
@@ -47,40 +43,36 @@ struct traced {
 
 struct worker {
 	struct stream *stream;
-	struct htmtap_sites sites;
-	struct counts given; /* the numbers of worker_site(), whose sites have a tag */
-	GArray *entries;     /* the way back, from such a number */
-	struct htmtap_runs runs;
-	struct dictionary dictionary; /* of those */
+	struct htmtap_table table;
+	struct counts given;	      /* the numbers of worker_site(), whose sites have a tag */
+	GArray *entries;	      /* the way back, from such a number */
+	struct dictionary dictionary; /* of the table */
 
-	struct htmtap_step *steps;
+	struct htmtap_visit *visits;
 	struct htmtap_address *addresses;
 	__u64 *cycles;
-	size_t steps_kept;
+	size_t visits_kept;
 	size_t addresses_kept;
 	uint64_t reuses; /* how often the kept columns were given up */
-	struct htmtap_visit visits[HTMTAP_STEPS];
 	struct data_names data[BATCH_ADDRESSES];
 };
 
 void worker_init(struct worker *worker, struct stream *stream);
 void worker_release(struct worker *worker);
 
-/* Whether the sites and the columns have room for another batch */
+/* Whether the table and the columns have room for another batch */
 bool worker_has_room(const struct worker *worker);
 /* An empty batch in the free part of the columns, which has room for cycles too */
-struct htmtap_batch worker_columns(const struct worker *worker);
+struct htmtap_visits worker_columns(const struct worker *worker);
 /* Keeps so much of that free part, until the piece ends or the worker makes room. */
-void worker_keep(struct worker *worker, size_t steps, size_t addresses);
-/* Gives the columns up, and the sites too unless they have room for so many @batches. */
+void worker_keep(struct worker *worker, size_t visits, size_t addresses);
+/* Gives the columns up, and makes room in the table for so many @batches. */
 void worker_reuse(struct worker *worker, unsigned int batches);
-/* Starts the numbers again, for a source that makes up to @most sites with htmtap_sites_add(). */
-void worker_drop_sites(struct worker *worker, uint32_t most);
+/* Starts the numbers again. */
+void worker_clear(struct worker *worker);
 
 /* The number of @site with these @names, which may be NULL. Its facts and translation count too. */
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
 		     const struct code_names *names);
-/* The runs of @steps, which are in the worker's sites. They last until the next call. */
-struct traced worker_fold(struct worker *worker, const struct htmtap_batch *steps);
 
 #endif

@@ -25,7 +25,7 @@ struct item {
 		ITEM_CONTEXT
 	} kind;
 	union {
-		struct htmtap_batch batch;
+		struct htmtap_visits batch;
 		struct htmtap_notice notice;
 		struct htmtap_context context;
 	};
@@ -58,7 +58,7 @@ static int piece_add(struct htmtap_output *out, struct item item)
 	return 0;
 }
 
-static int piece_emit(struct htmtap_output *out, const struct htmtap_batch *batch)
+static int piece_emit(struct htmtap_output *out, const struct htmtap_visits *batch)
 {
 	return piece_add(out, (struct item){ ITEM_BATCH, .batch = *batch });
 }
@@ -160,7 +160,7 @@ static void piece_decode(struct dump *dump, struct piece *piece, struct worker *
 		piece->end +=
 			htmtap_decoder_feed(piece->last, &piece->out, piece->bytes + piece->end,
 					    piece->size - piece->end);
-		worker_keep(worker, piece->out.step_count, piece->out.address_count);
+		worker_keep(worker, piece->out.visit_count, piece->out.address_count);
 	}
 	piece->reuses = worker->reuses;
 }

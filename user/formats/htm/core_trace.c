@@ -100,7 +100,7 @@ static int trace_go_on(struct core_trace *trace, int status)
 	return MIN(status, 0);
 }
 
-static int trace_emit(struct htmtap_output *out, const struct htmtap_batch *batch)
+static int trace_emit(struct htmtap_output *out, const struct htmtap_visits *batch)
 {
 	struct core_trace *trace = container_of(out, struct core_trace, out);
 
@@ -139,10 +139,10 @@ struct core_trace *core_trace_new(struct stream *stream, const char *name)
 
 void core_output_place(struct htmtap_output *out, struct worker *worker)
 {
-	struct htmtap_batch room = worker_columns(worker);
+	struct htmtap_visits room = worker_columns(worker);
 
-	out->sites = &worker->sites;
-	out->steps = room.steps;
+	out->table = &worker->table;
+	out->visits = room.all;
 	out->addresses = room.addresses;
 	out->cycles = room.cycles;
 }
@@ -157,7 +157,7 @@ static struct htmtap_output *trace_output(struct core_trace *trace)
 
 static void trace_keep(struct core_trace *trace)
 {
-	worker_keep(trace->stream->worker, trace->out.step_count, trace->out.address_count);
+	worker_keep(trace->stream->worker, trace->out.visit_count, trace->out.address_count);
 }
 
 static size_t trace_decode(struct core_trace *trace, const uint8_t *data, size_t size)

@@ -61,7 +61,8 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 	const uint32_t first = reader->state.seq - traced->visits.first_seq;
 	const uint32_t most_seq =
 		has_room ? UINT16_MAX
-			 : MIN(first + BATCH_RECORDS - traced->records, UINT16_MAX) - RUN_SITES;
+			 : MIN(first + BATCH_RECORDS - traced->visits.records, UINT16_MAX) -
+				   RUN_SITES;
 	const uint32_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
 	uint32_t seq = first, data = traced->visits.end_address;
 	unsigned int i;
@@ -94,7 +95,7 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 	reader->columns[COLUMN_VISITS].at += i * sizeof(uint16_t);
 	reader->state.seq += seq - first;
 	reader->until_skip -= i;
-	traced->records += seq - first;
+	traced->visits.records += seq - first;
 	traced->visits.count += i;
 	traced->visits.end_address = data;
 	return i;
@@ -186,7 +187,7 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 			traced.visits.first_seq =
 				request.first_seq ? *request.first_seq : reader->state.seq;
 		if (reader->state.seq - traced.visits.first_seq > UINT16_MAX ||
-		    (!request.first_seq && traced.records + RUN_SITES > BATCH_RECORDS) ||
+		    (!request.first_seq && traced.visits.records + RUN_SITES > BATCH_RECORDS) ||
 		    reader_take_visits(reader, &traced, count, request.first_seq) < count)
 			break;
 	}

@@ -85,15 +85,15 @@ HTMTAP_INLINE void decode_deliver(struct predictor *predictor, uint16_t number, 
 	uint64_t stamp;
 
 	builder_prepare(builder, place->seq, guess->timed);
-	stamp = 2 * worker->sites.generation + builder->named + 1;
+	stamp = 2 * worker->table.generation + builder->named + 1;
 	if (htmtap_unlikely(guess->sites[taken] >> 32 != stamp))
 		guess->sites[taken] = stamp << 32 | entry_site(predictor, number, taken, builder);
-	data = builder_add(builder, guess->sites[taken], guess->parts, place->seq, place->cycles);
+	data = htmtap_folder_add(&builder->folder, guess->sites[taken], place->seq, place->cycles);
 	if (!guess->parts)
 		return;
 	if (guess->addr_known)
 		guess->addr += guess->stride;
-	decode_data(predictor, number, &builder->steps.addresses[data]);
+	decode_data(predictor, number, &builder->folder.visits.addresses[data]);
 	if (builder->data)
 		builder->data[data] = (struct data_names){ guess->addr_sym, guess->addr_type,
 							   .sym_start = guess->sym_start };

@@ -171,10 +171,10 @@ static uint64_t replay_segment(struct replay_columns *replay, const struct chunk
 
 		request.visits = left.visits;
 		traced = column_reader_take(replay->reader, request);
-		if (replay->reader->bad || traced.records > left.records)
+		if (replay->reader->bad || traced.visits.records > left.records)
 			break;
 		left.visits -= traced.visits.count;
-		left.records -= traced.records;
+		left.records -= traced.visits.records;
 		traced.dictionary = &replay->code.dictionary;
 		traced.named = left.named;
 		if (worker && worker_deliver(worker, &traced)) {
