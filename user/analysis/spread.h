@@ -26,17 +26,16 @@ struct spread {
 	uint64_t min;
 	uint64_t median;
 	uint64_t max;
-	uint64_t last;	  /* cost */
-	uint64_t repeats; /* of that, which are in no group yet */
 	/* Of the first call that cost max */
+	uint64_t max_serial;
 	const char *max_source;
 	unsigned int max_window;
 	uint64_t max_seq;
-	uint64_t max_serial;
 };
 
 struct spreads {
 	GArray *all; /* by function number */
+	struct recent_cost *recent;
 	struct counts groups;
 };
 
@@ -47,7 +46,7 @@ void spreads_add(struct spreads *spreads, const struct function *function,
 		 const struct frame *frame);
 /* The call that they return for has returned, at @call_cost. */
 void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, uint64_t call_cost);
-/* Finds the medians. */
+/* Until then a spread has only its max. */
 void spreads_finish(struct spreads *spreads);
 /* @function may be NULL. */
 struct spread spreads_of(const struct spreads *spreads, const struct function *function);

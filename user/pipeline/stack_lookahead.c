@@ -36,13 +36,13 @@ static bool lookahead_search_visit(struct lookahead *ahead, struct batch *asking
 		return true;
 	for (unsigned int i = 0; i < visit->run->length; i++) {
 		struct record rec = visit_record(batch, visit, i);
-		struct sp_step step = site_sp_step(rec.site);
+		int32_t delta = site_sp_effect(rec.site).delta;
 
-		if (step.shows_before && ahead->records + i < MAX_LOOKAHEAD)
+		if (site_shows_sp(rec.site) && ahead->records + i < MAX_LOOKAHEAD)
 			asking->end_sp = rec.addr->ea - rec.site->facts.offset - ahead->moved;
-		if (step.base != SP_KEPT)
+		if (site_shows_sp(rec.site) || delta == SP_VARIES)
 			return true;
-		ahead->moved += step.offset;
+		ahead->moved += delta;
 	}
 	ahead->last = stretch->exit;
 	return false;

@@ -5,16 +5,21 @@
  */
 #include "pipeline/stack.h"
 
+/* A real program has more runs than the caches hold, and mispredicted branches hide the next. */
+#define PREFETCH_VISITS 6L
+
 HTMTAP_INLINE bool stack_call_plainly(struct stack *stack, const struct flow *from,
 				      const struct stretch *stretch, uint64_t seq)
 {
 	const struct function *function = stretch->region;
 
-	if (function->role > ROLE_STUB || stretch->ip == flow_link(from) ||
-	    stack->top->depth + 1 >= MAX_STACK_DEPTH)
+	if (stretch->ip == flow_link(from) || stack->top->depth + 1 >= MAX_STACK_DEPTH)
 		return false;
-	if (!function->sym)
+	if (!stretch->is_plain_callee) {
+		if (function->sym)
+			return false;
 		function = stack_nameless(stack->context, stretch);
+	}
 	stack_open(stack, function, FRAME_CALL, from, seq)->at_start = stretch->at_start;
 	return true;
 }
@@ -43,12 +48,11 @@ HTMTAP_INLINE bool stack_turn(struct stack *stack, const struct run *last, const
 	       stack_return_plainly(stack, run->stretch);
 }
 
-HTMTAP_INLINE const struct visit *stack_follow_loop(struct stack *stack, const struct batch *given,
+HTMTAP_INLINE const struct visit *stack_follow_loop(struct stack *stack, const struct batch *batch,
 						    const struct visit *visit, bool ticks,
 						    struct frame_column *column)
 {
-	const struct batch batch = { .addresses = given->addresses };
-	const struct visit *end = given->visits + given->count;
+	const struct visit *end = batch->visits + batch->count;
 	const struct run *last = visit[-1].run;
 	uint32_t seq = visit[-1].seq + last->length;
 	struct frame *top = stack->top;
@@ -57,23 +61,27 @@ HTMTAP_INLINE const struct visit *stack_follow_loop(struct stack *stack, const s
 	for (; visit < end && visit->seq == seq; visit++) {
 		const struct run *run = visit->run;
 
+		if (end - visit > 2 * PREFETCH_VISITS) {
+			__builtin_prefetch(&visit[2 * PREFETCH_VISITS].run->class);
+			__builtin_prefetch(visit[PREFETCH_VISITS].run->stretch);
+		}
 		/* The first is unequal if `last` ends its frame, and the second if `run` begins
 		 * one. */
 		if ((last->class & ~CLASS_BEGINS) != (run->class & ~CLASS_ENDS)) {
 			stack->sp = sp;
-			if (!stack_turn(stack, last, run, visit_seq(given, visit)))
+			if (!stack_turn(stack, last, run, visit_seq(batch, visit)))
 				break;
 			top = stack->top;
 			if (column)
 				frame_column_hold(column, top);
 		}
 		if (column)
-			column->frames[visit - given->visits] = top;
+			column->frames[visit - batch->visits] = top;
 		else
 			top->self += visit_selected(visit);
 		stack->clock += ticks ? run->length : 0;
 		seq += run->length;
-		sp = visit_sp(&batch, visit, sp);
+		sp = visit_sp(batch, visit, sp);
 		last = run;
 	}
 	stack->sp = sp;

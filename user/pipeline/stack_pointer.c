@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/stack_pointer.h"
 
+#include <htmtap/operands.h>
+
 #define FRAME_POINTER 31
 /* setjmp() stores its copy of r1 as soon as it has mangled it. */
 #define COPY_LIFE 8
 
 #define OPCODE_ADDI 14
-#define OPCODE_ADDIS 15
 #define OPCODE_ROTATE 30
 #define OPCODE_X_FORM 31
 #define OPCODE_LD 58
@@ -72,44 +73,53 @@ enum sp_use site_sp_use(const struct htmtap_site *site)
 	return site->mode == HTMTAP_MODE_USER ? word_sp_use(site_word(site)) : SP_UNUSED;
 }
 
-struct sp_step site_sp_step(const struct htmtap_site *site)
+static bool site_writes_sp(const struct htmtap_site *site)
 {
-	const struct htmtap_facts *facts = &site->facts;
-	bool accesses =
-		site->parts && facts->flags & HTMTAP_HAS_BASE && facts->base == STACK_POINTER;
-	bool shows = accesses && facts->flags & HTMTAP_HAS_OFFSET;
-	struct word word = site_word(site);
-	enum sp_use use = word_sp_use(word);
+	struct htmtap_operands operands;
 
-	if (use == SP_UNWOUND || use >= SP_LOADED)
-		return (struct sp_step){ SP_LOST, 0, shows };
-	if (accesses && facts->flags & HTMTAP_UPDATE)
-		return (struct sp_step){ SP_SHOWN, 0, shows };
-	if (shows)
-		return (struct sp_step){ SP_SHOWN, -facts->offset, true };
-	if (word.rt == STACK_POINTER && word.opcode == OPCODE_ADDI)
-		return (struct sp_step){ SP_KEPT, (int16_t)site->insn };
-	if (word.rt == STACK_POINTER && word.opcode == OPCODE_ADDIS)
-		return (struct sp_step){ word.ra == STACK_POINTER ? SP_KEPT : SP_LOST,
-					 (int16_t)site->insn * 0x10000LL };
-	return (struct sp_step){ SP_KEPT };
+	/* Few instructions have r1 in one of the two fields that can be a target. */
+	return site->flags & HTMTAP_HAS_INSN &&
+	       (htmtap_field(site->insn, 0) == STACK_POINTER ||
+		htmtap_field(site->insn, 1) == STACK_POINTER) &&
+	       htmtap_operands_find(&operands, site->insn) &&
+	       operands.writes.gpr >> STACK_POINTER & 1;
 }
 
-int32_t run_sp_effect(const struct run *run)
+struct sp_effect site_sp_effect(const struct htmtap_site *site)
 {
-	unsigned int base = SP_KEPT;
-	int64_t offset = 0;
+	const struct htmtap_facts *facts = &site->facts;
+	bool shows = site_shows_sp(site) && facts->offset == (int16_t)facts->offset;
+	struct word word = site_word(site);
+
+	if (facts->flags & HTMTAP_UPDATE && facts->base == STACK_POINTER)
+		return (struct sp_effect){ shows ? (int32_t)facts->offset : SP_VARIES,
+					   .shows = site->parts };
+	if (word.opcode == OPCODE_ADDI && word.rt == STACK_POINTER && word.ra == STACK_POINTER)
+		return (struct sp_effect){ (int16_t)site->insn };
+	if (shows && word.rt != STACK_POINTER)
+		return (struct sp_effect){ 0, (int32_t)-facts->offset, .shows = true };
+	/* or r1,r1,r1 only sets the thread's priority. */
+	return (struct sp_effect){ word.sources != 1U << STACK_POINTER && site_writes_sp(site)
+					   ? SP_VARIES
+					   : 0 };
+}
+
+struct sp_effect run_sp_effect(const struct run *run)
+{
+	struct sp_effect all = {};
 
 	for (unsigned int i = 0; i < run->length; i++) {
-		struct sp_step step = site_sp_step(&run->sites[i]->traced);
+		struct sp_effect next = site_sp_effect(&run->sites[i]->traced);
+		bool varies = next.delta == SP_VARIES;
 
-		offset = step.offset + (step.base == SP_KEPT ? offset : 0);
-		if (step.base != SP_KEPT)
-			base = step.base + (step.base == SP_SHOWN ? run->first_access[i] : 0);
+		next.access = run->first_access[i];
+		if (all.shows && !varies)
+			next = (struct sp_effect){ next.delta, all.offset + next.delta, all.access,
+						   true };
+		next.delta = varies || all.delta == SP_VARIES ? SP_VARIES : all.delta + next.delta;
+		all = next;
 	}
-	if (ABS(offset) > INT32_MAX >> SP_BASE_BITS)
-		return SP_LOST;
-	return (int32_t)(offset * (1 << SP_BASE_BITS) + base);
+	return all;
 }
 
 static bool watch_follow_copies(struct sp_watch *watch, struct word word)
@@ -144,7 +154,7 @@ bool sp_watch_step(struct sp_watch *watch, uint64_t *sp, const struct htmtap_sit
 {
 	struct word word = site_word(site);
 	bool stores_copy = watch->copies_left && watch_follow_copies(watch, word);
-	struct sp_step step = site_sp_step(site);
+	struct sp_effect effect = site_sp_effect(site);
 	enum sp_use use = word_sp_use(word);
 
 	watch_change(watch, use, *sp, address);
@@ -156,6 +166,9 @@ bool sp_watch_step(struct sp_watch *watch, uint64_t *sp, const struct htmtap_sit
 		/* longjmp() loads the other registers next, from a jmp_buf that begins with r1. */
 		watch->slot = address - site->facts.offset;
 	}
-	*sp = step.base == SP_LOST ? 0 : step.offset + (step.base == SP_KEPT ? *sp : address);
+	if (effect.shows)
+		*sp = address + effect.offset;
+	else
+		*sp = sp_is_known(*sp) && effect.delta != SP_VARIES ? *sp + effect.delta : 0;
 	return address && (use == SP_STORED || stores_copy);
 }

@@ -10,47 +10,32 @@
 
 #define STACK_POINTER 1
 
-/* An unknown r1 is 0, and stays unknown when the sizes of frames are added to it. */
+/* An unknown r1 is 0, and stays unknown when a displacement is added to it. */
 static inline bool sp_is_known(uint64_t sp)
 {
 	return (int64_t)sp > 0x10000;
 }
 
-/* What r1 is relative to after an instruction or a run. From SP_SHOWN up: to that data address. */
-enum sp_base {
-	SP_KEPT, /* to what it was before */
-	SP_LOST,
-	SP_SHOWN,
+/* What an instruction or a run does to r1 */
+struct sp_effect {
+	int32_t delta;	/* unless it is SP_VARIES */
+	int32_t offset; /* with `shows`: r1 ends so far from the data address at `access` */
+	uint8_t access;
+	bool shows;
 };
 
-#define SP_BASE_BITS 8
+#define SP_VARIES INT32_MIN
 
-struct sp_step {
-	enum sp_base base;
-	int64_t offset;
-	bool shows_before; /* r1 was its data address less facts.offset */
-};
+struct sp_effect site_sp_effect(const struct htmtap_site *site);
+struct sp_effect run_sp_effect(const struct run *run);
 
-struct sp_step site_sp_step(const struct htmtap_site *site);
-/* For run.sp_effect: the offset, above an enum sp_base */
-int32_t run_sp_effect(const struct run *run);
-
-static inline unsigned int sp_effect_base(int32_t effect)
+/* Whether r1 was its data address less facts.offset */
+static inline bool site_shows_sp(const struct htmtap_site *site)
 {
-	return effect & ((1 << SP_BASE_BITS) - 1);
-}
+	unsigned int wanted = HTMTAP_HAS_BASE | HTMTAP_HAS_OFFSET;
 
-/* r1 after @visit, which began with @sp */
-HTMTAP_INLINE uint64_t visit_sp(const struct batch *batch, const struct visit *visit, uint64_t sp)
-{
-	int32_t effect = visit->run->sp_effect;
-	unsigned int base = sp_effect_base(effect);
-
-	if (base >= SP_SHOWN && batch->addresses)
-		sp = batch->addresses[visit->data + base - SP_SHOWN].ea;
-	else if (base != SP_KEPT)
-		return 0;
-	return sp + (effect >> SP_BASE_BITS);
+	return site->parts && (site->facts.flags & wanted) == wanted &&
+	       site->facts.base == STACK_POINTER;
 }
 
 /* Beyond making and freeing frames */

@@ -3,8 +3,6 @@
 
 #include <htmtap/branch.h>
 
-#include "pipeline/stack_pointer.h"
-
 #define LOCAL_ENTRY_MAX 16 /* callers that share the TOC skip a function's first instructions */
 #define KERNEL_ENTRY_MAX 8 /* in the kernel only two, and ftrace's call comes right after them */
 
@@ -51,8 +49,9 @@ static void run_classify_sp(struct run *run, struct stretch *stretch)
 		most = MAX(most, use);
 	}
 	stretch->uses_sp = most > SP_UNWOUND;
-	run->sp_effect = run_sp_effect(run);
-	if (most >= SP_LOADED && sp_effect_base(run->sp_effect) == SP_LOST)
+	stretch->sp = run_sp_effect(run);
+	run->sp_delta = stretch->sp.delta;
+	if (most >= SP_LOADED && !stretch->sp.shows)
 		run->flags |= RUN_HIDES_SP;
 }
 
@@ -91,6 +90,7 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.count = run->length,
 		.kind = site_kind(site),
 		.diverted = site->flags & HTMTAP_DIVERTED,
+		.is_plain_callee = region->sym && region->role <= ROLE_STUB,
 		.at_start = region->sym && names->symoff <= entry_max,
 	};
 	if (stretch_is_user_code(stretch))

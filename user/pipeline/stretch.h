@@ -6,6 +6,7 @@
 #define PIPELINE_STRETCH_H
 
 #include "pipeline/frame.h"
+#include "pipeline/stack_pointer.h"
 
 enum stretch_kind {
 	STRETCH_CODE,
@@ -20,19 +21,22 @@ struct stretch {
 	uint8_t count;
 	uint8_t kind;
 	bool diverted : 1;
-	bool uses_sp : 1; /* see stack_pointer.h */
-	bool at_start;	  /* of its function */
-	struct flow exit; /* its last record */
-	uint64_t address; /* as `ip`, but as struct function has it */
+	bool uses_sp : 1;	  /* see stack_pointer.h */
+	bool is_plain_callee : 1; /* its region has a sym, and no role that a stack must note */
+	bool at_start;		  /* of its function */
+	struct flow exit;	  /* its last record */
+	uint64_t address;	  /* as `ip`, but as struct function has it */
 	uint64_t seq;
+	struct sp_effect sp; /* all zeros unless it is user code */
 };
 
 /* run.class has these, under its region's number. They are for stack_follow_plain(). */
 #define CLASS_BEGINS (1U << 0) /* something that is not plain */
 #define CLASS_CALLS (1U << 1)
 #define CLASS_RETURNS (1U << 2)
-#define CLASS_ENDS (CLASS_CALLS | CLASS_RETURNS) /* both: in any other way that may leave a frame  \
-						  */
+#define CLASS_ENDS                                                                                 \
+	(CLASS_CALLS | CLASS_RETURNS) /* both: in any other way that may leave a frame             \
+				       */
 #define CLASS_MODE_SHIFT 3
 #define CLASS_MODE (3U << CLASS_MODE_SHIFT)
 #define CLASS_REGION_SHIFT 5
@@ -40,6 +44,20 @@ struct stretch {
 static inline bool stretch_is_user_code(const struct stretch *stretch)
 {
 	return stretch->kind == STRETCH_CODE && stretch->exit.mode == HTMTAP_MODE_USER;
+}
+
+/* r1 after @visit, which began with @sp. The data addresses are seldom needed, and in no cache. */
+HTMTAP_INLINE uint64_t visit_sp(const struct batch *batch, const struct visit *visit, uint64_t sp)
+{
+	int32_t delta = visit->run->sp_delta;
+	const struct sp_effect *effect;
+
+	if (htmtap_likely(sp_is_known(sp) && delta != SP_VARIES))
+		return sp + delta;
+	effect = &visit->run->stretch->sp;
+	if (!effect->shows || !batch->addresses)
+		return 0;
+	return batch->addresses[visit->data + effect->access].ea + effect->offset;
 }
 
 /* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */

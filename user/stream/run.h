@@ -45,7 +45,7 @@ struct run {
 	uint32_t untranslated;
 	uint32_t new_lines; /* the first, and those that begin another cache line */
 	uint32_t class;	    /* if stacks are followed: see pipeline/stretch.h */
-	int32_t sp_effect;  /* likewise: see pipeline/stack_pointer.h */
+	int32_t sp_delta;   /* likewise: that of stretch.sp, which every visit needs */
 	uint8_t length;
 	uint8_t kept_count;
 	uint8_t accesses; /* the entries of addresses[] that a visit has */
