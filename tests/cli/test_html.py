@@ -65,7 +65,7 @@ class Data(Page):
         self.assertIn("load", dict(self.data(self.page(trace, "--op", "load"))["facts"])["Filters"])
 
     def test_it_says_where_a_recording_came_from(self):
-        done = self.htmtap("report", "-i", LIVE_RECORDING, "--op", "store", "--html", "-",
+        done = self.htmtap("report", "-i", LIVE_RECORDING, "--op", "store", "--html", "-", "-v",
                            status=None)
         facts = dict(self.data(done.stdout.decode())["facts"])
         self.assertIn(f"captured on {facts['Host']} at {facts['Date'][:10]}", done.stderr.decode())

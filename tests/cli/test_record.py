@@ -122,9 +122,11 @@ class Replay(RecordTest):
 
     def test_says_where_it_is_from(self):
         self.record(*self.source, "--op", "load")
-        told = self.htmtap("tail", "-i", "out", "-n", "1").stderr.decode()
+        told = self.htmtap("tail", "-i", "out", "-n", "1", "-v").stderr.decode()
         self.assertIn(os.uname().nodename, told)
         self.assertIn("--op load -o out", told)
+        self.assertEqual(self.htmtap("report", "-i", "out").stderr,
+                         b"htmtap: out: recorded with the filters: --all-partitions --op load\n")
 
 
 class File(RecordTest):

@@ -101,7 +101,8 @@ class Report(ReaderTest):
         self.assertLess(len(text.splitlines()), 24)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         for words in ("1 gap, 1 hardware drop", "100.0% user", "% load", "1 x Hello",
-                      "Hottest functions", "Hottest cache lines", "by partition and NUMA node"):
+                      "Hottest functions", "Hottest cache lines", "% partition 1, ",
+                      "% untranslated"):
             self.assertIn(words, text)
 
     def test_overview_in_json(self):

@@ -54,6 +54,29 @@ class Variables(ProgramTest):
         self.save(trace)
         self.assertEqual(self.offsets("--var", "settings.table.misses"), [44, 52, 60, 68])
 
+    def test_one_element(self):
+        trace = self.own(Trace(), 0)
+        for offset in range(0, SIZE + 8, 4):
+            self.other(trace, STW, offset)
+        self.save(trace)
+        self.assertEqual(self.offsets("--var", "settings.table[1]"), [48, 52])
+        self.assertEqual(self.offsets("--var", "settings.table[3].misses"), [68])
+        self.assertEqual(self.offsets("--var", "settings.name[0x15]"), [20])
+        for wrong in "table[4]", "table[-1]", "table[1", "table[1][0]", "table[1]x", "limit[0]":
+            self.assertEqual(self.offsets("--var", f"settings.{wrong}"), [])
+            self.assertIn("--var: ", self.messages)
+        self.offsets("--var", "settings.table[4]")
+        self.assertIn("settings.table[3]", self.messages)
+
+    def test_a_row_of_a_matrix(self):
+        trace = self.program.run(self.load, self.symbols["matrix"])
+        self.start = self.program.bias + self.symbols["matrix"]
+        for offset in range(0, 64, 4):
+            self.other(trace, STW, offset)
+        self.save(trace)
+        self.assertEqual(self.offsets("--var", "matrix[2]"), [32, 36, 40, 44])
+        self.assertEqual(self.offsets("--var", "matrix[1][3]"), [28])
+
     def test_each_process_has_its_own_address(self):
         moved = Loaded(self.program.path, bias=self.program.bias + 0x100_0000)
         trace = self.own(Trace().switch(1), 0)

@@ -57,7 +57,8 @@ class LayoutTest(StagedTest):
         self.assertEqual(column(records, "srcline")[:2], LINES[:2] if lines else [None, None])
         self.assertEqual(column(records, "addr_type"), types)
         about = [line for line in self.messages.splitlines()
-                 if f"{self.path}: " in line and "asking debuginfod" not in line]
+                 if (f"{self.path}: " in line or f" for {self.path.name};" in line)
+                 and "asking debuginfod" not in line]
         self.assertEqual(len(about), 1 if message else 0, about)
         if message:
             self.assertRegex(about[0], message)
@@ -133,7 +134,7 @@ class Compilers(LayoutTest):
 
     def test_no_dwarf(self):
         self.build("-g0")
-        self.check(self.live(), lines=False, types=NOTHING, message="has no DWARF.*--symfs")
+        self.check(self.live(), lines=False, types=NOTHING, message="no debug file for .*--symfs")
 
     def test_damaged_dwarf(self):
         self.build()
@@ -209,7 +210,7 @@ class Stripped(LayoutTest):
     def test_no_debug_file(self):
         self.build()
         self.separate().unlink()
-        self.check(self.live(), NOTHING, False, NOTHING, "stripped, and no debug file was found")
+        self.check(self.live(), NOTHING, False, NOTHING, "no debug file for ")
 
     def test_mini_debug_info(self):
         """As RHEL ships programs: the exported functions are in .dynsym only."""
@@ -218,10 +219,10 @@ class Stripped(LayoutTest):
         tool("objcopy", "-S", "-K", AUDIT, "-K", "main", mini)
         packed = lzma.compress(mini.read_bytes())
         tool("objcopy", "--add-section", f".gnu_debugdata={self.write('xz', packed)}", self.path)
-        self.check(self.live(), SYMS, False, NOTHING, "has no DWARF")
+        self.check(self.live(), SYMS, False, NOTHING, "no debug file for ")
         cut = self.write("xz", packed[:-40])
         tool("objcopy", "--update-section", f".gnu_debugdata={cut}", self.path)
-        self.check(self.live(), [POST, None, None], False, NOTHING, "stripped")
+        self.check(self.live(), [POST, None, None], False, NOTHING, "no debug file for ")
 
     def test_debug_link_without_build_id(self):
         self.build("-Wl,--build-id=none")
@@ -265,7 +266,7 @@ class Debuginfod(LayoutTest):
         identity = build_id(self.path)
         self.serve(self.separate(), "debuginfo")
         self.serve(shared, "debuginfo")
-        self.check(self.live(), NOTHING, False, NOTHING, "stripped.*DEBUGINFOD_URLS")
+        self.check(self.live(), NOTHING, False, NOTHING, "no debug file for .*DEBUGINFOD_URLS")
         self.assertEqual(self.asked, [])
         with mock.patch.dict(os.environ, self.variables):
             self.check(self.live())
@@ -280,5 +281,5 @@ class Debuginfod(LayoutTest):
         self.separate().unlink()
         self.serve(other, "debuginfo", build_id(self.path))
         with mock.patch.dict(os.environ, self.variables):
-            self.check(self.live(), NOTHING, False, NOTHING, "stripped")
+            self.check(self.live(), NOTHING, False, NOTHING, "no debug file for ")
         self.assertEqual(len(self.asked), 1)

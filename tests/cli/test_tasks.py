@@ -27,6 +27,15 @@ class Tasks(ReaderTest):
         records = self.json("tail", "-i", self.write("in", data), *options, status=status)
         return [record.get("tid") for record in records if record["type"] == "insn"]
 
+    def test_a_line_names_its_thread(self):
+        def threads(*options):
+            text = self.htmtap("tail", "-i", self.write("in", of_trace(turns())), *options).stdout
+            return [line.split()[1] for line in text.decode().splitlines()]
+
+        self.assertEqual(threads()[1:], ["main/10"] * 2 + ["a-very-long-nam/11"] * 3
+                         + ["main/20"] * 4)
+        self.assertEqual(threads("--tid", "11"), ["3", "4", "5"])
+
     def test_keys(self):
         records = self.json("tail", "-i", self.write("in", of_trace(turns())))
         self.assertNotIn("pid", records[0])

@@ -1,9 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recordings of a cross-built program, with the pages that name its code."""
+import re
+import subprocess
+from pathlib import Path
+
 from . import objdump, recording
 from .reader import ReaderTest, Record, parse
-from .staged import LP, PAGE, PHYS, Loaded, addresses, build_id, compile_to
+from .staged import LP, PAGE, PHYS, Loaded, addresses, build_id, compile_to, tool
 from .trace import Trace
+
+QEMU_BIAS = 0x40_0000_0000
 
 
 class ProgramTest(ReaderTest):
@@ -31,3 +37,16 @@ class ProgramTest(ReaderTest):
         done = self.htmtap(*args, "-i", "run", "--json")
         self.messages = done.stderr.decode()
         return parse(done.stdout, "insn", "row")
+
+    def emulated(self, path: Path, stripped: bool = False) -> None:
+        """Runs a PIE under QEMU, and saves what it executed itself, without its libraries."""
+        log = self.folder / "executed"
+        subprocess.run(["qemu-ppc64le", "-L", objdump.LIBRARIES.parent, "-singlestep", "-d",
+                        "exec,nochain", "-dfilter", f"{QEMU_BIAS:#x}+0x100000", "-D", log, path],
+                       check=True)
+        code = {line.address: line for line in objdump.file(path)}
+        self.program, self.symbols = Loaded(path), addresses(path)
+        if stripped:
+            tool("strip", path)
+        ran = re.findall(r"\[\w+/(\w+)/", log.read_text())
+        self.save(self.program.run(code[int(ip, 16) - QEMU_BIAS] for ip in ran))

@@ -87,7 +87,7 @@ class Record(GuestTestCase, ReaderTest):
         self.randomise_addresses()
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
         path = self.record("-C 1 -- demo")
-        done = self.htmtap("tail", "-i", path, "--json", "--op", "store", "--mode", "user")
+        done = self.htmtap("tail", "-i", path, "--json", "--op", "store", "--mode", "user", "-v")
         stores = [item for item in parse(done.stdout, "insn") if item.get("sym") == "count"]
         self.assertEqual(len(stores), 200)
         self.assertIn("counters", stores[0]["addr_sym"])

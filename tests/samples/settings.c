@@ -12,6 +12,8 @@ struct settings {
 	} table[4];
 } settings;
 
+int matrix[3][4];
+
 static inline long square(long x)
 {
 	return x * x;

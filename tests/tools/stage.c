@@ -98,7 +98,7 @@ int main(int argc, char **argv)
 	options.symbols.vmlinux = text();
 	printer_init(&printer, PRINT_JSON, &fields);
 	console_init();
-	outcome_init(&outcome, &printer.sink);
+	outcome_init(&outcome, &printer.sink, &options.selection, false);
 	options.monitor = &outcome.monitor;
 	stream = pipeline_new(&options, &printer.sink);
 	while (stream && *arguments && !status)

@@ -32,7 +32,12 @@ static struct graph_line *graph_line_at(struct consumer *consumer, const struct 
 	return call_graph_line(graph, counts_find(&graph->lines, key, KEY_WORDS));
 }
 
-/* Only its frame says which function nameless code belongs to, so that counts with the call. */
+/* Only its frame says which function nameless code or a stub belongs to. */
+static bool counts_with_call(const struct function *function)
+{
+	return !function->sym || function->folds;
+}
+
 static int call_graph_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	batch_for_each(rec, batch) {
@@ -43,7 +48,7 @@ static int call_graph_batch(struct consumer *consumer, void *state, const struct
 		if (rec.site->type == HTMTAP_MARK)
 			continue;
 		function = rec.visit->run->stretch->region;
-		if (!function->sym)
+		if (counts_with_call(function))
 			continue;
 		line = graph_line_at(consumer, function, names->srcfile, names->srcline, NULL);
 		line->cost++;
@@ -60,9 +65,10 @@ static void call_graph_call(struct consumer *consumer, const struct frame *frame
 	uint64_t key[SITE_WORDS] = { frame->node, (uintptr_t)from.srcfile,
 				     (uintptr_t)from.srcline };
 	struct call_site *site = call_site_at(graph, counts_find(&graph->sites, key, SITE_WORDS));
+	uint64_t lineless = counts_with_call(frame->function) ? frame->self : frame->of_stub;
 
-	if (!frame->function->sym && frame->self)
-		graph_line_at(consumer, frame->function, NULL, NULL, NULL)->cost += frame->self;
+	if (lineless)
+		graph_line_at(consumer, frame->function, NULL, NULL, NULL)->cost += lineless;
 	site->calls += frame_cost(frame).calls;
 	site->cost += frame->total;
 	call_tree_add(&graph->tree.consumer, frame);

@@ -47,6 +47,10 @@ static int locks_batch(struct consumer *consumer, void *state, const struct batc
 {
 	struct locks *locks = locks_of(consumer);
 
+	if (task_is_tracer(batch->task)) {
+		locks->of_tracer += batch->selected;
+		return 0;
+	}
 	batch_walk(rec, batch, WALK_WITH_DATA) {
 		unsigned int verdict;
 		uint64_t *counts;

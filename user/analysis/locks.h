@@ -44,6 +44,7 @@ struct lock_line {
 struct locks {
 	struct consumer consumer;
 	struct reservations reservations;
+	uint64_t of_tracer; /* records of htmtap's own threads, which are left out */
 	struct counts users;
 };
 

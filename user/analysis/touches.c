@@ -55,6 +55,10 @@ static int touches_batch(struct consumer *consumer, void *state, const struct ba
 	struct touches *touches = touches_of(consumer);
 
 	counts_find(&touches->sources, &(uint64_t){ (uintptr_t)batch->source }, 1);
+	if (task_is_tracer(batch->task)) {
+		touches->of_tracer += batch->selected;
+		return 0;
+	}
 	batch_walk(rec, batch, WALK_WITH_DATA) {
 		const struct data_names *names = rec.data;
 		const struct htmtap_site *site = rec.site;

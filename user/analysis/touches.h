@@ -34,6 +34,7 @@ struct touches {
 	struct shards places; /* by accessor, read or write, and physical address */
 	struct shards_writer writer;
 	struct reservations reservations;
+	uint64_t of_tracer; /* records of htmtap's own threads, which are left out */
 };
 
 /* All the accesses of one accessor to one address */

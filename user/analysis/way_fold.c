@@ -75,7 +75,7 @@ static bool step_is_in_copy(const struct step *step)
 {
 	const struct code_names *names = &step->listed.names;
 
-	if (!names->sym)
+	if (!sym_if_true(names->sym))
 		return dso_matches("libc.so*", names->dso);
 	for (size_t i = 0; i < G_N_ELEMENTS(copiers); i++)
 		if (g_pattern_match_simple(copiers[i], names->sym))

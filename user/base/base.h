@@ -24,4 +24,9 @@ struct bytes {
 	uint64_t offset; /* of a dump's bytes; what is skipped between two pieces is zeros */
 };
 
+/* The name of htmtap's own tasks. A thread may add a colon and its job. */
+#define OWN_COMM "htmtap"
+/* Whoever kills all that is called htmtap must miss the guard of live/pin.h. */
+#define GUARD_NAME "htm-unpin"
+
 #endif

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/base.h"
 #include "base/message.h"
 
 #define NS_PER_SECOND 1000000000
@@ -67,12 +68,13 @@ unsigned int latch_wait_any(const struct latch *latch, int second_fd, int third_
 
 GThread *quiet_thread_new(const char *name, GThreadFunc function, void *data)
 {
+	g_autofree char *comm = g_strconcat(OWN_COMM ":", name, NULL);
 	sigset_t all, before;
 	GThread *thread;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	thread = g_thread_new(name, function, data);
+	thread = g_thread_new(comm, function, data);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return thread;
 }

@@ -14,6 +14,7 @@
 #include "base/printable.h"
 
 enum message_level {
+	MESSAGE_DETAIL,
 	MESSAGE_INFO,
 	MESSAGE_WARNING,
 	MESSAGE_ERROR,
@@ -30,6 +31,8 @@ const struct message_handler *message_set_handler(const struct message_handler *
 
 void message(enum message_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* What a user gets only on request */
+#define detail(...) message(MESSAGE_DETAIL, __VA_ARGS__)
 /* What a user can do without */
 #define inform(...) message(MESSAGE_INFO, __VA_ARGS__)
 /* What changes the meaning of a result */

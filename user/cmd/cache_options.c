@@ -87,7 +87,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option cache_options[] = {
-	{ "cache", OPTION_CACHE, NULL, 0, "Count misses in a model of the caches and the TLB" },
+	{ "cache", OPTION_CACHE, NULL, 0, "Count misses in a model of the caches and the TLB",
+	  REPORT_GROUP_MEMORY },
 	{ "cache-model", OPTION_CACHE_MODEL, "LEVELS", 0,
 	  "Its sizes and ways (default: l1=32K/8,l1i=48K/6,l2=1M/8,l3=4M/16,tlb=4096/4)" },
 	{ "page-size", OPTION_PAGE_SIZE, "SIZE", 0, "The page of its TLB (default: 64K)" },

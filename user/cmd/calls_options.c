@@ -16,7 +16,7 @@ enum {
 
 static const struct argp_option options[] = {
 	{ "calls", OPTION_CALLS, "GLOB", OPTION_ARG_OPTIONAL,
-	  "How often each function was called, and at what cost" },
+	  "How often each function was called, and at what cost", REPORT_GROUP_CALLS },
 	{ "callers", OPTION_CALLERS, "FUNC", 0, "Who called this function" },
 	{ "tree", OPTION_TREE, "FUNC", OPTION_ARG_OPTIONAL, "The call tree, or that under FUNC" },
 	{ "depth", OPTION_DEPTH, "N", 0,

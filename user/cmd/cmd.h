@@ -13,6 +13,9 @@
 #include "cmd/outcome.h"
 
 #define OPTION_OWN 0x1000
+/* Groups of --help that several tables add to. Those from 10 up are the request's. */
+#define REPORT_GROUP_CALLS 2
+#define REPORT_GROUP_MEMORY 3
 
 int cmd_tail(int argc, char **argv);
 int cmd_record(int argc, char **argv);

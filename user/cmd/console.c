@@ -15,7 +15,7 @@
 
 /* Several workers may send messages at once. */
 static atomic_bool progress_shown, progress_off;
-static bool quiet;
+static enum message_level least_shown = MESSAGE_INFO;
 static const char *warnings[KEPT_WARNINGS + 2];
 static atomic_ullong warning_count;
 
@@ -38,9 +38,9 @@ static void console_message(enum message_level level, const char *text)
 {
 	g_autofree char *safe = printable(text);
 
-	if (quiet && level == MESSAGE_INFO)
+	if (level < least_shown)
 		return;
-	if (level != MESSAGE_INFO)
+	if (level >= MESSAGE_WARNING)
 		console_keep(safe);
 	progress_clear();
 	fprintf(stderr, "htmtap: %s\n", safe);
@@ -86,8 +86,18 @@ void progress_disable(void)
 
 void console_quiet(void)
 {
-	quiet = true;
+	least_shown = MESSAGE_WARNING;
 	progress_disable();
+}
+
+void console_verbose(void)
+{
+	least_shown = MESSAGE_DETAIL;
+}
+
+bool console_is_verbose(void)
+{
+	return least_shown == MESSAGE_DETAIL;
 }
 
 /*

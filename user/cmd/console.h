@@ -3,9 +3,13 @@
 #ifndef CMD_CONSOLE_H
 #define CMD_CONSOLE_H
 
+#include <stdbool.h>
+
 void console_init(void);
 /* Leaves only errors and warnings. */
 void console_quiet(void);
+void console_verbose(void);
+bool console_is_verbose(void);
 /* The warnings and errors so far, and then NULL. No worker may be running. */
 const char *const *console_warnings(void);
 

@@ -27,8 +27,8 @@ static void diff_check_files(struct diff_options *options)
 {
 	const char **names = options->diff.names;
 
-	if (!names[AFTER] || options->request.input)
-		usage_error("give the two files to compare, without -i");
+	if (!names[AFTER])
+		usage_error("give the two files to compare");
 	if (!strcmp(names[BEFORE], "-") && !strcmp(names[AFTER], "-"))
 		usage_error("only one of the files can be standard input");
 	options->request.input = names[BEFORE];
@@ -117,7 +117,7 @@ int cmd_diff(int argc, char **argv)
 	struct diff_options options = { .diff.rows = SIZE_MAX };
 	int status;
 
-	request_parse(&options.request, &diff_argp, &options, argc, argv);
+	request_parse_files(&options.request, &diff_argp, &options, argc, argv);
 	if (!options.diff.keys.count)
 		field_list_add(&options.diff.keys, FIELD_SYM);
 	for (unsigned int i = 0; i < options.diff.keys.count; i++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/memory_options.h"
 
+#include "cmd/cmd.h"
 #include "render/memory.h"
 
 enum {
@@ -37,7 +38,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option memory_options[] = {
-	{ "locks", OPTION_LOCKS, NULL, 0, "Count attempts, failures and spins of larx and stcx." },
+	{ "locks", OPTION_LOCKS, NULL, 0, "Count attempts, failures and spins of larx and stcx.",
+	  REPORT_GROUP_MEMORY },
 	{ "walks", OPTION_WALKS, NULL, 0, "Count the hardware's page-table walks" },
 	{ "heap", OPTION_HEAP, NULL, 0, "Count blocks and their accesses by allocation site" },
 	{ "heap-errors", OPTION_HEAP_ERRORS, NULL, 0,

@@ -15,11 +15,10 @@ static bool outcome_wants(struct monitor *monitor, const struct event *event)
 	struct outcome *outcome = container_of(monitor, struct outcome, monitor);
 	const struct sink *sink = outcome->sink;
 	const struct htmtap_window *facts = &event->span.facts;
-	bool verbose = sink->interactive && !sink->reports;
 
 	switch (event->kind) {
 	case EVENT_END:
-		if ((verbose && facts->stop_ns) ||
+		if ((outcome->tells_windows && facts->stop_ns) ||
 		    (event->span.raw && facts->end == HTMTAP_END_STALE))
 			return true;
 		/* A buffer that wrapped nearly always begins inside a record. */
@@ -27,7 +26,7 @@ static bool outcome_wants(struct monitor *monitor, const struct event *event)
 			return false;
 		break;
 	case EVENT_GAP:
-		if (verbose)
+		if (outcome->tells_windows)
 			return true;
 		if (sink->reports || event->gap.cause == GAP_BETWEEN_WINDOWS)
 			return false;
@@ -51,14 +50,20 @@ static void outcome_tell(struct monitor *monitor, const struct event *event)
 	message(routine ? MESSAGE_INFO : MESSAGE_WARNING, "%s", words);
 }
 
-void outcome_init(struct outcome *outcome, struct sink *sink)
+/* Windows and gaps explain a stream of records. They would bury the few that a search finds. */
+static bool records_flow(const struct selection *selection, bool live)
 {
-	*outcome = (struct outcome){ { outcome_wants, outcome_tell }, sink };
+	if (selection->last || selection->at.text)
+		return false;
+	return live || !(selection_needs(selection) || selection->marks || selection->by_seq);
 }
 
-static bool command_outran_buffer(const struct summary *summary)
+void outcome_init(struct outcome *outcome, struct sink *sink, const struct selection *selection,
+		  bool live)
 {
-	return summary->has_command && summary->command.whole && summary->full_buffers;
+	*outcome = (struct outcome){ { outcome_wants, outcome_tell }, sink, .live = live };
+	outcome->tells_windows = console_is_verbose() || (sink->interactive && !sink->reports &&
+							  records_flow(selection, live));
 }
 
 static bool selection_is_partition(const struct selection *selection)
@@ -82,20 +87,28 @@ static void outcome_doubt_filter(const struct summary *summary, const struct sel
 		     summary->delivered, judged);
 }
 
-static void outcome_report(const struct stream *stream, const struct sink *sink)
+/* Only who captures can follow this. A reader of the recording gets the gaps. */
+static void outcome_advise(const struct summary *summary)
+{
+	if (summary_outran_buffer(summary))
+		note("the command outran the trace buffer, so its end is missing; trace all of it with --freeze, keep its end with --last, or enlarge the buffer with 'htmtap setup'");
+	if (summary->freeze && summary->full_buffers)
+		note("the trace buffer filled before the workload was held, so a part of it is missing; enlarge the buffer with 'htmtap setup'");
+	if (summary->untraced_slices)
+		note("the workload ran on a CPU that is not traced, so a part of it is missing; keep it on the traced one with -C ('htmtap targets --probe' tells which that is), or trace more cores");
+}
+
+static void outcome_report(const struct outcome *outcome, const struct stream *stream)
 {
 	const struct summary *summary = &stream->summary;
+	const struct sink *sink = outcome->sink;
 
 	if (summary->early_end == EARLY_END_FAILURE)
 		note("the trace lacks its end, because capturing or reading it failed");
 	else if (summary->early_end == EARLY_END_SIGNAL && !sink->interactive)
 		note("the trace lacks its end, because capturing or reading it was interrupted");
-	if (command_outran_buffer(summary))
-		note("the command outran the trace buffer, so its end is missing; sample it with --window, or enlarge the buffer with 'htmtap setup'");
-	if (summary->freeze && summary->full_buffers)
-		note("the trace buffer filled before the workload was held, so a part of it is missing; enlarge the buffer with 'htmtap setup'");
-	if (summary->untraced_slices)
-		note("the workload ran on a CPU that is not traced, so a part of it is missing; keep it on the traced one with -C ('htmtap targets --probe' tells which that is), or trace more cores");
+	if (outcome->live)
+		outcome_advise(summary);
 	flight_recorder_warn(stream);
 	outcome_doubt_filter(summary, stream->selection);
 	if (summary->untranslated && !stream->has_map && !stream->bare_metal)
@@ -113,7 +126,7 @@ static int outcome_exit_status(const struct outcome *outcome, const struct summa
 {
 	if (outcome->unfinished || summary->damaged || summary->hardware_drops ||
 	    summary->zero_runs || summary->lost || summary->early_end == EARLY_END_FAILURE ||
-	    command_outran_buffer(summary) || (summary->freeze && summary->gaps))
+	    summary_outran_buffer(summary) || (summary->freeze && summary->gaps))
 		return EXIT_DAMAGED;
 	return EXIT_DONE;
 }
@@ -128,7 +141,7 @@ int outcome_finish(struct outcome *outcome, struct stream *stream, int status)
 		finished = pipeline_finish(stream);
 		/* STOP here is a closed pipe, and then no summary is printed. */
 		if (finished != STOP)
-			outcome_report(stream, sink);
+			outcome_report(outcome, stream);
 		if (!finished && sink->conclude)
 			finished = sink->conclude(sink, stream, console_warnings());
 	}

@@ -15,11 +15,14 @@ enum exit_status {
 struct outcome {
 	struct monitor monitor; /* for the pipeline's options */
 	struct sink *sink;
+	bool live;
+	bool tells_windows; /* and the gaps between them */
 	unsigned int complaints;
 	bool unfinished; /* a signal cut short what the exit status should vouch for */
 };
 
-void outcome_init(struct outcome *outcome, struct sink *sink);
+void outcome_init(struct outcome *outcome, struct sink *sink, const struct selection *selection,
+		  bool live);
 /* @status is the source's. Finishes and frees the pipeline, and returns the exit status. */
 int outcome_finish(struct outcome *outcome, struct stream *stream, int status);
 

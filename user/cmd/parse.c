@@ -36,6 +36,8 @@ static error_t parse_common(int key, char *arg, struct argp_state *state)
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
 	else if (key == 'q')
 		console_quiet();
+	else if (key == 'v')
+		console_verbose();
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -45,6 +47,8 @@ void cmd_parse(const struct argp *argp, void *own, int argc, char **argv)
 {
 	static const struct argp_option options[] = {
 		{ "quiet", 'q', NULL, 0, "Only errors and warnings on standard error", -1 },
+		{ "verbose", 'v', NULL, 0, "Also a recording's origin, and each window and gap",
+		  -1 },
 		{ "help", 'h', NULL, 0, "Show this help", -1 },
 		{},
 	};

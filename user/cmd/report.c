@@ -69,15 +69,19 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_option report_options[] = {
+	{ .doc = "Questions (without one, an overview):", .group = 1 },
 	{ "sort", OPTION_SORT, "KEYS", 0,
 	  "Count records by these fields, or by line or page; sort --calls by these columns" },
-	{ "sharing", OPTION_SHARING, NULL, 0, "Find the cache lines that traced cores fight over" },
 	{ "crash", OPTION_CRASH, NULL, 0, "Show what faulted, its stack and the last branches" },
+	{ .doc = "Calls:", .group = REPORT_GROUP_CALLS },
+	{ .doc = "Memory:", .group = REPORT_GROUP_MEMORY },
+	{ "sharing", OPTION_SHARING, NULL, 0, "Find the cache lines that traced cores fight over" },
+	{ .doc = "Output:", .group = 4 },
 	{ "rows", OPTION_ROWS, "N", 0, "Show at most N rows of each table" },
 	{ "json", OPTION_JSON, NULL, 0, "One JSON object a row" },
 	{ "html", OPTION_HTML, "FILE", 0, "Write a web page: flame graph, source, heat maps" },
 	{ "axis", OPTION_AXIS, "seq|cycles|time", 0,
-	  "Its time axis (default: cycles, if stamped)" },
+	  "The page's time axis (default: cycles, if stamped)" },
 	{},
 };
 

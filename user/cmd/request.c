@@ -27,7 +27,7 @@ enum {
 	OPTION_SYMBOLS_LP,
 };
 
-static const struct argp_option options[] = {
+static const struct argp_option source_options[] = {
 	{ .doc = "Live source:", .group = 10 },
 	{ "target", 't', "nX.pX.cX", 0, "Trace this node, chip and core; up to 16 times" },
 	{ "type", OPTION_TYPE, "core|nest", 0, "Instructions (default), or bus traffic" },
@@ -43,7 +43,11 @@ static const struct argp_option options[] = {
 	  "Hold COMMAND or PID while a buffer drains, so that none of its instructions is missed" },
 	{ .doc = "File source:", .group = 11 },
 	{ "input", 'i', "FILE", 0, "A recording, dump, decoded text or perf.data; - is stdin" },
-	{ "map", OPTION_MAP, "FILE", 0, "The memory map that belongs to it" },
+	{},
+};
+
+static const struct argp_option reading_options[] = {
+	{ "map", OPTION_MAP, "FILE", 0, "The memory map that belongs to a dump", 11 },
 	{ "input-format", OPTION_INPUT_FORMAT, "htm|spe|pt", 0, "What a raw stream is" },
 	{ "threads", OPTION_THREADS, "N", 0, THREADS_HELP },
 	{ .doc = "Symbols:", .group = 13 },
@@ -109,15 +113,16 @@ static const char *parse_live(struct live_options *live, int key, const char *ar
 	return NULL;
 }
 
-static error_t parse_rest(struct request *request, int key, const char *arg)
+static error_t parse_reading(int key, char *arg, struct argp_state *state)
 {
+	struct parsing *parsing = state->input;
+	struct request *request = parsing->request;
 	struct symbol_options *symbols = &request->pipeline.symbols;
 
 	switch (key) {
-	case 'i':
-		if (request->input)
-			usage_error("-i is given twice");
-		request->input = arg;
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = request;
+		state->child_inputs[1] = parsing->own;
 		break;
 	case OPTION_MAP:
 		request->map = arg;
@@ -148,18 +153,23 @@ static error_t parse_rest(struct request *request, int key, const char *arg)
 	return 0;
 }
 
-static error_t parse_option(int key, char *arg, struct argp_state *state)
+static error_t parse_source(int key, char *arg, struct argp_state *state)
 {
 	struct parsing *parsing = state->input;
 	struct request *request = parsing->request;
 	const char *live_option = parse_live(&request->live, key, arg);
 
 	if (key == ARGP_KEY_INIT) {
-		state->child_inputs[0] = request;
-		state->child_inputs[1] = parsing->own;
+		state->child_inputs[0] = parsing;
+	} else if (key == 'i') {
+		parse_once("-i", request->input);
+		request->input = arg;
+	} else if (live_option) {
+		parsing->live_option = live_option;
+	} else {
+		return ARGP_ERR_UNKNOWN;
 	}
-	parsing->live_option = live_option ?: parsing->live_option;
-	return live_option ? 0 : parse_rest(request, key, arg);
+	return 0;
 }
 
 static void request_check(const struct request *request, const char *live_option)
@@ -184,12 +194,14 @@ static void request_check(const struct request *request, const char *live_option
 		usage_error("no COMMAND follows --");
 }
 
-void request_parse(struct request *request, const struct argp *argp, void *own, int argc,
-		   char **argv)
+static void request_parse_with(struct parsing parsing, const struct argp *argp, bool has_source,
+			       int argc, char **argv)
 {
 	const struct argp_child children[] = { { &selection_argp }, { argp }, {} };
-	const struct argp common = { options, parse_option, .children = children };
-	struct parsing parsing = { request, own };
+	const struct argp reading = { reading_options, parse_reading, .children = children };
+	const struct argp_child rest[] = { { &reading }, {} };
+	const struct argp source = { source_options, parse_source, .children = rest };
+	struct request *request = parsing.request;
 	int count = 0;
 
 	*request = (struct request){
@@ -200,13 +212,25 @@ void request_parse(struct request *request, const struct argp *argp, void *own, 
 		count++;
 	if (count < argc)
 		request->live.command = argv + count + 1;
-	cmd_parse(&common, &parsing, count, argv);
+	cmd_parse(has_source ? &source : &reading, &parsing, count, argv);
 	request_check(request, parsing.live_option);
 	request->stored_target = !request->input && !request->live.target_count;
 	workload_resolve(&request->live, &request->pipeline.selection.tasks);
 
 	for (unsigned int i = 0; i < request->live.target_count; i++)
 		request->live.targets[i].type = request->live.type;
+}
+
+void request_parse(struct request *request, const struct argp *argp, void *own, int argc,
+		   char **argv)
+{
+	request_parse_with((struct parsing){ request, own }, argp, true, argc, argv);
+}
+
+void request_parse_files(struct request *request, const struct argp *argp, void *own, int argc,
+			 char **argv)
+{
+	request_parse_with((struct parsing){ request, own }, argp, false, argc, argv);
 }
 
 /* For the flight recorder, and without any of these, a signal is the normal end of a capture. */
@@ -257,7 +281,7 @@ static int request_stream(struct request *request, struct live *live, struct sin
 	struct stream *stream;
 	int status = -1;
 
-	outcome_init(&outcome, sink);
+	outcome_init(&outcome, sink, &stages.selection, live);
 	stages.monitor = &outcome.monitor;
 	stream = pipeline_new(&stages, sink);
 	if (stream)

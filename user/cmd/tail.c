@@ -60,6 +60,8 @@ int cmd_tail(int argc, char **argv)
 	request.pipeline.selection.limit = options.count;
 
 	fields = options.json ? field_list_all() : line_default_fields();
+	if (!options.json && request.pipeline.selection.tasks.by_tid)
+		field_list_parse(&fields, "-comm,-tid");
 	for (unsigned int i = 0; i < changes->len; i++) {
 		const char *text = changes->pdata[i];
 

@@ -120,6 +120,7 @@ int input_run(const char *path, const char *map_path, const struct input_format 
 	reader = reader_open(path, input_idle, stream);
 	if (!reader)
 		return -1;
+	reader_show_progress(reader);
 	status = input_read(reader, format, stream);
 	reader_close(reader);
 	return status;

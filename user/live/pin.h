@@ -11,8 +11,7 @@
 
 #include <sys/types.h>
 
-/* Whoever kills all that is called htmtap must miss the guard. */
-#define GUARD_NAME "htm-unpin"
+#include "base/base.h"
 
 struct pin;
 

@@ -32,8 +32,20 @@ struct frame *frames_grow(struct frames *pool)
 	return frame;
 }
 
+/* What is left of the stub is no call, and has only the interrupts that came in it. */
+static G_GNUC_NO_INLINE void frame_fold(struct frame *stub)
+{
+	stub->heir->self += stub->self;
+	stub->heir->of_stub += stub->self;
+	stub->self = 0;
+	stub->is_no_call = true;
+	frame_unref(stub->heir);
+}
+
 static void frame_settle(struct frame *frame)
 {
+	if (frame->heir)
+		frame_fold(frame);
 	frame->total += frame->self;
 	if (frame->caller) {
 		frame->caller->total += frame->total;

@@ -25,6 +25,7 @@ struct flow {
 	uint64_t next;	     /* with has_next */
 	const char *srcline; /* these are NULL unless they are needed and known */
 	const char *srcfile;
+	const char *own_line;
 	uint8_t branch; /* HTMTAP_BRANCH_NONE if it was not taken */
 	uint8_t mode;
 	bool has_next;
@@ -103,6 +104,8 @@ struct frame {
 	/* Delivered records, marks aside. total has the callees that have retired. */
 	uint64_t self;
 	uint64_t total;
+	uint64_t of_stub;	/* the part of self that the stub before it has run */
+	struct frame *heir;	/* of a stub that folds: the callee that has taken its place */
 	struct off_cpu off_cpu; /* as total, whatever is selected */
 
 	const struct task *task; /* as it began, or NULL */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The fields caller, depth and stack */
+/* The fields caller, own_line, depth and stack */
 #include <string.h>
 
 #include "pipeline/frame.h"
@@ -25,6 +25,14 @@ static const char *function_symbol(const struct function *function, struct frame
 static const char *frame_caller(const struct frame *frame)
 {
 	return frame->caller ? function_symbol(frame->caller->function, frame->pool) : NULL;
+}
+
+static const char *frame_own_line(const struct frame *frame)
+{
+	for (unsigned int i = 0; frame && i < MAX_SEARCH; i++, frame = frame->caller)
+		if (frame->from.own_line)
+			return frame->from.own_line;
+	return NULL;
 }
 
 static uint64_t frame_depth(const struct frame *frame)
@@ -72,4 +80,4 @@ static const char *frame_stack(const struct frame *frame, bool interned)
 	return stacks->pdata[frame->node];
 }
 
-const struct frame_fields frame_fields = { frame_caller, frame_depth, frame_stack };
+const struct frame_fields frame_fields = { frame_caller, frame_own_line, frame_depth, frame_stack };

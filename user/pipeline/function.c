@@ -8,6 +8,7 @@
 #include "symbols/vdso.h"
 
 #define KEY_WORDS 3
+#define BINDER "_dl_runtime_resolve"
 
 static const struct {
 	const char *pattern;
@@ -19,7 +20,8 @@ static const struct {
 	{ "*.plt_branch.*", false, ROLE_STUB },
 	{ "*.long_branch.*", false, ROLE_STUB },
 	{ "__glink_PLTresolve", false, ROLE_STUB },
-	{ "_dl_runtime_resolve", false, ROLE_STUB },
+	{ BINDER, false, ROLE_STUB },
+	{ "ld64.so*+0x*", false, ROLE_STUB }, /* it is one of these if ld.so is stripped */
 	{ "sys_*", true, ROLE_SYSCALL },
 	{ "__se_sys_*", true, ROLE_SYSCALL },
 	{ "_switch", true, ROLE_SWITCH },
@@ -76,6 +78,8 @@ static const struct function *functions_intern(struct functions *functions, stru
 		function->region = wanted.region ?: function;
 		function->number = number;
 		function->role = function_role_of(wanted.sym, in_kernel);
+		function->folds = function->role == ROLE_STUB && sym_if_true(wanted.sym) &&
+				  !g_str_equal(wanted.sym, BINDER);
 		g_ptr_array_add(functions->all, function);
 	}
 	return functions->all->pdata[number];
@@ -99,6 +103,8 @@ const struct function *functions_region(struct functions *functions, const struc
 		return functions_pseudo(functions, "[unknown]");
 	if (!names->sym && !names->dso_ip_plus_one)
 		region.dso = NULL;
+	if (sym_is_stand_in(names->sym))
+		region.address = names->dso_ip_plus_one - 1 - names->symoff;
 	return functions_intern(functions, region, site->mode != HTMTAP_MODE_USER);
 }
 

@@ -32,12 +32,13 @@ struct function {
 	const char *dso;
 	uint64_t identity; /* as code_names.function */
 	const char *aliases;
-	/* Without sym: where it was entered. With a dso that is within the file. */
+	/* Without a true sym: where it was entered. With a dso that is within the file. */
 	uint64_t address;
 	/* Itself if it has a sym. Otherwise it stands for all the nameless code of its dso. */
 	const struct function *region;
 	uint32_t number; /* from 0 up, in no fixed order */
 	enum function_role role;
+	bool folds; /* a stub of the linker's: its instructions count as the callee's */
 };
 
 /* A set of functions, which owns them */

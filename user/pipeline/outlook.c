@@ -104,7 +104,7 @@ static unsigned int planner_match(const struct planner *planner, const struct di
 		names.name = demangle(names.sym);
 		matches = selector_match(planner->selector, &names);
 	}
-	if (planner->selector && !names.sym) {
+	if (planner->selector && !sym_if_true(names.sym)) {
 		for (const char **sym = selection->syms; sym && *sym; sym++)
 			matches |= planner_match_nameless(planner, code, *sym, MATCH_KEPT);
 		if (selection->dsos && !names.dso)

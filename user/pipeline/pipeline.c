@@ -258,6 +258,7 @@ int pipeline_finish(struct stream *stream)
 	/* What has not come before an early stop may still be in the trace. */
 	if (!pipeline_status(pipeline))
 		pipeline_tell_unmatched(pipeline);
+	symbols_tell(stream->symbols);
 	return pipeline->chain.ledger.status < 0 ? -1 : status;
 }
 

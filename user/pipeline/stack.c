@@ -195,10 +195,15 @@ static void stack_replace(struct stack *stack, struct frame *frame, const struct
 	enum frame_kind kind = frame->kind;
 	struct flow from = frame->from;
 	uint64_t sp = frame->sp;
+	struct frame *stub = frame->function->folds ? frame_ref(frame) : NULL;
 
 	stack_pop_to(stack, frame->caller, returned);
 	stack_push_code(stack, stretch, kind, kind == FRAME_ROOT ? NULL : &from);
 	stack->top->sp = sp;
+	if (stub) {
+		stub->heir = frame_ref(stack->top);
+		frame_unref(stub);
+	}
 }
 
 /* Whether @frame, which may be NULL, returns together with the top one */

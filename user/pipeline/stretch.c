@@ -23,6 +23,7 @@ static struct flow site_flow(const struct htmtap_site *site, const struct code_n
 		.next = returns_here ? site->ip.ea + (site->insn >> 32 ? 8 : 4) : site->target,
 		.srcline = names->srcline,
 		.srcfile = names->srcfile,
+		.own_line = names->own_line,
 		.branch = branch,
 		.mode = site->mode,
 		.has_next = returns_here || site->flags & HTMTAP_HAS_TARGET,

@@ -5,6 +5,7 @@
 #include "render/listed.h"
 #include "render/memory.h"
 #include "render/source.h"
+#include "symbols/demangle.h"
 #include "symbols/match.h"
 
 #define HOTTEST_FUNCTIONS 8
@@ -75,8 +76,11 @@ static void lister_add_captions(struct lister *lister, const struct code_names *
 	source = source_to_string(lister->listing, names);
 	source_doubts_add(&lister->doubts, lister->listing, names);
 	text = g_string_new(names->srcline);
-	if (names->inlined)
-		g_string_append_printf(text, " (inlined %s)", names->inlined);
+	if (names->inlined) {
+		g_autofree char *name = name_shorten(names->inlined, NAME_IN_TEXT);
+
+		g_string_append_printf(text, " (inlined %s)", name);
+	}
 	if (source)
 		g_string_append_printf(text, "  %s", source);
 	lister_add_row(lister, (struct listing_row){ .caption = g_string_free(text, false) });
@@ -118,7 +122,8 @@ static struct grid *function_grid(const struct annotated_function *function,
 				  const struct annotate *annotate, struct extent extent)
 {
 	g_autofree char *count = count_noun(function->count, "instruction");
-	g_autofree char *title = g_strdup_printf("%s in %s: %s", function->names.name,
+	g_autofree char *name = name_shorten(function->names.name, NAME_IN_TEXT);
+	g_autofree char *title = g_strdup_printf("%s in %s: %s", name,
 						 function->names.dso ?: "an unknown file", count);
 	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct listing_row));
 	struct lister lister = { extent.whole ? NULL : annotate->listing, rows };

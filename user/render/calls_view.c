@@ -47,14 +47,15 @@ void describe_function(struct cells *cells, const struct function *function, uin
 	const struct function *known = function ?: &(struct function){};
 	const char *dso = known->dso;
 
-	cell_made(cells, "name", indented_name(function, depth), CELL_NO_JSON | flags);
+	cell_made(cells, "name", indented_name(function, depth),
+		  CELL_NO_JSON | CELL_FUNCTION | flags);
 	cell_made(cells, "dso", dso ? g_path_get_basename(dso) : NULL,
 		  CELL_NO_JSON | CELL_OPTIONAL | flags);
-	cell_text(cells, "sym", known->sym, CELL_ONLY_JSON);
+	cell_sym(cells, known->sym);
 	cell_text(cells, "name", known->name, CELL_ONLY_JSON);
 	cell_text(cells, "dso", dso, CELL_ONLY_JSON);
 	cell_add(cells, dso ? "dso_ip" : "ip", CELL_ADDRESS, known->address,
-		 CELL_ONLY_JSON | known_if(function && !known->sym));
+		 CELL_ONLY_JSON | known_if(function && !sym_if_true(known->sym)));
 }
 
 void describe_off_cpu(struct cells *cells, struct off_cpu time, unsigned int flags)

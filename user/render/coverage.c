@@ -84,7 +84,10 @@ struct document *coverage_document(const struct summary *summary)
 				  g_strdup_printf("page-table walks disagree with it in %" PRIu64
 						  " of %" PRIu64 " places",
 						  summary->walk_conflicts, summary->walk_pairs));
-	if (summary->early_end)
+	if (summary_outran_buffer(summary))
+		document_add_fact(document, "Partial",
+				  g_strdup("the command outran the buffer, so its end is missing"));
+	else if (summary->early_end)
 		document_add_fact(document, "Partial",
 				  g_strdup(early_end_words(summary->early_end)));
 	if (summary->has_command && summary->command.wait_status)

@@ -104,13 +104,13 @@ static void describe_executed(struct cells *row, const void *item, const struct 
 
 	cell_field(row, NULL, FIELD_SEQ, executed->seq, 0);
 	cell_count(row, "times", executed->count, 0)->key = "count";
-	cell_made(row, "from", place_words(names, executed->ip), CELL_NO_JSON);
+	cell_made(row, "from", place_words(names, executed->ip), CELL_NO_JSON | CELL_FUNCTION);
 	cell_text(row, "asm", executed->listed.spelling, CELL_OPTIONAL);
 	cell_made(row, "to",
 		  names->target_sym ? g_strdup(demangle(names->target_sym))
 		  : target	    ? value_words(FIELD_TARGET, target)
 				    : NULL,
-		  CELL_OPTIONAL | CELL_NO_JSON);
+		  CELL_OPTIONAL | CELL_NO_JSON | CELL_FUNCTION);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
 	describe_site(row, names, executed->ip);
 	cell_field(row, NULL, FIELD_TARGET, target, CELL_ONLY_JSON | known_if(target));
@@ -151,7 +151,7 @@ static void describe_handler(struct cells *row, const void *item, const struct g
 {
 	const struct handler *handler = item;
 
-	cell_text(row, "sym", handler->function.sym, CELL_ONLY_JSON);
+	cell_sym(row, handler->function.sym);
 	cell_text(row, "name", handler->function.words, CELL_ONLY_JSON);
 	cell_text(row, "dso", handler->function.dso, CELL_ONLY_JSON);
 	cell_text(row, "end", handler_ends[handler->end].key, CELL_ONLY_JSON);
@@ -196,7 +196,8 @@ static void describe_culprit(struct cells *row, const void *item, const struct g
 			  : NULL,
 		  CELL_OPTIONAL);
 	cell_made(row, "ip", value_words(FIELD_IP, culprit->ip), 0);
-	cell_made(row, "place", names->sym ? place_words(names, 0) : NULL, CELL_OPTIONAL);
+	cell_made(row, "place", names->sym ? place_words(names, 0) : NULL,
+		  CELL_OPTIONAL | CELL_FUNCTION);
 	cell_text(row, "asm", culprit->listed.spelling, CELL_OPTIONAL);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
 	cell_text(row, "source", source_to_string(grid->context, names), CELL_OPTIONAL);

@@ -55,7 +55,8 @@ static void csv_end_cell(struct out *out, const struct field_list *fields, unsig
 static void csv_cell(struct out *out, const struct field_list *fields, unsigned int column,
 		     const uint64_t *value)
 {
-	if (value)
+	if (value &&
+	    !(fields->fields[column] == FIELD_SYM && sym_is_stand_in(field_string(*value))))
 		csv_value(out, fields->fields[column], *value);
 	else if (fields->count == 1)
 		out_literal(out, "\"\""); /* readers skip empty lines */

@@ -2,6 +2,7 @@
 #include "render/grid.h"
 
 #include "render/value.h"
+#include "symbols/demangle.h"
 
 struct grid *grid_new(char *title, describe_fn *describe, const void *items, size_t item_size,
 		      size_t rows)
@@ -49,6 +50,11 @@ struct cell *cell_text(struct cells *row, const char *name, const char *text, un
 	return cell;
 }
 
+void cell_sym(struct cells *row, const char *sym)
+{
+	cell_text(row, "sym", sym_if_true(sym), CELL_ONLY_JSON);
+}
+
 struct cell *cell_made(struct cells *row, const char *name, char *text, unsigned int flags)
 {
 	struct cell *cell = cell_text(row, name, text, flags);
@@ -66,6 +72,23 @@ struct cell *cell_details(struct cells *row, const char *name, enum cell_kind ki
 	return cell;
 }
 
+static unsigned int field_flags(enum field field)
+{
+	switch (field) {
+	case FIELD_SYM:
+	case FIELD_TARGET_SYM:
+	case FIELD_CALLER:
+	case FIELD_ADDR_SYM:
+		return CELL_FUNCTION | CELL_MANGLED;
+	case FIELD_NAME:
+	case FIELD_INLINED:
+	case FIELD_ALLOC_SITE:
+		return CELL_FUNCTION;
+	default:
+		return 0;
+	}
+}
+
 struct cell *cell_field(struct cells *row, const char *name, enum field field, uint64_t value,
 			unsigned int flags)
 {
@@ -79,8 +102,14 @@ struct cell *cell_field(struct cells *row, const char *name, enum field field, u
 	char text[9] = "";
 
 	name = name ?: field_info[field].name;
-	if (kind == KIND_STRING)
-		return cell_text(row, name, field_string(value), flags);
+	if (kind == KIND_STRING) {
+		struct cell *cell =
+			cell_text(row, name, field_string(value), flags | field_flags(field));
+
+		if (field == FIELD_SYM && sym_is_stand_in(cell->text))
+			cell->key = field_info[FIELD_NAME].name;
+		return cell;
+	}
 	if (kind != KIND_TEXT)
 		return cell_add(row, name, kinds[kind], value, flags);
 	mark_text(value, text);
@@ -172,7 +201,7 @@ const char *cell_to_string(const struct cell *cell, struct out *buffer)
 		return cell->flags & CELL_BLANK ? "" : NULL;
 	out_discard(buffer);
 	if (cell->kind <= CELL_FIGURE)
-		out_string(buffer, cell->text);
+		out_string(buffer, cell->flags & CELL_MANGLED ? demangle(cell->text) : cell->text);
 	else
 		out_commit(buffer, put_cell(out_room(buffer), cell));
 	return out_text(buffer);

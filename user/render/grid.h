@@ -38,6 +38,7 @@ enum cell_kind {
 #define CELL_QUIET_ZERO (1U << 4) /* people get 0 as they get an unknown value */
 #define CELL_BLANK (1U << 5)	  /* which is then empty, and no dash */
 #define CELL_FUNCTION (1U << 6)	  /* so name_shorten() knows what to leave out */
+#define CELL_MANGLED (1U << 7)	  /* people get it demangled */
 
 static inline unsigned int known_if(bool known)
 {
@@ -100,6 +101,8 @@ void grid_free(struct grid *grid);
 struct cell *cell_add(struct cells *row, const char *name, enum cell_kind kind, uint64_t number,
 		      unsigned int flags);
 struct cell *cell_text(struct cells *row, const char *name, const char *text, unsigned int flags);
+/* Only for JSON, which has no stand-ins as "sym" */
+void cell_sym(struct cells *row, const char *sym);
 /* These two take their value over. */
 struct cell *cell_made(struct cells *row, const char *name, char *text, unsigned int flags);
 struct cell *cell_details(struct cells *row, const char *name, enum cell_kind kind,

@@ -91,7 +91,7 @@ static void heap_show_sites(struct view *view, struct document *document, struct
 	for (size_t i = grid->rows; i < sites->len; i++)
 		grid->rest_count += site_accesses(&g_array_index(sites, struct heap_site, i));
 	grid->rest_rows = sites->len - grid->rows;
-	grid->footnote = rest_to_string(grid, "site", "--rows");
+	grid->footnote = rest_to_string(grid, "more site", "; see --rows");
 	document_add(document, grid);
 }
 
@@ -152,7 +152,7 @@ static void heap_show_errors(struct view *view, struct document *document, struc
 	for (size_t i = grid->rows; i < use->errors->len; i++)
 		grid->rest_count += g_array_index(use->errors, struct heap_error, i).count;
 	grid->rest_rows = use->errors->len - grid->rows;
-	grid->footnote = rest_to_string(grid, "error", "--rows");
+	grid->footnote = rest_to_string(grid, "more error", "; see --rows");
 	heap_view_of(view)->form = extent.form;
 	document_add(document, grid)->context = heap_view_of(view);
 }

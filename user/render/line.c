@@ -10,11 +10,16 @@
 #include "symbols/kallsyms.h"
 
 #define SEQ_WIDTH 9
+#define THREAD_WIDTH 15
 #define EA_WIDTH 18
 #define PLACE_WIDTH 18
 #define SYMBOL_WIDTH 40
-#define MAX_DEMANGLED 60
 #define ASM_WIDTH 30
+
+struct lines_state {
+	struct site_text sites;
+	struct out *lead;
+};
 
 struct seq_text {
 	uint64_t tens;
@@ -29,7 +34,7 @@ struct field_list line_default_fields(void)
 		FIELD_IP_LOGICAL, FIELD_SYM,   FIELD_SYMOFF,  FIELD_DSO,	  FIELD_ASM,
 		FIELD_LABEL,	  FIELD_ADDR,  FIELD_ADDR_LP, FIELD_ADDR_LOGICAL, FIELD_ADDR_SYM,
 		FIELD_ADDR_OWNER, FIELD_ADDR2, FIELD_TARGET,  FIELD_TAKEN,	  FIELD_PAYLOAD,
-		FIELD_TEXT,	  FIELD_NAME,
+		FIELD_TEXT,	  FIELD_NAME,  FIELD_COMM,    FIELD_TID,
 	};
 	struct field_list list = { .count = sizeof(fields) / sizeof(fields[0]) };
 
@@ -118,7 +123,7 @@ static const char *dso_short(const char *dso)
 static void out_symbol(struct out *out, const bool *shown, const struct code_names *names)
 {
 	g_autofree char *name = shown[FIELD_NAME] && names->name != names->sym
-					? name_shorten(names->name, MAX_DEMANGLED)
+					? name_shorten(names->name, NAME_IN_TEXT)
 					: NULL;
 	size_t length = 0;
 
@@ -128,7 +133,7 @@ static void out_symbol(struct out *out, const bool *shown, const struct code_nam
 		out_commit(out, put_hex(put_literal(out_room(out), "+"), names->symoff));
 		length += 3 + hex_digits(names->symoff);
 	}
-	if (shown[FIELD_DSO] && names->dso) {
+	if (shown[FIELD_DSO] && names->dso && !(length && sym_is_stand_in(names->sym))) {
 		out_commit(out, put_literal(out_room(out), " ("));
 		length += 3 + out_string(out, dso_short(names->dso));
 		out_commit(out, put_literal(out_room(out), ")"));
@@ -142,7 +147,7 @@ static void out_mark(struct out *out, const bool *shown, uint64_t payload)
 
 	if (shown[FIELD_PAYLOAD])
 		at = put_literal(put_hex(put_literal(at, "payload: "), payload), " ");
-	if (shown[FIELD_TEXT] && mark_text(payload, text))
+	if (shown[FIELD_TEXT] && mark_reads_as_text(payload, text))
 		at = put_literal(stpcpy(at, text), " ");
 	out_commit(out, at);
 }
@@ -282,17 +287,45 @@ static G_GNUC_NO_INLINE const char *site_learn(struct site_text *text,
 	return arena->buffer + start;
 }
 
-static int lines_batch(struct consumer *consumer, void *text, const struct batch *batch)
+/* Where the trace has threads, the hypervisor and other partitions get a dash. */
+static void out_thread(struct out *out, const bool *shown, const struct task *task)
+{
+	if (!task)
+		out_literal(out, "-");
+	if (task && shown[FIELD_COMM])
+		out_string(out, task->comm);
+	if (task && shown[FIELD_TID])
+		out_printf(out, "%s%u", shown[FIELD_COMM] ? "/" : "", task->tid);
+}
+
+/* The columns that all lines of @batch begin with */
+static void out_lead(struct out *out, const bool *shown, const struct batch *batch)
+{
+	size_t start;
+
+	if (shown[FIELD_SOURCE] && batch->source)
+		out_pad(out, out_string(out, batch->source), field_info[FIELD_SOURCE].width);
+	if (!batch->thread || !(shown[FIELD_COMM] || shown[FIELD_TID]))
+		return;
+	start = out_size(out);
+	out_thread(out, shown, batch->task);
+	out_pad(out, out_size(out) - start, THREAD_WIDTH);
+}
+
+static int lines_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	const struct line_layout *layout = container_of(consumer, struct line_layout, consumer);
-	const char *source = layout->shown[FIELD_SOURCE] ? batch->source : NULL;
+	struct lines_state *state = data;
+	struct site_text *text = &state->sites;
 	struct seq_text seq = { .tens = UINT64_MAX };
 	struct out *out = batch->out;
 
 	site_text_enter(text, batch);
+	out_discard(state->lead);
+	out_lead(state->lead, layout->shown, batch);
 	batch_for_each(rec, batch) {
-		if (source)
-			out_pad(out, out_string(out, source), field_info[FIELD_SOURCE].width);
+		if (out_size(state->lead))
+			out_bytes(out, state->lead->buffer, out_size(state->lead));
 		if (layout->shown[FIELD_SEQ])
 			out_commit(out, put_seq(out_room(out), &seq, rec.seq));
 		out_segment(out, site_text_find(text, record_site(&rec))
@@ -308,16 +341,20 @@ static int lines_batch(struct consumer *consumer, void *text, const struct batch
 
 static void *lines_state_new(struct consumer *consumer)
 {
-	struct site_text *text = g_new(struct site_text, 1);
+	struct lines_state *state = g_new(struct lines_state, 1);
 
-	site_text_init(text);
-	return text;
+	site_text_init(&state->sites);
+	state->lead = out_new_memory();
+	return state;
 }
 
-static void lines_state_free(void *text)
+static void lines_state_free(void *data)
 {
-	site_text_release(text);
-	g_free(text);
+	struct lines_state *state = data;
+
+	site_text_release(&state->sites);
+	out_free(state->lead);
+	g_free(state);
 }
 
 void line_layout_init(struct line_layout *layout, const struct field_list *fields)

@@ -8,7 +8,7 @@
 
 static inline void describe_place(struct cells *row, const struct code_names *names)
 {
-	cell_text(row, "sym", names->sym, CELL_ONLY_JSON);
+	cell_sym(row, names->sym);
 	cell_text(row, "name", names->name, CELL_ONLY_JSON);
 	cell_text(row, "dso", names->dso, CELL_ONLY_JSON);
 	cell_field(row, NULL, FIELD_DSO_IP, names->dso_ip_plus_one - 1,

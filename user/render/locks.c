@@ -28,10 +28,10 @@ static void describe_counts(struct cells *row, const uint64_t *counts)
 
 static void describe_data(struct cells *row, const struct lock_user *user, unsigned int of_owner)
 {
-	cell_text(row, "addr_sym", user->addr_sym, CELL_OPTIONAL);
+	cell_field(row, NULL, FIELD_ADDR_SYM, (uintptr_t)user->addr_sym, CELL_OPTIONAL);
 	cell_text(row, "addr_type", user->addr_type, CELL_OPTIONAL);
 	cell_text(row, "addr_owner", user->addr_owner, of_owner);
-	cell_text(row, "alloc_site", user->alloc_site, CELL_OPTIONAL);
+	cell_text(row, "alloc_site", user->alloc_site, CELL_OPTIONAL | CELL_FUNCTION);
 	cell_field(row, NULL, FIELD_ALLOC_OFFSET, user->alloc_offset_plus_one - 1,
 		   CELL_OPTIONAL | known_if(user->alloc_offset_plus_one));
 }
@@ -41,7 +41,7 @@ static void describe_user(struct cells *row, const void *item, const struct grid
 	const struct lock_user *user = item;
 
 	describe_counts(row, user->counts);
-	cell_text(row, "sym", user->sym, CELL_ONLY_JSON);
+	cell_sym(row, user->sym);
 	cell_text(row, "name", user->name, CELL_FUNCTION);
 	cell_text(row, "caller", user->caller, CELL_FUNCTION);
 	describe_data(row, user, CELL_ONLY_JSON);
@@ -72,6 +72,15 @@ static void describe_line(struct cells *row, const void *item, const struct grid
 	cell_details(row, "callers", CELL_ROWS, users_grid(line, grid->most_details), 0);
 }
 
+void tracer_describe(uint64_t records, struct document *document)
+{
+	g_autofree char *count = count_noun(records, "record");
+
+	if (records)
+		document_add_note(document, "Left out", MESSAGE_INFO, "left out ",
+				  g_strconcat(count, " of htmtap's own threads", NULL));
+}
+
 static void locks_show(struct view *view, struct document *document, struct extent extent)
 {
 	g_autoptr(GArray) lines = locks_rank(view_locks(view));
@@ -79,6 +88,7 @@ static void locks_show(struct view *view, struct document *document, struct exte
 	struct grid *grid;
 
 	document_add_fact(document, "Locks", g_strconcat(count, " under larx and stcx.", NULL));
+	tracer_describe(view_locks(view)->of_tracer, document);
 	if (!lines->len)
 		return;
 	grid = grid_of_array(g_strdup("Lines under larx and stcx."), describe_line, lines,

@@ -13,5 +13,7 @@ struct view *walks_view_new(const struct field_list *keys);
 
 /* Says that the figures are a model's, and what limits them. */
 void misses_describe(const struct misses *misses, struct document *document);
+/* Says that so many records of htmtap's own threads are left out, if there are any. */
+void tracer_describe(uint64_t records, struct document *document);
 
 #endif

@@ -6,6 +6,7 @@
 
 #define JSON_ROWS 20
 #define INLINE_ROWS 4
+#define FUNCTIONS_PER_LINE 3 /* rows of the screen that they get for each hot cache line */
 
 struct section {
 	const char *name; /* in JSON */
@@ -48,8 +49,7 @@ static const struct section sections[] = {
 	  COLUMNS({ FIELD_ADDR_LP, .if_varied = true }, { FIELD_LINE, .optional = true },
 		  { FIELD_PHYS_LINE, .fallback = true, .optional = true },
 		  { FIELD_ADDR_SYM, .optional = true }, { FIELD_ADDR_OWNER, .optional = true }) },
-	{ "traffic", "Data traffic by partition and NUMA node", false, SCOPE_DATA,
-	  COLUMNS({ FIELD_ADDR_LP }, { FIELD_ADDR_NODE }) },
+	{ "traffic", "Traffic", true, SCOPE_DATA, COLUMNS({ FIELD_ADDR_LP }, { FIELD_ADDR_NODE }) },
 };
 
 #define SECTIONS G_N_ELEMENTS(sections)
@@ -115,12 +115,25 @@ static bool table_says_something(const struct table *table)
 	return table_size(table);
 }
 
-/* But for a thread, its last column says it all. */
+static char *traffic_words(const struct row *row, const struct table *table)
+{
+	GString *words = g_string_new("untranslated");
+
+	if (row_knows(table, row, 0))
+		g_string_printf(words, "partition %" PRIu64, row_value(table, row, 0));
+	if (row_knows(table, row, 1))
+		g_string_append_printf(words, " node %" PRIu64, row_value(table, row, 1));
+	return g_string_free(words, false);
+}
+
+/* But for a thread and for traffic, its last column says it all. */
 static char *row_words(const struct row *row, const struct table *table)
 {
 	unsigned int last = table->width - 1;
 	g_autofree char *words = NULL;
 
+	if (table->scope == SCOPE_DATA)
+		return traffic_words(row, table);
 	if (!row_knows(table, row, last))
 		return g_strdup("unknown");
 	if (table->scope == SCOPE_MARKS)
@@ -179,11 +192,13 @@ static void overview_deal(struct table **tables, const struct document *document
 	room = extent_room(extent, document, taken);
 	for (unsigned int turn = 0; turn < extent.lines * SECTIONS && room; turn++) {
 		unsigned int i = turn % SECTIONS;
+		size_t share = sections[i].scope == SCOPE_CODE ? FUNCTIONS_PER_LINE : 1;
 
-		if (!sections[i].one_line && rows[i] < table_size(tables[i])) {
-			rows[i]++;
-			room--;
-		}
+		share = sections[i].one_line
+				? 0
+				: MIN(MIN(share, room), table_size(tables[i]) - rows[i]);
+		rows[i] += share;
+		room -= share;
 	}
 }
 
@@ -194,7 +209,8 @@ static void overview_show(struct view *view, struct document *document, struct e
 
 	overview_add_totals(view);
 	for (unsigned int i = 0; i < SECTIONS; i++)
-		if (sections[i].one_line && table_says_something(tables[i]))
+		if (sections[i].one_line && table_says_something(tables[i]) &&
+		    (sections[i].scope != SCOPE_DATA || table_size(tables[i]) > 1))
 			document_add_fact(document, sections[i].title,
 					  overview_one_line(tables[i]));
 	overview_deal(tables, document, extent, rows);

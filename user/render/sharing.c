@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/shared_lines.h"
-#include "render/view.h"
-#include "symbols/demangle.h"
+#include "render/memory.h"
 
 #define TEXT_LINES 10
 #define TEXT_TOUCHES 16
@@ -49,44 +48,61 @@ static void describe_touch(struct cells *row, const void *item, const struct gri
 	cell_add(row, "offset", CELL_NUMBER, touch->phys % CACHE_LINE, 0);
 	cell_field(row, NULL, FIELD_SIZE, who->size, CELL_OPTIONAL | known_if(who->size));
 	cell_text(row, "source", who->source, CELL_OPTIONAL);
-	cell_text(row, "sym", demangle(who->sym), CELL_OPTIONAL | CELL_NO_JSON);
-	cell_text(row, "sym", who->sym, CELL_ONLY_JSON);
+	cell_field(row, NULL, FIELD_SYM, (uintptr_t)who->sym, CELL_OPTIONAL);
 	cell_field(row, NULL, FIELD_IP, who->ip, CELL_OPTIONAL | known_if(who->has_ip));
-	cell_text(row, "addr_sym", who->addr_sym, CELL_OPTIONAL);
+	cell_field(row, NULL, FIELD_ADDR_SYM, (uintptr_t)who->addr_sym, CELL_OPTIONAL);
 	cell_text(row, "addr_type", who->addr_type, CELL_OPTIONAL);
 	cell_text(row, "addr_owner", who->addr_owner, CELL_OPTIONAL);
-	cell_text(row, "alloc_site", who->alloc_site, CELL_OPTIONAL);
+	cell_text(row, "alloc_site", who->alloc_site, CELL_OPTIONAL | CELL_FUNCTION);
 	cell_field(row, NULL, FIELD_ALLOC_OFFSET, who->alloc_offset_plus_one - 1,
 		   CELL_OPTIONAL | known_if(who->alloc_offset_plus_one));
 }
 
-static int touch_compare_counts(const void *first, const void *second)
-{
-	const struct touch *a = *(void *const *)first, *b = *(void *const *)second;
+struct ranked_touch {
+	const struct touch *touch;
+	uint64_t turn; /* how many of its core's reads, or else writes, are more frequent */
+};
 
-	return COMPARE(b->reads + b->writes, a->reads + a->writes);
+static int touch_compare_turns(const void *first, const void *second)
+{
+	const struct ranked_touch *a = first, *b = second;
+
+	return COMPARE(a->turn, b->turn)
+		       ?: COMPARE(b->touch->reads + b->touch->writes,
+				  a->touch->reads + a->touch->writes);
 }
 
 static int touch_compare_places(const void *first, const void *second)
 {
-	return COMPARE(*(struct touch *const *)first, *(struct touch *const *)second);
+	return COMPARE(((const struct ranked_touch *)first)->touch,
+		       ((const struct ranked_touch *)second)->touch);
 }
 
-/* The @limit most frequent touches of @line, in their order */
+/* @limit touches of @line, in their order. The cores take turns to give their most frequent. */
 static GArray *line_busiest(const struct shared_line *line, size_t limit)
 {
+	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(struct ranked_touch));
 	GArray *touches = g_array_new(false, false, sizeof(struct touch));
-	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+	struct counts turns;
 
 	if (line->count <= limit)
 		return g_array_append_vals(touches, line->touches, line->count);
 	for (size_t i = 0; i < line->count; i++)
-		g_ptr_array_add(ranked, (void *)&line->touches[i]);
-	g_ptr_array_sort(ranked, touch_compare_counts);
-	g_ptr_array_set_size(ranked, (int)limit);
-	g_ptr_array_sort(ranked, touch_compare_places);
+		g_array_append_vals(ranked, &(struct ranked_touch){ &line->touches[i] }, 1);
+	g_array_sort(ranked, touch_compare_turns);
+	counts_init(&turns, 2, 1);
+	for (size_t i = 0; i < ranked->len; i++) {
+		struct ranked_touch *at = &g_array_index(ranked, struct ranked_touch, i);
+		uint64_t key[] = { (uintptr_t)at->touch->who->source, !!at->touch->writes };
+
+		at->turn = (*counts_at(&turns, key, 2))++;
+	}
+	counts_release(&turns);
+	g_array_sort(ranked, touch_compare_turns);
+	g_array_sort(g_array_set_size(ranked, limit), touch_compare_places);
 	for (size_t i = 0; i < limit; i++)
-		g_array_append_vals(touches, ranked->pdata[i], 1);
+		g_array_append_vals(touches, g_array_index(ranked, struct ranked_touch, i).touch,
+				    1);
 	return touches;
 }
 
@@ -151,6 +167,7 @@ static void sharing_show(struct view *view, struct document *document, struct ex
 		document_add_fact(document, "Sharing",
 				  g_strdup_printf("%zu cores share %s, %" PRIu64 " of them falsely",
 						  cores, count, shared.falsely));
+	tracer_describe(touches->of_tracer, document);
 	if (shared.lines->len)
 		document_add(document, lines_grid(&shared, extent));
 	g_array_unref(shared.lines);

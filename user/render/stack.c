@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/stack.h"
 
+#include "symbols/demangle.h"
+
 static void describe_frame(struct cells *row, const void *item, const struct grid *grid)
 {
 	const struct crash_frame *frame = item;
 
-	cell_text(row, "sym", frame->sym, CELL_ONLY_JSON);
-	cell_text(row, "name", frame->words, 0);
+	cell_sym(row, frame->sym);
+	cell_text(row, "name", frame->words, CELL_FUNCTION);
 	cell_text(row, "srcline", frame->srcline, CELL_OPTIONAL);
 	cell_text(row, "dso", frame->dso, CELL_OPTIONAL);
 	cell_add(row, "ip", CELL_ADDRESS, frame->ip, CELL_ONLY_JSON | known_if(frame->ip));
@@ -48,9 +50,8 @@ char *callers_to_string(const struct call_path *path, unsigned int most)
 
 	for (; path && path->caller && most; path = path->caller, most--) {
 		const struct function *function = path->caller->function;
-		g_autofree char *name = function->sym || !function->dso
-						? function_words(function, true)
-						: g_path_get_basename(function->dso);
+		g_autofree char *whole = function_words(function, true);
+		g_autofree char *name = name_shorten(whole, NAME_IN_TEXT);
 
 		g_string_append_printf(text, "%s%s", text->len ? " < " : "", name);
 		if (path->from_srcline && !call_path_is_entry(path->caller))

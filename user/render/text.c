@@ -12,6 +12,7 @@
 /* Longer names push the rest of their own line to the right, and leave the other lines alone. */
 #define MAX_ALIGNED 100
 #define MIN_CLIPPED 12
+#define MAX_NAME 80
 
 struct layout {
 	struct out *out;
@@ -84,18 +85,38 @@ static bool heading_is_left(const struct heading *heading)
 	return heading->kind == CELL_TEXT || heading->kind == CELL_BOOL;
 }
 
-/* Without @row, the heading's own */
-static const char *layout_text(struct layout *layout, const struct cells *row, unsigned int column)
+/* A tree's indentation stays, and counts against @width as far as that leaves a name. */
+static const char *layout_shorten(struct layout *layout, const char *text, unsigned int width)
+{
+	int indent = (int)strspn(text, " ");
+	g_autofree char *name = NULL;
+
+	width = MIN(MAX((int)width - indent, MIN_CLIPPED), MAX_NAME);
+	if (strlen(text + indent) <= width)
+		return text;
+	name = name_shorten(text + indent, width);
+	out_discard(layout->cell);
+	out_printf(layout->cell, "%*s%s", indent, "", name);
+	return out_text(layout->cell);
+}
+
+/* Without @row, the heading's own. Only a function's name heeds @width. */
+static const char *layout_text(struct layout *layout, const struct cells *row, unsigned int column,
+			       unsigned int width)
 {
 	const struct heading *heading = &layout->headings[column];
+	const char *text;
 
-	return row ? cell_to_string(&row->at[heading->cell], layout->cell) ?: "-" : heading->name;
+	if (!row)
+		return heading->name;
+	text = cell_to_string(&row->at[heading->cell], layout->cell) ?: "-";
+	return heading->flags & CELL_FUNCTION ? layout_shorten(layout, text, width) : text;
 }
 
 static void layout_measure(struct layout *layout, const struct cells *row)
 {
 	for (unsigned int i = 0; i < layout->count; i++) {
-		size_t width = text_width(layout_text(layout, row, i));
+		size_t width = text_width(layout_text(layout, row, i, INT_MAX));
 
 		layout->widths[i] = MIN(MAX(layout->widths[i], width), MAX_ALIGNED);
 	}
@@ -126,13 +147,8 @@ static void layout_row(struct layout *layout, const struct cells *row)
 
 	out_discard(line);
 	for (unsigned int i = 0; i < layout->count; i++) {
-		const char *whole = layout_text(layout, row, i);
 		unsigned int width = layout->widths[i];
-		g_autofree char *shortened =
-			layout->columns && layout->headings[i].flags & CELL_FUNCTION
-				? name_shorten(whole, width)
-				: NULL;
-		const char *cell = shortened ?: whole;
+		const char *cell = layout_text(layout, row, i, layout->columns ? width : INT_MAX);
 		int spare = width - MIN(text_width(cell), width);
 		bool left = heading_is_left(&layout->headings[i]);
 

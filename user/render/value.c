@@ -42,6 +42,8 @@ void json_field(struct json *json, const char *key, enum field field, uint64_t v
 	char buffer[9];
 	const char *text = value_text(info->kind, value, buffer);
 
+	if (field == FIELD_SYM && sym_is_stand_in(text))
+		return;
 	key = key ?: info->name;
 	if (text)
 		json_string(json, key, text);
@@ -100,13 +102,23 @@ char *value_words(enum field field, uint64_t value)
 	return g_strdup(out_text(text));
 }
 
-/* A small number is often text too, by chance. */
+/* A number of up to three bytes is often text too, by chance. */
+bool mark_reads_as_text(uint64_t payload, char text[9])
+{
+	if (!mark_text(payload, text))
+		return false;
+	return strlen(text) > 3 || (strlen(text) == 3 && g_ascii_isalpha(text[0]) &&
+				    g_ascii_isalpha(text[1]) && g_ascii_isalpha(text[2]));
+}
+
 char *mark_words(uint64_t payload)
 {
 	char text[9];
 
-	if (mark_text(payload, text))
+	if (mark_reads_as_text(payload, text))
 		return g_strdup_printf("%s (0x%" PRIx64 ")", text, payload);
+	if (payload > 9 && payload <= UINT32_MAX)
+		return g_strdup_printf("%" PRIu64 " (0x%" PRIx64 ")", payload, payload);
 	return g_strdup_printf("0x%" PRIx64, payload);
 }
 

@@ -21,7 +21,10 @@ char *count_words(uint64_t count);		    /* 1,234,567 */
 char *count_noun(uint64_t count, const char *noun); /* 1 gap, 2 gaps */
 char *share_words(uint64_t part, uint64_t whole);
 char *value_words(enum field field, uint64_t value);
-char *mark_words(uint64_t payload); /* Hello (0x6f6c6c6548), or 0x1 */
+char *mark_words(uint64_t payload); /* Hello (0x6f6c6c6548), 33 (0x21), or 0x1 */
+
+/* As mark_text(), for people: false also where the payload is more likely a number. */
+bool mark_reads_as_text(uint64_t payload, char text[9]);
 
 /* Appends to a list with commas, and frees @item. */
 void list_append(GString *list, char *item);

@@ -41,8 +41,7 @@ static unsigned int column_flags(const struct ranking *ranking, const struct tab
 		return CELL_ONLY_JSON | CELL_NO_JSON;
 	if (column->json_only || (column->if_varied && !column_varies(ranking, table, index)))
 		return CELL_ONLY_JSON;
-	return (column->optional || column->of_line ? CELL_OPTIONAL : 0) |
-	       (column->field == FIELD_NAME || column->field == FIELD_INLINED ? CELL_FUNCTION : 0);
+	return column->optional || column->of_line ? CELL_OPTIONAL : 0;
 }
 
 static void describe_ranked(struct cells *cells, const void *item, const struct grid *grid)
@@ -78,10 +77,15 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 void cell_column(struct cells *cells, const struct table *table, const struct row *row,
 		 unsigned int column, unsigned int flags)
 {
+	enum field field = table->columns[column].field;
 	bool known = row_knows(table, row, column);
+	uint64_t value = known ? row_value(table, row, column) : 0;
 
-	cell_field(cells, table->columns[column].name, table->columns[column].field,
-		   known ? row_value(table, row, column) : 0, flags | known_if(known));
+	/* JSON has a stand-in as "name", and once. */
+	if (field == FIELD_SYM && sym_is_stand_in(field_string(value)) &&
+	    row_field(table, row, FIELD_NAME))
+		flags |= CELL_NO_JSON;
+	cell_field(cells, table->columns[column].name, field, value, flags | known_if(known));
 }
 
 struct grid *ranking_grid(const struct ranking *ranking, const struct table *table, char *title)

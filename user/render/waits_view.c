@@ -26,8 +26,8 @@ static void describe_frame(struct cells *cells, const void *item, const struct g
 {
 	const struct wait_frame *frame = item;
 
-	cell_text(cells, "sym", frame->function->sym, CELL_ONLY_JSON);
-	cell_made(cells, "name", function_words(frame->function, true), 0);
+	cell_sym(cells, frame->function->sym);
+	cell_made(cells, "name", function_words(frame->function, true), CELL_FUNCTION);
 	cell_text(cells, "srcline", frame->srcline, CELL_OPTIONAL);
 	cell_text(cells, "dso", frame->function->dso, CELL_ONLY_JSON);
 	cell_add(cells, "ip", CELL_ADDRESS, frame->ip, CELL_ONLY_JSON | known_if(frame->ip));

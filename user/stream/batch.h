@@ -26,7 +26,8 @@ struct out;
 
 /* What the fields of a record show of its frame. Only what runs in the stream's order may ask. */
 struct frame_fields {
-	const char *(*caller)(const struct frame *frame); /* interned, or NULL */
+	const char *(*caller)(const struct frame *frame);   /* interned, or NULL */
+	const char *(*own_line)(const struct frame *frame); /* of the innermost call that has one */
 	uint64_t (*depth)(const struct frame *frame);
 	/* Unless it is interned, it lasts until the next call. */
 	const char *(*stack)(const struct frame *frame, bool interned);

@@ -83,6 +83,11 @@ static bool frame_field(enum field field, const struct batch *batch, const struc
 
 	if (!frame)
 		return number(value, 0, false);
+	if (field == FIELD_OWN_LINE) {
+		const char *line = rec->names->own_line ?: batch->frame_fields->own_line(frame);
+
+		return string(value, line && *line ? line : NULL);
+	}
 	if (field == FIELD_DEPTH)
 		return number(value, batch->frame_fields->depth(frame), true);
 	return string(value, field == FIELD_CALLER ? batch->frame_fields->caller(frame)
@@ -117,7 +122,7 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct
 	case FIELD_TIME_NS:
 		*value = batch->span ? span_time(batch->span, rec->seq) : 0;
 		return number(value, *value, batch->span && span_is_timed(batch->span));
-	case FIELD_CALLER ... FIELD_STACK:
+	case FIELD_OWN_LINE ... FIELD_STACK:
 		return frame_field(field, batch, rec, false, value);
 	case FIELD_CPU:
 		return number(value, task->cpu, batch->task);
@@ -247,7 +252,7 @@ bool field_get_interned(enum field field, const struct batch *batch, const struc
 	bool known;
 
 	/* A table asks only once whether a site's records know a field. */
-	if (field >= FIELD_CALLER && field <= FIELD_STACK) {
+	if (field >= FIELD_OWN_LINE && field <= FIELD_STACK) {
 		frame_field(field, batch, rec, true, value);
 		return true;
 	}

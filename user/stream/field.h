@@ -91,6 +91,8 @@ enum field_origin {
 	X(PHYS_PAGE, "phys_page", KIND_HEX, OF_ADDRESS, 14, 0)                                     \
 	X(AT, "at", KIND_STRING, OF_POSITION, 12, 0)                                               \
 	X(TIME_NS, "time_ns", KIND_UNSIGNED, OF_POSITION, 15, NEED_TIME)                           \
+	X(OWN_LINE, "own_line", KIND_STRING, OF_POSITION, 24,                                      \
+	  NEED_SYM | NEED_SRCLINE | NEED_OWN_LINE | NEED_FRAMES)                                   \
 	X(CALLER, "caller", KIND_STRING, OF_POSITION, 28, NEED_SYM | NEED_FRAMES)                  \
 	X(DEPTH, "depth", KIND_UNSIGNED, OF_POSITION, 3, NEED_FRAMES)                              \
 	X(STACK, "stack", KIND_STRING, OF_POSITION, 48, NEED_SYM | NEED_FRAMES | NEED_NODES)       \

@@ -7,6 +7,8 @@
 #ifndef STREAM_NAMES_H
 #define STREAM_NAMES_H
 
+#include <string.h>
+
 #include <htmtap/record.h>
 
 #include "base/base.h"
@@ -28,11 +30,31 @@ struct code_names {
 	/* If the function has several names: sym and the others, with ALIAS_SEPARATOR between */
 	const char *aliases;
 	const char *srcsum; /* the MD5 that the DWARF has of srcfile; hex */
+	/* With NEED_OWN_LINE: srcline, or the user's line that has it inlined; "" if unknown */
+	const char *own_line;
 
 	/* The pipeline derives these two from sym, so no source gives them. */
 	const char *name;
 	uint64_t function; /* differs between two functions that have one name */
 };
+
+/*
+ * A function of a stripped file goes by a stand-in, such as "memcached+0xdb10": the file, and the
+ * address at which it begins. That is a sym to all that counts and selects. But it is no symbol, so
+ * a true one replaces it, and JSON has it only as `name`. @sym may be NULL.
+ */
+static inline bool sym_is_stand_in(const char *sym)
+{
+	const char *plus = sym ? strrchr(sym, '+') : NULL;
+
+	return plus && plus[1] == '0' && plus[2] == 'x';
+}
+
+/* NULL unless @sym is a true symbol */
+static inline const char *sym_if_true(const char *sym)
+{
+	return sym_is_stand_in(sym) ? NULL : sym;
+}
 
 /* Of a data address. It is part of keys, so all members are words. */
 struct data_names {

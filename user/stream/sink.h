@@ -19,6 +19,7 @@
 #define NEED_CALLS (1U << 8)	   /* consumer.call() */
 #define NEED_NAMED_CALLS (1U << 9) /* the same, but not where the input has no names at all */
 #define NEED_FRAMES (1U << 10)	   /* batch.frames, which makes every consumer ordered */
+#define NEED_OWN_LINE (1U << 24)   /* it goes with NEED_SRCLINE */
 #define NEED_INLINED (1U << 11)	   /* `inlined` where DWARF is at hand; NEED_SRCLINE includes it */
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
 #define NEED_VALUES (1U << 13)	   /* batch.values have their numbers; it includes NEED_FRAMES */

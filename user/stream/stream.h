@@ -229,6 +229,11 @@ struct summary {
 	struct position_form form; /* so far */
 };
 
+static inline bool summary_outran_buffer(const struct summary *summary)
+{
+	return summary->has_command && summary->command.whole && summary->full_buffers;
+}
+
 static inline bool summary_complete(const struct summary *summary)
 {
 	return !summary->gaps && !summary->overwritten && !summary->damaged && !summary->lost &&

@@ -32,3 +32,10 @@ const struct task *task_intern(struct task task)
 	}
 	return known;
 }
+
+bool task_is_tracer(const struct task *task)
+{
+	return task &&
+	       (g_str_equal(task->comm, OWN_COMM) || g_str_has_prefix(task->comm, OWN_COMM ":") ||
+		g_str_equal(task->comm, GUARD_NAME));
+}

@@ -59,6 +59,9 @@ struct task_selection {
 /* task.comm need not be interned. */
 const struct task *task_intern(struct task task);
 
+/* Whether it is one of htmtap's own. @task may be NULL. */
+bool task_is_tracer(const struct task *task);
+
 static inline bool task_selection_is_set(const struct task_selection *selection)
 {
 	return selection->by_pid || selection->by_tid || selection->comm;

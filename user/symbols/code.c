@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/code.h"
 
+#define ADDIS_R2_R12 0x3c4c
+#define LIS_R2 0x3c40
+#define ADDI_R2_R2 0x3842
+#define TOC_SETUP_SIZE 8
+
 GArray *code_read(const struct elf_file *file)
 {
 	GArray *code = g_array_new(false, false, sizeof(struct segment));
@@ -74,4 +79,15 @@ const uint32_t *code_words(const GArray *code, struct extent extent)
 	const struct segment *segment = code_segment(code, extent);
 
 	return segment ? &segment->words[(extent.start - segment->address) / 4] : NULL;
+}
+
+uint8_t code_local_entry(const GArray *code, uint64_t address)
+{
+	const uint32_t *words =
+		code_words(code, (struct extent){ address, address + TOC_SETUP_SIZE });
+
+	return words && (words[0] >> 16 == ADDIS_R2_R12 || words[0] >> 16 == LIS_R2) &&
+			       words[1] >> 16 == ADDI_R2_R2
+		       ? TOC_SETUP_SIZE
+		       : 0;
 }

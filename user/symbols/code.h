@@ -35,4 +35,7 @@ bool code_mapped_at(const GArray *code, uint64_t offset, uint64_t size, uint64_t
 const struct segment *code_segment(const GArray *code, struct extent extent);
 const uint32_t *code_words(const GArray *code, struct extent extent);
 
+/* As symbol.local_entry, for a function without a symbol. It goes by the code that sets up r2. */
+uint8_t code_local_entry(const GArray *code, uint64_t address);
+
 #endif

@@ -171,6 +171,64 @@ const char *debug_info_own_line(struct debug_info *info, uint64_t address)
 	return function ? source_own_line(&unit->die, &function->die, address) : NULL;
 }
 
+static void unit_for_each_line(struct debug_info *info, Dwarf_Die *unit, line_fn *each, void *data)
+{
+	g_autoptr(GArray) rows = line_table_read(info->line_section, unit);
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const struct line_row *row = &g_array_index(rows, struct line_row, i);
+		void *file = GUINT_TO_POINTER(row->file), *path;
+
+		if (!g_hash_table_lookup_extended(paths, file, NULL, &path)) {
+			path = (void *)source_canonical_path(unit, row->file);
+			g_hash_table_insert(paths, file, path);
+		}
+		if (path && row->line)
+			each(path, row->line, (struct extent){ row->start, row->end }, data);
+	}
+}
+
+void debug_info_for_each_line(struct debug_info *info, line_fn *each, void *data)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < info->units->len; i++) {
+		struct scope *unit = symtab_at(info->units, i)->data;
+
+		if (g_hash_table_add(seen, unit))
+			unit_for_each_line(info, &unit->die, each, data);
+	}
+}
+
+/* A declaration in another unit, as with LTO, has that unit's file numbers. */
+bool debug_info_declared(struct debug_info *info, uint64_t address, const char **path,
+			 uint64_t *line)
+{
+	struct scope *unit = scope_find(info->units, address);
+	struct scope *function = unit ? function_find(info, unit, address) : NULL;
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, number;
+	Dwarf_Die owner;
+
+	if (!function ||
+	    dwarf_formudata(die_attribute(&function->die, DW_AT_decl_line, &attribute), &number) ||
+	    dwarf_formudata(die_attribute(&function->die, DW_AT_decl_file, &attribute), &file) ||
+	    !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL))
+		return false;
+	*path = source_canonical_path(&owner, file);
+	*line = number;
+	return *path && number;
+}
+
+uint64_t debug_info_copy(struct debug_info *info, uint64_t address)
+{
+	struct scope *unit = scope_find(info->units, address);
+	struct scope *function = unit ? function_find(info, unit, address) : NULL;
+
+	return function ? (uintptr_t)source_innermost(&function->die, address).addr : 0;
+}
+
 void debug_info_find_inlined(struct debug_info *info, const struct inlined_search *search)
 {
 	inlined_find(&info->file, search);

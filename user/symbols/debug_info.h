@@ -8,6 +8,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/inlined.h"
 #include "symbols/source_place.h"
+#include "symbols/symtab.h"
 #include "symbols/type.h"
 
 struct debug_info;
@@ -31,6 +32,15 @@ const char *debug_info_access(struct debug_info *info, uint64_t address, uint64_
 			      const struct htmtap_facts *facts);
 /* The type of the variable that begins at @address. */
 struct type *debug_info_global(struct debug_info *info, uint64_t address);
+
+/* Paths are interned and canonical in these. */
+typedef void line_fn(const char *path, uint64_t line, struct extent extent, void *data);
+void debug_info_for_each_line(struct debug_info *info, line_fn *each, void *data);
+/* Where the function that holds @address is declared. False if that is unknown. */
+bool debug_info_declared(struct debug_info *info, uint64_t address, const char **path,
+			 uint64_t *line);
+/* A number for the function, or the inlined call, that holds @address; or 0 */
+uint64_t debug_info_copy(struct debug_info *info, uint64_t address);
 
 void debug_info_find_inlined(struct debug_info *info, const struct inlined_search *search);
 

@@ -13,6 +13,9 @@ const char *demangle(const char *sym);
 /* The same without return type and parameters, as a user would type it: "geo::hash". */
 const char *demangle_bare(const char *sym);
 
+/* The width of a name in a sentence, or in a line with much else */
+#define NAME_IN_TEXT 60
+
 /*
  * @name in at most @width characters, of which it needs 8 or more. It gives up the parameters, then
  * the template arguments, then the return type, and last the outer scopes. Free the result.

@@ -40,38 +40,69 @@ static int32_t section_word(const struct section *section, uint64_t offset)
 	return (int32_t)(section->big_endian ? GUINT32_FROM_BE(word) : GUINT32_FROM_LE(word));
 }
 
-/* The address of the FDE of the last function that begins at or before @address */
-static uint64_t table_find(const struct section *table, uint64_t address)
+struct unwind_tables {
+	struct section table;
+	struct section frames;
+	uint64_t count;
+};
+
+static bool tables_open(struct unwind_tables *tables, const struct elf_file *file)
 {
-	uint64_t low = 0, high = MIN((uint32_t)section_word(table, HEADER_COUNT),
-				     (table->data->d_size - HEADER_TABLE) / ENTRY_SIZE);
+	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const struct section *table = &tables->table;
 
-	while (high - low > 1) {
-		uint64_t middle = (low + high) / 2;
+	if (!section_open(&tables->table, file, ".eh_frame_hdr") ||
+	    !section_open(&tables->frames, file, ".eh_frame") ||
+	    memcmp(table->data->d_buf, usual, sizeof(usual)) != 0)
+		return false;
+	tables->count = MIN((uint32_t)section_word(table, HEADER_COUNT),
+			    (table->data->d_size - HEADER_TABLE) / ENTRY_SIZE);
+	return true;
+}
 
-		if (table->address + section_word(table, HEADER_TABLE + middle * ENTRY_SIZE) <=
-		    address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return table->address + section_word(table, HEADER_TABLE + low * ENTRY_SIZE + 4);
+/* It is empty unless the FDE's addresses have the usual form: 4 bytes, relative. */
+static struct extent tables_function(const struct unwind_tables *tables, uint64_t index)
+{
+	const struct section *table = &tables->table, *frames = &tables->frames;
+	uint64_t entry = HEADER_TABLE + index * ENTRY_SIZE;
+	uint64_t start = table->address + section_word(table, entry);
+	uint64_t fde = table->address + section_word(table, entry + 4), at = fde - frames->address;
+
+	if (fde + FDE_START + section_word(frames, at + FDE_START) != start)
+		return (struct extent){ start, start };
+	return (struct extent){ start, start + (uint32_t)section_word(frames, at + FDE_SIZE) };
 }
 
 uint64_t eh_frame_function_size(const struct elf_file *file, uint64_t address)
 {
-	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct section table, frames;
-	uint64_t fde;
+	struct unwind_tables tables;
+	struct extent found;
+	uint64_t low = 0;
 
-	if (!section_open(&table, file, ".eh_frame_hdr") ||
-	    !section_open(&frames, file, ".eh_frame") ||
-	    memcmp(table.data->d_buf, usual, sizeof(usual)) != 0)
+	if (!tables_open(&tables, file))
 		return 0;
-	fde = table_find(&table, address);
-	/* This also fails unless the FDE's addresses have the usual form: 4 bytes, relative. */
-	if (fde + FDE_START + section_word(&frames, fde - frames.address + FDE_START) != address)
-		return 0;
-	return (uint32_t)section_word(&frames, fde - frames.address + FDE_SIZE);
+	for (uint64_t high = tables.count; high - low > 1;) {
+		uint64_t middle = (low + high) / 2;
+
+		if (tables_function(&tables, middle).start <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	found = tables_function(&tables, low);
+	return found.start == address ? found.end - address : 0;
+}
+
+GArray *eh_frame_functions(const struct elf_file *file)
+{
+	GArray *functions = g_array_new(false, false, sizeof(struct extent));
+	struct unwind_tables tables;
+
+	if (!tables_open(&tables, file))
+		return functions;
+	g_array_set_size(functions, tables.count);
+	for (uint64_t i = 0; i < tables.count; i++)
+		g_array_index(functions, struct extent, i) = tables_function(&tables, i);
+	return functions;
 }

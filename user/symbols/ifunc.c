@@ -6,10 +6,6 @@
 #include "symbols/resolver.h"
 
 #define RANK_BORROWED (1U << 30) /* any name of the function's own is better */
-#define ADDIS_R2_R12 0x3c4c
-#define LIS_R2 0x3c40
-#define ADDI_R2_R2 0x3842
-#define TOC_SETUP_SIZE 8
 #define VDSO_PREFIX "__kernel_"
 
 struct ifuncs {
@@ -18,18 +14,6 @@ struct ifuncs {
 	const GArray *code;
 	GHashTable *functions; /* by address: the index in symtab */
 };
-
-/* A stripped file lacks the symbol that tells, so this goes by the code that sets up r2. */
-static uint8_t code_local_entry(const GArray *code, uint64_t address)
-{
-	const uint32_t *words =
-		code_words(code, (struct extent){ address, address + TOC_SETUP_SIZE });
-
-	return words && (words[0] >> 16 == ADDIS_R2_R12 || words[0] >> 16 == LIS_R2) &&
-			       words[1] >> 16 == ADDI_R2_R2
-		       ? TOC_SETUP_SIZE
-		       : 0;
-}
 
 /* False unless a function begins at @address. */
 static bool ifuncs_add_target(struct ifuncs *ifuncs, const struct symbol *ifunc, uint64_t address)

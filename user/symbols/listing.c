@@ -169,6 +169,25 @@ static const struct listed_file *listing_file(struct listing *listing, const cha
 	return file && file->object ? file : NULL;
 }
 
+void listing_vouch(struct listing *listing, const char *dso, const char *path)
+{
+	struct elf_file elf;
+
+	if (!elf_file_open(&elf, path))
+		return;
+	g_hash_table_insert(listing->files, (void *)dso,
+			    g_memdup2(&(struct listed_file){ elf.build_id, true, g_strdup(path) },
+				      sizeof(struct listed_file)));
+	elf_file_close(&elf);
+}
+
+struct object *listing_object(struct listing *listing, const char *dso)
+{
+	const struct listed_file *file = listing_file(listing, dso);
+
+	return file ? file->object : NULL;
+}
+
 struct listed listed_of_site(const struct htmtap_site *site, const struct code_names *names,
 			     const char *spelling)
 {

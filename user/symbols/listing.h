@@ -31,6 +31,10 @@ void listing_restrict(struct listing *listing);
 
 /* Learns which build of each file ran, and the checksums of its sources. */
 void listing_event(struct listing *listing, const struct event *event);
+/* Says that @dso is the file at @path, as the kernel is vmlinux. */
+void listing_vouch(struct listing *listing, const char *dso, const char *path);
+/* NULL unless the one build of @dso is at hand */
+struct object *listing_object(struct listing *listing, const char *dso);
 /* False unless the one build of @dso is at hand, and has an instruction at @dso_ip. */
 bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, struct listed *listed);
 /* As source_own_line(), if that build is at hand */

@@ -31,6 +31,7 @@ struct name_sources {
 	struct programs *programs;
 	struct pages pages;
 	struct processes processes;
+	bool told_of_own_line; /* under the lock */
 };
 
 struct name_sources *symbols_sources(struct symbols *symbols);

@@ -2,7 +2,9 @@
 /* Names a site: its function, file and source line. */
 #include <htmtap/branch.h>
 
+#include "base/message.h"
 #include "symbols/namer_state.h"
+#include "symbols/source_place.h"
 
 static struct code_page *namer_code_page(struct namer *namer, const struct known_page *page)
 {
@@ -85,8 +87,9 @@ static bool find_user_code(struct namer *namer, const struct htmtap_record *rec,
 
 static void place_name(const struct place *place, struct code_names *names)
 {
-	if (!names->sym) {
+	if (place->sym && names->sym != place->sym && !sym_if_true(names->sym)) {
 		names->sym = place->sym;
+		names->aliases = NULL;
 		names->symoff = place->symoff;
 	}
 	if (names->sym == place->sym)
@@ -101,6 +104,28 @@ static void place_name(const struct place *place, struct code_names *names)
 	names->target_sym = names->target_sym ?: place->target_sym;
 	if (place->has_dso_ip && !names->dso_ip_plus_one)
 		names->dso_ip_plus_one = place->dso_ip + 1;
+}
+
+/* A recording does not say where a library's code was inlined, so that takes the program. */
+static const char *find_own_line(struct name_sources *sources, struct object *object,
+				 const struct code_names *names)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
+
+	if (!names->dso || g_str_has_prefix(names->dso, "/lib") ||
+	    g_str_has_prefix(names->dso, "/usr/lib/powerpc64le-linux-gnu/") ||
+	    g_str_has_prefix(names->dso, "/usr/lib64/"))
+		return NULL;
+	if (!source_is_of_library(names->srcfile))
+		return names->srcline;
+	if (object && object_debug_info(object))
+		return object_own_line(object, names->dso_ip_plus_one - 1);
+	if (names->inlined && !sources->told_of_own_line) {
+		note("own_line is unknown for library code that is inlined in %s; put that file under --symfs",
+		     names->dso);
+		sources->told_of_own_line = true;
+	}
+	return names->inlined ? "" : NULL;
 }
 
 static void site_keep_scope(struct namer *namer, struct run_table *table, struct site *site,
@@ -127,6 +152,8 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 			return false;
 	}
 	place_name(&place, &site->names);
+	if (namer->sources->needs & NEED_OWN_LINE && rec.mode == HTMTAP_MODE_USER)
+		site->names.own_line = find_own_line(namer->sources, scope.object, &site->names);
 	scope.addr_type = place.addr_type;
 	site_keep_scope(namer, table, site, &scope);
 	return true;

@@ -9,6 +9,7 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/ifunc.h"
 #include "symbols/plt.h"
+#include "symbols/stand_in.h"
 #include "symbols/vdso.h"
 
 struct object {
@@ -19,9 +20,11 @@ struct object {
 	struct debug_search search;
 	bool stripped;
 	bool explained; /* why it lacks names or lines */
+	bool lacks;	/* some instruction has gone without, for want of a debug file */
 	unsigned int needs;
 	GArray *code;
 	GArray *symtab; /* a variable's data is its type, once asked for */
+	GArray *stand_ins;
 	GStringChunk *names;
 	struct debug_info *info;
 	/* Asking DWARF is slow. This grows with the code, not with the trace. */
@@ -61,6 +64,7 @@ static void object_read_symbols(struct object *object, const struct elf_file *ri
 	if (g_str_equal(object->search.path, VDSO_PATH))
 		ifunc_name_vdso(object->symtab);
 	aliases_settle(object->symtab, object->names);
+	object->stand_ins = stand_ins_read(&object->file, object->code, object->symtab);
 }
 
 static void object_read(struct object *object)
@@ -104,6 +108,7 @@ void object_free(struct object *object)
 	g_hash_table_unref(object->places);
 	debug_info_free(object->info);
 	g_string_chunk_free(object->names);
+	g_array_unref(object->stand_ins);
 	g_array_unref(object->symtab);
 	g_array_unref(object->code);
 	elf_file_close(&object->mini);
@@ -142,6 +147,11 @@ const GArray *object_code(const struct object *object)
 	return object->code;
 }
 
+struct debug_info *object_debug_info(const struct object *object)
+{
+	return object->info;
+}
+
 bool object_locate(const struct object *object, uint64_t offset, uint64_t insn, uint64_t *address)
 {
 	return code_locate(object->code, offset, insn, address);
@@ -171,27 +181,51 @@ void object_find_inlined(struct object *object, const struct inlined_search *sea
 		debug_info_find_inlined(object->info, search);
 }
 
-/* Says once why the file has no names or no lines, when the first instruction goes without. */
-static void object_explain(struct object *object, const struct place *place)
+static struct symbol *object_stand_in(struct object *object, uint64_t address)
+{
+	struct symbol *function = symtab_find(object->stand_ins, address, NULL);
+
+	return function ? stand_in_name(function, object->search.path) : NULL;
+}
+
+bool object_find_function(struct object *object, bool (*is_wanted)(struct symbol *, void *),
+			  void *data)
+{
+	for (unsigned int i = 0; i < object->symtab->len; i++)
+		if (is_wanted(symtab_at(object->symtab, i), data))
+			return true;
+	for (unsigned int i = 0; i < object->stand_ins->len; i++)
+		if (is_wanted(stand_in_name(symtab_at(object->stand_ins, i), object->search.path),
+			      data))
+			return true;
+	return false;
+}
+
+/* A debug file of another build is a mistake, which is told at once. Having none is usual. */
+static void object_note_lack(struct object *object, const struct place *place)
 {
 	bool no_lines = object->needs & NEED_DWARF && !object->info;
-	const char *other = object->search.rejected;
 
-	if (object->explained || !(no_lines || (object->stripped && !place->sym)))
+	if (object->explained || !(no_lines || (object->stripped && !sym_if_true(place->sym))))
 		return;
 	object->explained = true;
-	inform("%s: %s, and %s%s, so it gets %s; install its debug package, put its debug file under --symfs, or set DEBUGINFOD_URLS",
-	       object->search.path, object->stripped ? "it is stripped" : "it has no DWARF",
-	       other ?: "no debug file was found", other ? " is of another build" : "",
-	       !object->stripped ? "no source lines or types"
-	       : no_lines	 ? "only exported names, and no source lines or types"
-				 : "only exported names");
+	object->lacks = !object->search.rejected;
+	if (!object->lacks)
+		inform("%s: %s is of another build, so it gets no %s from there; put the right debug file under --symfs",
+		       object->search.path, object->search.rejected,
+		       object->stripped ? "names or source lines" : "source lines or types");
+}
+
+const char *object_lacking_debug_file(const struct object *object)
+{
+	return object && object->lacks ? object->search.path : NULL;
 }
 
 static struct place object_find_place(struct object *object, uint64_t address,
 				      const struct htmtap_record *rec)
 {
-	struct symbol *symbol = symtab_find(object->symtab, address, NULL);
+	struct symbol *symbol =
+		symtab_find(object->symtab, address, NULL) ?: object_stand_in(object, address);
 	struct place place = { .dso_ip = address, .has_dso_ip = true };
 
 	if (symbol) {
@@ -212,7 +246,7 @@ static struct place object_find_place(struct object *object, uint64_t address,
 	}
 	if (object->info && object->needs & NEED_ADDR_TYPE && record_insn(rec))
 		place.addr_type = debug_info_access(object->info, address, rec->insn, &rec->facts);
-	object_explain(object, &place);
+	object_note_lack(object, &place);
 	return place;
 }
 

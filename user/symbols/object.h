@@ -51,6 +51,9 @@ uint64_t object_marker(const struct object *object, const char *name);
 const GArray *object_symtab(const struct object *object);
 const GArray *object_code(const struct object *object);
 
+/* NULL without DWARF, or if nothing needs that */
+struct debug_info *object_debug_info(const struct object *object);
+
 /* code_locate() */
 bool object_locate(const struct object *object, uint64_t offset, uint64_t insn, uint64_t *address);
 /* code_mapped_at() */
@@ -64,6 +67,11 @@ struct place object_site_place(struct object *object, uint64_t address,
 			       const struct htmtap_record *rec);
 /* The symbol of the code at @address, or NULL. */
 const char *object_function(struct object *object, uint64_t address);
+/* Offers each symbol and stand-in to @is_wanted, until that returns true. */
+bool object_find_function(struct object *object, bool (*is_wanted)(struct symbol *, void *),
+			  void *data);
+/* Its path if an instruction has gone without a name or a line for that reason; else NULL. */
+const char *object_lacking_debug_file(const struct object *object);
 /* As source_own_line() */
 const char *object_own_line(struct object *object, uint64_t address);
 /* It finds nothing without NEED_INLINED, or without DWARF. */

@@ -21,6 +21,9 @@
 #define PLD_R12 0xe580
 #define MTCTR_R12 0x7d8903a6
 #define BCTR 0x4e800420
+#define MFLR_R0 0x7c0802a6
+#define MFLR_R12 0x7d8802a6
+#define BCL_NEXT 0x429f0005
 #define TOC_REACH 0x8000
 
 struct plt {
@@ -102,4 +105,17 @@ void plt_read(GArray *symtab, GStringChunk *names, const struct elf_file *file, 
 		plt.toc = got.sh_addr + TOC_REACH;
 	for (unsigned int i = 0; i < code->len; i++)
 		plt_scan(symtab, names, &plt, &g_array_index(code, struct segment, i));
+}
+
+bool plt_begins_at(const GArray *code, uint64_t address)
+{
+	const uint32_t *words = code_words(code, (struct extent){ address, address + 8 });
+
+	if (!words)
+		return false;
+	/* The linker aligns stubs with zeros. Those that have no TOC read the PC, as glink does. */
+	return !words[0] || words[0] == STD_R2 || words[0] >> 16 == ADDIS_R12_R2 ||
+	       words[0] >> 16 == LD_R12_R2 ||
+	       (words[0] >> 20 == PLD_RELATIVE && words[1] >> 16 == PLD_R12) ||
+	       ((words[0] == MFLR_R0 || words[0] == MFLR_R12) && words[1] == BCL_NEXT);
 }

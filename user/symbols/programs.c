@@ -170,3 +170,14 @@ struct object *programs_adopt(struct programs *programs, const char *path, struc
 	program->tried = true;
 	return program->object;
 }
+
+void programs_lacking_debug_files(const struct programs *programs, GPtrArray *paths)
+{
+	for (unsigned int i = 0; i < programs->all->len; i++) {
+		const struct program *program = programs->all->pdata[i];
+
+		if (object_lacking_debug_file(program->object) &&
+		    !g_str_equal(program->path, VDSO_PATH))
+			g_ptr_array_add(paths, (void *)program->path);
+	}
+}

@@ -27,4 +27,7 @@ struct object *programs_open(struct programs *programs, struct program *program)
 /* Live only: takes over @file, which a process has mapped as @path. */
 struct object *programs_adopt(struct programs *programs, const char *path, struct elf_file *file);
 
+/* Appends to @paths as object_lacking_debug_file() says. */
+void programs_lacking_debug_files(const struct programs *programs, GPtrArray *paths);
+
 #endif

@@ -17,15 +17,32 @@ static const char *source_path(Dwarf_Die *unit, const char *path)
 	return g_intern_string(whole);
 }
 
-void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file, uint64_t line)
+static const char *unit_file(Dwarf_Die *unit, uint64_t file)
 {
-	g_autofree char *base = NULL, *text = NULL;
-	const char *path = NULL;
 	Dwarf_Files *files;
 
+	return dwarf_getsrcfiles(unit, &files, NULL) ? NULL
+						     : dwarf_filesrc(files, file, NULL, NULL);
+}
+
+const char *source_canonical_path(Dwarf_Die *unit, uint64_t file)
+{
+	const char *path = unit_file(unit, file);
+	g_autofree char *canonical = NULL;
+
+	path = path ? source_path(unit, path) : NULL;
+	if (!path || !g_path_is_absolute(path))
+		return path;
+	canonical = g_canonicalize_filename(path, NULL);
+	return g_intern_string(canonical);
+}
+
+void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file, uint64_t line)
+{
+	const char *path = line ? unit_file(unit, file) : NULL;
+	g_autofree char *base = NULL, *text = NULL;
+
 	source->srcline = source->srcfile = NULL;
-	if (line && !dwarf_getsrcfiles(unit, &files, NULL))
-		path = dwarf_filesrc(files, file, NULL, NULL);
 	if (!path)
 		return;
 	base = g_path_get_basename(path);
@@ -53,6 +70,15 @@ static bool scope_enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
 		}
 	}
 	return false;
+}
+
+Dwarf_Die source_innermost(Dwarf_Die *function, uint64_t address)
+{
+	Dwarf_Die scope = *function;
+
+	while (scope_enter_inlined(&scope, address, 0))
+		;
+	return scope;
 }
 
 const char *source_function_name(Dwarf_Die *function)
@@ -98,7 +124,9 @@ void source_set_inlined(struct source_place *source, Dwarf_Die *unit, Dwarf_Die 
 
 bool source_is_of_library(const char *path)
 {
-	return path && strstr(path, "/include/c++/");
+	return path && (strstr(path, "/include/c++/") || g_str_has_prefix(path, "/rustc/") ||
+			(g_str_has_prefix(path, "/usr/") && strstr(path, "/include/") &&
+			 !g_str_has_prefix(path, "/usr/src/")));
 }
 
 const char *source_own_line(Dwarf_Die *unit, Dwarf_Die *function, uint64_t address)

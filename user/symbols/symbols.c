@@ -8,6 +8,8 @@
 #include "symbols/owners.h"
 #include "symbols/running.h"
 
+#define FILES_NAMED 3
+
 struct symbols {
 	struct symbol_options options;
 	struct kernel given;   /* by the options */
@@ -252,6 +254,21 @@ bool symbols_active(const struct symbols *symbols)
 	return symbols->sources.kernel_count || symbols->sources.pages.shift;
 }
 
+struct wanted_function {
+	const char *pattern;
+	const char *dso;
+};
+
+static bool symbol_is_wanted(struct symbol *symbol, void *data)
+{
+	const struct wanted_function *wanted = data;
+	struct code_names names = { symbol_name(symbol), wanted->dso };
+
+	names.aliases = symbol->aliases;
+	names.name = demangle(names.sym);
+	return function_matches(wanted->pattern, &names);
+}
+
 bool symbols_may_name(struct symbols *symbols, const char *pattern, enum htmtap_mode mode,
 		      const char *dso, const char *build_id)
 {
@@ -264,16 +281,37 @@ bool symbols_may_name(struct symbols *symbols, const char *pattern, enum htmtap_
 	if (!dso || !build_id)
 		return false;
 	object = programs_open(sources->programs, programs_find(sources->programs, dso, build_id));
-	for (unsigned int i = 0; object && i < object_symtab(object)->len; i++) {
-		struct symbol *symbol = symtab_at(object_symtab(object), i);
-		struct code_names names = { symbol_name(symbol), dso };
+	return object && object_find_function(object, symbol_is_wanted,
+					      &(struct wanted_function){ pattern, dso });
+}
 
-		names.aliases = symbol->aliases;
-		names.name = demangle(names.sym);
-		if (function_matches(pattern, &names))
-			return true;
+static int path_compare(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A recorder has said so already. Whoever gives --symfs is trying to mend it. */
+void symbols_tell(const struct symbols *symbols)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autoptr(GString) list = g_string_new(NULL);
+	const char *vmlinux = object_lacking_debug_file(symbols->given.vmlinux);
+
+	if (symbols->live || symbols->options.symfs)
+		programs_lacking_debug_files(symbols->sources.programs, paths);
+	if (vmlinux)
+		g_ptr_array_add(paths, (void *)vmlinux);
+	g_ptr_array_sort(paths, path_compare);
+	for (unsigned int i = 0; i < MIN(paths->len, FILES_NAMED); i++) {
+		g_autofree char *name = g_path_get_basename(paths->pdata[i]);
+
+		g_string_append_printf(list, "%s%s", i ? ", " : "", name);
 	}
-	return false;
+	if (paths->len > FILES_NAMED)
+		g_string_append_printf(list, " and %u more", paths->len - FILES_NAMED);
+	if (paths->len)
+		inform("no debug file for %s; for all names and lines, use debug packages, --symfs or DEBUGINFOD_URLS",
+		       list->str);
 }
 
 struct name_sources *symbols_sources(struct symbols *symbols)

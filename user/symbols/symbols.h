@@ -38,6 +38,9 @@ bool symbols_active(const struct symbols *symbols);
 bool symbols_may_name(struct symbols *symbols, const char *pattern, enum htmtap_mode mode,
 		      const char *dso, const char *build_id);
 
+/* At the end: says in one line which files have lacked names or source lines. */
+void symbols_tell(const struct symbols *symbols);
+
 /* Live only: what the module says of a page, with its file found on this machine. */
 struct page symbols_page(struct symbols *symbols, const struct htmtap_page *page);
 

@@ -105,15 +105,18 @@ static void find_generated(struct address_space *space, const struct mapping *ma
 	place->target_sym = symbol ? symbol_name(symbol) : NULL;
 }
 
-static void explain(struct task_namer *namer, const struct place *place)
+static void explain(struct task_namer *namer, const struct address_space *space,
+		    const struct place *place)
 {
 	struct processes *processes = &namer->sources->processes;
 
 	if (processes->explained)
 		return;
 	processes->explained = true;
-	inform("%s: it gets no names, as no path here leads to its file, and process %u (%s) had ended or unmapped it before the dump; trace that process itself, as the COMMAND or with -p",
-	       place->dso ?: "some generated or deleted code", namer->task->pid, namer->task->comm);
+	inform("%s: it gets no names, as no path here leads to its file, and process %u (%s) had %s",
+	       place->dso ?: "some generated or deleted code", namer->task->pid, namer->task->comm,
+	       space->tid ? "unmapped it before the dump"
+			  : "ended before the dump; only the COMMAND itself is held at its exit");
 }
 
 static struct loaded find_code(struct task_namer *namer, const struct htmtap_record *rec,
@@ -124,7 +127,7 @@ static struct loaded find_code(struct task_namer *namer, const struct htmtap_rec
 	struct mapping *mapping = code_mapping(space, &rec->ip);
 
 	if (!mapping)
-		explain(namer, place);
+		explain(namer, space, place);
 	else if (address_space_object(space, mapping, namer->sources->programs))
 		return find_in_file(space, mapping, rec, place);
 	else

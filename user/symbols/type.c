@@ -3,22 +3,28 @@
 
 #include "symbols/type_name.h"
 
-/* Of all its dimensions together; 0 if one has no fixed length. */
+/* 0 if it has no fixed length */
+static uint64_t dimension_length(Dwarf_Die *dimension)
+{
+	Dwarf_Word count, first, last;
+	Dwarf_Sword usual = 0;
+
+	dwarf_default_lower_bound(die_language(dimension), &usual);
+	if (!die_number(dimension, DW_AT_lower_bound, &first))
+		first = usual;
+	if (die_number(dimension, DW_AT_count, &count))
+		return count;
+	return die_number(dimension, DW_AT_upper_bound, &last) ? last - first + 1 : 0;
+}
+
+/* Of all its dimensions together */
 static uint64_t array_length(Dwarf_Die *array)
 {
 	uint64_t length = 1;
-	Dwarf_Word count, first, last;
-	Dwarf_Sword usual = 0;
 	Dwarf_Die dimension;
 
-	dwarf_default_lower_bound(die_language(array), &usual);
 	die_for_each_child(&dimension, array) {
-		if (!die_number(&dimension, DW_AT_lower_bound, &first))
-			first = usual;
-		if (!die_number(&dimension, DW_AT_count, &count))
-			count = die_number(&dimension, DW_AT_upper_bound, &last) ? last - first + 1
-										 : 0;
-		length *= count;
+		length *= dimension_length(&dimension);
 	}
 	return length;
 }
@@ -103,6 +109,22 @@ GArray *type_members(struct type *type)
 			type_add_member(type, &die);
 	}
 	return type->members;
+}
+
+uint64_t type_dimension(const struct type *type, unsigned int index)
+{
+	Dwarf_Die die = type->declared, dimension;
+
+	for (int depth = 0; depth < DIE_MAX_DEPTH && !die_is_pointer(&die); depth++) {
+		if (dwarf_tag(&die) == DW_TAG_array_type)
+			die_for_each_child(&dimension, &die) {
+				if (!index--)
+					return dimension_length(&dimension);
+			}
+		if (!die_type(&die, &die))
+			break;
+	}
+	return 0;
 }
 
 static bool type_holds(const struct type *type, uint64_t offset, uint64_t size)

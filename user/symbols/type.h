@@ -35,6 +35,9 @@ struct type *type_of(struct types *types, Dwarf_Die *variable);
 /* Whether the elements are the same type, which two units may each describe. */
 bool type_same_element(struct type *a, struct type *b);
 
+/* The length of an array's dimension, from the outermost; 0 if it has no such, or no fixed one */
+uint64_t type_dimension(const struct type *type, unsigned int index);
+
 /* Those of @type's element, as struct type */
 GArray *type_members(struct type *type);
 /* The member of @type's element that holds @size bytes at @offset, which it makes relative. */

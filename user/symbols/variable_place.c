@@ -15,7 +15,7 @@ static const char *text_after(const char *text, const char *name)
 {
 	size_t length = strlen(name);
 
-	if (strncmp(text, name, length) != 0 || (text[length] && text[length] != '.'))
+	if (strncmp(text, name, length) != 0 || !strchr(".[", text[length]))
 		return NULL;
 	return text + length;
 }
@@ -25,12 +25,50 @@ const char *variable_member_text(const char *text, const char *sym)
 	return text_after(text, sym) ?: text_after(text, demangle_bare(sym));
 }
 
+static void search_suggest(struct search *search, const char *path, char *rest)
+{
+	g_autofree char *other =
+		g_strdup_printf("%.*s%s", (int)(path - search->text), search->text, rest);
+
+	g_hash_table_add(search->members, (void *)g_intern_string(other));
+	g_free(rest);
+}
+
+/* Narrows @place by the subscripts that @path begins with. Returns what follows, or NULL. */
+static const char *search_subscripts(struct search *search, const struct type *type,
+				     const char *path, struct variable_place *place)
+{
+	uint64_t size = type->size;
+
+	for (unsigned int dimension = 0; *path == '['; dimension++) {
+		uint64_t length = type_dimension(type, dimension), index;
+		char *end;
+
+		index = g_ascii_strtoull(path + 1, &end, g_str_has_prefix(path, "[0x") ? 16 : 10);
+		if (!g_ascii_isdigit(path[1]) || *end != ']' || index >= length || length > size ||
+		    place->depth == MAX_MEMBER_DEPTH) {
+			search_suggest(search, path,
+				       length ? g_strdup_printf("[%" PRIu64 "]", length - 1)
+					      : g_strdup(""));
+			return NULL;
+		}
+		place->steps[place->depth++] =
+			(struct member_step){ size, index * (size / length), size / length };
+		size /= length;
+		path = end + 1;
+	}
+	return strchr(".", *path) ? path : NULL;
+}
+
 /* @path is what is left of the text. False if @type has no such member. */
 static bool search_member(struct search *search, struct type *type, const char *path,
 			  struct variable_place place)
 {
 	const GArray *members = type_members(type);
 
+	path = search_subscripts(search, type, path, &place);
+	if (!path)
+		return false;
 	if (!*path) {
 		g_array_append_val(search->places, place);
 		return true;
@@ -42,16 +80,13 @@ static bool search_member(struct search *search, struct type *type, const char *
 		const char *name = die_name(&member->declared);
 		/* The members of an anonymous member, or of a base class, count as @type's own. */
 		const char *rest = name ? text_after(path + 1, name) : path;
-		g_autofree char *other = NULL;
 
 		place.steps[place.depth - 1] =
 			(struct member_step){ type->stride, member->offset, member->size };
 		if (rest && search_member(search, member, rest, place))
 			return true;
-		if (rest)
-			continue;
-		other = g_strdup_printf("%.*s.%s", (int)(path - search->text), search->text, name);
-		g_hash_table_add(search->members, (void *)g_intern_string(other));
+		if (!rest)
+			search_suggest(search, path, g_strconcat(".", name, NULL));
 	}
 	return false;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the bytes that NAME[.MEMBER] stands for. */
+/* Finds the bytes that a variable stands for, with any .MEMBER and [INDEX] after it. */
 #ifndef SYMBOLS_VARIABLE_PLACE_H
 #define SYMBOLS_VARIABLE_PLACE_H
 
@@ -34,7 +34,8 @@ struct variable_scope variable_scope_of(struct symbols *symbols, const struct ht
 struct variable_scope variable_scope_in(struct symbols *symbols, const struct htmtap_site *site,
 					const struct code_names *names, const char *build_id);
 
-/* What follows the variable @sym in @text: "" or ".MEMBER". NULL if @text is another variable. */
+/* What follows the variable @sym in @text: "", ".MEMBER" or "[INDEX]". NULL if @text is another
+ * variable. */
 const char *variable_member_text(const char *text, const char *sym);
 
 /*

@@ -68,9 +68,10 @@ static void replay_tell_origin(struct replay *replay, const struct origin *origi
 	words_add(words, " at ", origin->realtime_ns ? when : NULL);
 	words_add(words, ", kernel ", origin->kernel_release);
 	words_add(words, ", build id ", origin->kernel_build_id);
-	words_add(words, "; filters: ", origin->filters);
 	words_add(words, "; command line: ", origin->command_line);
-	inform("%s: %s", replay->name, words->str);
+	detail("%s: %s", replay->name, words->str);
+	if (origin->filters && *origin->filters)
+		inform("%s: recorded with the filters: %s", replay->name, origin->filters);
 }
 
 static void replay_tell_writer(struct replay *replay, struct wire *body)
@@ -80,7 +81,7 @@ static void replay_tell_writer(struct replay *replay, struct wire *body)
 	item_writer(body, &writer);
 	body->bad |= !writer.version || !writer.host || !writer.command_line;
 	if (!body->bad && !writer.live)
-		inform("%s: written on %s by htmtap %s; command line: %s", replay->name,
+		detail("%s: written on %s by htmtap %s; command line: %s", replay->name,
 		       writer.host, writer.version, writer.command_line);
 }
 
