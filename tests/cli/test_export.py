@@ -33,6 +33,13 @@ class Perfetto(FlowTest):
         self.assertEqual((gap["name"], gap["ts"]), ("gap", 17))
         self.assertIn("seq", name)
 
+    def test_cheap_calls_fold_into_their_callers(self):
+        run = Run().call(F).call(G).nops(3).ret().call(G).nops(4).ret().ret().call(G).ret().nops()
+        whole = self.events(run)[0]
+        for least in 1, 4, 5, 6, 12, 13, 17:
+            self.assertEqual(self.events(run, "--min-cost", str(least))[0],
+                             [call for call in whole if call[2] - call[1] >= least])
+
     def test_each_thread_has_a_track_under_its_process(self):
         run = Run().switch(7, 7, "app", cause="start").call(F).nops()
         run.switch(7, 8, "worker").go(G).nops(3).switch(7, 7, "app").go(F + 4).ret().nops()

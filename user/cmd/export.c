@@ -9,6 +9,7 @@ enum {
 	OPTION_AXIS,
 	OPTION_DEMANGLE,
 	OPTION_INTERVAL,
+	OPTION_MIN_COST,
 };
 
 #define DEFAULT_INTERVAL 10000000
@@ -18,6 +19,7 @@ enum format {
 	FORMAT_PERFETTO,
 	FORMAT_FOLDED,
 	FORMAT_CALLGRIND,
+	FORMAT_LCOV,
 	FORMAT_CSV,
 	FORMAT_QTRACE,
 	FORMAT_BBV,
@@ -27,7 +29,8 @@ enum format {
 };
 
 static const char *const format_names[FORMATS] = {
-	NULL, "perfetto", "folded", "callgrind", "csv", "qtrace", "bbv", "autofdo", "perf-files",
+	NULL,  "perfetto", "folded", "callgrind", "lcov",
+	"csv", "qtrace",   "bbv",    "autofdo",	  "perf-files",
 };
 
 struct export_options {
@@ -38,6 +41,7 @@ struct export_options {
 	enum axis axis;
 	bool demangle;
 	uint64_t interval;
+	uint64_t min_cost;
 };
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -65,6 +69,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_INTERVAL:
 		options->interval = parse_number("--interval", arg, 1, INT64_MAX);
 		break;
+	case OPTION_MIN_COST:
+		options->min_cost = parse_number("--min-cost", arg, 0, INT64_MAX);
+		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -73,11 +80,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_option export_options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0,
-	  "perfetto (calls as slices), folded (stacks for flame graphs), callgrind (for KCachegrind), csv (records), qtrace (for IBM's simulators), bbv (for SimPoint), autofdo (for create_gcov) or perf-files (raw dumps, into the folder PATH)" },
+	  "perfetto (calls as slices), folded (stacks for flame graphs), callgrind (for KCachegrind), lcov (coverage, for genhtml), csv (records), qtrace (for IBM's simulators), bbv (for SimPoint), autofdo (for create_gcov) or perf-files (raw dumps, into the folder PATH)" },
 	{ "output", 'o', "PATH", 0, "Where to write; - is standard output" },
 	{ "fields", 'F', "FIELDS", 0, "The columns of csv; +name and -name change the default" },
 	{ "axis", OPTION_AXIS, "seq|cycles|time", 0,
 	  "The time of perfetto (default: cycles, if stamped)" },
+	{ "min-cost", OPTION_MIN_COST, "N", 0,
+	  "In perfetto, fold calls of fewer than N instructions into their callers" },
 	{ "demangle", OPTION_DEMANGLE, NULL, 0, "Write C++ and Rust names in folded as people do" },
 	{ "interval", OPTION_INTERVAL, "N", 0,
 	  "Instructions in each vector of bbv (default: " G_STRINGIFY(DEFAULT_INTERVAL) ")" },
@@ -105,6 +114,8 @@ static void export_check(const struct export_options *options)
 		usage_error("-F goes with --format csv");
 	if (options->axis && options->format != FORMAT_PERFETTO)
 		usage_error("--axis goes with --format perfetto");
+	if (options->min_cost && options->format != FORMAT_PERFETTO)
+		usage_error("--min-cost goes with --format perfetto");
 	if (options->demangle && options->format != FORMAT_FOLDED)
 		usage_error("--demangle goes with --format folded");
 	if (options->interval && options->format != FORMAT_BBV)
@@ -116,11 +127,14 @@ static struct exporter *exporter_new(const struct request *request,
 {
 	switch (options->format) {
 	case FORMAT_PERFETTO:
-		return perfetto_new(out, options->axis);
+		return perfetto_new(out, options->axis, options->min_cost);
 	case FORMAT_FOLDED:
 		return folded_new(out, options->demangle);
 	case FORMAT_CALLGRIND:
 		return callgrind_new(out);
+	case FORMAT_LCOV:
+		return lcov_new(out, request->pipeline.symbols.symfs,
+				request->pipeline.symbols.vmlinux);
 	case FORMAT_QTRACE:
 		return qtrace_new(out);
 	case FORMAT_BBV:

@@ -11,6 +11,16 @@
 #define SOURCES_PID (1U << 22)
 /* Perfetto drops what is nested deeper than 512 levels, and an instant takes a level too. */
 #define MAX_SLICE_DEPTH 511
+/* A slice takes about 130 bytes, and a browser copes with a few hundred megabytes. */
+#define MANY_SLICES 2000000
+#define COST_DIGITS 20
+
+/* One that is open */
+struct slice {
+	const struct function *function;
+	uint64_t begin;
+	uint64_t instructions; /* the track's, before it */
+};
 
 struct track {
 	uint32_t pid;
@@ -22,6 +32,9 @@ struct track {
 	uint64_t next_seq;
 	struct frame *top; /* of the slices that are open */
 	uint64_t folded;   /* calls within its deepest slice so far */
+	uint64_t instructions;
+	GArray *slices;
+	unsigned int written; /* so many of those have cost enough to be in the file */
 };
 
 struct perfetto {
@@ -33,6 +46,8 @@ struct perfetto {
 	GArray *tracks;
 	GPtrArray *opening;
 	uint64_t folded;
+	uint64_t min_cost;
+	uint64_t slices_by_digits[COST_DIGITS]; /* of their cost */
 };
 
 static struct perfetto *perfetto_of(struct sink *sink)
@@ -81,26 +96,65 @@ static void track_name(struct out *out, const struct track *track, const char *w
 	event_close_args(&json);
 }
 
+/* Writes the beginnings of all of the open slices. */
+static void track_write_open(struct out *out, struct track *track)
+{
+	struct track then = *track;
+
+	for (; track->written < track->slices->len; track->written++) {
+		const struct slice *slice =
+			&g_array_index(track->slices, struct slice, track->written);
+		g_autofree char *name = function_words(slice->function, true);
+		struct json json;
+
+		then.clock = slice->begin;
+		json = event_open(out, &then, "B", name);
+		json_close(&json, '}');
+	}
+}
+
 static void slice_begin(struct perfetto *perfetto, struct track *track, const struct frame *frame)
 {
-	g_autofree char *name = NULL;
-	struct json json;
+	struct slice slice = { frame->function, track->clock, track->instructions };
 
+	if (frame->function->folds)
+		return;
 	if (frame->depth >= MAX_SLICE_DEPTH) {
 		track->folded++;
 		perfetto->folded++;
 		return;
 	}
-	name = function_words(frame->function, true);
-	json = event_open(perfetto->out, track, "B", name);
-	json_close(&json, '}');
+	g_array_append_val(track->slices, slice);
+	if (!perfetto->min_cost)
+		track_write_open(perfetto->out, track);
 }
 
-static void slice_end(struct out *out, struct track *track, const struct frame *frame)
+/* Takes the innermost slice off. False if it was too cheap to be in the file. */
+static bool track_pop(struct perfetto *perfetto, struct track *track)
 {
+	unsigned int last = track->slices->len - 1, digits = 0;
+	uint64_t cost =
+		track->instructions - g_array_index(track->slices, struct slice, last).instructions;
+	bool is_kept = cost >= perfetto->min_cost;
+
+	if (is_kept) {
+		track_write_open(perfetto->out, track);
+		track->written = last;
+		while (cost /= 10)
+			digits++;
+		perfetto->slices_by_digits[digits]++;
+	}
+	g_array_set_size(track->slices, last);
+	return is_kept;
+}
+
+static void slice_end(struct perfetto *perfetto, struct track *track, const struct frame *frame)
+{
+	struct out *out = perfetto->out;
 	struct json json;
 
-	if (frame->depth >= MAX_SLICE_DEPTH)
+	if (frame->function->folds || frame->depth >= MAX_SLICE_DEPTH ||
+	    !track_pop(perfetto, track))
 		return;
 	json = event_open(out, track, "E", NULL);
 	if (!frame_is_whole(frame) || track->folded) {
@@ -123,7 +177,7 @@ static void track_move(struct perfetto *perfetto, struct track *track, struct fr
 
 	while (old != new) {
 		if (!new || (old && old->depth >= new->depth)) {
-			slice_end(perfetto->out, track, old);
+			slice_end(perfetto, track, old);
 			old = old->caller;
 		} else {
 			g_ptr_array_add(opening, new);
@@ -156,6 +210,7 @@ static struct track *perfetto_track(struct perfetto *perfetto, const char *sourc
 					 is_thread ? task->tid : SOURCES_PID + 1 + number },
 			1);
 	track = &g_array_index(perfetto->tracks, struct track, number);
+	track->slices = track->slices ?: g_array_new(false, false, sizeof(struct slice));
 	track->in_ns = perfetto->timeline.axis == AXIS_TIME;
 	if (track->name != name) {
 		track_name(perfetto->out, track, "thread_name", name);
@@ -210,6 +265,7 @@ static int perfetto_batch(struct consumer *consumer, void *state, const struct b
 		track_advance(track, rec.seq == track->next_seq ? position : track->end);
 		if (record_frame(batch, &rec) != track->top)
 			track_move(perfetto, track, record_frame(batch, &rec), position);
+		track->instructions++;
 		track->next_seq = rec.seq + 1;
 		track->end = position + 1;
 	}
@@ -260,6 +316,23 @@ static int perfetto_event(struct sink *sink, const struct event *event)
 	return perfetto->out->status;
 }
 
+/* Names the least power of ten that leaves few enough slices. */
+static void perfetto_warn_of_size(const struct perfetto *perfetto)
+{
+	uint64_t all = 0, left, cost = 1;
+
+	for (unsigned int i = 0; i < COST_DIGITS; i++)
+		all += perfetto->slices_by_digits[i];
+	if (all <= MANY_SLICES)
+		return;
+	left = all;
+	for (unsigned int i = 0; left > MANY_SLICES / 4 && i < COST_DIGITS - 1; i++, cost *= 10)
+		left -= perfetto->slices_by_digits[i];
+	note("%" PRIu64 " slices are more than a browser can open; --min-cost %" PRIu64
+	     " leaves %" PRIu64,
+	     all, cost, left);
+}
+
 static int perfetto_finish(struct sink *sink, const struct summary *summary)
 {
 	struct perfetto *perfetto = perfetto_of(sink);
@@ -273,6 +346,7 @@ static int perfetto_finish(struct sink *sink, const struct summary *summary)
 	out_literal(perfetto->out, "\n]}\n");
 	if (timeline_finish(&perfetto->timeline))
 		return -1;
+	perfetto_warn_of_size(perfetto);
 	if (perfetto->folded)
 		note("%" PRIu64 " calls lay deeper than the %d levels that Perfetto shows, "
 		     "and are folded into the deepest slice",
@@ -291,7 +365,12 @@ static void perfetto_free(struct exporter *exporter)
 	g_free(perfetto);
 }
 
-struct exporter *perfetto_new(struct out *out, enum axis axis)
+static void track_clear(void *track)
+{
+	g_array_unref(((struct track *)track)->slices);
+}
+
+struct exporter *perfetto_new(struct out *out, enum axis axis, uint64_t min_cost)
 {
 	struct perfetto *perfetto = g_new0(struct perfetto, 1);
 	struct json json = { out };
@@ -307,6 +386,8 @@ struct exporter *perfetto_new(struct out *out, enum axis axis)
 	timeline_init(&perfetto->timeline, axis);
 	counts_init(&perfetto->numbers, 2, 0);
 	perfetto->tracks = g_array_new(false, false, sizeof(struct track));
+	g_array_set_clear_func(perfetto->tracks, track_clear);
+	perfetto->min_cost = min_cost;
 	perfetto->opening = g_ptr_array_new();
 	json_open(&json, NULL, '{');
 	json_open(&json, "traceEvents", '[');
