@@ -136,6 +136,7 @@ void annotation_init(struct annotation *annotation, const char *pattern)
 	*annotation = (struct annotation){
 		.consumer = { .needs = NEED_SYM | NEED_SRCLINE | NEED_ASM,
 			      .code_only = true,
+			      .only_counts = true,
 			      .state_new = annotation_state_new,
 			      .state_free = annotation_state_free,
 			      .batch = annotation_batch,

@@ -17,6 +17,7 @@ struct counter {
 	struct consumer consumer;
 	struct table *tables[MAX_TABLES];
 	unsigned int table_count;
+	bool by_line; /* some table is */
 };
 
 void counter_init(struct counter *counter);

@@ -15,9 +15,9 @@ void hits_add(struct hits *hits, const struct batch *batch)
 	}
 	batch_for_each_visit(visit, batch) {
 		if (htmtap_likely(visit->mask == visit->run->kept))
-			memo_add(&hits->runs, &visit->run->number, 1);
+			memo_add(&hits->runs, &visit->run->number, visit_repeats(batch, visit));
 		else
-			hits_add_sites(hits, visit->run, visit->mask, 1);
+			hits_add_sites(hits, visit->run, visit->mask, visit_repeats(batch, visit));
 	}
 }
 

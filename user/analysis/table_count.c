@@ -53,6 +53,8 @@ enum {
 struct table_state {
 	struct table *table;
 	bool needs_whole;
+	bool by_line;
+	const uint32_t *repeats;       /* of the list that is being counted, or NULL */
 	unsigned int names[FEW_NAMES]; /* else their words */
 	/* Sites that a table cannot tell apart. The key is a class, then the type of record. */
 	struct counts groups;
@@ -61,7 +63,7 @@ struct table_state {
 	struct counts signatures[SIGNATURE_SIZES];
 	struct shards_writer rows;
 	uint64_t (*values)[BATCH_RECORDS]; /* for each word of the key but the first */
-	struct record_ref all[BATCH_RECORDS];
+	struct record_ref all[BATCH_RECORDS + LIST_SLACK];
 };
 
 static bool table_has_second_address(const struct table *table)
@@ -96,6 +98,7 @@ struct table_state *table_state_new(struct table *table)
 	unsigned int names = table_names(table);
 
 	state->table = table;
+	state->by_line = table_is_by_line(table);
 	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_VALUE) | BIT(OF_MARK)) ||
 			     table_has_second_address(table) ||
 			     __builtin_popcount(names) > FEW_NAMES;
@@ -189,6 +192,31 @@ bool table_is_by_data(const struct table *table)
 	return table->origins & BY_DATA || table->scope == SCOPE_DATA;
 }
 
+bool table_is_by_line(const struct table *table)
+{
+	static const bool of_line[FIELD_COUNT] = {
+		[FIELD_ADDR_LP] = true,	   [FIELD_LINE] = true,	     [FIELD_PAGE] = true,
+		[FIELD_PHYS_LINE] = true,  [FIELD_PHYS_PAGE] = true, [FIELD_ADDR_SYM] = true,
+		[FIELD_ADDR_OWNER] = true, [FIELD_ADDR_NODE] = true,
+	};
+
+	for (unsigned int i = 0; i < table->width; i++)
+		if (!of_line[table->columns[i].field])
+			return false;
+	return table->scope == SCOPE_DATA || table->scope == SCOPE_ALL;
+}
+
+static bool table_is_by_batch(const struct table *table)
+{
+	return table->origins == BIT(OF_BATCH) && table->scope == SCOPE_ALL;
+}
+
+bool table_only_counts(const struct table *table)
+{
+	return table_is_by_batch(table) ||
+	       !(table->origins & EVERY_RECORD || table_is_by_data(table));
+}
+
 void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
 		      uint64_t hits)
 {
@@ -279,6 +307,7 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 		struct record rec = walk == WALK_WITH_DATA ? batch_access(&batch, list[i])
 							   : batch_record(&batch, list[i]);
 		uint64_t signature[SIGNATURE_WORDS], key[1 + FIELD_COUNT], *counters;
+		unsigned int repeats = state->repeats ? state->repeats[i] : 1;
 
 		signature_read(state, &batch, &rec, size, signature);
 		counters = counts_at(&state->signatures[size], signature, signature_words[size]);
@@ -287,7 +316,7 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 		if (htmtap_unlikely(counters[CLASS_PLUS_ONE] == NOT_COUNTED))
 			continue;
 		if (key_words == 1) {
-			counters[RECORDS]++;
+			counters[RECORDS] += repeats;
 			continue;
 		}
 		key[0] = counters[CLASS_PLUS_ONE] - 1;
@@ -295,7 +324,7 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 			key[word] = state->values[word][i];
 		if (htmtap_unlikely(counters[FALLBACKS]))
 			key_fall_back(state->table, shared, list[i], counters[FALLBACKS], key);
-		shards_add(&state->rows, key, key_words, 1);
+		shards_add(&state->rows, key, key_words, repeats);
 	}
 }
 
@@ -349,15 +378,19 @@ void table_count_records(struct table_state *state, const struct batch *batch,
 {
 	const struct table *table = state->table;
 
-	if (table->origins == BIT(OF_BATCH) && table->scope == SCOPE_ALL) {
+	if (table_is_by_batch(table)) {
 		count_batch(state, batch);
 	} else if (table->origins & EVERY_RECORD) {
 		count_list(state, batch, state->all, batch_list(batch, WALK_SELECTED, state->all),
 			   WALK_SELECTED);
 	} else if (table->origins & BY_DATA) {
-		if (table->scope != SCOPE_MARKS)
+		state->repeats = state->by_line ? lists->repeats : NULL;
+		if (state->by_line)
+			count_list(state, batch, lists->lines, lists->line_count, WALK_WITH_DATA);
+		else if (table->scope != SCOPE_MARKS)
 			count_list(state, batch, lists->accesses, lists->access_count,
 				   WALK_WITH_DATA);
+		state->repeats = NULL;
 		if (lists->other_count)
 			count_list(state, batch, lists->others, lists->other_count, WALK_WITH_DATA);
 	}

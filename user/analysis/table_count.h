@@ -9,14 +9,23 @@ struct table_state;
 
 /* A batch's selected records that have entries of addresses[] */
 struct record_lists {
-	struct record_ref accesses[BATCH_ADDRESSES]; /* those with a data address */
-	struct record_ref others[BATCH_ADDRESSES];   /* marks, mostly */
+	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK]; /* those with a data address */
+	struct record_ref others[BATCH_ADDRESSES];		  /* marks, mostly */
 	unsigned int access_count;
 	unsigned int other_count;
+	/* One of the accesses for all that have its cache line and its names, and how many those
+	 * are */
+	struct record_ref lines[BATCH_ADDRESSES];
+	uint32_t repeats[BATCH_ADDRESSES];
+	unsigned int line_count;
 };
 
 /* Whether it needs those lists */
 bool table_is_by_data(const struct table *table);
+/* Whether it takes the lines in place of the accesses */
+bool table_is_by_line(const struct table *table);
+/* Whether it takes a batch with `repeats` */
+bool table_only_counts(const struct table *table);
 
 /* Reads the columns of these @origins into @class, which has the layout of table->classes. */
 void table_read_class(const struct table *table, const struct batch *batch,

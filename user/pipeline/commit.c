@@ -5,7 +5,7 @@
 #include "pipeline/variables.h"
 
 /* Text that waits long is in no cache when it is written, so a worker may hold less of it. */
-#define TEXT_WEIGHT 5
+#define TEXT_WEIGHT 10
 
 struct result {
 	struct queued queued;
@@ -97,7 +97,7 @@ static void take_queued(struct turns *turns, struct queued *queued)
 	if (result->held->is_event)
 		take_event(pipeline, &result->held->event);
 	else
-		take_batch(pipeline, result->held->batch);
+		take_batch(pipeline, held_widen(result->held, pipeline->addresses));
 	held_free(result->held);
 }
 
@@ -178,9 +178,11 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 		batch->cycles = NULL;
 	}
 	if (!is_due) {
-		result.held = goes_on ? held_batch(batch, !chain->sees_all &&
-								  batch->selected < records / 2)
-				      : NULL;
+		if (goes_on && !chain->takes_data)
+			result.held = held_narrow(batch);
+		else if (goes_on)
+			result.held = held_batch(batch,
+						 !chain->sees_all && batch->selected < records / 2);
 		commit_queue(worker, result);
 		return;
 	}

@@ -13,6 +13,7 @@ struct extents {
 	size_t addresses;
 	size_t first_seq;
 	size_t end_seq;
+	size_t spare; /* bytes before the columns */
 };
 
 static struct extents batch_measure(const struct batch *batch, bool only_selected)
@@ -53,7 +54,7 @@ static void *carve(char **rest, const void *column, size_t size)
 static struct held *held_alloc(const struct batch *from, const struct extents *extents)
 {
 	size_t verdicts = (extents->end_seq - extents->first_seq) * sizeof(*from->verdicts);
-	size_t size = sizeof(struct held) + (from->verdicts ? verdicts : 0) +
+	size_t size = sizeof(struct held) + extents->spare + (from->verdicts ? verdicts : 0) +
 		      extents->visits * (sizeof(struct visit) + (from->cycles ? 8 : 0) +
 					 (!!from->frames + !!from->heap_events) * sizeof(void *)) +
 		      extents->addresses * ((from->addresses ? sizeof(*from->addresses) : 0) +
@@ -61,7 +62,7 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 					    (from->values ? sizeof(*from->values) : 0));
 	struct held *held = g_malloc(size);
 	struct batch *batch = &held->batch;
-	char *rest = (char *)(held + 1);
+	char *rest = (char *)(held + 1) + extents->spare;
 
 	*held = (struct held){ { held }, size, .batch = *from };
 	batch->visits = carve(&rest, rest, extents->visits * sizeof(struct visit));
@@ -110,9 +111,8 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	return data + addresses;
 }
 
-struct held *held_batch(const struct batch *from, bool only_selected)
+static struct held *held_copy(const struct batch *from, struct extents extents, bool only_selected)
 {
-	struct extents extents = batch_measure(from, only_selected);
 	struct held *held = held_alloc(from, &extents);
 	struct batch *batch = &held->batch;
 
@@ -132,6 +132,49 @@ struct held *held_batch(const struct batch *from, bool only_selected)
 	if (batch->span)
 		g_rc_box_acquire(batch->span);
 	return held;
+}
+
+struct held *held_batch(const struct batch *from, bool only_selected)
+{
+	return held_copy(from, batch_measure(from, only_selected), only_selected);
+}
+
+/* The effective addresses follow the struct, and then a byte for each that says if it is known. */
+struct held *held_narrow(const struct batch *from)
+{
+	struct extents extents = batch_measure(from, false);
+	const struct htmtap_address *at = from->addresses + from->visits->data;
+	struct batch batch = *from;
+	struct held *held;
+	uint64_t *eas;
+	uint8_t *known;
+
+	batch.addresses = NULL;
+	extents.spare = (extents.addresses + (extents.addresses + 7) / 8) * sizeof(*eas);
+	held = held_copy(&batch, extents, false);
+	held->narrow = true;
+	eas = (uint64_t *)(held + 1);
+	known = (uint8_t *)(eas + extents.addresses);
+	for (size_t i = 0; i < extents.addresses; i++) {
+		eas[i] = at[i].ea;
+		known[i] = at[i].known & HTMTAP_HAS_EA;
+	}
+	return held;
+}
+
+struct batch held_widen(const struct held *held, struct htmtap_address *room)
+{
+	const uint64_t *eas = (const uint64_t *)(held + 1);
+	struct batch batch = held->batch;
+	unsigned int count = held->narrow ? batch_count_addresses(&batch) : 0;
+	const uint8_t *known = (const uint8_t *)(eas + count);
+
+	for (unsigned int i = 0; i < count; i++) {
+		room[i].ea = eas[i];
+		room[i].known = known[i];
+	}
+	batch.addresses = held->narrow ? room : batch.addresses;
+	return batch;
 }
 
 /* The bytes of RAW and READINGS events are for sinks that have no stage that holds. */

@@ -196,6 +196,16 @@ static bool stream_is_code_only(const struct stream *stream, const struct sink *
 	return code_only;
 }
 
+static bool stream_only_counts(const struct stream *stream, const struct sink *sink,
+			       const struct chain *chain)
+{
+	bool only_counts = stream->code_only && !chain->takes_batches && !stream->selection->by_seq;
+
+	for (unsigned int i = 0; i < sink->consumer_count; i++)
+		only_counts &= sink->consumers[i]->only_counts;
+	return only_counts;
+}
+
 struct stream *pipeline_new(const struct pipeline_options *options, struct sink *sink)
 {
 	unsigned int needs = chain_needs(&options->selection, sink);
@@ -221,6 +231,7 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	stream->code_only = stream_is_code_only(stream, sink);
 	functions_init(&pipeline->functions);
 	chain_init(&pipeline->chain, stream, sink, &pipeline->functions);
+	stream->only_counts = stream_only_counts(stream, sink, &pipeline->chain);
 	stream->source_filter =
 		selection_source_filter(stream->selection, pipeline->chain.sees_all);
 	commit_init(pipeline);

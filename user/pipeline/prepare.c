@@ -108,7 +108,7 @@ static struct batch batch_split_foreign(struct batch *rest, unsigned int *record
 		if ((run->flags & RUN_FOREIGN) != foreign)
 			break;
 		flags |= run->flags;
-		*records += run->length;
+		*records += run->length * visit_repeats(rest, &rest->visits[count]);
 	}
 	front = batch_split(rest, count);
 	front.flags = flags;

@@ -163,6 +163,8 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 			(uint32_t)(!i || (site->traced.ip.phys ^ sites[i - 1]->traced.ip.phys) >=
 						 HTMTAP_CACHE_BLOCK)
 			<< i;
+		if (site->traced.parts && run->data_count++ < RUN_LISTED)
+			run->listed[run->data_count - 1] = run->accesses << ACCESS_DATA_SHIFT | i;
 		run->first_access[i] = run->accesses;
 		run->accesses += site->traced.parts;
 		run->flags |= site->flags;
@@ -221,41 +223,57 @@ resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_
 	return first;
 }
 
-unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
-			  uint64_t map_generation, struct batch *batch)
+/* With @is_plain, which is a constant, the source has neither cycles nor repeats. */
+HTMTAP_INLINE unsigned int resolver_find_runs(struct resolver *resolver,
+					      const struct traced *traced, struct batch *batch,
+					      bool is_plain)
 {
 	const struct htmtap_visits from = traced->visits;
 	unsigned int selected = 0, flags = 0, records = 0;
 	struct visit *visit = resolver->visits;
 
-	resolver_advance(resolver, traced, map_generation, batch);
 	for (unsigned int i = 0; i < from.count; i++) {
-		struct htmtap_visit given = from.all[i];
-		const struct run *run = numbered_get(&resolver->runs, given.run);
+		const struct htmtap_visit *given = &from.all[i];
+		const struct run *run = numbered_get(&resolver->runs, given->run);
+		unsigned int repeats = !is_plain && traced->repeats ? traced->repeats[i] : 1;
+		unsigned int seq = given->seq, data = given->data;
 
-		if (htmtap_unlikely(!run) && !(run = resolver_add_run(resolver, traced, given.run)))
+		if (htmtap_unlikely(!run) &&
+		    !(run = resolver_add_run(resolver, traced, given->run)))
 			break;
 		do {
-			if (from.cycles)
+			if (!is_plain && from.cycles)
 				resolver->cycles[visit - resolver->visits] =
 					from.first_cycle + from.cycles[i];
-			*visit++ = (struct visit){ run, run->kept, given.seq, given.data };
-			given.data += run->accesses;
-			given.seq += run->length;
-			records += run->length;
-			selected += run->kept_count;
+			if (!is_plain)
+				resolver->repeats[visit - resolver->visits] = repeats;
+			*visit++ = (struct visit){ run, run->kept, seq, data };
+			data += run->accesses;
+			seq += run->length;
+			records += run->length * repeats;
+			selected += run->kept_count * repeats;
 			flags |= run->flags;
 		} while (htmtap_unlikely(run = run->rest));
 	}
-	batch->table = resolver->table;
-	batch->visits = resolver->visits;
 	batch->count = visit - resolver->visits;
 	batch->selected = selected;
-	batch->first_seq = from.first_seq;
-	batch->cycles = from.cycles ? resolver->cycles : NULL;
-	batch->addresses = from.addresses;
-	batch->data = traced->data;
 	batch->flags = flags;
-	batch->named = resolver->named;
 	return records;
+}
+
+unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
+			  uint64_t map_generation, struct batch *batch)
+{
+	resolver_advance(resolver, traced, map_generation, batch);
+	batch->table = resolver->table;
+	batch->visits = resolver->visits;
+	batch->first_seq = traced->visits.first_seq;
+	batch->cycles = traced->visits.cycles ? resolver->cycles : NULL;
+	batch->repeats = traced->repeats ? resolver->repeats : NULL;
+	batch->addresses = traced->visits.addresses;
+	batch->data = traced->data;
+	batch->named = resolver->named;
+	if (batch->cycles || batch->repeats)
+		return resolver_find_runs(resolver, traced, batch, false);
+	return resolver_find_runs(resolver, traced, batch, true);
 }

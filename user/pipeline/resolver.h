@@ -37,6 +37,7 @@ struct resolver {
 	unsigned int last_matches;
 	struct visit visits[BATCH_RECORDS];
 	uint64_t cycles[BATCH_RECORDS];
+	uint32_t repeats[BATCH_RECORDS];
 };
 
 void resolver_release(struct resolver *resolver);

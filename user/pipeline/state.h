@@ -76,7 +76,7 @@ struct pipeline_worker {
 	struct pipeline *pipeline;
 	struct resolver resolver;
 	void *states[MAX_CONSUMERS];
-	struct record_ref accesses[BATCH_ADDRESSES];
+	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
 
 	struct turn *turn; /* of its piece, while several workers run */
 	GArray *queue;
@@ -102,7 +102,8 @@ struct pipeline {
 	uint64_t previewed;
 
 	struct turns turns;
-	GAsyncQueue *texts; /* spare buffers for results */
+	GAsyncQueue *texts;				  /* spare buffers for results */
+	struct htmtap_address addresses[BATCH_ADDRESSES]; /* for held_widen() */
 	struct tally tally;
 	struct mark_clock clock;
 	struct functions functions;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pipeline/turns.h"
 
-/* A worker may be so far ahead, which is the visits of a recording's chunk. */
-#define TURN_BYTES ((size_t)20 << 20)
+/* A worker may be so far ahead, which is what the stacks need of a recording's chunk. */
+#define TURN_BYTES ((size_t)40 << 20)
 /* Less is not worth waking a worker for. */
 #define WAKE_BYTES ((size_t)256 << 10)
 

@@ -5,19 +5,30 @@ const struct htmtap_address no_address;
 const struct data_names no_data_names;
 const struct access_value no_access_value;
 
+G_STATIC_ASSERT(BATCH_ADDRESSES << ACCESS_DATA_SHIFT <= 1 << REF_VISIT_SHIFT);
+
 unsigned int batch_list(const struct batch *batch, enum walk walk, struct record_ref *list)
 {
 	struct record_ref *ref = list;
 
-	for (unsigned int i = 0; i < batch->count; i++) {
+	for (unsigned int i = 0, count = batch->count; i < count; i++) {
 		const struct visit visit = batch->visits[i];
+		const struct run *run = visit.run;
+		uint32_t first = i << REF_VISIT_SHIFT | visit.data << ACCESS_DATA_SHIFT;
+		uint32_t mask = visit_mask(&visit, walk);
 
-		for (uint32_t mask = visit_mask(&visit, walk); mask; mask &= mask - 1) {
+		/* All at once, since how many there are is hard to predict. */
+		if (htmtap_likely(mask == run->with_data && run->data_count <= RUN_LISTED)) {
+			for (unsigned int k = 0; k < RUN_LISTED; k++)
+				ref[k].bits = first + run->listed[k];
+			ref += run->data_count;
+			continue;
+		}
+		for (; mask; mask &= mask - 1) {
 			unsigned int index = __builtin_ctz(mask);
 
-			*ref++ =
-				(struct record_ref){ i, visit.data + visit.run->first_access[index],
-						     index };
+			ref++->bits =
+				first + (run->first_access[index] << ACCESS_DATA_SHIFT) + index;
 		}
 	}
 	return ref - list;
@@ -44,6 +55,8 @@ static void batch_advance(struct batch *batch, unsigned int count)
 	batch->count -= count;
 	if (batch->cycles)
 		batch->cycles += count;
+	if (batch->repeats)
+		batch->repeats += count;
 	if (batch->frames)
 		batch->frames += count;
 	if (batch->heap_events)
@@ -58,7 +71,7 @@ struct batch batch_split(struct batch *batch, unsigned int count)
 	if (count < batch->count) {
 		front.selected = 0;
 		batch_for_each_visit(visit, &front)
-			front.selected += visit_selected(visit);
+			front.selected += visit_selected(visit) * visit_repeats(batch, visit);
 	}
 	batch->selected -= front.selected;
 	batch_advance(batch, count);
@@ -122,6 +135,7 @@ unsigned int batch_count_untranslated(const struct batch *batch)
 
 	if (batch->untranslated || batch->flags & RUN_UNTRANSLATED)
 		batch_for_each_visit(visit, batch)
-			count += visit_count_untranslated(batch, visit);
+			count += visit_count_untranslated(batch, visit) *
+				 visit_repeats(batch, visit);
 	return count;
 }

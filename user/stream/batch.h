@@ -49,7 +49,10 @@ struct batch {
 	uint64_t first_seq;
 
 	/* By visit */
-	uint64_t *cycles;      /* NULL if they are unknown */
+	uint64_t *cycles; /* NULL if they are unknown */
+	/* If not NULL, a visit stands for so many, and has no position. `selected` counts them all.
+	 */
+	const uint32_t *repeats;
 	struct frame **frames; /* for NEED_FRAMES: see pipeline/frame.h. A mark's may be NULL. */
 	const struct frame_fields *frame_fields; /* with those */
 	const struct heap_event **heap_events;	 /* for NEED_HEAP; most are NULL */
@@ -88,10 +91,18 @@ struct record {
 
 /* The same in short, for lists */
 struct record_ref {
-	uint16_t visit;
-	uint16_t data; /* if it has any */
-	uint8_t index;
+	uint32_t bits; /* from the lowest up: the index in the run, of the data if any, of the visit
+			*/
 };
+
+#define REF_VISIT_SHIFT (ACCESS_DATA_SHIFT + 12)
+/* A list has room for so many more than it can get. */
+#define LIST_SLACK RUN_LISTED
+
+HTMTAP_INLINE unsigned int ref_data(struct record_ref ref)
+{
+	return ref.bits % (1U << REF_VISIT_SHIFT) >> ACCESS_DATA_SHIFT;
+}
 
 /* Which records a walk goes through */
 enum walk {
@@ -109,6 +120,11 @@ HTMTAP_INLINE unsigned int visit_selected(const struct visit *visit)
 	if (htmtap_likely(visit->mask == visit->run->kept))
 		return visit->run->kept_count;
 	return __builtin_popcount(visit->mask);
+}
+
+HTMTAP_INLINE unsigned int visit_repeats(const struct batch *batch, const struct visit *visit)
+{
+	return batch->repeats ? batch->repeats[visit - batch->visits] : 1;
 }
 
 HTMTAP_INLINE uint32_t visit_mask(const struct visit *visit, enum walk walk)
@@ -186,7 +202,8 @@ unsigned int batch_list(const struct batch *batch, enum walk walk, struct record
 
 HTMTAP_INLINE struct record batch_record(const struct batch *batch, struct record_ref ref)
 {
-	return visit_record(batch, &batch->visits[ref.visit], ref.index);
+	return visit_record(batch, &batch->visits[ref.bits >> REF_VISIT_SHIFT],
+			    ref.bits % RUN_SITES);
 }
 
 /* The same for one that is listed for WALK_WITH_DATA. Its addresses need no look at the run. */
@@ -196,8 +213,8 @@ HTMTAP_INLINE struct record batch_access(const struct batch *batch, struct recor
 
 	if (!batch->addresses)
 		__builtin_unreachable();
-	rec.addr = &batch->addresses[ref.data];
-	rec.data = batch->data ? &batch->data[ref.data] : &no_data_names;
+	rec.addr = &batch->addresses[ref_data(ref)];
+	rec.data = batch->data ? &batch->data[ref_data(ref)] : &no_data_names;
 	return rec;
 }
 
@@ -258,9 +275,9 @@ static inline void batch_narrow(struct batch *batch, struct visit *visit, uint32
 {
 	if (!(visit->mask & ~mask))
 		return;
-	batch->selected -= visit_selected(visit);
+	batch->selected -= visit_selected(visit) * visit_repeats(batch, visit);
 	visit->mask &= mask;
-	batch->selected += visit->mask ? visit_selected(visit) : 0;
+	batch->selected += visit->mask ? visit_selected(visit) * visit_repeats(batch, visit) : 0;
 }
 
 /* The mask of those of the visit's records whose seq lies from @first to @last */

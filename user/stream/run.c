@@ -4,9 +4,10 @@
 #include "base/memory.h"
 #include "stream/disasm.h"
 
-/* Blocks double, since a triggered window has a few hundred sites and CPython a few 100,000. */
-#define FIRST_BLOCK ((size_t)32 << 10)
-#define LARGEST_BLOCK ((size_t)16 << 20)
+/* A triggered window has a few hundred sites. CPython has a few 100,000, which want huge pages. */
+#define FIRST_BLOCK ((size_t)64 << 10)
+#define SMALL_BLOCKS ((size_t)1 << 20)
+#define LARGE_BLOCK ((size_t)32 << 20)
 
 struct arena {
 	GSList *blocks;
@@ -29,10 +30,16 @@ static void *arena_alloc(struct arena *arena, size_t size)
 {
 	size = (size + 7) & ~(size_t)7;
 	if (size > arena->left) {
-		arena->block_size = CLAMP(2 * arena->block_size, FIRST_BLOCK, LARGEST_BLOCK);
+		arena->block_size = arena->block_size < SMALL_BLOCKS
+					    ? MAX(4 * arena->block_size, FIRST_BLOCK)
+					    : LARGE_BLOCK;
 		arena->left = arena->block_size;
 		arena->free = table_malloc0(arena->left);
 		arena->blocks = g_slist_prepend(arena->blocks, arena->free);
+		if (arena->block_size == LARGE_BLOCK) {
+			arena->free += -(uintptr_t)arena->free % HUGE_PAGE;
+			arena->left -= HUGE_PAGE;
+		}
 	}
 	arena->left -= size;
 	arena->free += size;

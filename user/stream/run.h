@@ -14,6 +14,8 @@
 #include "stream/names.h"
 
 #define RUN_SITES HTMTAP_RUN_SITES
+#define RUN_LISTED 8
+#define ACCESS_DATA_SHIFT 5
 
 struct site {
 	uint32_t number;	  /* from 0 up in its table */
@@ -50,9 +52,12 @@ struct run {
 	uint8_t kept_count;
 	uint8_t accesses; /* the entries of addresses[] that a visit has */
 	uint8_t flags;
+	uint8_t data_count; /* the bits of `with_data` */
 	/* The next part of a run that the source took for one, or NULL */
 	const struct run *rest;
 	const struct stretch *stretch; /* as `class` */
+	/* Its first sites that have data: the index of each, below that of its first address */
+	uint16_t listed[RUN_LISTED];
 	uint8_t first_access[RUN_SITES];
 	const struct site *sites[];
 };

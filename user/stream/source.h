@@ -19,6 +19,7 @@ struct stream {
 	unsigned int needs; /* the sink's */
 	bool interactive;   /* likewise */
 	bool code_only;	    /* nothing looks at data addresses, but to count untranslated ones */
+	bool only_counts;   /* nor their order, so a source may sum up the visits of each run */
 	const struct selection *selection;
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;

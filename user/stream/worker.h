@@ -38,6 +38,7 @@ struct traced {
 	struct dictionary *dictionary;
 	struct data_names *data; /* by address, or NULL */
 	bool named;		 /* the source has looked for names */
+	const uint32_t *repeats; /* as in struct batch, if stream->only_counts; or NULL */
 	bool translated;	 /* by BPF */
 };
 

@@ -85,7 +85,7 @@ static void name_variables(struct namer *namer, const struct batch *batch,
 
 	for (const struct record_ref *ref = list; ref < list + count; ref++) {
 		struct record rec = batch_access(batch, *ref);
-		struct data_names *names = &batch->data[ref->data];
+		struct data_names *names = &batch->data[ref_data(*ref)];
 		struct site_scope *scope = record_site(&rec)->scope;
 
 		if (!(rec.addr->known & HTMTAP_HAS_EA)) {
@@ -99,21 +99,53 @@ static void name_variables(struct namer *namer, const struct batch *batch,
 	}
 }
 
-static void name_owners(struct namer *namer, const struct batch *batch,
+#define BATCH_PAGES 128
+
+/* What a page of a batch gives its accesses */
+struct page_names {
+	uint64_t frame_plus_one;
+	const char *owner;
+	uint32_t node_plus_one;
+	bool described;
+	bool kernel_only;
+};
+
+static G_GNUC_NO_INLINE void page_names_find(struct namer *namer, const struct htmtap_address *at,
+					     struct page_names *names)
+{
+	const struct known_page *page = namer_page(namer, at);
+	const struct page_description *description = page ? pages_at(page, namer->epoch) : NULL;
+
+	*names = (struct page_names){ (at->logical >> namer->sources->pages.shift) + 1 };
+	if (description)
+		*names = (struct page_names){ names->frame_plus_one, description->owner,
+					      MAX(description->node, -1) + 1U, true,
+					      description->kernel_only };
+}
+
+static void name_owners(struct namer *namer, const struct batch *shared,
 			const struct record_ref *list, unsigned int count)
 {
-	for (const struct record_ref *ref = list; ref < list + count; ref++) {
-		const struct known_page *page = namer_page(namer, &batch->addresses[ref->data]);
-		const struct page_description *description =
-			page ? pages_at(page, namer->epoch) : NULL;
+	const unsigned int shift = namer->sources->pages.shift, lp = namer->sources->pages_lp;
+	struct page_names pages[BATCH_PAGES] = {};
+	const struct batch batch = *shared;
 
-		if (!description)
+	for (const struct record_ref *ref = list; ref < list + count; ref++) {
+		const struct htmtap_address *at = &batch.addresses[ref_data(*ref)];
+		struct data_names *names = &batch.data[ref_data(*ref)];
+		uint64_t frame = at->logical >> shift;
+		struct page_names *page = &pages[frame % BATCH_PAGES];
+
+		if (!(at->known & HTMTAP_HAS_LOGICAL) || at->lp != lp)
+			continue;
+		if (htmtap_unlikely(page->frame_plus_one != frame + 1))
+			page_names_find(namer, at, page);
+		if (!page->described)
 			continue;
 		/* The page was freed after the access, and the kernel has taken it. */
-		if (!description->kernel_only ||
-		    batch_access(batch, *ref).site->mode != HTMTAP_MODE_USER)
-			batch->data[ref->data].owner = description->owner;
-		batch->data[ref->data].node_plus_one = MAX(description->node, -1) + 1LL;
+		if (!page->kernel_only || batch_access(&batch, *ref).site->mode != HTMTAP_MODE_USER)
+			names->owner = page->owner;
+		names->node_plus_one = page->node_plus_one;
 	}
 }
 

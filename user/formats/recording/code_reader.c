@@ -3,8 +3,6 @@
 
 #include "stream/sink.h"
 
-#define NO_BLOCK UINT32_MAX
-
 struct known_run {
 	uint32_t offset;     /* of its sites, in the last chunk that has it */
 	uint32_t last_place; /* before those */
@@ -23,52 +21,57 @@ static struct code_reader *reader_of(struct dictionary *dictionary)
 	return container_of(dictionary, struct code_reader, dictionary);
 }
 
-/* @code is 1 more than its index, or 0 for none. */
-static const struct string *reader_string(struct code_reader *reader, uint64_t code)
+static G_GNUC_NO_INLINE void reader_read_string(struct code_reader *reader, struct string *string)
 {
-	static const struct string none;
-	struct string *string;
+	struct wire wire = { g_steal_pointer(&string->at), reader->parts[PART_STRINGS].end };
 
-	reader->dictionary.bad |= code > reader->strings->len;
-	if (!code || reader->dictionary.bad)
-		return &none;
-	string = &g_array_index(reader->strings, struct string, code - 1);
-	if (string->at) {
-		struct wire wire = { g_steal_pointer(&string->at),
-				     reader->parts[PART_STRINGS].end };
+	wire_symbol(&wire, &string->name, &string->aliases);
+	reader->dictionary.bad |= wire.bad;
+}
 
-		wire_symbol(&wire, &string->name, &string->aliases);
-		reader->dictionary.bad |= wire.bad;
-	}
+/* @code is 1 more than its index, or 0 for none. */
+static inline const struct string *reader_string(struct code_reader *reader, uint64_t code)
+{
+	struct string *string = (struct string *)reader->strings->data;
+
+	if (htmtap_unlikely(code >= reader->strings->len))
+		reader->dictionary.bad = true;
+	else
+		string += code;
+	if (htmtap_unlikely(string->at))
+		reader_read_string(reader, string);
 	return string;
 }
 
-static const struct stored_site *reader_site(struct code_reader *reader, uint32_t place)
+static G_GNUC_NO_INLINE void reader_read_sites(struct code_reader *reader, struct site_block *block,
+					       uint32_t place)
 {
-	static const struct stored_site none;
 	const struct wire *words = &reader->parts[PART_WORDS];
+	uint32_t number = place / BLOCK_SITES;
 
 	reader->dictionary.bad |= place >= (words->end - words->at) / sizeof(uint32_t) ||
-				  place / BLOCK_SITES >= reader->blocks->len;
+				  number >= reader->blocks->len;
 	if (reader->dictionary.bad)
-		return &none;
-	if (reader->block != place / BLOCK_SITES) {
-		reader->block = place / BLOCK_SITES;
-		reader->rest = g_array_index(reader->blocks, struct wire, reader->block);
-		reader->read = 0;
+		return;
+	if (block->number_plus_one != number + 1) {
+		block->number_plus_one = number + 1;
+		block->rest = g_array_index(reader->blocks, struct wire, number);
+		block->read = 0;
 	}
-	for (; reader->read <= place % BLOCK_SITES; reader->read++) {
-		struct stored_site *site = &reader->sites[reader->read];
-		uint32_t word;
+	stored_sites_read(&block->rest, block->sites + block->read,
+			  words->at + sizeof(uint32_t) * (number * BLOCK_SITES + block->read),
+			  place % BLOCK_SITES + 1 - block->read);
+	block->read = place % BLOCK_SITES + 1;
+	reader->dictionary.bad |= block->rest.bad;
+}
 
-		memcpy(&word,
-		       words->at + sizeof(word) * (reader->block * BLOCK_SITES + reader->read),
-		       sizeof(word));
-		*site = (struct stored_site){ .site.insn = le32toh(word) };
-		wire_stored_site(&reader->rest, reader->read ? site - 1 : &none, site);
-		reader->dictionary.bad |= reader->rest.bad || site->number >= MAX_NUMBERS;
-	}
-	return reader->dictionary.bad ? &none : &reader->sites[place % BLOCK_SITES];
+static inline const struct stored_site *reader_site(struct code_reader *reader, uint32_t place)
+{
+	struct site_block *block = &reader->recent[place / BLOCK_SITES % RECENT_BLOCKS];
+
+	if (block->number_plus_one != place / BLOCK_SITES + 1 || block->read <= place % BLOCK_SITES)
+		reader_read_sites(reader, block, place);
+	return &block->sites[reader->dictionary.bad ? 0 : 1 + place % BLOCK_SITES];
 }
 
 /* Reads the places of a run's @length sites, which are rows of neighbours. @places may be NULL. */
@@ -100,8 +103,10 @@ static void reader_describe_run(struct dictionary *dictionary, uint32_t number,
 	run->length = known.length;
 	run->accesses = known.accesses;
 	wire_places(&wire, known.length, &known.last_place, run->places);
-	for (unsigned int i = 0; i < run->length; i++)
+	for (unsigned int i = run->length; i--;) {
 		run->numbers[i] = reader_site(reader, run->places[i])->number;
+		dictionary->bad |= run->numbers[i] >= MAX_NUMBERS;
+	}
 }
 
 static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
@@ -133,9 +138,10 @@ void code_reader_init(struct code_reader *reader)
 	*reader = (struct code_reader){
 		{ .bad = true, .run = reader_describe_run, .site = reader_describe_site },
 		.runs = g_array_new(false, true, sizeof(struct known_run)),
-		.strings = g_array_new(false, false, sizeof(struct string)),
+		.strings = g_array_new(false, true, sizeof(struct string)),
 		.blocks = g_array_new(false, false, sizeof(struct wire)),
 		.names = g_array_new(false, true, sizeof(struct data_names)),
+		.recent = g_new0(struct site_block, RECENT_BLOCKS),
 	};
 }
 
@@ -145,13 +151,14 @@ void code_reader_release(struct code_reader *reader)
 	g_array_unref(reader->strings);
 	g_array_unref(reader->blocks);
 	g_array_unref(reader->names);
+	g_free(reader->recent);
 }
 
 static bool reader_find_strings(struct code_reader *reader)
 {
 	struct wire wire = reader->parts[PART_STRINGS];
 
-	g_array_set_size(reader->strings, 0);
+	g_array_set_size(reader->strings, 1);
 	while (wire.at < wire.end && !wire.bad) {
 		struct string string = { wire.at };
 		const void *data = NULL;
@@ -170,7 +177,8 @@ static bool reader_find_blocks(struct code_reader *reader)
 	uint16_t size;
 
 	g_array_set_size(reader->blocks, 0);
-	reader->block = NO_BLOCK;
+	for (unsigned int i = 0; i < RECENT_BLOCKS; i++)
+		reader->recent[i].number_plus_one = 0;
 	while (sites->end - block.end >= (ssize_t)sizeof(size)) {
 		memcpy(&size, block.end, sizeof(size));
 		block.at = block.end + sizeof(size);

@@ -7,6 +7,17 @@
 #include "formats/recording/item.h"
 #include "formats/recording/stored_site.h"
 
+/* A new run has its sites from a few blocks, and mostly from those that the last runs had. */
+#define RECENT_BLOCKS 64
+
+/* The sites of a block, as far as they have been read */
+struct site_block {
+	uint32_t number_plus_one;
+	unsigned int read;
+	struct wire rest;
+	struct stored_site sites[1 + BLOCK_SITES]; /* the first is all zeros */
+};
+
 struct code_reader {
 	struct dictionary dictionary;
 	uint64_t number;    /* the recording's, of that dictionary */
@@ -18,11 +29,7 @@ struct code_reader {
 	GArray *strings;
 	GArray *blocks; /* a struct wire for each */
 	GArray *names;
-	/* The sites of one block, as far as they have been read */
-	uint32_t block;
-	unsigned int read;
-	struct wire rest;
-	struct stored_site sites[BLOCK_SITES];
+	struct site_block *recent;
 };
 
 void code_reader_init(struct code_reader *reader);

@@ -244,7 +244,7 @@ static void writer_describe_site(struct code_writer *writer, struct written_site
 		writer->last_strings[string] = own;
 	}
 	wire = wire_begin(writer->parts[PART_SITES]);
-	wire_stored_site(&wire, &writer->last_site, &stored);
+	stored_site_write(&wire, &writer->last_site, &stored);
 	wire_commit(&wire);
 	out_bytes(writer->parts[PART_WORDS], &word, sizeof(word));
 	digest_writer_add_code(writer->digest, site->code);

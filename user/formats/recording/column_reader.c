@@ -34,6 +34,8 @@ void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
 		reader->columns[i] = (struct wire){ columns[i], columns[i] + sizes[i] };
 	reader->until_skip = reader_next_skip(reader);
 	reader->bad = false;
+	while (reader->tallied_done < reader->tallied_count)
+		reader->tally[reader->tallied[reader->tallied_done++]] = 0;
 }
 
 /* Takes the skip before the next visit, if there is one. Returns how many visits follow on. */
@@ -171,6 +173,56 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 		at > reader->columns[COLUMN_DELTAS].end || reader->columns[COLUMN_SURPRISES].bad;
 }
 
+static void reader_tally(struct column_reader *reader, uint64_t visits)
+{
+	struct wire *numbers = &reader->columns[COLUMN_VISITS];
+	uint16_t *next = reader->tallied;
+	uint8_t *at = numbers->at;
+
+	reader->bad |= visits > (numbers->end - at) / sizeof(uint16_t);
+	if (reader->bad)
+		return;
+	numbers->at += visits * sizeof(uint16_t);
+	for (const uint8_t *end = numbers->at; at < end; at += sizeof(uint16_t)) {
+		uint16_t number;
+
+		memcpy(&number, at, sizeof(number));
+		*next = number = le16toh(number);
+		next += !reader->tally[number]++;
+	}
+	reader->tallied_count = next - reader->tallied;
+	reader->tallied_done = 0;
+}
+
+static struct traced reader_take_tallied(struct column_reader *reader, uint64_t visits)
+{
+	const GArray *shapes = reader->state.shapes;
+	struct traced traced = { { reader->visits }, .repeats = reader->repeats };
+	unsigned int sites = 0;
+
+	if (reader->tallied_done == reader->tallied_count)
+		reader_tally(reader, visits);
+	reader->taken = 0;
+	while (reader->tallied_done < reader->tallied_count && sites + RUN_SITES <= BATCH_RECORDS) {
+		uint16_t number = reader->tallied[reader->tallied_done];
+		uint32_t repeats = reader->tally[number];
+		struct column_shape shape;
+
+		reader->bad |= number >= shapes->len;
+		if (reader->bad)
+			break;
+		shape = g_array_index(shapes, struct column_shape, number);
+		reader->tally[number] = 0;
+		reader->tallied_done++;
+		reader->repeats[traced.visits.count] = repeats;
+		reader->visits[traced.visits.count++] = (struct htmtap_visit){ shape.number };
+		reader->taken += repeats;
+		traced.visits.records += repeats * shape.length;
+		sites += shape.length;
+	}
+	return traced;
+}
+
 struct traced column_reader_take(struct column_reader *reader, struct column_request request)
 {
 	const struct wire *numbers = &reader->columns[COLUMN_VISITS];
@@ -178,6 +230,8 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 	struct traced traced = { { reader->visits, request.addresses ? reader->addresses : NULL,
 				   request.cycles ? reader->cycles : NULL } };
 
+	if (request.repeats)
+		return reader_take_tallied(reader, request.visits);
 	reader->bad |= most > (numbers->end - numbers->at) / sizeof(uint16_t);
 	while (traced.visits.count < most && !reader->bad) {
 		uint64_t in_a_row = reader_skip(reader);
@@ -191,6 +245,7 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 		    reader_take_visits(reader, &traced, count, request.first_seq) < count)
 			break;
 	}
+	reader->taken = traced.visits.count;
 	if (reader->bad || !request.addresses)
 		return traced;
 	traced.data = request.names ? reader->data : NULL;

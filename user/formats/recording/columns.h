@@ -150,7 +150,15 @@ struct column_reader {
 	const struct data_names *names; /* the caller sets these two */
 	uint32_t name_count;
 	uint64_t until_skip;
+	unsigned int taken; /* the visits that the last batch stands for */
 	bool bad;
+
+	/* Visits that are summed up, and in no batch yet */
+	uint32_t tally[COLUMN_RUNS_MOST];
+	uint16_t tallied[COLUMN_RUNS_MOST + 1]; /* the runs that have any */
+	unsigned int tallied_count;
+	unsigned int tallied_done;
+	uint32_t repeats[BATCH_RECORDS];
 
 	struct htmtap_visit visits[BATCH_RECORDS];
 	__u64 cycles[BATCH_RECORDS];
@@ -166,6 +174,8 @@ struct column_request {
 	bool names;
 	/* If not NULL, these visits were one batch with this first_seq, and come as one again. */
 	const uint64_t *first_seq;
+	/* Each run comes once. This holds for all of a chunk, and goes with none of the others. */
+	bool repeats;
 };
 
 struct column_reader *column_reader_new(bool whole);

@@ -150,6 +150,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 	replay->request = (struct column_request){
 		.addresses = addresses,
 		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
+		.repeats = !addresses && stream->only_counts,
 	};
 	replay->code.needs = stream->needs;
 	replay->fault = replay_open(replay, chunk);
@@ -173,7 +174,7 @@ static uint64_t replay_segment(struct replay_columns *replay, const struct chunk
 		traced = column_reader_take(replay->reader, request);
 		if (replay->reader->bad || traced.visits.records > left.records)
 			break;
-		left.visits -= traced.visits.count;
+		left.visits -= replay->reader->taken;
 		left.records -= traced.visits.records;
 		traced.dictionary = &replay->code.dictionary;
 		traced.named = left.named;

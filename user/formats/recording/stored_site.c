@@ -17,6 +17,7 @@
 #define HEAD_SHAPE (1U << 17)
 #define HEAD_PREFIX (1U << 18)
 #define HEAD_FACTS (1U << 19)
+#define HEAD_RARE (~0xffULL)
 #define HEAD_ALL ((1U << 20) - 1)
 
 #define BRANCH_FLAGS (HTMTAP_HAS_TARGET | HTMTAP_HAS_TAKEN | HTMTAP_TAKEN)
@@ -37,7 +38,7 @@ static uint64_t site_guess_target(const struct htmtap_site *site)
 }
 
 /* Offsets move with the address, where they are known. */
-static uint64_t guess_symoff(const struct stored_site *last, const struct stored_site *site)
+static inline uint64_t guess_symoff(const struct stored_site *last, const struct stored_site *site)
 {
 	return site->strings[STRING_SYM] && site->strings[STRING_SYM] == last->strings[STRING_SYM]
 		       ? last->symoff + site->site.ip.ea - last->site.ip.ea
@@ -107,9 +108,10 @@ static void wire_shape(struct wire *wire, struct stored_site *own)
 	wire_number(wire, own->named);
 }
 
-void wire_stored_site(struct wire *wire, const struct stored_site *last, struct stored_site *own)
+/* @head is known, and the rest of the site follows. */
+HTMTAP_INLINE void wire_stored_site(struct wire *wire, uint64_t head,
+				    const struct stored_site *last, struct stored_site *own)
 {
-	uint64_t head = wire_value(wire, wire->writing ? site_head(last, own) : 0);
 	struct htmtap_site *site = &own->site;
 
 	if (head & HEAD_SHAPE) {
@@ -128,12 +130,16 @@ void wire_stored_site(struct wire *wire, const struct stored_site *last, struct 
 		site->insn = wire_value(wire, site->insn >> 32) << 32 | (uint32_t)site->insn;
 	if (head & HEAD_FACTS)
 		wire_facts(wire, &site->facts);
+	else
+		site->facts = (struct htmtap_facts){};
 	own->number = wire_guessed(wire, head & HEAD_NUMBER, own->number, last->number + 1ULL);
 	site->ip.ea = wire_guessed(wire, head & HEAD_EA, site->ip.ea, site_next_ea(&last->site));
 	site->ip.phys =
 		wire_guessed(wire, head & HEAD_PHYS, site->ip.phys, guess_phys(&last->site, site));
-	if (head & HTMTAP_HAS_TARGET)
-		site->target = wire_guessed(wire, true, site->target, site_guess_target(site));
+	site->target = head & HTMTAP_HAS_TARGET
+			       ? wire_guessed(wire, true, site->target, site_guess_target(site))
+			       : 0;
+#pragma GCC unroll 8
 	for (enum site_string string = 0; string < SITE_STRINGS; string++)
 		own->strings[string] =
 			wire_guessed(wire, head & HEAD_STRING(string), own->strings[string],
@@ -143,4 +149,32 @@ void wire_stored_site(struct wire *wire, const struct stored_site *last, struct 
 					    guess_dso_ip(last, own));
 	wire->bad |= head > HEAD_ALL || site->parts > 2 ||
 		     (site->type == HTMTAP_MARK && site->parts != 1);
+}
+
+void stored_site_write(struct wire *wire, const struct stored_site *last, struct stored_site *own)
+{
+	wire_stored_site(wire, wire_value(wire, site_head(last, own)), last, own);
+}
+
+/* Most heads have few bits. With the others known to be clear, little is left of the layout. */
+void stored_sites_read(struct wire *wire, struct stored_site *last, const uint8_t *words,
+		       unsigned int count)
+{
+	struct wire own = { wire->at, wire->end, .bad = wire->bad };
+
+	for (; count--; last++, words += sizeof(uint32_t)) {
+		uint64_t head = wire_get(&own);
+		uint32_t word;
+
+		memcpy(&word, words, sizeof(word));
+		last[1].site.insn = le32toh(word);
+		if (htmtap_likely(!(head & HEAD_RARE))) {
+			wire_stored_site(&own, head & ~HEAD_RARE, last, last + 1);
+		} else {
+			*wire = own;
+			wire_stored_site(wire, head, last, last + 1);
+			own = (struct wire){ wire->at, wire->end, .bad = wire->bad };
+		}
+	}
+	*wire = own;
 }

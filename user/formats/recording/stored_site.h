@@ -30,10 +30,10 @@ struct stored_site {
 	bool named;			/* the recorder has looked for names */
 };
 
-/*
- * Writes or reads @own, which follows @last; that is all zeros before a block. The low half of its
- * instruction is not on the wire, and the caller sets it before reading.
- */
-void wire_stored_site(struct wire *wire, const struct stored_site *last, struct stored_site *own);
+/* @own follows @last, which is all zeros before a block. The low half of a word is not written. */
+void stored_site_write(struct wire *wire, const struct stored_site *last, struct stored_site *own);
+/* Reads the @count sites that follow @last in its array. @words has those halves. */
+void stored_sites_read(struct wire *wire, struct stored_site *last, const uint8_t *words,
+		       unsigned int count);
 
 #endif
