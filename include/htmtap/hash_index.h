@@ -37,11 +37,18 @@ void htmtap_index_clear(struct htmtap_index *index);
 void htmtap_index_copy(struct htmtap_index *to, const struct htmtap_index *from);
 void htmtap_index_add(struct htmtap_index *index, __u32 hash, __u32 value);
 
+/* Where the search for @hash begins */
+HTMTAP_INLINE const struct htmtap_slot *htmtap_index_home(const struct htmtap_index *index,
+							  __u32 hash)
+{
+	return &index->slots[hash & index->mask];
+}
+
 /* The next value that has @hash, or 0. *@probe is 0 before the first call. */
 HTMTAP_INLINE __u32 htmtap_index_next(const struct htmtap_index *index, __u32 hash, __u32 *probe)
 {
 	while (*probe < HTMTAP_INDEX_REACH) {
-		struct htmtap_slot slot = index->slots[(hash + (*probe)++) & index->mask];
+		struct htmtap_slot slot = *htmtap_index_home(index, hash + (*probe)++);
 
 		if (htmtap_likely(slot.hash == hash) || !slot.value)
 			return slot.value;

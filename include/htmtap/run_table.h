@@ -48,11 +48,13 @@ struct htmtap_visits {
 
 /* The decoder's memory of which words gave which run. It empties itself when it is full. */
 struct htmtap_run_cache {
+	__u64 *keys; /* room for those that are being looked up */
 	__u64 *words;
 	__u32 used;
 	struct htmtap_index index;
 };
 
+#define HTMTAP_CACHE_KEY_WORDS 512
 #define HTMTAP_CACHE_WORDS_PER_SITE 4
 #define HTMTAP_SITES_PER_CACHED_RUN 2
 

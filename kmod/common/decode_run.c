@@ -20,6 +20,9 @@
 
 #define NO_RUN (~0U)
 
+/* So many runs are scanned before any is looked up, so that their cache misses overlap. */
+#define GROUP_RUNS 16
+
 /* Before an instruction's head */
 struct place {
 	const __u8 *at;
@@ -27,6 +30,13 @@ struct place {
 	__u64 line_phys;
 	__u64 state;
 	struct htmtap_address *data;
+};
+
+struct scanned {
+	struct place start;
+	__u32 hash;
+	__u16 size; /* of its key */
+	__u16 length;
 };
 
 static struct htmtap_address line_address(__u64 ea, __u64 phys)
@@ -224,6 +234,39 @@ HTMTAP_INLINE __u32 run_scan(const struct htmtap_decoder *dec, struct place *pla
 	return word - key;
 }
 
+/* Returns how many runs it has put into @group, and their keys into the cache's room for those. */
+static __u32 group_scan(const struct htmtap_decoder *dec, const struct htmtap_run_cache *cache,
+			struct place place, const __u8 *last_start, struct scanned *group)
+{
+	const struct htmtap_index index = cache->index;
+	__u64 *key = cache->keys, *const last_key = key + HTMTAP_CACHE_KEY_WORDS - KEY_WORDS;
+	struct scanned *run = group;
+
+	for (;; run++) {
+		__u32 length, size;
+		__u64 hash;
+
+		run->start = place;
+		if (run == group + GROUP_RUNS || key > last_key)
+			break;
+		size = run_scan(dec, &place, last_start, key, &length, &hash);
+		if (!size)
+			break;
+		run->hash = hash >> 32;
+		run->size = size;
+		run->length = length;
+		key += size;
+		__builtin_prefetch(htmtap_index_home(&index, run->hash));
+	}
+	for (const struct scanned *each = group; each < run; each++) {
+		const __u64 *known = cache->words + htmtap_index_home(&index, each->hash)->value;
+
+		__builtin_prefetch(known);
+		__builtin_prefetch(known + each->size - 1);
+	}
+	return run - group;
+}
+
 /* Returns where it stops. Nothing is held there. */
 static const __u8 *runs_take(struct htmtap_decoder *dec, const __u8 *in, const __u8 *last_start)
 {
@@ -233,22 +276,26 @@ static const __u8 *runs_take(struct htmtap_decoder *dec, const __u8 *in, const _
 			      visits->addresses + visits->end_address };
 	const __u32 first_seq = dec->progress.seq - visits->first_seq;
 	const struct htmtap_run_cache *cache = &dec->out->table->cache;
-	__u32 seq = first_seq;
-	__u64 key[KEY_WORDS];
+	struct scanned group[GROUP_RUNS + 1];
+	__u32 seq = first_seq, count, taken;
 
-	for (;;) {
-		struct place next = done;
-		__u32 length, size, run;
-		__u64 hash;
+	do {
+		const __u64 *key = cache->keys;
 
-		size = run_scan(dec, &next, last_start, key, &length, &hash);
-		run = size ? cache_find(dec, cache, key, size, hash >> 32) : NO_RUN;
-		if (run == NO_RUN)
-			break;
-		*visit++ = (struct htmtap_visit){ run, seq, done.data - visits->addresses };
-		seq += length;
-		done = next;
-	}
+		count = group_scan(dec, cache, done, last_start, group);
+		for (taken = 0; taken < count; taken++) {
+			const struct scanned *scanned = &group[taken];
+			__u32 run = cache_find(dec, cache, key, scanned->size, scanned->hash);
+
+			if (run == NO_RUN)
+				break;
+			*visit++ = (struct htmtap_visit){ run, seq,
+							  scanned->start.data - visits->addresses };
+			seq += scanned->length;
+			key += scanned->size;
+		}
+		done = group[taken].start;
+	} while (count && taken == count);
 	for (struct htmtap_visit *each = first; visits->cycles && each < visit; each++)
 		visits->cycles[each - visits->all] = dec->progress.cycles;
 	visits->count += visit - first;

@@ -18,7 +18,7 @@ size_t htmtap_table_size(__u32 capacity)
 	return capacity * (sizeof(struct htmtap_site) + sizeof(struct htmtap_run) +
 			   MEMBERS_PER_SITE * sizeof(__u32) +
 			   HTMTAP_CACHE_WORDS_PER_SITE * sizeof(__u64)) +
-	       2 * htmtap_index_size(capacity) +
+	       HTMTAP_CACHE_KEY_WORDS * sizeof(__u64) + 2 * htmtap_index_size(capacity) +
 	       htmtap_index_size(capacity / HTMTAP_SITES_PER_CACHED_RUN);
 }
 
@@ -30,6 +30,7 @@ void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity)
 	table->sites = carve(&rest, capacity * sizeof(struct htmtap_site));
 	table->runs = carve(&rest, capacity * sizeof(struct htmtap_run));
 	table->members = carve(&rest, capacity * sizeof(__u32) * MEMBERS_PER_SITE);
+	table->cache.keys = carve(&rest, HTMTAP_CACHE_KEY_WORDS * sizeof(__u64));
 	table->cache.words = carve(&rest, capacity * sizeof(__u64) * HTMTAP_CACHE_WORDS_PER_SITE);
 	htmtap_index_init(&table->site_index, carve(&rest, htmtap_index_size(capacity)));
 	htmtap_index_init(&table->run_index, carve(&rest, htmtap_index_size(capacity)));

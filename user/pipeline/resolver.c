@@ -232,6 +232,8 @@ HTMTAP_INLINE unsigned int resolver_find_runs(struct resolver *resolver,
 	unsigned int selected = 0, flags = 0, records = 0;
 	struct visit *visit = resolver->visits;
 
+	for (unsigned int i = 0; i < from.count; i++)
+		__builtin_prefetch(numbered_get(&resolver->runs, from.all[i].run));
 	for (unsigned int i = 0; i < from.count; i++) {
 		const struct htmtap_visit *given = &from.all[i];
 		const struct run *run = numbered_get(&resolver->runs, given->run);

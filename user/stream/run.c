@@ -6,8 +6,8 @@
 
 /* A triggered window has a few hundred sites. CPython has a few 100,000, which want huge pages. */
 #define FIRST_BLOCK ((size_t)64 << 10)
-#define SMALL_BLOCKS ((size_t)1 << 20)
-#define LARGE_BLOCK ((size_t)32 << 20)
+#define LARGEST_BLOCK ((size_t)16 << 20)
+#define RUN_ALIGNMENT 64
 
 struct arena {
 	GSList *blocks;
@@ -26,23 +26,21 @@ struct run_table {
 	struct disasm *disasm;
 };
 
-static void *arena_alloc(struct arena *arena, size_t size)
+static void *arena_alloc(struct arena *arena, size_t size, size_t alignment)
 {
-	size = (size + 7) & ~(size_t)7;
-	if (size > arena->left) {
-		arena->block_size = arena->block_size < SMALL_BLOCKS
-					    ? MAX(4 * arena->block_size, FIRST_BLOCK)
-					    : LARGE_BLOCK;
+	size_t skipped;
+
+	if (size + alignment > arena->left) {
+		arena->block_size = CLAMP(4 * arena->block_size, FIRST_BLOCK, LARGEST_BLOCK);
 		arena->left = arena->block_size;
 		arena->free = table_malloc0(arena->left);
 		arena->blocks = g_slist_prepend(arena->blocks, arena->free);
-		if (arena->block_size == LARGE_BLOCK) {
-			arena->free += -(uintptr_t)arena->free % HUGE_PAGE;
-			arena->left -= HUGE_PAGE;
-		}
+		if (arena->block_size > HUGE_PAGE)
+			alignment = HUGE_PAGE;
 	}
-	arena->left -= size;
-	arena->free += size;
+	skipped = -(uintptr_t)arena->free & (alignment - 1);
+	arena->left -= skipped + size;
+	arena->free += skipped + size;
 	return arena->free - size;
 }
 
@@ -74,7 +72,7 @@ void run_table_unref(struct run_table *table)
 
 struct site *run_table_add_site(struct run_table *table)
 {
-	struct site *site = arena_alloc(&table->sites, sizeof(*site));
+	struct site *site = arena_alloc(&table->sites, sizeof(*site), sizeof(void *));
 
 	site->number = table->site_count++;
 	return site;
@@ -82,7 +80,8 @@ struct site *run_table_add_site(struct run_table *table)
 
 struct run *run_table_add_run(struct run_table *table, unsigned int length)
 {
-	struct run *run = arena_alloc(&table->runs, sizeof(*run) + length * sizeof(void *));
+	struct run *run =
+		arena_alloc(&table->runs, sizeof(*run) + length * sizeof(void *), RUN_ALIGNMENT);
 
 	run->number = table->run_count++;
 	run->length = length;
@@ -91,7 +90,7 @@ struct run *run_table_add_run(struct run_table *table, unsigned int length)
 
 void *run_table_alloc(struct run_table *table, size_t size)
 {
-	return arena_alloc(&table->runs, size);
+	return arena_alloc(&table->runs, size, sizeof(void *));
 }
 
 const char *run_table_disassemble(struct run_table *table, const struct htmtap_site *site)

@@ -44,10 +44,8 @@ struct run {
 	uint32_t number; /* from 0 up in its table */
 	uint32_t kept;	 /* those that the selection keeps, as far as the site tells */
 	uint32_t with_data;
-	uint32_t untranslated;
-	uint32_t new_lines; /* the first, and those that begin another cache line */
-	uint32_t class;	    /* if stacks are followed: see pipeline/stretch.h */
-	int32_t sp_delta;   /* likewise: that of stretch.sp, which every visit needs */
+	uint32_t class;	  /* if stacks are followed: see pipeline/stretch.h */
+	int32_t sp_delta; /* likewise: that of stretch.sp, which every visit needs */
 	uint8_t length;
 	uint8_t kept_count;
 	uint8_t accesses; /* the entries of addresses[] that a visit has */
@@ -58,6 +56,9 @@ struct run {
 	const struct stretch *stretch; /* as `class` */
 	/* Its first sites that have data: the index of each, below that of its first address */
 	uint16_t listed[RUN_LISTED];
+	/* All that most visits need is above, in one cache line. */
+	uint32_t untranslated;
+	uint32_t new_lines; /* the first, and those that begin another cache line */
 	uint8_t first_access[RUN_SITES];
 	const struct site *sites[];
 };
