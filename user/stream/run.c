@@ -6,7 +6,7 @@
 
 /* A triggered window has a few hundred sites. CPython has a few 100,000, which want huge pages. */
 #define FIRST_BLOCK ((size_t)64 << 10)
-#define LARGEST_BLOCK ((size_t)16 << 20)
+#define LARGEST_BLOCK ((size_t)8 << 20)
 #define RUN_ALIGNMENT 64
 
 struct arena {
