@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/heat.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "stream/field.h"
@@ -82,6 +83,53 @@ static struct heat_notes notes_join(struct heat_notes first, struct heat_notes s
 				    first.marks ? first.payload : second.payload };
 }
 
+/* @map is the one that the last address was in, or NULL. Returns that of this one. */
+HTMTAP_INLINE struct heat_map *heat_add(struct heat *heat, struct heat_map *map,
+					const struct htmtap_address *at, bool code, uint64_t column,
+					const char *name, const char *place, uint64_t count)
+{
+	bool translated = at->known & HTMTAP_HAS_LOGICAL;
+	uint32_t lp = translated ? at->lp : HTMTAP_NO_LP;
+	uint64_t row;
+
+	if (!translated && !(at->known & HTMTAP_HAS_PHYS))
+		return map;
+	if (!map || map->lp != lp)
+		map = heat_map_find(heat, lp, code);
+	map->total += count;
+	row = (translated ? at->logical : at->phys) >> map->shift;
+	map_add(map, (uint64_t[]){ row, column, (uintptr_t)name, (uintptr_t)place }, count);
+	map_limit_rows(map, MAX_ROWS);
+	return map;
+}
+
+/* The sites of @mask ran so many @times. Those of one cache line are in one row. */
+static void heat_add_code(struct heat *heat, const struct run *run, uint32_t mask, uint64_t column,
+			  uint64_t times)
+{
+	for (uint32_t left = mask; left;) {
+		struct record rec = site_record(run->sites[__builtin_ctz(left)]);
+		uint32_t later = run->new_lines & ~(left ^ (left - 1));
+		uint32_t line = left & ((later & -later) - 1);
+
+		if (rec.site->type != HTMTAP_MARK)
+			heat_add(heat, NULL, &rec.site->ip, true, column, rec.names->name,
+				 rec.names->dso, times * __builtin_popcount(line));
+		left &= ~line;
+	}
+}
+
+static void heat_flush(struct heat *heat)
+{
+	for (uint32_t i = 0; i < heat->waiting.used_count; i++) {
+		const struct run *run = container_of(heat->waiting.used[i], struct run, number);
+
+		heat_add_code(heat, run, run->kept, heat->waiting_column,
+			      memo_get(&heat->waiting, run->number));
+	}
+	memo_clear(&heat->waiting);
+}
+
 /* Widens the columns until @position has one. */
 static void heat_reach(struct heat *heat, uint64_t position)
 {
@@ -89,6 +137,7 @@ static void heat_reach(struct heat *heat, uint64_t position)
 
 	while (position >> heat->time_shift >= HEAT_COLUMNS) {
 		heat->time_shift++;
+		heat->waiting_column /= 2;
 		for (size_t i = 0; i < heat->maps->len; i++)
 			map_merge(heat_map_at(heat, i), 0, 1);
 		for (size_t i = 0; i < HEAT_COLUMNS / 2; i++)
@@ -97,67 +146,67 @@ static void heat_reach(struct heat *heat, uint64_t position)
 	}
 }
 
-static void heat_add(struct heat *heat, const struct htmtap_address *at, bool code, uint64_t column,
-		     const char *name, const char *place, uint64_t count)
+/* The selected records of @shared are all in @column. */
+static void heat_add_batch(struct heat *heat, const struct batch *shared, uint64_t column)
 {
-	bool translated = at->known & HTMTAP_HAS_LOGICAL;
-	struct heat_map *map;
-	uint64_t row;
+	unsigned int count = batch_list(shared, WALK_WITH_DATA, heat->accesses);
+	const struct batch batch = *shared;
+	struct heat_map *map = NULL;
 
-	if (!translated && !(at->known & HTMTAP_HAS_PHYS))
-		return;
-	map = heat_map_find(heat, translated ? at->lp : HTMTAP_NO_LP, code);
-	map->total += count;
-	row = (translated ? at->logical : at->phys) >> map->shift;
-	map_add(map, (uint64_t[]){ row, column, (uintptr_t)name, (uintptr_t)place }, count);
-	map_limit_rows(map, MAX_ROWS);
-}
-
-/* The records of @mask are all in @column. Those of one cache line are in one row. */
-static void heat_add_records(struct heat *heat, const struct batch *batch,
-			     const struct visit *visit, uint32_t mask, uint64_t column)
-{
-	const struct run *run = visit->run;
-
-	for (uint32_t left = mask; left;) {
-		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
-		uint32_t later = run->new_lines & ~(left ^ (left - 1)),
-			 line = left & ((later & -later) - 1);
-
-		if (rec.site->type == HTMTAP_MARK) {
-			struct heat_notes mark = { .marks = 1, .payload = record_payload(&rec) };
-
-			heat->notes[column] = notes_join(heat->notes[column], mark);
-			return;
-		}
-		heat_add(heat, &rec.site->ip, true, column, rec.names->name, rec.names->dso,
-			 line == visit->mask ? visit_selected(visit)
-					     : (unsigned int)__builtin_popcount(line));
-		left &= ~line;
+	if (column != heat->waiting_column || batch.table != heat->waiting.table)
+		heat_flush(heat);
+	heat->waiting_column = column;
+	memo_enter(&heat->waiting, shared);
+	batch_for_each_visit(visit, &batch) {
+		if (htmtap_likely(visit->mask == visit->run->kept))
+			memo_add(&heat->waiting, &visit->run->number, 1);
+		else
+			heat_add_code(heat, visit->run, visit->mask, column, 1);
 	}
-	for (uint32_t left = mask & run->with_data; left; left &= left - 1) {
-		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+	for (unsigned int i = 0; i < count; i++) {
+		struct record rec = batch_access(&batch, heat->accesses[i]);
 
-		heat_add(heat, rec.addr, false, column, rec.data->sym, rec.data->owner, 1);
+		if (htmtap_likely(rec.addr->known))
+			map = heat_add(heat, map, rec.addr, false, column, rec.data->sym,
+				       rec.data->owner, 1);
+		else if (rec.site->type == HTMTAP_MARK)
+			heat->notes[column] = notes_join(
+				heat->notes[column],
+				(struct heat_notes){ .marks = 1, .payload = record_payload(&rec) });
 	}
 }
 
-static void heat_add_visit(struct heat *heat, const struct batch *batch, const struct visit *visit)
+/* @part has visits. It is halved until each piece lies in one column. */
+static void heat_add_part(struct heat *heat, struct batch part)
 {
 	struct timeline *timeline = &heat->timeline;
-	uint64_t seq = visit_seq(batch, visit), last = seq + 31 - __builtin_clz(visit->mask);
-	uint64_t end = timeline_peek(timeline, batch, visit, last);
+	struct visit *first = part.visits, *last = first + part.count - 1, one = *first;
+	uint64_t start, end, last_seq;
 
+	while (first < last && !first->mask)
+		first++;
+	while (first < last && !last->mask)
+		last--;
+	if (!first->mask)
+		return;
+	last_seq = visit_seq(&part, last) + 31 - __builtin_clz(last->mask);
+	start = timeline_peek(timeline, &part, first,
+			      visit_seq(&part, first) + __builtin_ctz(first->mask));
+	end = timeline_peek(timeline, &part, last, last_seq);
 	heat_reach(heat, end);
-	for (uint32_t left = visit->mask, part; left; left &= ~part) {
-		uint64_t column =
-			timeline_peek(timeline, batch, visit, seq + __builtin_ctz(left)) >>
-			heat->time_shift;
-
-		part = column == end >> heat->time_shift ? left : left & -left;
-		heat_add_records(heat, batch, visit, part, column);
+	if (start >> heat->time_shift == end >> heat->time_shift) {
+		heat_add_batch(heat, &part, end >> heat->time_shift);
+		timeline_place(timeline, &part, last, last_seq);
+	} else if (part.count > 1) {
+		heat_add_part(heat, batch_split(&part, part.count / 2));
+		heat_add_part(heat, part);
+	} else {
+		part.visits = &one;
+		for (uint32_t left = first->mask; left; left &= left - 1) {
+			one.mask = left & -left;
+			heat_add_part(heat, part);
+		}
 	}
-	timeline_place(timeline, batch, visit, last);
 }
 
 static int heat_count(struct consumer *consumer, void *state, const struct batch *batch)
@@ -165,9 +214,7 @@ static int heat_count(struct consumer *consumer, void *state, const struct batch
 	struct heat *heat = container_of(consumer, struct heat, consumer);
 
 	timeline_begin_batch(&heat->timeline, batch);
-	batch_for_each_visit(visit, batch)
-		if (visit->mask)
-			heat_add_visit(heat, batch, visit);
+	heat_add_part(heat, *batch);
 	return 0;
 }
 
@@ -177,6 +224,7 @@ void heat_init(struct heat *heat, enum axis axis)
 				 .ordered = true, .batch = heat_count } };
 	timeline_init(&heat->timeline, axis);
 	counts_init(&heat->index, 1, 0);
+	heat->accesses = g_new(struct record_ref, BATCH_ADDRESSES + LIST_SLACK);
 	heat->maps = g_array_new(false, false, sizeof(struct heat_map));
 	g_array_set_clear_func(heat->maps, map_release);
 }
@@ -185,6 +233,8 @@ void heat_release(struct heat *heat)
 {
 	timeline_release(&heat->timeline);
 	counts_release(&heat->index);
+	memo_release(&heat->waiting);
+	g_free(heat->accesses);
 	g_array_unref(heat->maps);
 }
 
@@ -207,7 +257,7 @@ static int map_compare(const void *first, const void *second)
 {
 	const struct heat_map *a = first, *b = second;
 
-	return COMPARE(b->total, a->total);
+	return COMPARE(b->total, a->total) ?: COMPARE(b->code, a->code) ?: COMPARE(a->lp, b->lp);
 }
 
 /* The counts of @map, with its columns joined unless @key_words has them */
@@ -226,10 +276,19 @@ static struct counts map_by_name(const struct heat_map *map, unsigned int key_wo
 	return named;
 }
 
+/* The order in which they were counted depends on the workers, so it must decide nothing. */
+static int entry_compare(const void *first, const void *second)
+{
+	const uint64_t *a = first, *b = second;
+
+	return COMPARE(a[HEAT_ROW], b[HEAT_ROW]) ?: COMPARE(a[HEAT_COLUMN], b[HEAT_COLUMN]) ?: g_strcmp0(field_string(a[HEAT_NAME]), field_string(b[HEAT_NAME])) ?: g_strcmp0(field_string(a[HEAT_PLACE]), field_string(b[HEAT_PLACE]));
+}
+
 struct counts heat_sum(const struct heat_map *map, unsigned int key_words)
 {
 	struct counts named = map_by_name(map, key_words), sums;
 
+	qsort(named.entries, named.count, named.words * sizeof(uint64_t), entry_compare);
 	counts_init(&sums, key_words, sizeof(struct heat_sum) / sizeof(uint64_t));
 	for (size_t i = 0; i < named.count; i++) {
 		const uint64_t *key = counts_key(&named, i), count = *counts_values(&named, i);
@@ -260,6 +319,7 @@ static size_t heat_cells(const struct heat *heat)
 void heat_shrink(struct heat *heat)
 {
 	G_STATIC_ASSERT(MAX_MAPS * 2 * HEAT_COLUMNS <= MAX_CELLS);
+	heat_flush(heat);
 	g_array_sort(heat->maps, map_compare);
 	g_array_set_size(heat->maps, MIN(heat->maps->len, MAX_MAPS));
 	for (size_t rows = MAX_ROWS / 2; heat_cells(heat) > MAX_CELLS; rows = MAX(rows / 2, 2))

@@ -9,6 +9,7 @@
 
 #include "analysis/timeline.h"
 #include "base/counts.h"
+#include "stream/memo.h"
 
 #include <glib.h>
 
@@ -46,6 +47,10 @@ struct heat {
 	struct heat_notes notes[HEAT_COLUMNS];
 	struct counts index; /* of maps, by partition and layer */
 	GArray *maps;
+	/* Visits whose code is in no map yet, by run. They are all in one column. */
+	struct memo waiting;
+	uint64_t waiting_column;
+	struct record_ref *accesses;
 };
 
 void heat_init(struct heat *heat, enum axis axis);
