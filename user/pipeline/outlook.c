@@ -295,17 +295,14 @@ bool planner_wants(const struct planner *planner, const struct outlook *outlook,
 	       (phase == PHASE_INSIDE && segment_may_select(selection, place, segment));
 }
 
-bool planner_passes_over(const struct planner *planner, uint64_t first_seq)
+bool planner_passes_over(const struct planner *planner, const struct place_in_stream *place,
+			 const struct htmtap_visits *visits)
 {
 	const struct selection *selection = planner->stream->selection;
-	uint64_t at = selection->at.position.seq;
-	struct htmtap_span wanted =
-		selection->at.text ? (struct htmtap_span){ at, at } : selection->seq;
+	uint64_t first = visits->first_seq + visits->all->seq;
+	struct segment span = { .seqs = { first, first + MIN(BATCH_SEQS, UINT64_MAX - first) } };
 
-	if (!(selection->at.text || selection->by_seq) || selection->context || selection->vars ||
-	    selection->probed || planner->selector || planner->chain->interval ||
-	    planner->chain->inside)
-		return false;
-	return wanted.last < first_seq ||
-	       (wanted.first > first_seq && wanted.first - first_seq >= BATCH_SEQS);
+	return !planner->chain->sees_all && !planner->selector &&
+	       !segment_has(place, &span, &selection->at) &&
+	       !segment_may_select(selection, place, &span);
 }

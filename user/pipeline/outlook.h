@@ -58,8 +58,9 @@ bool planner_asks_stages(const struct planner *planner, const struct outlook *ou
 bool planner_wants(const struct planner *planner, const struct outlook *outlook,
 		   const struct place_in_stream *place, const struct segment *segment);
 
-/* Whether its place alone shows that nothing needs the batch that begins at @first_seq */
-bool planner_passes_over(const struct planner *planner, uint64_t first_seq);
+/* Whether its place alone shows that nothing needs a batch, which has @visits */
+bool planner_passes_over(const struct planner *planner, const struct place_in_stream *place,
+			 const struct htmtap_visits *visits);
 
 /* Whether the segment may have the record at @landmark, or one after it in the same dump */
 bool segment_reaches(const struct place_in_stream *place, const struct segment *segment,

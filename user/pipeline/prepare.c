@@ -145,8 +145,7 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		return worker_status(worker);
 	}
 	if (pipeline->planner && !worker->trial && traced->visits.count &&
-	    planner_passes_over(pipeline->planner,
-				traced->visits.first_seq + traced->visits.all->seq)) {
+	    planner_passes_over(pipeline->planner, &worker->place, &traced->visits)) {
 		commit_counts(worker, (struct record_counts){ .filtered = traced->visits.records,
 							      .rejected = traced->visits.records });
 		return worker_status(worker);
