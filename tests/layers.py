@@ -8,7 +8,7 @@ from pathlib import Path
 
 USER = Path(__file__).resolve().parents[1] / "user"
 LAYERS = ["base", "stream", "symbols", "values", "formats", "device", "live", "pipeline",
-          "analysis", "render", "cmd"]
+          "analysis", "render", "gdb", "cmd"]
 COMMENT_OR_LITERAL = r"""(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 # _exit() is for a forked child, and g_assert() for a bug.
 EXITS_OR_PRINTS = (r"(?<![\w.])(?<!->)(?:std(?:out|err)\b|(?:exit|quick_exit|abort|"

@@ -16,6 +16,8 @@ static const struct command {
 	{ "report", cmd_report, "Say which code and memory are hot, and who fights over it" },
 	{ "annotate", cmd_annotate, "List a function, with how often each instruction ran" },
 	{ "why", cmd_why, "Follow a value back to where it came from" },
+	{ "gdb", cmd_gdb, "Step through a trace in gdb, forwards and backwards" },
+	{ "gdbserver", cmd_gdbserver, "Be gdb's remote target, on standard input and output" },
 	{ "diff", cmd_diff, "Say what changed between two traces" },
 	{ "top", cmd_top, "Show the report while the trace comes in" },
 	{ "export", cmd_export,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lib.reader import HTMTAP, Record, parse
 
 from .capture import print_capture
+from .debugger import gdb_rows
 from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES, MAP, NAMED,
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
@@ -221,6 +222,8 @@ def main() -> None:
     row(*["---"] * 6)
     print_program(args.peer, args.rounds)
     print_queries(args.rounds)
+    for what, value, limit in gdb_rows(NAMED, instructions(["-i", NAMED])):
+        bounded(what, value, limit) if limit else row(what, "", "", f"{value:.2f}", "", "")
     print_races(args.peer, args.release, args.rounds)
     print_scaling(args.rounds)
     print_memory()

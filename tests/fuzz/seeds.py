@@ -9,6 +9,16 @@ from lib import perf_data as perf
 from lib import recording, trace, walks
 from lib.reader import ROOT
 
+GDB_SESSIONS = [
+    b"qSupported:multiprocess+\nQStartNoAckMode\n?\nqC\nHgp1.1\ng\np40\nm20000,40\nTp1.1\n"
+    b"qXfer:features:read:target.xml:0,fff\nqXfer:threads:read::0,fff\nqXfer:auxv:read::0,10\n"
+    b"qXfer:libraries-svr4:read::0,fff\nqXfer:exec-file:read:1:0,ff\nqOffsets\nD;1",
+    b"Z0,6000,4\nZ2,20000,8\nZ4,0,100000\nHc0\nbc\nbs\nvCont;s:1\nvCont;r0,ffffffff:1;c\n"
+    b"z2,20000,8\nC0b\nM0,1:00\nqGetTLSAddr:1,0,1\nqhtmtap.Errand\nma500000000000000,800\n$g#67-",
+    b"\n".join(b"qRcmd," + command.hex().encode() for command in (
+        b"at", b"goto 3", b"assume on", b"why r3", b"why 0x20000,4", b"why a.b", b"why", b"help")),
+]
+
 
 def chunks(data: bytes) -> list[bytes]:
     """A recording, and each of its chunks as fuzz_recording.c takes them."""
@@ -70,11 +80,13 @@ def main(reader: str, folder: Path) -> None:
     layouts = (data for file in files for data in (file.file(), file.pipe()))
     inputs += save("perf_data", *layouts)[:3]
     save("spe", spe)
+    save("gdb", *(text + padding for text in GDB_SESSIONS for padding in (b"", b"\n")))
     windows = [marked("stop"), marked("schedule"), marked("tick", (trace.NONCE[0], 5))]
     save("joins", *(window.bytes() + padding for window in windows for padding in (b"", bytes(8))))
     raw = b"".join([recording.context(), recording.marked_window(windows[0]),
                     recording.item(recording.FINISH)])
     inputs += save("recording", recording.chunk(raw))
+    (folder / "gdb.htmtap").write_bytes(recording.chunk(raw))
     kept = (path.read_bytes() for path in sorted((ROOT / "tests/data").glob("*.htmtap")))
     save("recording", recording.chunk(raw), raw, *(seed for data in kept for seed in chunks(data)),
          *recordings(reader, inputs, save("map", blocks)[0]))

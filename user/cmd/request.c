@@ -195,9 +195,9 @@ static void request_check(const struct request *request, const char *live_option
 }
 
 static void request_parse_with(struct parsing parsing, const struct argp *argp, bool has_source,
-			       int argc, char **argv)
+			       const struct argp *filter, int argc, char **argv)
 {
-	const struct argp_child children[] = { { &selection_argp }, { argp }, {} };
+	const struct argp_child children[] = { { filter }, { argp }, {} };
 	const struct argp reading = { reading_options, parse_reading, .children = children };
 	const struct argp_child rest[] = { { &reading }, {} };
 	const struct argp source = { source_options, parse_source, .children = rest };
@@ -224,13 +224,22 @@ static void request_parse_with(struct parsing parsing, const struct argp *argp, 
 void request_parse(struct request *request, const struct argp *argp, void *own, int argc,
 		   char **argv)
 {
-	request_parse_with((struct parsing){ request, own }, argp, true, argc, argv);
+	request_parse_with((struct parsing){ request, own }, argp, true, &selection_argp, argc,
+			   argv);
 }
 
 void request_parse_files(struct request *request, const struct argp *argp, void *own, int argc,
 			 char **argv)
 {
-	request_parse_with((struct parsing){ request, own }, argp, false, argc, argv);
+	request_parse_with((struct parsing){ request, own }, argp, false, &selection_argp, argc,
+			   argv);
+}
+
+void request_parse_unfiltered(struct request *request, const struct argp *argp, void *own, int argc,
+			      char **argv)
+{
+	request_parse_with((struct parsing){ request, own }, argp, false, &(struct argp){}, argc,
+			   argv);
 }
 
 /* For the flight recorder, and without any of these, a signal is the normal end of a capture. */

@@ -28,6 +28,9 @@ void request_parse(struct request *request, const struct argp *argp, void *own, 
 /* The same without -i and the live source. @argp's parser sets request.input. */
 void request_parse_files(struct request *request, const struct argp *argp, void *own, int argc,
 			 char **argv);
+/* And without FILTER */
+void request_parse_unfiltered(struct request *request, const struct argp *argp, void *own, int argc,
+			      char **argv);
 
 /* Streams the source into @sink, and returns the exit status. */
 int request_run(struct request *request, struct sink *sink);

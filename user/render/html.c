@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/html.h"
 
+#include "base/embed.h"
 #include "base/message.h"
 #include "render/calls_view.h"
 #include "render/coverage.h"
@@ -14,10 +15,7 @@
 #define DEFAULT_ROWS 100
 
 /* Paths are from the top of the source tree; option.mk names the files as prerequisites. */
-#define PAGE_FILE(name) ".incbin \"user/render/page/" name "\"\n"
-#define EMBED(name, files)                                                                         \
-	__asm__(".pushsection .rodata\n" #name ": " files ".byte 0\n.popsection");                 \
-	extern const char(name)[] __attribute__((visibility("hidden")))
+#define PAGE_FILE(name) EMBEDDED_FILE("user/render/page/" name)
 
 EMBED(page_html, PAGE_FILE("page.html"));
 EMBED(page_css, PAGE_FILE("page.css"));

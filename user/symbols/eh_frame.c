@@ -74,14 +74,14 @@ static struct extent tables_function(const struct unwind_tables *tables, uint64_
 	return (struct extent){ start, start + (uint32_t)section_word(frames, at + FDE_SIZE) };
 }
 
-uint64_t eh_frame_function_size(const struct elf_file *file, uint64_t address)
+/* The last that begins at or before @address, or else the first */
+static struct extent eh_frame_find(const struct elf_file *file, uint64_t address)
 {
 	struct unwind_tables tables;
-	struct extent found;
 	uint64_t low = 0;
 
 	if (!tables_open(&tables, file))
-		return 0;
+		return (struct extent){};
 	for (uint64_t high = tables.count; high - low > 1;) {
 		uint64_t middle = (low + high) / 2;
 
@@ -90,8 +90,21 @@ uint64_t eh_frame_function_size(const struct elf_file *file, uint64_t address)
 		else
 			high = middle;
 	}
-	found = tables_function(&tables, low);
+	return tables_function(&tables, low);
+}
+
+uint64_t eh_frame_function_size(const struct elf_file *file, uint64_t address)
+{
+	struct extent found = eh_frame_find(file, address);
+
 	return found.start == address ? found.end - address : 0;
+}
+
+bool eh_frame_covers(const struct elf_file *file, uint64_t address)
+{
+	struct extent found = eh_frame_find(file, address);
+
+	return address >= found.start && address < found.end;
 }
 
 GArray *eh_frame_functions(const struct elf_file *file)

@@ -117,9 +117,36 @@ static bool program_accept(const struct program *program, struct elf_file *file,
 	return false;
 }
 
-static bool program_open(const struct program *program, const char *symfs, struct elf_file *file)
+/* Sets *@other if only another build is there, and else errno. */
+static bool program_find_file(const struct program *program, const char *symfs,
+			      struct elf_file *file, bool *other)
 {
 	g_autofree char *copy = symfs ? g_build_filename(symfs, program->path, NULL) : NULL;
+	int error;
+
+	if (copy && elf_file_open(file, copy) && program_accept(program, file, other))
+		return true;
+	if (elf_file_open(file, program->route ?: program->path) &&
+	    program_accept(program, file, other))
+		return true;
+	error = errno;
+	if (debuginfod_open(file, DEBUGINFOD_PROGRAM, program->build_id, program->path))
+		return true;
+	errno = error;
+	return false;
+}
+
+bool programs_open_file(struct elf_file *file, const char *path, const char *build_id,
+			const char *symfs)
+{
+	bool other = false;
+
+	return build_id &&
+	       program_find_file(&(struct program){ path, build_id }, symfs, file, &other);
+}
+
+static bool program_open(const struct program *program, const char *symfs, struct elf_file *file)
+{
 	bool other = false;
 	int error;
 
@@ -127,14 +154,9 @@ static bool program_open(const struct program *program, const char *symfs, struc
 		return elf_file_open_vdso(file) && program_accept(program, file, &other);
 	if (!program->build_id && !program->vouched)
 		return false;
-	if (copy && elf_file_open(file, copy) && program_accept(program, file, &other))
-		return true;
-	if (elf_file_open(file, program->route ?: program->path) &&
-	    program_accept(program, file, &other))
+	if (program_find_file(program, symfs, file, &other))
 		return true;
 	error = errno;
-	if (debuginfod_open(file, DEBUGINFOD_PROGRAM, program->build_id, program->path))
-		return true;
 	/* A recording brings its names, so a file that is just not here is worth no message. */
 	if (!other && (symfs || error != ENOENT))
 		inform("%s: %s, so no names are taken from it; put a copy at that path under --symfs",

@@ -22,6 +22,10 @@ void programs_vouch(struct programs *programs, const char *path, const struct st
 /* Live only: its path is that of another mount namespace, and @route opens it from here. */
 void program_set_route(struct program *program, const char *route);
 
+/* Only the file, wherever programs_open() would find it. It gives no message. */
+bool programs_open_file(struct elf_file *file, const char *path, const char *build_id,
+			const char *symfs);
+
 /* NULL if the file cannot be had. */
 struct object *programs_open(struct programs *programs, struct program *program);
 /* Live only: takes over @file, which a process has mapped as @path. */

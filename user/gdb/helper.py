@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Runs in gdb, and does for the server what the remote protocol cannot."""
+import re
+
+import gdb
+import gdb.unwinder
+
+
+def htmtap_hash(*words):
+    """As in htmtap/types.h"""
+    hashed = 0
+    for word in words:
+        hashed = ((hashed << 29 | hashed >> 35) ^ word) * 0x9e3779b97f4a7c15 % 2**64
+    return hashed
+
+
+class HtmtapFrameId:
+    def __init__(self, sp, pc):
+        self.sp, self.pc = sp, pc
+
+
+class HtmtapUnwinder(gdb.unwinder.Unwinder):
+    """See callers.h. gdb's own unwinders take the frames whose calls are not in the trace."""
+
+    def __init__(self):
+        super().__init__("htmtap")
+        self.connection = gdb.selected_inferior().connection
+
+    def __call__(self, frame):
+        inferior = gdb.selected_inferior()
+        if inferior.connection is not self.connection:
+            return None
+        try:
+            hashed = htmtap_hash(*(int(frame.read_register(name)) for name in ("pc", "r1")))
+            reply = bytes(inferior.read_memory(0xa5 << 56 | hashed >> 9, 2048)).decode()
+        except gdb.error:
+            return None
+        word = frame.architecture().integer_type(64, False)
+        values = {name: gdb.Value(int(number, 16)).cast(word)
+                  for name, number in (pair.split("=") for pair in reply.split(";"))}
+        info = frame.create_unwind_info(HtmtapFrameId(values.pop("cfa"), values.pop("function")))
+        for register, value in values.items():
+            info.add_saved_register(register, value)
+        return info
+
+
+def htmtap_place(expression):
+    """As `monitor why` takes it. Only an error message tells which register a variable is in."""
+    value = gdb.parse_and_eval(expression)
+    if value.address is not None:
+        return f"{int(value.address) % 2**64:#x},{value.type.sizeof}"
+    try:
+        gdb.parse_and_eval(f"&({expression})")
+    except gdb.error as error:
+        found = re.search(r"in register \$(\w+)", str(error))
+        frame = gdb.newest_frame()
+        while frame.type() == gdb.INLINE_FRAME and frame != gdb.selected_frame():
+            frame = frame.older()
+        if found and frame == gdb.selected_frame():
+            return found[1]
+        if found:
+            raise gdb.GdbError(f"htmtap: monitor why: {expression} was in {found[1]} at that "
+                               "frame's call; go back there with reverse-finish")
+    raise gdb.GdbError(f"htmtap: monitor why: {expression} is in no register and not in memory")
+
+
+class HtmtapErrand(gdb.Command):
+    """Completes a monitor command of htmtap's."""
+
+    def __init__(self):
+        super().__init__("htmtap-errand", gdb.COMMAND_NONE)
+
+    def invoke(self, *_):
+        reply = gdb.selected_inferior().connection.send_packet("qhtmtap.Errand")
+        errand, _, argument = bytes.fromhex(reply.decode()).decode().partition(" ")
+        if errand == "why":
+            try:
+                gdb.execute(f"monitor why {htmtap_place(argument)}")
+            except gdb.error as error:
+                raise gdb.GdbError(str(error))
+        elif errand != "none":
+            for cache in "register-cache", "dcache":
+                gdb.execute(f"maintenance flush {cache}", to_string=True)
+        if errand == "thread":
+            threads = gdb.selected_inferior().threads()
+            next(thread for thread in threads if thread.ptid[1] == int(argument)).switch()
+            gdb.execute("frame")
+
+
+def htmtap_guard_finish():
+    """`finish` takes a register that is unavailable for 0. By now its result is in the history."""
+    try:
+        result = gdb.history(0).type.strip_typedefs()
+        is_float = result.code in (gdb.TYPE_CODE_FLT, gdb.TYPE_CODE_COMPLEX)
+        for register in (["f1", "f2"] if is_float else ["r3", "r4"])[:(result.sizeof + 7) // 8]:
+            bool(gdb.newest_frame().read_register(register))
+        gdb.execute("set print finish on")
+    except gdb.error:
+        gdb.execute("set print finish off")
+
+
+# gdb 12 is the first that lets Python send a packet.
+if hasattr(gdb, "RemoteTargetConnection"):
+    HtmtapErrand().invoke()
+    gdb.execute("define hookpost-monitor\nhtmtap-errand\nend")
+    gdb.execute("define hook-stop\npython htmtap_guard_finish()\nend")
+    gdb.unwinder.register_unwinder(None, HtmtapUnwinder())

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Steps and continues, in both directions */
+#ifndef GDB_MOTION_H
+#define GDB_MOTION_H
+
+#include "gdb/points.h"
+
+struct resumption {
+	const struct strand *strand;
+	bool backward;
+	bool steps;
+	bool is_locked;	      /* no other thread may stop */
+	uint64_t range_start; /* a step goes on while the pc is in this range */
+	uint64_t range_size;
+};
+
+enum stop_kind {
+	STOP_TRAP,  /* a step has ended, or a breakpoint is hit */
+	STOP_WATCH, /* before the access. gdb steps over that, and then reads the value. */
+	STOP_OTHER, /* for a reason that only the message gives */
+	STOP_CRASH,
+	STOP_EDGE, /* of the trace */
+};
+
+struct stop {
+	enum stop_kind kind;
+	enum point_kind watch;
+	uint64_t ea;
+	char *message; /* to be freed, or NULL */
+};
+
+struct motion {
+	struct target *target;
+	struct points points;
+	bool was_backward;
+	bool is_unseen_hit; /* it stands at a breakpoint at which gdb has not stopped for the user
+			     */
+	uint64_t across;    /* where the step after STOP_WATCH leads, or NEVER */
+	/*
+	 * gdb steps over a breakpoint with all other threads locked, but in a trace those run on.
+	 * The next resumption looks from here for what they have hit meanwhile.
+	 */
+	uint64_t unwatched;
+	const struct strand *locked;
+};
+
+void motion_init(struct motion *motion, struct target *target);
+void motion_release(struct motion *motion);
+/* Something else has moved the target. */
+void motion_reset(struct motion *motion);
+
+struct stop motion_resume(struct motion *motion, struct resumption how);
+
+/* What is to be said of the target's crash. Free it. */
+char *target_crash_words(const struct target *target);
+
+#endif
