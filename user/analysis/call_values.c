@@ -21,7 +21,6 @@ void call_values_init(struct call_values *values, struct call_scope *scope)
 void call_values_release(struct call_values *values)
 {
 	replay_release(&values->replay);
-	programs_release(&values->programs);
 	g_hash_table_unref(values->calls);
 }
 
@@ -40,7 +39,7 @@ static uint32_t sight_find(struct sight *sight, unsigned int visit)
 	uint32_t op = sight->op;
 
 	if (!sight->is_replayed)
-		replay_batch(replay, &sight->values->programs, sight->batch, sight->registers);
+		replay_batch(replay, sight->batch, sight->registers);
 	sight->is_replayed = true;
 	while (op < replay->ops->len && replay_at(replay, op)->visit < visit)
 		op++;

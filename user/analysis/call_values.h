@@ -21,7 +21,6 @@ struct passed {
 
 struct call_values {
 	struct call_scope *scope;
-	struct programs programs;
 	struct replay replay;
 	GHashTable *calls; /* struct passed, by the frame's serial */
 	uint32_t holes;	   /* how often registers have been lost */

@@ -71,7 +71,6 @@ void history_release(struct history *history)
 	g_ptr_array_unref(history->volumes);
 	g_ptr_array_unref(history->chapters);
 	g_array_unref(history->unplaced);
-	programs_release(&history->programs);
 	allocators_release(&history->allocators);
 	call_paths_release(&history->paths);
 	spool_free(history->spool);

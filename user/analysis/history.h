@@ -57,7 +57,7 @@ struct replayed {
 	uint16_t visit;
 	struct value a;
 	struct value b;
-	struct value c;
+	struct value c; /* or the address of a clearing that the trace has none for */
 	struct value result;
 	struct known ea; /* of its instruction's access */
 };
@@ -69,6 +69,7 @@ struct replay {
 	struct machine machine;
 	struct core start;
 	GArray *ops; /* struct replayed */
+	bool has_unplaced;
 };
 
 /* Sees each chapter once, as it is loaded. @batch has its frames and values. Embed it. */
@@ -86,7 +87,6 @@ struct history {
 	struct ledger ledger; /* its status is negative if reading or the spool has failed */
 	struct call_paths paths;
 	struct allocators allocators;
-	struct programs programs;
 
 	unsigned int sections;
 	/* By section; NULL until they are made */
@@ -150,7 +150,7 @@ const struct replay *history_replay(struct history *history, uint32_t chapter);
 const struct held *history_batch(struct history *history, uint32_t chapter,
 				 const struct call_path *const **paths);
 /* @replay is all zeros, or one to be used again. It gets no `held` and no `paths`. */
-void replay_batch(struct replay *replay, struct programs *programs, const struct batch *batch,
+void replay_batch(struct replay *replay, const struct batch *batch,
 		  const struct register_values *registers);
 void replay_release(struct replay *replay);
 /* Before its operation number @op */

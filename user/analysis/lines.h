@@ -4,7 +4,7 @@
 #define ANALYSIS_LINES_H
 
 #include "stream/batch.h"
-#include "values/programs.h"
+#include "values/program.h"
 #include "values/shadow.h"
 
 #define LINE_SHIFT 7

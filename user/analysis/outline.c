@@ -15,6 +15,12 @@ struct outliner {
 	struct line_lister lister;
 };
 
+/* A store that the trace has no address for */
+struct unplaced {
+	const struct htmtap_site *site;
+	struct value ea;
+};
+
 void outline_free(struct outline *outline)
 {
 	if (outline)
@@ -27,6 +33,67 @@ static void outliner_list(struct line_lister *lister, uint64_t line)
 	counts_find(&container_of(lister, struct outliner, lister)->outline->lines, &line, 1);
 }
 
+/* Where the trace names no page, a line goes by its effective address. */
+static uint64_t unplaced_line(uint64_t ea)
+{
+	return ~(ea >> LINE_SHIFT);
+}
+
+bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea)
+{
+	return counts_has(&outline->lines, &(uint64_t){ line_number(key, ea) }) ||
+	       counts_has(&outline->lines, &(uint64_t){ unplaced_line(ea) });
+}
+
+/*
+ * The kernel clears a page at an address that it works out from the page's descriptor. No register
+ * gives that away, however much of the trace is read.
+ */
+static void outliner_place(struct outliner *outliner, const struct htmtap_site *site,
+			   struct known ea)
+{
+	outliner->outline->breaks_user_memory |= !ea.certainty && site->mode == HTMTAP_MODE_USER;
+	for (unsigned int i = 0; i < (site->facts.op == HTMTAP_OP_CACHE ? 1 : 2) && ea.certainty;
+	     i++, ea.number += 1U << LINE_SHIFT) {
+		outliner_list(&outliner->lister, unplaced_line(ea.number));
+		outliner_list(&outliner->lister,
+			      line_number(linear_key(ea.number, site->ip.lp), ea.number));
+	}
+}
+
+/* The registers of the batch alone nearly always say where those stores go that have no address. */
+static void outliner_place_stores(struct outliner *outliner, const struct batch *batch)
+{
+	g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct unplaced));
+	struct moved moved[2 * RUN_SITES];
+	struct machine machine;
+	struct core core;
+
+	machine_init(&machine, false);
+	core_forget(machine.core = &core, &machine.unknowns);
+	batch_for_each_visit(visit, batch) {
+		const struct program *program = visit_program(visit, batch->visits + batch->count);
+		unsigned int step = program->effects.unplaced ? 1 : program->count;
+
+		for (const struct op *op = program->ops; op < program->ops + program->count;
+		     op += step) {
+			const struct htmtap_site *site = &visit->run->sites[op->site]->traced;
+
+			machine_run(&machine, op, step, batch->addresses + visit->data, moved);
+			if (op_writes_unplaced(op, site))
+				g_array_append_vals(
+					stores, &(struct unplaced){ site, machine.access.unseen },
+					1);
+		}
+	}
+	for (unsigned int i = 0; i < stores->len; i++) {
+		const struct unplaced *store = &g_array_index(stores, struct unplaced, i);
+
+		outliner_place(outliner, store->site, value_known(&machine.unknowns, store->ea));
+	}
+	machine_release(&machine);
+}
+
 static void outliner_batch(struct stage *stage, struct batch *batch)
 {
 	struct outliner *outliner = container_of(stage, struct outliner, stage);
@@ -34,7 +101,7 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 	struct outline *outline =
 		section < outliner->sections.first ? &outliner->lead : outliner->outlines[section];
 	struct tracker *tracker = &outliner->tracker;
-	struct effects effects = outline->effects;
+	struct effects effects = {};
 	struct joint joint;
 
 	if (outline != outliner->outline)
@@ -42,7 +109,7 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 	outliner->outline = outline;
 	tracker_enter(tracker, batch);
 	batch_for_each_visit(visit, batch) {
-		const struct program *program = programs_get(&tracker->programs, visit->run);
+		const struct program *program = visit_program(visit, batch->visits + batch->count);
 
 		if (program->is_followed && tracker_join(tracker, batch, visit, program, &joint)) {
 			outline->breaks_registers |= joint.registers != REGISTERS_GO_ON;
@@ -52,7 +119,9 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 		effects_add(&effects, &program->effects);
 		lister_add_writes(&outliner->lister, program, batch->addresses + visit->data);
 	}
-	outline->effects = effects;
+	effects_add(&outline->effects, &effects);
+	if (effects.unplaced)
+		outliner_place_stores(outliner, batch);
 	tracker_exit(tracker, batch);
 	tracker_drop_unknowns(tracker);
 }

@@ -9,13 +9,14 @@
 
 #include "base/counts.h"
 #include "pipeline/catalog.h"
-#include "values/programs.h"
+#include "values/program.h"
 
 struct outline {
 	struct counts lines; /* a set, by line_number() */
 	struct effects effects;
-	bool breaks_registers; /* somewhere they do not go on from the core's last instruction */
-	bool breaks_memory;    /* somewhere records are missing that may have written it */
+	bool breaks_registers;	 /* somewhere they do not go on from the core's last instruction */
+	bool breaks_memory;	 /* somewhere records are missing that may have written it */
+	bool breaks_user_memory; /* user code writes where not even its registers say */
 };
 
 /* Sets those of @outlines that are NULL, for @sections. They go by section. Returns 0 or -1. */
@@ -23,9 +24,7 @@ int outlines_make(struct outline **outlines, struct catalog *catalog, struct sec
 /* @outline may be NULL. */
 void outline_free(struct outline *outline);
 
-static inline bool outline_has_line(const struct outline *outline, uint64_t line)
-{
-	return counts_has(&outline->lines, &line);
-}
+/* Whether it may write the byte at @ea, in the page @key */
+bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea);
 
 #endif

@@ -42,9 +42,26 @@ static void replay_visit(struct replay *replay, const struct batch *batch,
 		machine_run(&replay->machine, op, 1, batch->addresses + data, moved);
 		ran->result = slots[op->to];
 		ran->ea = replay->machine.access.ea;
+		if (op->kind == OP_ZERO && !ran->ea.certainty) {
+			ran->c = replay->machine.access.unseen;
+			replay->has_unplaced = true;
+		}
 		if (op->c && (op_loads(op) || op->kind == OP_STORE))
 			replay_feed(replay, op, op_loads(op) ? ran->result : ran->a,
 				    &batch->values[data + op->data]);
+	}
+}
+
+/* A later address may have given away where a block was cleared. */
+static void replay_place(struct replay *replay)
+{
+	for (uint32_t i = 0; replay->has_unplaced && i < replay->ops->len; i++) {
+		struct replayed *ran = &g_array_index(replay->ops, struct replayed, i);
+
+		if (ran->op.kind != OP_ZERO || ran->ea.certainty)
+			continue;
+		ran->ea = replay_known(replay, ran->c);
+		ran->ea.number &= -ran->op.imm;
 	}
 }
 
@@ -60,7 +77,7 @@ static void replay_reset(struct replay *replay)
 	core_forget(&replay->start, &replay->machine.unknowns);
 }
 
-void replay_batch(struct replay *replay, struct programs *programs, const struct batch *batch,
+void replay_batch(struct replay *replay, const struct batch *batch,
 		  const struct register_values *registers)
 {
 	struct core core = {};
@@ -73,12 +90,11 @@ void replay_batch(struct replay *replay, struct programs *programs, const struct
 			0);
 	replay->start = core;
 	replay->machine.core = &core;
-	programs_enter(programs, batch->table);
 	for (unsigned int i = 0; i < batch->count; i++)
 		if (run_is_followed(batch->visits[i].run))
-			replay_visit(replay, batch, programs_get(programs, batch->visits[i].run),
-				     i);
+			replay_visit(replay, batch, batch->visits[i].run->program, i);
 	replay->machine.core = NULL;
+	replay_place(replay);
 }
 
 const struct replay *history_replay(struct history *history, uint32_t chapter)
@@ -93,7 +109,7 @@ const struct replay *history_replay(struct history *history, uint32_t chapter)
 	held = spool_copy(history->spool, history_chapter(history, chapter)->item, &note);
 	registers = note.data;
 	if (held) {
-		replay_batch(replay, &history->programs, &held->batch, registers);
+		replay_batch(replay, &held->batch, registers);
 		replay->paths = g_memdup2(registers + 1, note.size - sizeof(*registers));
 	} else {
 		replay_reset(replay);

@@ -23,19 +23,17 @@ struct quarry {
 
 static bool outline_may_write(const struct outline *outline, const struct memory_range *range)
 {
-	return outline_has_line(outline, line_number(range->key, range->ea)) ||
-	       outline_has_line(outline, line_number(range->key, range->ea + range->size - 1));
+	return outline_has_byte(outline, range->key, range->ea) ||
+	       outline_has_byte(outline, range->key, range->ea + range->size - 1);
 }
 
 static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
 {
-	const struct effects *effects = &outline->effects;
-
-	if (!quarry.range)
-		return outline->breaks_registers || slots_have(effects->written, quarry.slot);
-	return outline->breaks_memory || effects->unplaced & UNPLACED_STORE ||
-	       (effects->unplaced && !quarry.range->is_nonzero) ||
-	       outline_may_write(outline, quarry.range);
+	if (quarry.range)
+		return outline->breaks_memory ||
+		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
+		       outline_may_write(outline, quarry.range);
+	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
 }
 
 /* The latest volume before @volume that may hold @quarry, or NULL. It has chapters. */
@@ -165,6 +163,9 @@ static struct overlap replay_overlap(const struct replay *replay, uint32_t op,
 	const struct replayed *ran = replay_at(replay, op);
 	unsigned int size = op_writes_memory(&ran->op) ? replayed_size(replay, ran) : 0;
 
+	if (size && !replay_record(replay, ran).site->parts &&
+	    !op_writes_unplaced(&ran->op, replay_record(replay, ran).site))
+		return (struct overlap){};
 	for (unsigned int done = 0; done < size;) {
 		struct memory_range part = replayed_range(replay, ran, done, size - done);
 		unsigned int start = part.ea % SHADOW_PAGE, wanted = range->ea % SHADOW_PAGE;

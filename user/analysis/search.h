@@ -18,7 +18,6 @@ struct memory_range {
 	uint64_t ea;
 	uint32_t pid;
 	unsigned int size;
-	bool is_nonzero; /* it was read as that, so no clearing can be its last store */
 };
 
 /* What a store has written of a range. A size of 0 is nothing. */

@@ -111,7 +111,7 @@ static int check_batch(struct consumer *consumer, void *state, const struct batc
 
 	tracker_enter(&check->tracker, batch);
 	batch_for_each_visit(visit, batch) {
-		const struct program *program = programs_get(&check->tracker.programs, visit->run);
+		const struct program *program = visit_program(visit, batch->visits + batch->count);
 
 		if (program->is_followed) {
 			check_visit(check, batch, visit, program, moved);
@@ -160,7 +160,7 @@ void self_check_event(struct self_check *check, const struct event *event)
 void self_check_init(struct self_check *check)
 {
 	*check = (struct self_check){
-		.consumer = { .ordered = true, .batch = check_batch },
+		.consumer = { NEED_PROGRAMS, .ordered = true, .batch = check_batch },
 		.results = {
 			{ "flow", "each instruction follows from the last" },
 			{ "addresses", "each address that registers predict is the traced one" },

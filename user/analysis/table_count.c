@@ -33,12 +33,13 @@ enum {
 enum signature_size {
 	SHORT,
 	NAMED,
+	VALUED, /* as that, with the two words of the value in place of names */
 	WHOLE,
 	SIGNATURE_SIZES
 };
 
 static const unsigned int signature_words[] = { SIGNATURE_NAMES, SIGNATURE_NAMES + FEW_NAMES,
-						SIGNATURE_WORDS };
+						SIGNATURE_NAMES + 2, SIGNATURE_WORDS };
 
 /* Counters of a signature */
 enum {
@@ -99,14 +100,15 @@ struct table_state *table_state_new(struct table *table)
 
 	state->table = table;
 	state->by_line = table_is_by_line(table);
-	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_VALUE) | BIT(OF_MARK)) ||
+	state->needs_whole = table->origins & (EVERY_RECORD | BIT(OF_MARK)) ||
+			     (table->origins & BIT(OF_VALUE) && names) ||
 			     table_has_second_address(table) ||
 			     __builtin_popcount(names) > FEW_NAMES;
 	state->names[0] = names ? g_bit_nth_lsf(names, -1) : 0;
 	state->names[1] = g_bit_storage(names) - 1;
 	counts_init(&state->groups, 2 + table->width, 1);
-	state->by_site =
-		table->scope != SCOPE_DATA || table->origins & BIT(OF_SITE) || state->needs_whole;
+	state->by_site = (table->scope != SCOPE_DATA && table->scope != SCOPE_ALL) ||
+			 table->origins & BIT(OF_SITE) || state->needs_whole;
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		counts_init(&state->signatures[i], signature_words[i], SIGNATURE_COUNTERS);
 	shards_writer_init(&state->rows, &table->rows);
@@ -280,9 +282,13 @@ HTMTAP_INLINE void signature_read(struct table_state *state, const struct batch 
 		words[SIGNATURE_SOURCE] = (uintptr_t)batch->source;
 		words[SIGNATURE_TASK] = (uintptr_t)batch->task;
 		words[SIGNATURE_WINDOW] = 2ULL * batch->window + !batch->cycles;
-		words[SIGNATURE_SITE] = (uintptr_t)record_alloc_site(batch, rec);
-		words[SIGNATURE_VALUE] = 2ULL * record_value(batch, rec)->certainty +
-					 !record_value(batch, rec)->offset_plus_one;
+	}
+	if (size >= VALUED) {
+		const struct access_value *value = record_value(batch, rec);
+
+		words += size == WHOLE ? SIGNATURE_SITE : SIGNATURE_NAMES;
+		words[0] = (uintptr_t)record_alloc_site(batch, rec);
+		words[1] = 2ULL * value->certainty + !value->offset_plus_one;
 	}
 }
 
@@ -354,6 +360,8 @@ static void count_list(struct table_state *state, const struct batch *batch,
 				     state->values[table->key_word[i]]);
 	if (state->needs_whole)
 		count_listed(state, batch, list, count, WALK_SELECTED, WHOLE, table->key_words);
+	else if (table->origins & BIT(OF_VALUE))
+		count_sized(state, batch, list, count, VALUED);
 	else if (batch->data && table->origins & BIT(OF_DATA_NAMES))
 		count_sized(state, batch, list, count, NAMED);
 	else

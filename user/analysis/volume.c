@@ -33,10 +33,9 @@ static void loader_index(struct loader *loader, const struct batch *batch, struc
 	const struct call_path *paths[BATCH_RECORDS];
 
 	memset(loader->lister.recent, 0, sizeof(loader->lister.recent));
-	programs_enter(&history->programs, batch->table);
 	for (unsigned int i = 0; i < batch->count; i++) {
 		const struct visit *visit = &batch->visits[i];
-		const struct program *program = programs_get(&history->programs, visit->run);
+		const struct program *program = visit_program(visit, batch->visits + batch->count);
 
 		paths[i] = i && batch->frames[i] == batch->frames[i - 1]
 				   ? paths[i - 1]

@@ -406,8 +406,6 @@ static bool walker_find_store(struct walker *walker)
 	struct step step;
 	enum finding finding;
 
-	wanted = known_bytes(walker_value(walker), 0, walker->range.size);
-	walker->range.is_nonzero = wanted.certainty && wanted.number;
 	finding = search_memory(walker->history, &walker->moment, &walker->range, &overlap);
 	if (finding)
 		return walker_end_search(walker, finding);

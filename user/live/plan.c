@@ -27,7 +27,7 @@ static bool needs_whole_buffer(const struct selection *selection, unsigned int n
 {
 	bool one_process = selection->tasks.by_pid || selection->tasks.by_tid;
 
-	return !selection->last || needs & (NEED_STACKS | NEED_CATALOG) ||
+	return !selection->last || needs & (NEED_PAST | NEED_CATALOG) ||
 	       (selection->vars && !one_process) || selection->observed || selection->by_seq ||
 	       selection->at.text || selection->from.text || selection->until.text;
 }

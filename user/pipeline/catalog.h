@@ -62,7 +62,7 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
  * records keep their masks, but what the stream's later stages select has no effect.
  */
 
-/* Gives @stage one dump after the other. */
+/* Gives @stage one dump after the other. Its data addresses may lack their names. */
 int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage);
 /*
  * Takes them through the stages that @sink needs, to its consumers, which have no states. What

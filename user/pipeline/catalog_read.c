@@ -148,7 +148,7 @@ static void cursor_read_dump(struct cursor *cursor)
 	}
 }
 
-int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage)
+static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage)
 {
 	for (unsigned int i = 0; i < catalog->preamble->len; i++)
 		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
@@ -170,6 +170,18 @@ int catalog_read(struct catalog *catalog, struct sections sections, struct stage
 	return catalog->stage.ledger->status < 0 ? -1 : 0;
 }
 
+int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage)
+{
+	struct stream *stream = &catalog->pipeline->stream;
+	unsigned int needs = stream->needs;
+	int status;
+
+	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
+	status = catalog_pass(catalog, sections, stage);
+	stream->needs = needs;
+	return status;
+}
+
 void catalog_reading_free(void *reading)
 {
 	chain_release(&((struct reading *)reading)->chain);
@@ -187,7 +199,7 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 					   .symbols = pipeline->stream.symbols };
 	chain_init(&reading->chain, &reading->stream, sink, &pipeline->functions);
 	g_ptr_array_add(catalog->readings, reading);
-	catalog_read(catalog, sections, reading->chain.first);
+	catalog_pass(catalog, sections, reading->chain.first);
 	chain_finish(&reading->chain);
 	if (reading->chain.ledger.status < 0)
 		ledger_note(catalog->stage.ledger, -1);

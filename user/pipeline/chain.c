@@ -23,7 +23,8 @@ unsigned int chain_needs(const struct selection *selection, const struct sink *s
 	unsigned int needs = sink->needs | selection_needs(selection);
 
 	/* A record that is held back keeps its frame, to be charged only when it is delivered. */
-	if (needs & NEED_STACKS && (selection->last || selection->at.text || needs & NEED_TIME))
+	if (needs & NEED_STACKS &&
+	    (selection->last || selection->at.text || needs & (NEED_TIME | NEED_VALUES)))
 		needs |= NEED_FRAMES;
 	return needs;
 }
@@ -82,11 +83,13 @@ static void chain_add_by_time(struct chain *chain, const struct stream *stream,
 {
 	const struct selection *selection = stream->selection;
 
-	if (stream->needs & NEED_FRAMES || selection->context ||
+	if (stream->needs & (NEED_FRAMES | NEED_VALUES) || selection->context ||
 	    (stream->needs & NEED_TIME && !selection->last))
 		chain_add_merge(chain, stream, LEAST_TURN);
 	if (stream->needs & NEED_FRAMES)
 		chain_add_stacks(chain, stream, sink);
+	else if (stream->needs & NEED_VALUES)
+		chain_add(chain, values_new(sink, stream));
 	if (selection->at.text)
 		chain_add(chain, at_new(selection, &chain->ledger));
 	if (selection->last)
@@ -120,16 +123,17 @@ void chain_init(struct chain *chain, struct stream *stream, struct sink *sink,
 	*chain = (struct chain){ { &stream->summary, selection->limit }, functions };
 	chain->early = sink_find_consumers(sink, false);
 	chain->only_notes = stream->needs & NEED_CATALOG && !late && !chain->early &&
-			    !(stream->needs & NEED_STACKS) && selection_is_by_task(selection);
+			    !(stream->needs & NEED_PAST) && selection_is_by_task(selection);
 	chain->counts = selects_late || sink->in_step ||
-			stream->needs & (NEED_FRAMES | NEED_TIME) || (late && !chain->early);
+			stream->needs & (NEED_FRAMES | NEED_TIME | NEED_VALUES) ||
+			(late && !chain->early);
 	if (chain->counts) {
 		late |= chain->early;
 		chain->early = 0;
 	}
 	chain->takes_data = chain->counts || late || stream->needs & NEED_CATALOG;
 	chain->takes_batches = chain->takes_data || stream->needs & NEED_STACKS;
-	chain->sees_all = stream->needs & (NEED_STACKS | NEED_CATALOG) || sink->model ||
+	chain->sees_all = stream->needs & (NEED_PAST | NEED_CATALOG) || sink->model ||
 			  selection->probed || selection_has_memory(selection);
 
 	chain_add_by_core(chain, stream, sink);

@@ -65,7 +65,7 @@ struct planner *planner_new(const struct stream *stream, const struct sink *sink
 	const struct selection *selection = stream->selection;
 	struct planner *planner;
 
-	if (sink->needs & NEED_STACKS || sink->model || !selection_is_set(selection))
+	if (sink->needs & NEED_PAST || sink->model || !selection_is_set(selection))
 		return NULL;
 	planner = g_new(struct planner, 1);
 	*planner =

@@ -187,7 +187,7 @@ static bool stream_is_code_only(const struct stream *stream, const struct sink *
 {
 	const struct selection *selection = stream->selection;
 	bool code_only =
-		!(stream->needs & (NEED_STACKS | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
+		!(stream->needs & (NEED_PAST | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
 		!(selection->filter.tests & HTMTAP_ACCESS_TESTS) &&
 		!selection_has_memory(selection);
 

@@ -7,6 +7,7 @@
 
 #include "pipeline/stretch.h"
 #include "symbols/function.h"
+#include "values/program.h"
 
 #define FIRST_NUMBERS 1024
 
@@ -169,6 +170,8 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 		run->accesses += site->traced.parts;
 		run->flags |= site->flags;
 	}
+	if (resolver->stream->needs & NEED_PROGRAMS)
+		run->program = program_compile(run, resolver->table);
 	if (resolver->functions)
 		run_classify(
 			run, resolver->table,

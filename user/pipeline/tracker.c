@@ -41,7 +41,6 @@ void tracker_release(struct tracker *tracker)
 	g_hash_table_unref(tracker->cores);
 	g_hash_table_unref(tracker->threads);
 	g_hash_table_unref(tracker->processes);
-	programs_release(&tracker->programs);
 	machine_release(&tracker->machine);
 }
 
@@ -206,7 +205,6 @@ void tracker_enter(struct tracker *tracker, const struct batch *batch)
 	tracker->machine.core = &tracker->core->core;
 	if (tracker->pending)
 		tracker->core->exit = NO_EXIT;
-	programs_enter(&tracker->programs, batch->table);
 	tracker_set_process(tracker, batch->thread);
 }
 

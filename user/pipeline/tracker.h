@@ -10,7 +10,7 @@
 
 #include "stream/stream.h"
 #include "values/machine.h"
-#include "values/programs.h"
+#include "values/program.h"
 
 enum continuity {
 	REGISTERS_GO_ON,    /* from the core's last instruction */
@@ -49,7 +49,6 @@ struct tracked_core {
 
 struct tracker {
 	struct machine machine;
-	struct programs programs;
 	struct tracked_core *core;
 	const struct run
 		*last;	       /* that it has run in this batch, if its outset is not of that yet */

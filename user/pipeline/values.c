@@ -60,6 +60,9 @@ static void values_pass_oldest(struct values *values)
 	struct waiting *waiting = g_queue_pop_head(&values->waiting);
 	struct register_values registers = { waiting->joint, waiting->is_alone };
 
+	/* Without blocks the column is made only now, and stays in the processor's cache. */
+	if (!values->heap && !waiting->held->is_event)
+		waiting->held->batch.values = values->accesses;
 	for (unsigned int i = 0; i < waiting->addresses; i++) {
 		const struct moved *moved = &waiting->moved[i];
 		struct known known = value_known(unknowns, moved->value);
@@ -150,9 +153,9 @@ static void values_add_columns(struct values *values, struct batch *batch)
 	unsigned int first = batch->visits->data, addresses = batch_count_addresses(batch);
 
 	memset(values->moved + first, 0, addresses * sizeof(*values->moved));
-	memset(values->accesses + first, 0, addresses * sizeof(*values->accesses));
-	batch->values = values->accesses;
 	if (values->heap) {
+		memset(values->accesses + first, 0, addresses * sizeof(*values->accesses));
+		batch->values = values->accesses;
 		memset(values->heap_events, 0, batch->count * sizeof(void *));
 		batch->heap_events = values->heap_events;
 	}
@@ -174,7 +177,7 @@ static void values_batch(struct stage *stage, struct batch *given)
 	tracker_enter(tracker, &batch);
 	values_begin_part(values, (struct joint){});
 	batch_for_each_visit(visit, given) {
-		const struct program *program = programs_get(&tracker->programs, visit->run);
+		const struct program *program = visit_program(visit, given->visits + given->count);
 		bool is_followed = program->is_followed;
 
 		if (is_followed && tracker_join(tracker, &batch, visit, program, &joint) &&

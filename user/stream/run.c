@@ -20,6 +20,7 @@ struct run_table {
 	/* Apart, because every visit reads its run, and few read the sites. */
 	struct arena sites;
 	struct arena runs;
+	struct arena programs;
 	uint32_t site_count;
 	uint32_t run_count;
 	GMutex lock; /* for the disassembler */
@@ -60,6 +61,7 @@ static void run_table_clear(void *data)
 
 	g_slist_free_full(table->sites.blocks, g_free);
 	g_slist_free_full(table->runs.blocks, g_free);
+	g_slist_free_full(table->programs.blocks, g_free);
 	disasm_free(table->disasm);
 	g_mutex_clear(&table->lock);
 }
@@ -86,6 +88,11 @@ struct run *run_table_add_run(struct run_table *table, unsigned int length)
 	run->number = table->run_count++;
 	run->length = length;
 	return run;
+}
+
+void *run_table_alloc_program(struct run_table *table, size_t size)
+{
+	return arena_alloc(&table->programs, size, 8);
 }
 
 void *run_table_alloc(struct run_table *table, size_t size)

@@ -60,6 +60,7 @@ struct run {
 	uint32_t untranslated;
 	uint32_t new_lines; /* the first, and those that begin another cache line */
 	uint8_t first_access[RUN_SITES];
+	const struct program *program; /* for NEED_PROGRAMS: see values/program.h */
 	const struct site *sites[];
 };
 
@@ -94,6 +95,8 @@ struct site *run_table_add_site(struct run_table *table);
 struct run *run_table_add_run(struct run_table *table, unsigned int length);
 /* Zeros that last as long as the table */
 void *run_table_alloc(struct run_table *table, size_t size);
+/* The same, apart from all else, since a visit that needs it reads little else */
+void *run_table_alloc_program(struct run_table *table, size_t size);
 
 /* As objdump has it, or NULL. It lasts as long as the table. */
 const char *run_table_disassemble(struct run_table *table, const struct htmtap_site *site);

@@ -22,11 +22,15 @@
 #define NEED_OWN_LINE (1U << 24)   /* it goes with NEED_SRCLINE */
 #define NEED_INLINED (1U << 11)	   /* `inlined` where DWARF is at hand; NEED_SRCLINE includes it */
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
-#define NEED_VALUES (1U << 13)	   /* batch.values have their numbers; it includes NEED_FRAMES */
-#define NEED_HEAP (1U << 14)	   /* and their blocks, and batch.heap_events; likewise */
-#define NEED_CATALOG (1U << 15)	   /* consumer.catalog */
-#define NEED_NODES (1U << 16)	   /* frame.node */
+#define NEED_VALUES (1U << 13)	   /* batch.values have their numbers, and the cores come merged */
+#define NEED_HEAP (1U << 14) /* and their blocks, and batch.heap_events; it includes NEED_FRAMES   \
+			      */
+#define NEED_CATALOG (1U << 15)	 /* consumer.catalog */
+#define NEED_NODES (1U << 16)	 /* frame.node */
+#define NEED_PROGRAMS (1U << 20) /* run.program; values, the heap and the catalog include it */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
+/* What these get depends on all records before, selected or not. */
+#define NEED_PAST (NEED_STACKS | NEED_VALUES)
 
 struct catalog;
 struct register_values;
@@ -120,9 +124,11 @@ static inline void sink_add(struct sink *sink, struct consumer *consumer)
 	sink->consumers[sink->consumer_count++] = consumer;
 	sink->needs |= consumer->needs;
 	if (sink->needs & NEED_HEAP)
-		sink->needs |= NEED_SRCLINE;
+		sink->needs |= NEED_SRCLINE | NEED_FRAMES;
 	if (sink->needs & (NEED_VALUES | NEED_HEAP))
-		sink->needs |= NEED_FRAMES | NEED_SYM;
+		sink->needs |= NEED_SYM;
+	if (sink->needs & (NEED_VALUES | NEED_HEAP | NEED_CATALOG))
+		sink->needs |= NEED_PROGRAMS;
 	if (consumer->model) {
 		g_assert(!sink->model);
 		sink->model = consumer->model;

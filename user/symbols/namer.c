@@ -36,7 +36,8 @@ static bool namer_update_code_pages(struct namer *namer)
 		struct page_description now = page_now(namer, code->page),
 					*was = &code->description;
 
-		if (now.since == was->since)
+		/* A reader that goes back comes to before the page's first description. */
+		if (now.since == was->since || !now.since)
 			continue;
 		same &= !code->disputed && now.program == was->program && now.path == was->path &&
 			now.file_offset == was->file_offset;

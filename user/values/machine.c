@@ -68,7 +68,7 @@ static void machine_address_unseen(struct machine *machine, const struct op *op,
 	struct access_state *access = &machine->access;
 	uint64_t key;
 
-	*access = (struct access_state){ value_known(&machine->unknowns, ea) };
+	*access = (struct access_state){ value_known(&machine->unknowns, ea), .unseen = ea };
 	access->ea.number &= -(uint64_t)op->size;
 	if (!access->ea.certainty || !machine->shadow)
 		return;

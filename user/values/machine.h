@@ -46,6 +46,8 @@ struct access_state {
 	struct mapping *mapping;	     /* NULL if the page is unknown, or a device's */
 	const struct htmtap_address *second; /* or NULL */
 	bool is_device;
+	struct value
+		unseen; /* its address if the trace lacks that, which a later one may give away */
 };
 
 struct machine {

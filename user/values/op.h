@@ -124,6 +124,13 @@ static inline bool op_writes_memory(const struct op *op)
 	return op->kind >= OP_STORE && op->kind <= OP_ZERO;
 }
 
+/* A store that has failed, or has no length, may lack its address because it wrote nothing. */
+static inline bool op_writes_unplaced(const struct op *op, const struct htmtap_site *site)
+{
+	return op_writes_memory(op) && !site->parts && op->kind != OP_STORE_IF &&
+	       op->kind != OP_STORE_LENGTH;
+}
+
 static inline bool op_loads(const struct op *op)
 {
 	return op->kind >= OP_LOAD && op->kind <= OP_LOAD_LENGTH;

@@ -198,7 +198,8 @@ static void chunk_read(struct excerpt *excerpt, unsigned int segment, struct wor
 	struct damage damage = { .offset = chunk->offset };
 	uint64_t lost;
 
-	if (replay->offset != chunk->offset + 1 || segment < replay->next_segment)
+	if (replay->offset != chunk->offset + 1 || segment < replay->next_segment ||
+	    replay->code.needs != worker->stream->needs)
 		replay_begin(replay, chunk, worker->stream);
 	while (replay->next_segment < segment)
 		replay_segment(replay, chunk, NULL);

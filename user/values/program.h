@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs as operations. Each is compiled once. */
-#ifndef VALUES_PROGRAMS_H
-#define VALUES_PROGRAMS_H
+/* A run as operations */
+#ifndef VALUES_PROGRAM_H
+#define VALUES_PROGRAM_H
 
-#include "stream/memo.h"
+#include "stream/batch.h"
 #include "values/op.h"
-
-/* effects.unplaced: how memory is written where the trace has no address */
-#define UNPLACED_CLEARING (1U << 0)
-#define UNPLACED_STORE (1U << 1)
 
 /* What some operations write */
 struct effects {
 	uint64_t written[SLOT_WORDS];
-	unsigned int unplaced;
+	bool unplaced; /* memory where the trace has no address */
 };
 
 HTMTAP_INLINE void effects_add(struct effects *effects, const struct effects *more)
@@ -48,23 +44,24 @@ struct program {
 #define NO_ENTRY 0
 #define NO_EXIT 1
 
-/* Each worker has a table of runs, so a stream goes back and forth between several. */
-struct programs {
-	GQueue memos; /* the latest first */
-	struct memo *memo;
-};
+/* For the maker of @table, which has @run. It lasts as long as that. */
+const struct program *program_compile(const struct run *run, struct run_table *table);
 
-/* All zeros is an empty one. */
-void programs_release(struct programs *programs);
-/* Programs of other tables may go now. */
-void programs_enter(struct programs *programs, struct run_table *table);
-const struct program *programs_compile(struct programs *programs, const struct run *run);
-
-HTMTAP_INLINE const struct program *programs_get(struct programs *programs, const struct run *run)
+/*
+ * The program of @visit, in a loop up to @end. A trace has more programs than the processor's cache
+ * holds, so it fetches those that are to come.
+ */
+HTMTAP_INLINE const struct program *visit_program(const struct visit *visit,
+						  const struct visit *end)
 {
-	uint64_t word = memo_get(programs->memo, run->number);
+	if (htmtap_likely(visit + 6 < end)) {
+		const char *later = (const char *)visit[3].run->program;
 
-	return htmtap_likely(word) ? GSIZE_TO_POINTER(word) : programs_compile(programs, run);
+		__builtin_prefetch(&visit[6].run->program);
+		for (unsigned int line = 0; line < 3; line++)
+			__builtin_prefetch(later + 64 * line);
+	}
+	return visit->run->program;
 }
 
 /* Whether it is POWER instructions of the traced partition */
