@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """annotate, against objdump and addr2line"""
+import re
 
 from lib.kernel_code import Code
 from lib.recorded_program import ProgramTest
@@ -48,6 +49,12 @@ class Annotate(ProgramTest):
         self.assertIn(f"sum in {self.program.path}: {len(self.path)} instructions", text)
         self.assertRegex(text, r"settings.c:\d+ \(inlined square\)  return x \* x;\n +5 +0x\w+ +m")
         self.assertRegex(text, r"\n +5 +4 +0x\w+ +bdnz")
+        target = int(self.lines[self.loop].text.split()[-1], 16) - self.lines[0].address
+        self.assertIn(f"{self.lines[self.loop].text}  => {target:#x}\n", text)
+        lines = {row["srcline"]: row["count"] for row in self.ask("report", "--sort", "srcline")}
+        self.assertEqual({line: int(count) for count, line in
+                          re.findall(r"^ *(\d+) +(settings.c:\d+)", text, re.M)}, lines)
+        self.assertIn(f"the hottest line is {max(lines, key=lines.get)} ", text)
 
     def test_without_the_file_it_lists_what_ran(self):
         code = Code("main", "work").call("work").run(1)

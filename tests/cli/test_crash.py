@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """report --crash"""
+import json
+import re
 
 from lib import recording
 from lib.kernel_code import Code
@@ -56,6 +58,16 @@ class Crash(CrashTest):
         text = self.htmtap("report", "--crash", "--kallsyms", "kallsyms", "-i", "run").stdout
         self.assertRegex(text, rb"(?s)SIGSEGV killed settings \(pid 7.*completed .* return \*sett")
         self.assertIn(b"unverified source", text)
+
+    def test_the_page_has_the_tables_of_the_text(self):
+        self.die(self.bad_access())
+        options = "report", "--crash", "--kallsyms", "kallsyms", "-i", "run"
+        page = self.htmtap(*options, "--html", "-").stdout.decode()
+        grids = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])["asked"]
+        self.assertEqual([grid["title"] for grid in grids],
+                         re.findall("\n\n(.*)", self.htmtap(*options).stdout.decode()))
+        self.assertEqual([grid.get("detailsOf") for grid in grids], [None] * 4)
+        self.assertIn("return *settings.limit;", json.dumps(grids[-1]))
 
     def test_a_signal_from_outside_blames_no_instruction(self):
         self.die(self.interrupt(DECREMENTER), signal=3)

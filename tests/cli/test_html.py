@@ -118,6 +118,9 @@ class Source(ProgramTest, Page):
         self.assertIn("return x * x;", text)
         self.assertIn(" ".join(" ".join(map(" ".join, rows)).split()), " ".join(text.split()))
         self.assertIn(["settings", None], data["heat"]["names"])
+        code, = (item for item in data["heat"]["maps"] if item["code"])
+        self.assertEqual({data["heat"]["names"][row[5]][0] for row in code["rows"] if row[4]},
+                         {"sum"})
 
     def test_a_file_that_is_not_named_like_code_stays_out(self):
         source = self.write("private", (ROOT / "tests/samples/settings.c").read_text())
@@ -181,6 +184,48 @@ class Shown(Page):
         self.assertIn("b (kernel) \u00b7 6 instructions", browser.texts("#flame-status")[0])
         browser.press("ArrowLeft", "ArrowDown", "ArrowUp", "Enter")
         self.assertEqual(self.frames(), "all 100, k 100, a 100, b 64")
+
+    def test_a_search_prefers_the_exact_name_and_lists_its_callers(self):
+        symbols = KALLSYMS.replace("T a\n", "T sub\n")
+        browser = self.show(self.named_page(calls(), kallsyms=symbols))
+        self.assertEqual(browser.texts("#hottest"),
+                         ["Hottest: b (kernel) 64.3%, sub (kernel) 28.6%, k (kernel) 7.1%"])
+        browser.press("/", "b")
+        self.assertEqual(browser.texts("#flame .match"), ["b", "b"])
+        self.assertEqual(browser.texts("#flame-callers td"), [
+            "77.8%", "21", "1", "sub", "kernel", "22.2%", "6", "1", "k", "kernel"])
+        browser.press("Enter", "Escape")
+        self.assertEqual(self.frames(), "all 100, k 100, sub 79, b 50, b 14")
+        browser.click("#flame-found button")
+        self.assertEqual(browser.texts("#flame-found"),
+                         ["39 instructions, 92.9%, in 2 stacks of 2 functions"])
+
+    def test_a_small_window_shows_the_focus_its_figures_and_the_names(self):
+        browser = self.show(self.named_page(calls(), "--sort", "sym"))
+        self.assertEqual(browser.texts("#asked th"), ["share", "count", "sym"])
+        browser.resize(400, 260)
+        self.assertEqual(browser.texts("#asked th"), ["sym", "share", "count"])
+        visible = """const box = all("%s")[0].getBoundingClientRect();
+                     return box.top >= all("nav")[0].getBoundingClientRect().bottom &&
+                            box.bottom <= innerHeight && box.height > 0;"""
+        browser.ask('all("#flame button")[0].focus(); scrollTo(0, 1e6);')
+        browser.press("ArrowDown")
+        self.assertTrue(browser.ask(visible % ":focus"))
+        self.assertTrue(browser.ask(visible % "#flame-status"))
+        browser.ask('all("#heat canvas")[0].focus(); scrollTo(0, 0);')
+        browser.press("ArrowDown")
+        self.assertTrue(browser.ask(visible % "#tip"))
+
+    def test_an_address_opens_a_folded_listing(self):
+        browser = self.show(self.named_page(calls()))
+        browser.ask('location.hash = "listing-2";')
+        self.assertTrue(browser.ask('return all("#listing-2")[0].open;'))
+
+    def test_a_branch_leads_to_its_row(self):
+        run = Run(A, "kernel").nops(2).jump(A + 0x20).nops(2)
+        browser = self.show(self.named_page(run))
+        browser.click(".listing button")
+        self.assertEqual(browser.texts(".listing .chosen td")[2:], ["0x20", "    nop"])
 
     def test_a_flame_graph_that_is_cut_says_so(self):
         run = Run(KERNEL, "kernel")
@@ -352,6 +397,10 @@ class Shown(Page):
         browser.ask("")
         browser.press(*["ArrowRight"] * 20)
         self.assertIn("1 mark here: Hello (0x6f6c6c6548)", browser.texts("#tip")[0])
+
+    def test_a_small_mark_is_a_number(self):
+        facts = dict(self.data(self.page(Trace().at(0x1000).mark(33)))["facts"])
+        self.assertEqual(facts["Marks"], "1 x 33 (0x21)")
 
     def test_names_stay_text(self):
         names = ["</script", "<!--", "<img>", "&amp;\"'", "@SCRIPT@", "%s%n"]

@@ -182,6 +182,25 @@ class Sharing(ReaderTest):
             "    0       3       0     4  n0.p0.c0  0x1000",
             "    3       0       4     4  n0.p0.c1  0x2000"])
 
+    def test_a_busy_core_leaves_room_for_the_other(self):
+        busy, quiet = Trace().at(0x1000, phys=0x100000), Trace().at(0x2000, phys=0x101000)
+        for offset in [*range(0, 124, 4)] * 2:
+            busy.at(0x1000).insn(STW, (0x5080 + offset, 0x401080 + offset))
+        path = self.two_cores(busy, quiet.insn(LWZ, (0x90fc, 0x4010fc)))
+        text = self.htmtap("report", "-i", path, "--sharing").stdout.decode()
+        self.assertEqual((text.count("n0.p0.c0"), text.count("n0.p0.c1")), (15, 1))
+
+    def test_the_threads_of_htmtap_are_left_out(self):
+        for comm, lines in ("htmtap", 0), ("htmtap:windows", 0), ("htmtapper", 1):
+            windows = [rec.switched_window(
+                Trace().at(0x1000, phys=0x100000).insn(NOP).switch(core + 1, comm=name)
+                .insn(STW, (0x5080, 0x401080)).insn(NOP), source=f"n0.p0.c{core}")
+                for core, name in enumerate(("app", comm))]
+            self.write("run", rec.chunk(rec.context(), *windows, rec.item(rec.FINISH)))
+            done = self.htmtap("report", "-i", "run", "--sharing", "--json")
+            self.assertEqual(done.stdout.count(b'"type":"row"'), lines)
+            self.assertEqual(b"2 records of htmtap's own threads" in done.stderr, not lines)
+
     def test_each_core_has_a_stack_of_its_own(self):
         caller = Trace().at(0x1000, phys=0x100000).insn(branch(0x100, link=True)).at(0x1100)
         path = self.two_cores(caller.insn(NOP), Trace().at(0x1104, phys=0x100000).insn(NOP))

@@ -82,8 +82,8 @@ class Browser:
         while "Page.loadEventFired" not in self.events:
             self._receive()
 
-    def resize(self, width: int) -> None:
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900,
+    def resize(self, width: int, height: int = 900) -> None:
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
 
     def set_scheme(self, scheme: str) -> None:

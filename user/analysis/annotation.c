@@ -219,10 +219,38 @@ void annotation_keep(struct annotation *annotation, unsigned int count)
 	annotation->functions = kept;
 }
 
+static uint64_t *line_count(struct counts *lines, const struct annotated *annotated)
+{
+	const struct code_names *names = &annotated->listed.names;
+
+	return counts_at(lines,
+			 (uint64_t[]){ (uintptr_t)names->srcline, (uintptr_t)names->srcfile }, 2);
+}
+
+static int line_add(void *offset, void *annotated, void *lines)
+{
+	*line_count(lines, annotated) += ((struct annotated *)annotated)->count;
+	return false;
+}
+
+static int line_share(void *offset, void *annotated, void *lines)
+{
+	((struct annotated *)annotated)->of_line = *line_count(lines, annotated);
+	return false;
+}
+
 void annotation_complete(struct annotation *annotation, struct listing *listing)
 {
-	for (unsigned int i = 0; i < annotation->functions->len; i++)
-		function_complete(annotation->functions->pdata[i], listing);
+	for (unsigned int i = 0; i < annotation->functions->len; i++) {
+		struct annotated_function *function = annotation->functions->pdata[i];
+		struct counts lines;
+
+		function_complete(function, listing);
+		counts_init(&lines, 2, 1);
+		g_tree_foreach(function->instructions, line_add, &lines);
+		g_tree_foreach(function->instructions, line_share, &lines);
+		counts_release(&lines);
+	}
 }
 
 static int instruction_collect(void *offset, void *annotated, void *all)

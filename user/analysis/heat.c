@@ -284,6 +284,15 @@ static int entry_compare(const void *first, const void *second)
 	return COMPARE(a[HEAT_ROW], b[HEAT_ROW]) ?: COMPARE(a[HEAT_COLUMN], b[HEAT_COLUMN]) ?: g_strcmp0(field_string(a[HEAT_NAME]), field_string(b[HEAT_NAME])) ?: g_strcmp0(field_string(a[HEAT_PLACE]), field_string(b[HEAT_PLACE]));
 }
 
+/* A function of a program, or a variable of a process. Underscores begin the C library's names. */
+static bool name_is_of_program(const struct heat_map *map, const char *name, const char *place)
+{
+	if (!name || !place || strstr(place, ".so") || (name[0] == '_' && name[1] != 'Z'))
+		return false;
+	return map->code ? *place == '/'
+			 : g_str_equal(place, "anon") || g_str_has_prefix(place, "file:");
+}
+
 struct counts heat_sum(const struct heat_map *map, unsigned int key_words)
 {
 	struct counts named = map_by_name(map, key_words), sums;
@@ -293,11 +302,14 @@ struct counts heat_sum(const struct heat_map *map, unsigned int key_words)
 	for (size_t i = 0; i < named.count; i++) {
 		const uint64_t *key = counts_key(&named, i), count = *counts_values(&named, i);
 		struct heat_sum *sum = (struct heat_sum *)counts_at(&sums, key, key_words);
+		struct heat_name name = { count, field_string(key[HEAT_NAME]),
+					  field_string(key[HEAT_PLACE]) };
 
 		sum->count += count;
-		if (count > sum->named && (key[HEAT_NAME] || key[HEAT_PLACE]))
-			*sum = (struct heat_sum){ sum->count, count, field_string(key[HEAT_NAME]),
-						  field_string(key[HEAT_PLACE]) };
+		if (count > sum->commonest.count && (name.name || name.place))
+			sum->commonest = name;
+		if (count > sum->of_program.count && name_is_of_program(map, name.name, name.place))
+			sum->of_program = name;
 	}
 	counts_release(&named);
 	return sums;

@@ -59,12 +59,17 @@ void heat_event(struct heat *heat, const struct event *event);
 /* At the end: keeps the busiest maps, and coarsens them until a web page can hold them. */
 void heat_shrink(struct heat *heat);
 
+struct heat_name {
+	uint64_t count;
+	const char *name;
+	const char *place;
+};
+
 /* What heat_sum() keeps for each row or cell */
 struct heat_sum {
 	uint64_t count;
-	uint64_t named; /* how many of those have the commonest name and place */
-	const char *name;
-	const char *place;
+	struct heat_name commonest;
+	struct heat_name of_program; /* the commonest of the program's own names */
 };
 
 /* Adds @map up by the first @key_words of its keys: 1 for rows, and 2 for cells. Release it. */

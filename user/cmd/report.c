@@ -122,9 +122,8 @@ static void report_check(const struct request *request, const struct report_opti
 		usage_error("--sharing and --sort exclude each other");
 	if (options->calls.question && options->sharing)
 		usage_error("a report on calls does not go with --sharing");
-	if (options->crash &&
-	    (options->sharing || options->keys.count || options->calls.question || options->html))
-		usage_error("--crash goes with no other report, and not with --html");
+	if (options->crash && (options->sharing || options->keys.count || options->calls.question))
+		usage_error("--crash goes with no other report");
 	if (options->axis && !options->html)
 		usage_error("--axis goes with --html");
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/annotate.h"
 
+#include <htmtap/branch.h>
+
 #include "base/message.h"
 #include "render/listed.h"
 #include "render/memory.h"
@@ -15,6 +17,7 @@
 struct listing_row {
 	const struct annotated *annotated;
 	char *caption;
+	uint64_t of_line; /* with the caption of a source line */
 };
 
 /* One function on its way into rows */
@@ -24,8 +27,26 @@ struct lister {
 	struct code_names last;
 	uint64_t next_offset;
 	uint64_t undecided;
+	const struct annotated *hottest; /* an instruction of the line that ran most */
 	struct source_doubts doubts;
 };
+
+/* A direct branch says where it leads: to a row, by its symoff, or else to a function. */
+static char *instruction_words(const struct listed *listed,
+			       const struct annotated_function *function)
+{
+	const char *spelling = listed->spelling ?: "-", *target = listed->names.target_sym;
+	uint64_t offset = htmtap_direct_target(listed->insn, listed->names.symoff);
+	bool is_direct = listed->is_branch && (listed->insn >> 26 | 2) == 18 && !(listed->insn & 2);
+	g_autofree char *name = NULL;
+
+	if (is_direct && g_tree_lookup(function->instructions, GSIZE_TO_POINTER(offset)))
+		return g_strdup_printf("    %s  => 0x%" PRIx64, spelling, offset);
+	if (!is_direct || !target || target == function->names.sym)
+		return g_strconcat("    ", spelling, NULL);
+	name = name_shorten(demangle(target), NAME_IN_TEXT);
+	return g_strdup_printf("    %s  => %s", spelling, name);
+}
 
 static void describe_row(struct cells *row, const void *item, const struct grid *grid)
 {
@@ -38,6 +59,8 @@ static void describe_row(struct cells *row, const void *item, const struct grid 
 	for (enum cache_level level = 0; misses && level < LEVELS; level++)
 		cell_count(row, misses->sums.table->layout->names[MISSES_LEVEL + level],
 			   annotated->misses[level], flags | CELL_QUIET_ZERO);
+	cell_count(row, "line", listing_row->of_line,
+		   CELL_NO_JSON | CELL_OPTIONAL | CELL_BLANK | CELL_QUIET_ZERO);
 	cell_count(row, "count", annotated->count, flags);
 	cell_count(row, "taken", annotated->taken, flags | known_if(listed->is_branch))->key =
 		"taken_count";
@@ -48,8 +71,7 @@ static void describe_row(struct cells *row, const void *item, const struct grid 
 	cell_text(row, "asm", listed->spelling, CELL_ONLY_JSON);
 	cell_text(row, "srcline", listed->names.srcline, CELL_ONLY_JSON);
 	cell_made(row, "code",
-		  g_strdup(listing_row->caption)
-			  ?: g_strconcat("    ", listed->spelling ?: "-", NULL),
+		  g_strdup(listing_row->caption) ?: instruction_words(listed, grid->listed),
 		  CELL_NO_JSON);
 }
 
@@ -63,8 +85,9 @@ static void lister_add_row(struct lister *lister, struct listing_row row)
 	g_array_append_val(lister->rows, row);
 }
 
-static void lister_add_captions(struct lister *lister, const struct code_names *names)
+static void lister_add_captions(struct lister *lister, const struct annotated *annotated)
 {
+	const struct code_names *names = &annotated->listed.names;
 	const char *source;
 	GString *text;
 
@@ -83,7 +106,10 @@ static void lister_add_captions(struct lister *lister, const struct code_names *
 	}
 	if (source)
 		g_string_append_printf(text, "  %s", source);
-	lister_add_row(lister, (struct listing_row){ .caption = g_string_free(text, false) });
+	lister_add_row(lister, (struct listing_row){ NULL, g_string_free(text, false),
+						     annotated->of_line });
+	if (annotated->of_line > (lister->hottest ? lister->hottest->of_line : 0))
+		lister->hottest = annotated;
 }
 
 static int lister_add(void *offset, void *value, void *data)
@@ -93,7 +119,7 @@ static int lister_add(void *offset, void *value, void *data)
 	struct lister *lister = data;
 
 	if (lister->listing)
-		lister_add_captions(lister, names);
+		lister_add_captions(lister, annotated);
 	lister_add_row(lister, (struct listing_row){ annotated });
 	lister->last = *names;
 	lister->next_offset = names->symoff + annotated->listed.size;
@@ -108,6 +134,12 @@ static char *function_footnote(const struct annotated_function *function, struct
 	g_autofree char *runs = count_noun(undecided, "run");
 	g_autofree char *rarer = count_noun(function->omitted, "rarer instruction");
 
+	if (lister->hottest) {
+		g_autofree char *line = printable(lister->hottest->listed.names.srcline);
+		g_autofree char *share = share_words(lister->hottest->of_line, function->count);
+
+		list_append(list, g_strdup_printf("the hottest line is %s (%s)", line, share));
+	}
 	if (!function->complete)
 		list_append(list, g_strdup("only instructions that ran are listed"));
 	if (function->omitted)

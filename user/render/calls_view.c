@@ -129,11 +129,6 @@ static void calls_free(struct view *view)
 	g_free(container_of(view, struct calls_view, view));
 }
 
-GArray *calls_view_nodes(struct view *view)
-{
-	return calls_of(view)->tree.nodes;
-}
-
 struct view *calls_view_new(struct calls_query query)
 {
 	struct calls_view *view = g_new(struct calls_view, 1);

@@ -8,8 +8,6 @@
 #include "stream/selection.h"
 
 struct view *calls_view_new(struct calls_query query);
-/* The struct call_node of all calls, unless the question is CALLS_ENTRIES */
-GArray *calls_view_nodes(struct view *view);
 
 struct view *each_view_new(const char *function);
 struct view *outlier_view_new(const char *function);

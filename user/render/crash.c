@@ -360,6 +360,8 @@ static void crash_show(struct view *base, struct document *document, struct exte
 				faults,
 				" went to a signal handler that was not seen to end the program",
 				NULL));
+	if (extent.is_page)
+		listing_restrict(view->listing);
 	view->history.form = extent.form;
 	history_open(&view->history, view->consumer.catalog);
 	crash_find_ways(view, document);

@@ -3,8 +3,10 @@
 
 #include "analysis/annotation.h"
 #include "base/printable.h"
+#include "symbols/demangle.h"
 
 #define MAX_CELL_CHARACTERS 300
+#define MAX_CXX_CHARACTERS 100
 #define MAX_FACT_CHARACTERS 2000
 
 /* A name may be a megabyte long, so it is cut. */
@@ -22,6 +24,24 @@ static void json_cut(struct json *json, const char *key, const char *text, long 
 static void json_text(struct json *json, const char *key, const char *text)
 {
 	json_cut(json, key, text, MAX_CELL_CHARACTERS);
+}
+
+/* Only a C++ name has parts that can be left out. A tree's indentation stays. */
+static void json_short(struct json *json, const char *key, const char *text)
+{
+	int indent = text ? (int)strspn(text, " ") : 0;
+	g_autofree char *name =
+		text && strchr(text, '(') ? name_shorten(text + indent, MAX_CXX_CHARACTERS) : NULL;
+	g_autofree char *indented = name ? g_strdup_printf("%*s%s", indent, "", name) : NULL;
+
+	json_text(json, key, indented ?: text);
+}
+
+void json_function(struct json *json, const char *key, const char *name)
+{
+	g_autofree char *safe = name ? printable(name) : NULL;
+
+	json_short(json, key, safe);
 }
 
 void json_name(struct json *json, const char *key, const char *name)
@@ -53,7 +73,8 @@ static void json_column(struct json *json, const struct grid *grid, const struct
 	json_open(json, "cells", '[');
 	for (size_t i = 0; i < grid->rows; i++) {
 		grid_row(grid, i, &row);
-		json_text(json, NULL, cell_to_string(&row.at[heading->cell], buffer));
+		(heading->flags & CELL_FUNCTION ? json_short : json_text)(
+			json, NULL, cell_to_string(&row.at[heading->cell], buffer));
 		cells_release(&row);
 	}
 	json_close(json, ']');
@@ -62,7 +83,7 @@ static void json_column(struct json *json, const struct grid *grid, const struct
 
 static void json_listed_function(struct json *json, const struct annotated_function *function)
 {
-	json_name(json, "name", function->names.name);
+	json_function(json, "name", function->names.name);
 	json_name(json, "dso", function->names.dso);
 	json_number(json, "total", function->count);
 	json_bool(json, "lines", function->has_lines);
@@ -76,7 +97,7 @@ static void json_grid(const struct grid *grid, size_t details_of, void *data)
 
 	json_open(json, NULL, '{');
 	json_text(json, "title", grid->title);
-	json_text(json, "footnote", grid->footnote);
+	json_sentence(json, "footnote", grid->footnote);
 	json_nonzero(json, "detailsOf", details_of);
 	if (grid->listed)
 		json_listed_function(json, grid->listed);

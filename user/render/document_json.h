@@ -8,6 +8,8 @@
 
 /* @name is the traced system's, and need not be printable. It may be NULL. */
 void json_name(struct json *json, const char *key, const char *name);
+/* The same, with a long C++ name shortened */
+void json_function(struct json *json, const char *key, const char *name);
 void json_sentence(struct json *json, const char *key, const char *text);
 
 void json_grids(struct json *json, const char *key, const struct document *document);

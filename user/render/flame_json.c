@@ -47,7 +47,7 @@ static void json_functions(struct json *json, const struct counts *functions)
 		g_autofree char *name = function_words(function, true);
 
 		json_open(json, NULL, '{');
-		json_name(json, "name", name);
+		json_function(json, "name", name);
 		json_name(json, "dso", function->dso);
 		json_close(json, '}');
 	}

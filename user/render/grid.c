@@ -207,8 +207,8 @@ const char *cell_to_string(const struct cell *cell, struct out *buffer)
 	return out_text(buffer);
 }
 
-static void grid_visit_as(const struct grid *grid, size_t details_of, grid_visit_fn *visit,
-			  void *data)
+static void grid_visit_as(const struct grid *grid, bool is_outermost, size_t details_of,
+			  grid_visit_fn *visit, void *data)
 {
 	bool has_details = true;
 	struct cells row;
@@ -216,13 +216,16 @@ static void grid_visit_as(const struct grid *grid, size_t details_of, grid_visit
 	if (grid->title)
 		visit(grid, details_of, data);
 	for (size_t index = 0; index < grid->rows && has_details; index++) {
+		size_t explained = grid->title && is_outermost ? index + 1 : 0;
+
 		grid_row(grid, index, &row);
 		has_details = false;
 		for (const struct cell *cell = row.at; cell < row.at + row.count; cell++) {
 			has_details |= cell->kind >= CELL_OBJECT;
 			if (cell_has_details(cell) && !(cell->flags & CELL_ONLY_JSON) &&
 			    (cell->grid->rows || !(cell->flags & CELL_OPTIONAL)))
-				grid_visit_as(cell->grid, index + 1, visit, data);
+				grid_visit_as(cell->grid, false, details_of ?: explained, visit,
+					      data);
 		}
 		cells_release(&row);
 	}
@@ -230,5 +233,5 @@ static void grid_visit_as(const struct grid *grid, size_t details_of, grid_visit
 
 void grid_visit(const struct grid *grid, grid_visit_fn *visit, void *data)
 {
-	grid_visit_as(grid, 0, visit, data);
+	grid_visit_as(grid, true, 0, visit, data);
 }

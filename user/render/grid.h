@@ -136,7 +136,7 @@ unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_
 /* For people: printable, and in @buffer; or NULL if it is unknown. */
 const char *cell_to_string(const struct cell *cell, struct out *buffer);
 
-/* @details_of counts from 1 the row that @grid explains, or is 0. */
+/* @details_of counts from 1 the row of the outermost table that @grid explains, or is 0. */
 typedef void grid_visit_fn(const struct grid *grid, size_t details_of, void *data);
 /* Visits @grid and then its rows' details, as far as people get them. */
 void grid_visit(const struct grid *grid, grid_visit_fn *visit, void *data);

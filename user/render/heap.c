@@ -153,6 +153,8 @@ static void heap_show_errors(struct view *view, struct document *document, struc
 		grid->rest_count += g_array_index(use->errors, struct heap_error, i).count;
 	grid->rest_rows = use->errors->len - grid->rows;
 	grid->footnote = rest_to_string(grid, "more error", "; see --rows");
+	if (extent.is_page)
+		listing_restrict(heap_view_of(view)->listing);
 	heap_view_of(view)->form = extent.form;
 	document_add(document, grid)->context = heap_view_of(view);
 }

@@ -11,17 +11,25 @@ struct heat_writer {
 	struct counts names; /* by name and place */
 };
 
-/* Writes three elements: the count, how many of them have the name, and its number. */
-static void json_sum(struct heat_writer *writer, const struct heat_sum *sum)
+/* Writes two elements: its count, and its number. */
+static void json_heat_name(struct heat_writer *writer, const struct heat_name *name)
 {
-	uint64_t key[] = { (uintptr_t)sum->name, (uintptr_t)sum->place };
+	uint64_t key[] = { (uintptr_t)name->name, (uintptr_t)name->place };
 
-	json_number(writer->json, NULL, sum->count);
-	json_number(writer->json, NULL, sum->named);
-	json_number(writer->json, NULL, sum->named ? counts_find(&writer->names, key, 2) : 0);
+	json_number(writer->json, NULL, name->count);
+	json_number(writer->json, NULL, name->count ? counts_find(&writer->names, key, 2) : 0);
 }
 
-/* Each of "rows" is its address and its sum. "cells" is flat: a row's index, a column, a sum. */
+static void json_sum(struct heat_writer *writer, const struct heat_sum *sum)
+{
+	json_number(writer->json, NULL, sum->count);
+	json_heat_name(writer, &sum->commonest);
+}
+
+/*
+ * Each of "rows" is its address, its sum and the program's own name. "cells" is flat: a row's
+ * index, a column, a sum.
+ */
 static void json_heat_map(struct heat_writer *writer, const struct heat_map *map)
 {
 	struct counts rows = heat_sum(map, 1), cells = heat_sum(map, 2);
@@ -38,6 +46,7 @@ static void json_heat_map(struct heat_writer *writer, const struct heat_map *map
 		json_open(json, NULL, '[');
 		json_hex(json, NULL, *counts_key(&rows, i) << map->shift);
 		json_sum(writer, heat_sum_at(&rows, i));
+		json_heat_name(writer, &heat_sum_at(&rows, i)->of_program);
 		json_close(json, ']');
 	}
 	json_close(json, ']');
@@ -61,7 +70,7 @@ static void json_names(struct json *json, const struct counts *names)
 	json_open(json, "names", '[');
 	for (size_t i = 0; i < MIN(names->count, MAX_NAMES); i++) {
 		json_open(json, NULL, '[');
-		json_name(json, NULL, field_string(counts_key(names, i)[0]));
+		json_function(json, NULL, field_string(counts_key(names, i)[0]));
 		json_name(json, NULL, field_string(counts_key(names, i)[1]));
 		json_close(json, ']');
 	}

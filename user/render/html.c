@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/html.h"
 
+#include <sys/wait.h>
+
 #include "base/embed.h"
 #include "base/message.h"
 #include "render/calls_view.h"
@@ -52,14 +54,24 @@ static void html_origin(struct html *html, const struct origin *origin)
 	html->filters = g_intern_string(origin->filters);
 }
 
+/* The pipeline's goes when an answer reads the stream again. */
+static void html_keep_map(struct html *html, const struct htmtap_map *map)
+{
+	g_free((void *)html->map.ranges);
+	html->map.ranges = g_memdup2(map->ranges, map->count * sizeof(*map->ranges));
+	html->map.count = map->count;
+}
+
 static int html_event(struct sink *sink, const struct event *event)
 {
 	struct html *html = html_of(sink);
 
 	if (event->kind == EVENT_MAP)
-		html->map = event->map;
+		html_keep_map(html, &event->map);
 	else if (event->kind == EVENT_ORIGIN)
 		html_origin(html, &event->origin);
+	if (html->extra && html->extra->event)
+		html->extra->event(html->extra, event);
 	heat_event(&html->heat, event);
 	listing_event(html->annotate.listing, event);
 	return 0;
@@ -84,7 +96,7 @@ static void html_data(struct html *html, const struct summary *summary, const ch
 	json_number(&json, "filtered", summary->filtered);
 	for (enum html_part part = 0; part < PARTS; part++)
 		json_grids(&json, part_names[part], html->parts[part]);
-	json_flame(&json, "flame", calls_view_nodes(html->calls));
+	json_flame(&json, "flame", html->tree.nodes);
 	json_heat(&json, "heat", &html->heat);
 	json_layout(&json, "layout", &html->map);
 	json_close(&json, '}');
@@ -102,13 +114,18 @@ static const char *html_copy_to(struct out *out, const char *at, const char *mar
 static int html_finish(struct sink *sink, const struct summary *summary)
 {
 	struct html *html = html_of(sink);
-	struct extent extent = { .rows = html->report.rows ?: DEFAULT_ROWS };
+	struct extent extent = { .rows = html->report.rows ?: DEFAULT_ROWS,
+				 .form = summary->form,
+				 .is_page = true };
 	struct document **parts = html->parts;
 
 	for (enum html_part part = 0; part < PARTS; part++)
 		parts[part] = part == PART_ASKED ? coverage_document(summary) : document_new();
 	if (html->extra)
 		html->extra->show(html->extra, parts[PART_ASKED], extent);
+	else if (summary->has_command && WIFSIGNALED(summary->command.wait_status))
+		document_add_fact(parts[PART_ASKED], "Crash",
+				  g_strdup("with --crash, this page says what faulted, and why"));
 	overview_show_threads(html->report.view, parts[PART_THREADS], extent.rows);
 	html->calls->show(html->calls, parts[PART_CALLS], extent);
 	annotate_show_hottest(&html->annotate, parts[PART_LISTINGS]);
@@ -145,6 +162,8 @@ void html_init(struct html *html, struct view *extra, struct out *out, size_t ro
 	heat_init(&html->heat, axis);
 	html->calls = calls_view_new((struct calls_query){ CALLS_FUNCTIONS });
 	annotate_init(&html->annotate, NULL, symfs, NULL, false);
+	call_tree_init(&html->tree);
+	sink_add(sink, &html->tree.consumer);
 	sink_add(sink, &html->heat.consumer);
 	sink_add(sink, html->calls->consumer);
 	sink_add(sink, html->annotate.view.consumer);
@@ -164,4 +183,6 @@ void html_release(struct html *html)
 	annotate_release(&html->annotate);
 	html->report.view->free(html->report.view);
 	heat_release(&html->heat);
+	call_tree_release(&html->tree);
+	g_free((void *)html->map.ranges);
 }

@@ -3,6 +3,7 @@
 #ifndef RENDER_HTML_H
 #define RENDER_HTML_H
 
+#include "analysis/call_tree.h"
 #include "analysis/heat.h"
 #include "render/annotate.h"
 
@@ -20,10 +21,11 @@ struct html {
 	struct report report; /* the overview */
 	struct view *extra;   /* shown before all else, or NULL */
 	struct view *calls;
+	struct call_tree tree;
 	struct annotate annotate;
 	const char *title;
 	struct heat heat;
-	struct htmtap_map map;	       /* the pipeline's */
+	struct htmtap_map map;	       /* the last one */
 	struct document *origin;       /* where and how the trace was captured */
 	const char *filters;	       /* those of the capture too; NULL if it is unknown */
 	struct document *parts[PARTS]; /* once the sink has finished */

@@ -13,6 +13,7 @@ struct extent {
 	bool fit;	    /* no view may overflow them */
 	bool whole;	    /* it is for a program, which gets the rows that people are spared */
 	struct position_form form;
+	bool is_page; /* it gets handed on, so it quotes only files that are named like code */
 };
 
 static inline size_t extent_rows(struct extent extent, size_t for_people)

@@ -106,14 +106,17 @@ void program_set_route(struct program *program, const char *route)
 	program->tried = program->object;
 }
 
-/* Keeps @file open if it is the program's. Otherwise it is another, and sets @other. */
+/* Keeps @file open if it is the program's. Sets @other if it may be another build of that. */
 static bool program_accept(const struct program *program, struct elf_file *file, bool *other)
 {
+	GElf_Ehdr header;
+
 	if (program->build_id ? file->build_id == program->build_id
 			      : program_unchanged(program, &file->stat))
 		return true;
+	*other |= gelf_getehdr(file->elf, &header) && header.e_machine == EM_PPC64;
 	elf_file_close(file);
-	*other = true;
+	errno = ENOENT;
 	return false;
 }
 

@@ -70,7 +70,8 @@ static void replay_tell_origin(struct replay *replay, const struct origin *origi
 	words_add(words, ", build id ", origin->kernel_build_id);
 	words_add(words, "; command line: ", origin->command_line);
 	detail("%s: %s", replay->name, words->str);
-	if (origin->filters && *origin->filters)
+	if (origin->filters && *origin->filters &&
+	    !g_str_equal(origin->filters, "--all-partitions"))
 		inform("%s: recorded with the filters: %s", replay->name, origin->filters);
 }
 

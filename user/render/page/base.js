@@ -27,6 +27,9 @@ const hex = number => "0x" + number.toString(16);
 const compare = (a, b) => (a > b) - (a < b);
 const clamp = (value, count) => Math.max(0, Math.min(value, count - 1));
 const fileWords = dso => dso === "[kernel.kallsyms]" ? "kernel" : dso.slice(dso.lastIndexOf("/") + 1);
+// A stand-in, such as libc.so.6+0x2a4c0, names its file itself.
+const functionWords = (name, dso) =>
+  dso && !name.startsWith(`${fileWords(dso)}+`) ? `${name} (${fileWords(dso)})` : name;
 
 // Rounding never turns some into none, nor most into all.
 function shareWords(part, whole) {
@@ -47,10 +50,19 @@ function showTip(text, x, y) {
   tip.hidden = !text;
   tip.style.left = "0";
   tip.style.left = `${Math.max(0, Math.min(x + 14, innerWidth - tip.offsetWidth - 20))}px`;
-  tip.style.top = `${y + 18 + tip.offsetHeight > innerHeight ? y - 8 - tip.offsetHeight : y + 14}px`;
+  const top = y + 18 + tip.offsetHeight > innerHeight ? y - 8 - tip.offsetHeight : y + 14;
+  tip.style.top = `${Math.max(0, Math.min(top, innerHeight - tip.offsetHeight))}px`;
 }
 
 const hideTip = () => showTip(null, 0, 0);
+
+// The address may name a part of the page that is folded.
+function openTarget() {
+  const target = byId(location.hash.slice(1));
+  if (!target) return;
+  target.open = true;
+  target.scrollIntoView();
+}
 
 // A link to a part of the page that may be folded
 function addLink(parent, text, target) {

@@ -4,6 +4,7 @@
 const FRAME_HEIGHT = 18;
 const LEVELS_ABOVE = 6; // of the frame that is zoomed to
 const LEVELS_BELOW = 64;
+const MOST_CALLERS = 100;
 const NARROWEST = 2; // pixels
 
 // The root, and then each frame before its callees. `start` is in instructions from the left.
@@ -31,10 +32,37 @@ function frameKind({ name, dso }) {
 function describeFrame(frame) {
   const { name, dso, total, self, calls, start, next } = frame, all = report.flame.total;
   const cut = total - self - (next - start);
-  return [name + (dso ? ` (${fileWords(dso)})` : ""),
+  return [functionWords(name, dso),
     `${counted(total, "instruction")}, ${shareWords(total, all)}`,
     frame.caller && `${grouped(self)} of its own, ${counted(calls, "call")}`,
     cut > 0 && `${grouped(cut)} in callees that the page leaves out`].filter(Boolean);
+}
+
+// Of "void geo::sort<int>(int*) const", "geo::sort"
+function bareName(name) {
+  let bare = name.replace(/\(anonymous namespace\)::/g, "").replace(/(?<!operator)\(.*/, "");
+  for (let before; before !== bare;) [before, bare] = [bare, bare.replace(/<[^<>]*>/g, "")];
+  return bare.includes("operator") ? bare : bare.slice(bare.lastIndexOf(" ") + 1);
+}
+
+function showCallers(matches, whole) {
+  const card = byId("flame-callers"), byName = new Map();
+
+  for (const { caller, calls, total } of matches) {
+    const key = `${caller.name} ${caller.dso}`;
+    const sum = byName.get(key) || { name: caller.caller ? caller.name : "(unknown)", dso: caller.dso, calls: 0, total: 0 };
+    byName.set(key, { ...sum, calls: sum.calls + calls, total: sum.total + total });
+  }
+  card.replaceChildren();
+  if (!matches.length) return;
+  const rows = [...byName.values()].sort((a, b) => b.total - a.total), shown = rows.slice(0, MOST_CALLERS);
+  const column = (name, kind, cell) => ({ name, kind, cells: shown.map(cell) });
+  add(card, "h3", "Callers of the matches, and what those calls cost");
+  addTable(card, { title: "Callers",
+    footnote: rows.length > shown.length && `and ${counted(rows.length - shown.length, "cheaper caller")}`,
+    columns: [column("share", "share", row => shareWords(row.total, whole)),
+      column("total", "number", row => grouped(row.total)), column("calls", "number", row => grouped(row.calls)),
+      column("name", "text", row => row.name), column("dso", "text", row => row.dso ? fileWords(row.dso) : null)] });
 }
 
 class Flame {
@@ -92,10 +120,13 @@ class Flame {
 
     for (const [other, element] of this.elements) element.tabIndex = other === frame ? 0 : -1;
     this.chosen = frame;
-    if (focus) this.elements.get(frame).focus();
     status.textContent = describeFrame(frame).join(" \u00b7 ") + " ";
     if (listing) addLink(status, "listing", listing);
     if (this.deeper) add(status, "span", " Frames with \u2026 go deeper: zoom to see.");
+    if (!focus) return;
+    this.elements.get(frame).focus({ preventScroll: true });
+    this.elements.get(frame).scrollIntoView({ block: "nearest" });
+    status.scrollIntoView({ block: "nearest" });
   }
 
   zoom(frame) {
@@ -113,26 +144,37 @@ class Flame {
       ArrowUp: this.elements.has(chosen.caller) ? chosen.caller : before,
       ArrowDown: after && after.depth > chosen.depth && after };
 
-    if (event.key === "Escape") this.zoom(this.frames[0]);
-    else if (event.key === "Enter") this.zoom(chosen);
+    if (event.key === "Enter") this.zoom(chosen);
     else if (event.key in moves) this.choose(moves[event.key] || chosen, true);
     else return;
     event.preventDefault();
   }
 
-  // `matches` has the outermost ones, so that recursion counts once.
-  search(text) {
+  // A function that has this very name hides those that only contain it, unless all are `wanted`.
+  // `matches` has the outermost frames, so that recursion counts once.
+  search(text, wanted) {
+    const sought = text.trim().toLowerCase(), found = byId("flame-found");
+    const names = [...new Set(report.flame.functions.map(({ name }) => name))]
+      .filter(name => sought && name.toLowerCase().includes(sought));
+    const exact = names.filter(name => [name, bareName(name)].some(form => form.toLowerCase() === sought));
+    const chosen = new Set(exact.length && !wanted ? exact : names);
+
     for (const frame of this.frames.slice(1)) {
-      frame.matches = text && frame.name.toLowerCase().includes(text.toLowerCase());
+      frame.matches = chosen.has(frame.name);
       frame.inMatch = frame.caller.matches || frame.caller.inMatch;
     }
     this.matches = this.frames.filter(frame => frame.matches && !frame.inMatch)
       .sort((a, b) => b.total - a.total);
     const total = this.matches.reduce((sum, frame) => sum + frame.total, 0);
-    byId("flame-found").textContent = !text ? "" : !total ? "no frame matches" :
+    found.textContent = !sought ? "" : !total ? "no frame matches" :
       `${report.flame.omitted ? "at least " : ""}${counted(total, "instruction")}, ` +
-      `${shareWords(total, report.flame.total)}, in ${counted(this.matches.length, "stack")}`;
-    this.graph.classList.toggle("searched", Boolean(text));
+      `${shareWords(total, report.flame.total)}, in ${counted(this.matches.length, "stack")}` +
+      (chosen.size > 1 ? ` of ${counted(chosen.size, "function")}` : "");
+    if (chosen.size < names.length)
+      add(found, "button", `Add ${counted(names.length - chosen.size, "longer name")}`).onclick =
+        () => this.search(text, true);
+    showCallers(this.matches, total);
+    this.graph.classList.toggle("searched", Boolean(sought));
     this.draw();
   }
 
@@ -148,6 +190,12 @@ function addFlame(data) {
   search.oninput = () => flame.search(search.value);
   search.onkeydown = event => {
     if (event.key === "Enter") flame.zoomToNextMatch();
+  };
+  // The browser's own Escape would clear the search at once.
+  byId("flame-card").onkeydown = event => {
+    if (event.key !== "Escape" || flame.zoomed === flame.frames[0]) return;
+    event.preventDefault();
+    flame.zoom(flame.frames[0]);
   };
   byId("flame-reset").onclick = () => {
     flame.search(search.value = "");

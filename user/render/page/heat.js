@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Heat maps: address against time.
 
-const NAME_WIDTH = 260;
+const NAME_WIDTH = 300;
+const LABEL_HEIGHT = 13;
 const MARKS = new Map(report.heat.marks.map(([column, ...mark]) => [column, mark]));
 const COLD_TO_HOT = [[253, 231, 160], [252, 166, 70], [226, 82, 68], [150, 36, 110], [56, 15, 100]];
 
@@ -57,21 +58,38 @@ function heatName(map, { number }) {
   if (number >= report.heat.names.length) return "a name that the page has no room for";
   const [name, place] = report.heat.names[number];
   if (!place) return name;
-  if (map.code) return name ? `${name} (${fileWords(place)})` : fileWords(place);
+  if (map.code) return name ? functionWords(name, place) : fileWords(place);
   return `${name ? name + " " : ""}[${place.replace(/^file:.*\//, "file:")}]`;
 }
 
-// The busiest rows get their commonest names, as far as those have room.
+// The program's own names come first, however rare, and then those of the busiest rows.
+function chooseLabels(rows, room) {
+  const labels = pick => rows.map((row, index) => ({ ...pick(row), row: index }))
+    .filter(label => label.named).sort((a, b) => b.count - a.count);
+  const own = labels(row => row.own).slice(0, Math.ceil(room / 3));
+  const others = labels(row => row)
+    .filter(label => !own.some(({ row, number }) => row === label.row && number === label.number));
+
+  for (const label of own) label.ink = "--accent";
+  for (const label of others.slice(0, 5)) label.ink = "--text";
+  return [...own, ...others].slice(0, room).sort((a, b) => a.row - b.row);
+}
+
+// Rows are thinner than text, so labels move apart, and a line leads from each to its row.
 function drawRowNames(plot, map, rows) {
-  const taken = [], length = Math.floor((NAME_WIDTH - 10) / plot.pen.measureText("0").width);
-  for (const row of [...rows.keys()].sort((a, b) => rows[b].named - rows[a].named)) {
-    const y = (plot.y(row) + plot.y(row + 1)) / 2;
-    if (!rows[row].named || taken.some(other => Math.abs(other - y) < 13)) continue;
-    const text = `${shareWords(rows[row].named, map.total).padStart(6)} ${heatName(map, rows[row])}`;
-    write(plot.pen, text.length > length ? text.slice(0, length - 1) + "\u2026" : text,
-      plot.right + 8, y, "left", taken.length < 5 ? "--text" : "--faint");
-    plot.pen.fillRect(plot.right + 1, Math.floor(y), 5, 1);
-    taken.push(y);
+  const { pen, right, top, bottom } = plot, length = Math.floor((NAME_WIDTH - 30) / pen.measureText("0").width);
+  const labels = chooseLabels(rows, Math.max(2, Math.floor((bottom - top) / LABEL_HEIGHT / 1.5)));
+  const middle = row => (plot.y(row) + plot.y(row + 1)) / 2;
+
+  labels.reduce((free, label) => (label.y = Math.max(free, middle(label.row))) + LABEL_HEIGHT, top);
+  labels.reduceRight((free, label) => (label.y = Math.min(free, label.y)) - LABEL_HEIGHT, bottom + 2);
+  for (const label of labels) {
+    const text = `${shareWords(label.named, map.total).padStart(6)} ${heatName(map, label)}`;
+    write(pen, text.length > length ? text.slice(0, length - 1) + "\u2026" : text,
+      right + 28, label.y, "left", label.ink);
+    pen.strokeStyle = pen.fillStyle;
+    pen.lineWidth = 1;
+    pen.stroke(new Path2D(`M ${right + 1} ${middle(label.row)} h 4 L ${right + 22} ${label.y} h 3`));
   }
 }
 
@@ -92,8 +110,9 @@ function describeSum(map, sum) {
 
 // From the highest address down, each with its cells by column
 function heatRows({ rows, cells }) {
-  const all = rows.map(([start, count, named, number]) =>
-    ({ start: BigInt(start), count, named, number, cells: [] }));
+  const all = rows.map(([start, count, named, number, own, ownNumber]) =>
+    ({ start: BigInt(start), count, named, number, cells: [],
+      own: { count: own, named: own, number: ownNumber } }));
   for (let i = 0; i < cells.length; i += 5)
     all[cells[i]].cells[cells[i + 1]] = { count: cells[i + 2], named: cells[i + 3], number: cells[i + 4] };
   return all.sort((a, b) => compare(b.start, a.start));

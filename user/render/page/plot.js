@@ -34,14 +34,23 @@ function addCanvas(parent, label, height, draw, describe) {
   };
   canvas.onmouseleave = hideTip;
   canvas.onkeydown = event => {
-    const move = ARROWS[event.key], box = canvas.getBoundingClientRect();
+    const move = ARROWS[event.key];
     if (!move) return;
     event.preventDefault();
     cursor = cursor ? [clamp(cursor[0] + move[0], plot.columns), clamp(cursor[1] + move[1], plot.rows)] :
       [0, 0];
     paint();
-    showTip(describe(...cursor), box.left + plot.x(cursor[0]), box.top + plot.y(cursor[1] + 1));
+    const y = canvas.getBoundingClientRect().top + plot.y(cursor[1]);
+    scrollBy(0, y - Math.max(Math.min(y, innerHeight - 40), byId("nav").offsetHeight + 10));
+    showCursor();
   };
+  const showCursor = () => {
+    const box = canvas.getBoundingClientRect();
+    const y = cursor && box.top + plot.y(cursor[1] + 1);
+    if (cursor && y > 0 && y < innerHeight) showTip(describe(...cursor), box.left + plot.x(cursor[0]), y);
+  };
+  // Scrolling hides the tip. That of the keyboard's cursor moves along instead.
+  document.addEventListener("scroll", showCursor);
   canvas.onblur = () => {
     cursor = null;
     hideTip();

@@ -21,6 +21,12 @@ for (const [name, text] of report.facts) {
   add(fact, "dt", name);
   add(fact, "dd", text);
 }
+report.listings.slice(0, 3).forEach(({ name, dso, total }, index) => {
+  const lead = byId("hottest");
+  lead.append(index ? ", " : "Hottest: ");
+  addLink(lead, functionWords(name.length > 60 ? bareName(name).slice(0, 60) : name, dso), `listing-${index}`);
+  lead.append(` ${shareWords(total, report.flame.total)}`);
+});
 for (const text of report.warnings) add(byId("warnings"), "li", text);
 addEventListener("scroll", hideTip, true);
 fillSection("asked", report.asked.length, parent => addTables(parent, report.asked));
@@ -30,3 +36,10 @@ fillSection("listings", report.listings.length, () => addListings(report.listing
 fillSection("overview", report.overview.length, parent => addTables(parent, report.overview));
 fillSection("heat", true, () => addHeatMaps(report.heat));
 fillSection("layout", true, () => addLayout(report.layout));
+
+// What gets the focus must not lie under the links, which take several lines in a narrow window.
+new ResizeObserver(() => {
+  document.documentElement.style.scrollPaddingTop = `${byId("nav").offsetHeight + 8}px`;
+}).observe(byId("nav"));
+addEventListener("hashchange", openTarget);
+addEventListener("load", openTarget);
