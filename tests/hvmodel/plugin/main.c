@@ -123,6 +123,25 @@ static struct site *sites_alloc(size_t count)
 	return sites->site;
 }
 
+/*
+ * A plugin cannot see the byte order. The only big-endian code is QEMU's RTAS, and the kernel's
+ * FIXUP_ENDIAN that it returns to. Both run in real mode, and no compiler makes these words
+ * swapped.
+ */
+static uint32_t word_in_order(const struct site *site, uint32_t word)
+{
+	static const uint32_t big_endian[] = {
+		0x7c641b78, 0x3c600000, 0x6063f000, 0x44000022, 0x4e800020, 0x48000008,
+		0x7d6000a6, 0x696b0001, 0x39400000, 0x7d410164, 0x429f0005, 0x7d4802a6,
+		0x394a0014, 0x7d5a03a6, 0x7d7b03a6, 0x4c000024,
+	};
+
+	for (size_t i = 0; site->ip == site->logical && i < sizeof(big_endian) / sizeof(word); i++)
+		if (big_endian[i] == __builtin_bswap32(word))
+			return big_endian[i];
+	return word;
+}
+
 /* lbz r12,-24576(r11) and lbz r0,-24576(r11), which spell the module's context marks */
 static bool site_spells_context(const struct site *site)
 {
@@ -142,6 +161,7 @@ static bool insn_instrument(struct qemu_insn *insn, struct site *site, bool behi
 			       .logical = memory_logical(qemu_plugin_insn_haddr(insn)),
 			       .word = words[prefixed],
 			       .prefix = prefixed ? words[0] : 0 };
+	site->word = word_in_order(site, site->word);
 	if (user_only && site_state(site) != ENCODE_USER && !site_spells_context(site) &&
 	    !behind_mark_load)
 		return false;
