@@ -6,17 +6,17 @@
 #include <htmtap/abi.h>
 #include <htmtap/filter.h>
 
-#define HTMTAP_RING_SIZE (2 << 20)
-
 /* Fixed before loading, so that the verifier removes the tests that are not asked for. */
 struct htmtap_settings {
 	struct htmtap_filter filter;
 	__u32 capture;
+	__u32 workers;	/* as claimed, and at least 1 */
 	__u32 watching; /* whether there is a struct htmtap_watch to keep */
 	__u32 by_pid;	/* whether only the records of `pid` are kept */
 	__u32 by_tid;
 	__u32 pid;
 	__u32 tid;
+	__u32 ring_size; /* ring_open() sets it */
 };
 
 /* Whether any user instruction in `span` was traced, whatever the filter. */
@@ -25,37 +25,36 @@ struct htmtap_watch {
 	__u64 seen;
 };
 
-/*
- * BPF turns a BATCH event into entries of this kind, if it has new sites, and then one of its own.
- * event.total is the number of the first site. The sites are translated, and have their facts.
- */
-#define HTMTAP_ENTRY_SITES 0x10000
-#define HTMTAP_ENTRY_MAX_SITES 256
-
 /* A power of two that holds all columns of a batch */
 #define HTMTAP_COLUMN_WORDS (1U << 14)
 
-/* A batch that is translated and filtered */
+/*
+ * A batch that is translated, without the visits of which the filter keeps nothing. The reader
+ * applies the filter to each record of the rest. Members are as in struct htmtap_visits.
+ */
 struct htmtap_packed {
 	__u64 first_seq;
 	__u64 first_cycle;
 	__u32 offered; /* records before the filter */
-	__u32 count;   /* and after it. If that is 0, there are no columns. */
+	__u32 records;
+	__u32 count; /* if that is 0, there are no columns */
 	__u16 first_address;
 	__u16 end_address;
-	__u16 cycles_at; /* in words[]; the same as steps_at if they are unknown */
-	__u16 steps_at;
-	/* The addresses from first_address on, then cycles, then steps */
-	__u64 words[2 * HTMTAP_COLUMN_WORDS]; /* the slack lets a column land at any index */
+	__u32 cycles_at;    /* in words[]; 0 if they are unknown */
+	__u32 addresses_at; /* of the one at first_address */
+	/* The visits come first. The slack lets a column land at any index. */
+	__u64 words[2 * HTMTAP_COLUMN_WORDS];
 };
 
-/* An entry of the ring; it ends after event.size bytes of payload. */
+/* An entry of the ring, for each event. It ends after event.size bytes of payload. */
 struct htmtap_entry {
 	struct htmtap_event event;
 	union {
 		__u8 payload[HTMTAP_MAX_PAYLOAD];
-		struct htmtap_site sites[HTMTAP_ENTRY_MAX_SITES];
+		struct htmtap_site sites[HTMTAP_MAX_PAYLOAD / sizeof(struct htmtap_site)];
+		__u32 members[HTMTAP_MAX_PAYLOAD / sizeof(__u32)];
 		struct htmtap_packed packed;
+		struct htmtap_piece piece;
 	};
 };
 

@@ -9,7 +9,6 @@
 #include "freezer.h"
 #include "owner.h"
 #include "probes.h"
-#include "records.h"
 
 #include <htmtap/hcall.h>
 
@@ -17,8 +16,8 @@ static atomic_t last_capture_id;
 
 int htmtap_capture_init(struct htmtap_capture *capture)
 {
-	htmtap_emitter_init(&capture->emitter, &capture->hv);
-	return htmtap_hcall_init(&capture->hv, htmtap_chunk_size());
+	htmtap_outlet_init(&capture->outlet);
+	return htmtap_hcall_init(&capture->hv, HTMTAP_REPLY_SIZE);
 }
 
 /* After a failure BPF may hold only part of the map, so the next window emits it again. */
@@ -31,12 +30,11 @@ static void capture_forget_map(struct htmtap_capture *capture)
 
 static void capture_end_dump(struct htmtap_capture *capture, int err)
 {
-	if (!capture->dump)
+	if (!capture->window_dumped)
 		return;
-	htmtap_emitter_discard(&capture->emitter, 0);
-	htmtap_dump_free(capture->dump);
-	capture->dump = NULL;
-	capture->emitter.event.window++;
+	htmtap_dump_end_window(capture->dump);
+	capture->window_dumped = capture->dumping = false;
+	capture->dumped_windows++;
 	if (err)
 		capture_forget_map(capture);
 }
@@ -101,6 +99,7 @@ void htmtap_capture_prepare(struct htmtap_capture *capture, unsigned int request
 
 void htmtap_capture_destroy(struct htmtap_capture *capture)
 {
+	htmtap_dump_free(capture->dump);
 	htmtap_reservation_drop(&capture->reservation);
 	htmtap_probes_free(capture->probes);
 	htmtap_marker_destroy(&capture->marker);
@@ -109,7 +108,6 @@ void htmtap_capture_destroy(struct htmtap_capture *capture)
 	for (unsigned int i = 0; i < 2; i++)
 		htmtap_snapshot_free(&capture->snapshots[i]);
 	htmtap_memmap_free(&capture->map);
-	htmtap_records_free(capture->records);
 	htmtap_hcall_destroy(&capture->hv);
 }
 
@@ -142,7 +140,8 @@ static int claim_check(const struct htmtap_claim *claim)
 	if (claim->flags & ~(HTMTAP_CLAIM_RAW | HTMTAP_CLAIM_PAGES | HTMTAP_CLAIM_CONTEXT |
 			     HTMTAP_CLAIM_WRAP) ||
 	    memchr_inv(claim->reserved, 0, sizeof(claim->reserved)) || !claim->target_count ||
-	    claim->target_count > HTMTAP_MAX_TARGETS || claim->text_start > claim->text_end)
+	    claim->target_count > HTMTAP_MAX_TARGETS || claim->workers > HTMTAP_MAX_WORKERS ||
+	    claim->text_start > claim->text_end)
 		return -EINVAL;
 	for (unsigned int i = 0; i < claim->target_count; i++)
 		if (claim->targets[i].type != HTMTAP_CORE &&
@@ -196,7 +195,7 @@ int htmtap_capture_claim(struct htmtap_capture *capture, struct htmtap_claim *cl
 	do
 		claim->capture = atomic_inc_return(&last_capture_id);
 	while (!claim->capture);
-	capture->emitter.event.capture = claim->capture;
+	capture->claim.capture = claim->capture;
 	return 0;
 }
 
@@ -287,32 +286,13 @@ int htmtap_capture_stop(struct htmtap_capture *capture)
 	return 0;
 }
 
-static int capture_emit_map(struct htmtap_capture *capture, const struct htmtap_map *map)
-{
-	const struct htmtap_snapshot *snapshots = capture->snapshots;
-	struct htmtap_emitter *emitter = &capture->emitter;
-	int err = 0;
-
-	emitter->event.target = (struct htmtap_target){};
-	if (capture->claim.flags & HTMTAP_CLAIM_RAW)
-		for (unsigned int i = 0; i < 2 && !err; i++)
-			err = htmtap_emit(emitter, HTMTAP_EVENT_READING_BEFORE + i,
-					  snapshots[i].data, snapshots[i].size);
-	else if (capture->window.generation && htmtap_memmap_equal(map, &capture->map))
-		return 0;
-	capture->window.generation++;
-	if (err)
-		return err;
-	return htmtap_emit(emitter, HTMTAP_EVENT_MAP, map->ranges,
-			   map->count * sizeof(*map->ranges));
-}
-
 static int capture_update_map(struct htmtap_capture *capture)
 {
 	bool moved = htmtap_map_watch_saw_change(&capture->watch, &capture->snapshots[0]);
 	struct htmtap_map map = {};
 	int err;
 
+	capture->map_is_new = false;
 	if (!moved && capture->snapshots[0].known && capture->snapshots[1].known)
 		return 0;
 	err = htmtap_memmap_build(&map, capture->snapshots, capture->claim.lp, &capture->hv);
@@ -322,34 +302,31 @@ static int capture_update_map(struct htmtap_capture *capture)
 		htmtap_memmap_free(&map);
 		return err;
 	}
-	err = capture_emit_map(capture, &map);
+	/* A raw capture also gets the snapshots, which may differ where the map does not. */
+	capture->map_is_new = capture->claim.flags & HTMTAP_CLAIM_RAW ||
+			      !capture->window.generation ||
+			      !htmtap_memmap_equal(&map, &capture->map);
+	capture->window.generation += capture->map_is_new;
 	htmtap_memmap_free(&capture->map);
 	capture->map = map;
 	for (unsigned int i = 0; i < 2; i++)
 		capture->snapshots[i].known = !moved;
-	return err;
+	return 0;
 }
 
-/* Whoever decodes a raw window later needs its nonce. */
-static int capture_emit_nonce(struct htmtap_capture *capture)
+static int capture_begin_pass(struct htmtap_capture *capture, u64 last_bytes)
 {
-	const struct htmtap_nonce *nonce = &capture->marker.nonce;
+	int err;
 
-	if (!(capture->claim.flags & HTMTAP_CLAIM_RAW) || !nonce->module)
-		return 0;
-	capture->emitter.event.target = (struct htmtap_target){};
-	return htmtap_emit(&capture->emitter, HTMTAP_EVENT_NONCE, nonce, sizeof(*nonce));
-}
-
-static int capture_begin_dump(struct htmtap_capture *capture)
-{
-	if (!capture->records && !(capture->claim.flags & HTMTAP_CLAIM_RAW)) {
-		capture->records = htmtap_records_new(capture);
-		if (!capture->records)
-			return -ENOMEM;
-	}
-	capture->dump = htmtap_dump_new(capture);
-	return capture->dump ? capture_update_map(capture) ?: capture_emit_nonce(capture) : -ENOMEM;
+	capture->dump = capture->dump ?: htmtap_dump_new(capture);
+	if (!capture->dump)
+		return -ENOMEM;
+	err = capture->window_dumped ? 0 : capture_update_map(capture);
+	if (err)
+		return err;
+	capture->window_dumped = capture->dumping = true;
+	htmtap_dump_start(capture->dump, last_bytes);
+	return 0;
 }
 
 static int capture_dump(struct htmtap_capture *capture, unsigned int request,
@@ -359,11 +336,10 @@ static int capture_dump(struct htmtap_capture *capture, unsigned int request,
 
 	if (capture->phase != HTMTAP_STOPPED)
 		return -EBADFD;
-	err = capture->dump ? 0 : capture_begin_dump(capture);
-	if (!err && !capture->interrupted)
-		htmtap_dump_rewind(capture->dump, end->bytes);
-	err = err ?: htmtap_dump_run(capture->dump);
+	err = capture->dumping ? 0 : capture_begin_pass(capture, end->bytes);
+	err = err ?: htmtap_dump_wait(capture->dump);
 	if (!err && end->flags & HTMTAP_DUMP_KEEP) {
+		capture->dumping = false;
 		capture->interrupted = 0;
 		return 0;
 	}

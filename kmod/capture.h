@@ -17,7 +17,7 @@ enum htmtap_phase {
 
 struct htmtap_capture {
 	struct htmtap_hcall_context hv;
-	struct htmtap_emitter emitter;
+	struct htmtap_outlet outlet;
 	struct htmtap_claim claim;
 	struct htmtap_reservation reservation;
 
@@ -35,10 +35,13 @@ struct htmtap_capture {
 	struct htmtap_snapshot snapshots[2]; /* before and after; known if they made the map */
 	struct htmtap_map_watch watch;
 	struct htmtap_map map;
+	bool map_is_new; /* BPF does not have it yet */
 
-	unsigned int interrupted;	/* the STOP or DUMP request that a signal suspended, or 0 */
-	struct htmtap_dump *dump;	/* from the first DUMP request to the window's end */
-	struct htmtap_records *records; /* from the first DUMP request on; NULL if raw */
+	unsigned int interrupted; /* the STOP or DUMP request that a signal suspended, or 0 */
+	struct htmtap_dump *dump; /* from the first DUMP request on */
+	bool window_dumped;	  /* a pass over this window has begun */
+	bool dumping;		  /* the request that began the last pass is not done */
+	u32 dumped_windows;	  /* before this one */
 };
 
 /* @capture is all zeros. */

@@ -121,8 +121,8 @@ static void device_info(struct htmtap_info *info)
 /* It takes no lock, so during another thread's request the members may not belong together. */
 static void device_state(struct htmtap_capture *capture, struct htmtap_state *state)
 {
-	state->decoded = READ_ONCE(capture->emitter.decoded);
-	state->abandoned = READ_ONCE(capture->emitter.abandoned);
+	state->decoded = atomic64_read(&capture->outlet.decoded);
+	state->abandoned = atomic64_read(&capture->outlet.abandoned);
 	state->failure = data_race(capture->hv.failure);
 }
 
@@ -234,7 +234,7 @@ static int device_request(struct client *client, unsigned int request, union arg
 		htmtap_hcall_cancel(&client->capture.hv);
 		return 0;
 	case HTMTAP_IOC_ROOM:
-		htmtap_emitter_wake(&client->capture.emitter);
+		htmtap_outlet_wake(&client->capture.outlet);
 		return 0;
 	case HTMTAP_IOC_HOLD_EXIT:
 		return htmtap_exit_hold_open(arg->pid);

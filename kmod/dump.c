@@ -1,384 +1,417 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads trace buffers chunk by chunk, decodes them unless the capture is raw, and finds their end.
- * A buffer that can wrap is searched for its seam first, and then read from its oldest byte on.
- * The work is done in short steps, and struct htmtap_dump holds all that the next step needs.
+ * Runs the workers of a dump. Each takes piece after piece through these stages:
+ *
+ *	read	one at a time for each target	a hypervisor call
+ *	guess	at the same time		decodes from a guessed state
+ *	join	in order, for each target	checks the guess, or else decodes again
+ *	emit	at the same time		BPF translates, filters and fills the ring
+ *
+ * Workers are kernel threads, so no signal ever comes between two stages. A thread is made when
+ * there is first a piece for it, and stays until the capture ends.
  */
+#include <linux/cpumask.h>
+#include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "dump.h"
-#include "records.h"
-#include "seam.h"
+#include "piece.h"
+#include "schedule.h"
+#include "trace.h"
 
-#include <htmtap/hcall.h>
-
-/* A raw nest dump is cut to whole cache lines, as nothing is known of its records' size. */
-#define NEST_GRAIN 128
-
-/* One step takes this much of a chunk, which bounds the emitter's backlog. */
-#define STEP_SIZE HTMTAP_FEED_BYTES
-/* The hypervisor is only asked for offsets that are multiples of this. */
-#define OFFSET_GRAIN SZ_4K
+struct dump_worker {
+	struct htmtap_dump *dump;
+	unsigned int index;
+	struct task_struct *thread;
+	bool busy;  /* it has been called to work, and has not run out of that */
+	u32 passes; /* the dump's, when it last took a piece */
+	/* Its `hv` is cancelled when the piece is no longer wanted. The thread sleeps on hv.wait.
+	 */
+	struct htmtap_piece_context context;
+};
 
 struct htmtap_dump {
 	struct htmtap_capture *capture;
+	struct htmtap_target_dump targets[HTMTAP_MAX_TARGETS];
+	/* These are set while no worker is busy. */
+	u32 passes;
 	u64 last_bytes;
-	struct htmtap_seam *seams[HTMTAP_MAX_TARGETS]; /* a second pass does not search again */
-	unsigned int index; /* of the target; one more after its END event */
-	int error;	    /* of the hypervisor; returned once END is delivered */
+	int nice;
 
-	const struct htmtap_target *target; /* NULL between an END and the next BEGIN */
-	struct htmtap_window window;
-	struct htmtap_seam *seam; /* the target's, until its BEGIN */
-	bool skipping; /* up to its BEGIN, to the last mark before the capture's since_ns */
-	struct htmtap_plan plan;
-	u64 offset;	 /* of the next step, counted from where the plan begins */
-	u64 chunk_start; /* the part of the dump that the hcall buffer holds */
-	u64 chunk_end;
-	bool begun;			/* BPF has accepted the BEGIN event */
-	struct htmtap_raw_scan scan;	/* the decoder gives the findings of a decoded dump */
-	struct htmtap_records *records; /* NULL for a raw capture */
+	struct mutex lock; /* over the rest, and the workers' `busy` */
+	struct htmtap_schedule schedule;
+	struct dump_worker *workers[HTMTAP_MAX_WORKERS];
+	unsigned int most_workers; /* fewer than were claimed once memory has been short */
+	unsigned int busy_workers;
+	bool announced; /* the window's map has been emitted, so any target may begin */
+	int error;	/* which ends the whole pass */
+
+	struct cpumask callers_cpus;
+	unsigned int traced_cpus[HTMTAP_MAX_TARGETS]; /* nr_cpu_ids or more where unknown */
+	unsigned long located; /* the targets for which this pass has set that */
+	struct cpumask cpus;   /* the workers' */
 };
 
-static bool dump_is_raw(const struct htmtap_dump *dump)
+static int worker_thread(void *data);
+
+static struct dump_worker *worker_new(struct htmtap_dump *dump, unsigned int index)
 {
-	return dump->capture->claim.flags & HTMTAP_CLAIM_RAW;
+	struct dump_worker *worker = kzalloc(sizeof(*worker), GFP_KERNEL);
+	struct htmtap_capture *capture = dump->capture;
+	struct htmtap_piece_context *context;
+
+	if (!worker)
+		return NULL;
+	worker->dump = dump;
+	worker->index = index;
+	context = &worker->context;
+	context->capture = capture;
+	context->emitter =
+		(struct htmtap_emitter){ &capture->outlet,
+					 &context->hv,
+					 { .capture = capture->claim.capture, .worker = index } };
+	if (htmtap_hcall_init(&context->hv, htmtap_chunk_size()))
+		goto free_worker;
+	worker->thread = kthread_create(worker_thread, worker, "htmtap-dump%u", index);
+	if (IS_ERR(worker->thread))
+		goto free_buffer;
+	set_cpus_allowed_ptr(worker->thread, &dump->cpus);
+	wake_up_process(worker->thread);
+	return worker;
+
+free_buffer:
+	htmtap_hcall_destroy(&context->hv);
+free_worker:
+	kfree(worker);
+	return NULL;
 }
 
-/* The size of a chunk without the zeros at its end. */
-static size_t chunk_used(const u8 *chunk, size_t size)
+static void worker_free(struct dump_worker *worker)
 {
-	const u64 *words = (const u64 *)chunk;
-	size_t count = size / 8;
-
-	while (count && !words[count - 1])
-		count--;
-	return count * 8;
+	kthread_stop(worker->thread);
+	htmtap_records_free(worker->context.records);
+	htmtap_hcall_destroy(&worker->context.hv);
+	kfree(worker);
 }
 
-/* Drops within one step make one gap. The decoder will find the exact places in the bytes. */
-static void dump_tell_drops(struct htmtap_dump *dump)
+/* The workers use the caller's CPUs, but leave the traced ones to the workload if they can. */
+static void dump_place_workers(struct htmtap_dump *dump)
 {
-	struct htmtap_notice notice = { .kind = HTMTAP_GAP_DROPPED,
-					.offset = dump->offset,
-					.count = dump->scan.dropped };
-
-	if (dump->scan.has_drops)
-		htmtap_emit(&dump->capture->emitter, HTMTAP_EVENT_NOTICE, &notice, sizeof(notice));
-	dump->scan.has_drops = false;
-	dump->scan.dropped = 0;
+	lockdep_assert_held(&dump->lock);
+	cpumask_copy(&dump->cpus, &dump->callers_cpus);
+	for (unsigned int i = 0; i < dump->schedule.target_count; i++)
+		if (dump->traced_cpus[i] < nr_cpu_ids)
+			cpumask_clear_cpu(dump->traced_cpus[i], &dump->cpus);
+	if (!cpumask_intersects(&dump->cpus, cpu_active_mask))
+		cpumask_copy(&dump->cpus, &dump->callers_cpus);
+	for (unsigned int i = 0; i < HTMTAP_MAX_WORKERS && dump->workers[i]; i++)
+		if (!cpumask_equal(&dump->workers[i]->thread->cpus_mask, &dump->cpus))
+			set_cpus_allowed_ptr(dump->workers[i]->thread, &dump->cpus);
 }
 
-static void dump_raw(struct htmtap_dump *dump, const u8 *chunk, size_t size)
+static void dump_fail(struct htmtap_dump *dump, int err)
 {
-	size_t used = chunk_used(chunk, size);
-
-	if (!used)
-		return;
-	size = dump->target->type == HTMTAP_CORE ? htmtap_raw_scan(&dump->scan, chunk, used)
-						 : round_up(used, NEST_GRAIN);
-	dump->window.end = dump->scan.end;
-	dump->window.bytes = dump->offset + size;
-	htmtap_emit_at(&dump->capture->emitter, HTMTAP_EVENT_RAW, chunk, size, dump->offset);
-	dump_tell_drops(dump);
+	lockdep_assert_held(&dump->lock);
+	dump->error = dump->error ?: err;
+	for (unsigned int i = 0; i < HTMTAP_MAX_WORKERS && dump->workers[i]; i++)
+		htmtap_hcall_cancel(&dump->workers[i]->context.hv);
+	htmtap_outlet_wake(&dump->capture->outlet);
 }
 
-static void dump_decode(struct htmtap_dump *dump, const u8 *chunk, size_t size)
+/* Worker @index has no memory. A dump can do without all but the first. */
+static void dump_do_without(struct htmtap_dump *dump, unsigned int index)
 {
-	dump->window.end = htmtap_records_feed(dump->records, chunk, size);
-}
-
-static void dump_consume(struct htmtap_dump *dump)
-{
-	const u8 *at = dump->capture->hv.buffer + (dump->offset - dump->chunk_start);
-	size_t size = min_t(u64, dump->chunk_end - dump->offset, STEP_SIZE);
-
-	if (dump->seam)
-		htmtap_seam_feed(dump->seam, at, size);
-	else if (dump_is_raw(dump))
-		dump_raw(dump, at, size);
+	if (index)
+		dump->most_workers = min(dump->most_workers, index);
 	else
-		dump_decode(dump, at, size);
-	dump->offset += size;
+		dump_fail(dump, -ENOMEM);
 }
 
-/*
- * Reads the next chunk. The hypervisor does not say how long a trace is, so this looks for each
- * sign of its end. Nor does it say how long a reply is: zeros at the end of a chunk may stand for
- * bytes that it did not write, so the next call asks for them again.
- */
-static int dump_read(struct htmtap_dump *dump)
+/* Wakes one more worker if there is a piece for it. The lowest numbers know the most sites. */
+static void dump_call_worker(struct htmtap_dump *dump)
+{
+	unsigned int limit = min(dump->most_workers, dump->schedule.workers), index = 0;
+	struct dump_worker *worker;
+
+	lockdep_assert_held(&dump->lock);
+	while (index < limit && dump->workers[index] && dump->workers[index]->busy)
+		index++;
+	if (index == limit || dump->error || htmtap_schedule_next(&dump->schedule) < 0)
+		return;
+	worker = dump->workers[index] ?: worker_new(dump, index);
+	if (!worker) {
+		dump_do_without(dump, index);
+		return;
+	}
+	dump->workers[index] = worker;
+	WRITE_ONCE(dump->busy_workers, dump->busy_workers + 1);
+	/* Pairs with the acquire in worker_thread(), which then sees this pass's settings. */
+	smp_store_release(&worker->busy, true);
+	wake_up(&worker->context.hv.wait);
+}
+
+static void worker_rest(struct dump_worker *worker)
+{
+	struct htmtap_dump *dump = worker->dump;
+
+	lockdep_assert_held(&dump->lock);
+	WRITE_ONCE(worker->busy, false);
+	WRITE_ONCE(dump->busy_workers, dump->busy_workers - 1);
+	if (!dump->busy_workers)
+		wake_up(&dump->capture->hv.wait);
+}
+
+/* Returns false if there is no piece now. Whoever changes that looks for the next one itself. */
+static bool worker_take(struct dump_worker *worker)
+{
+	struct htmtap_piece_context *context = &worker->context;
+	struct htmtap_dump *dump = worker->dump;
+	int target;
+
+	mutex_lock(&dump->lock);
+	htmtap_schedule_release(&dump->schedule, worker->index);
+	if (context->emitter.error)
+		dump_fail(dump, context->emitter.error);
+	target = dump->error ? -1 : htmtap_schedule_next(&dump->schedule);
+	if (target < 0) {
+		worker_rest(worker);
+	} else {
+		context->target = &dump->targets[target];
+		context->piece = (struct htmtap_piece){
+			.number = htmtap_schedule_take(&dump->schedule, worker->index, target),
+			.dump = dump->passes - 1,
+			.target = target,
+		};
+		WRITE_ONCE(context->hv.cancelled, false);
+		if (dump->announced)
+			dump_call_worker(dump);
+	}
+	mutex_unlock(&dump->lock);
+	return target >= 0;
+}
+
+static struct htmtap_queue *worker_queue(const struct dump_worker *worker)
+{
+	return &worker->dump->schedule.queues[worker->context.piece.target];
+}
+
+static void worker_trace(const struct dump_worker *worker, enum htmtap_stage stage)
+{
+	trace_htmtap_stage(&worker->context.emitter.event, &worker->context.piece, stage);
+}
+
+/* No other worker is busy before this is done, so `announced` can be tested without the lock. */
+static void worker_announce(struct dump_worker *worker)
+{
+	struct htmtap_dump *dump = worker->dump;
+
+	if (dump->announced)
+		return;
+	htmtap_piece_announce(&worker->context);
+	mutex_lock(&dump->lock);
+	dump->announced = true;
+	dump_call_worker(dump);
+	mutex_unlock(&dump->lock);
+}
+
+static void worker_read(struct dump_worker *worker)
+{
+	struct htmtap_queue *queue = worker_queue(worker);
+	struct htmtap_dump *dump = worker->dump;
+
+	worker_trace(worker, HTMTAP_STAGE_READ);
+	htmtap_piece_read(&worker->context, dump->last_bytes);
+	mutex_lock(&dump->lock);
+	queue->reading = false;
+	queue->exhausted |= worker->context.chunk.end;
+	dump_call_worker(dump);
+	mutex_unlock(&dump->lock);
+}
+
+/* Returns false if the piece is no longer wanted. */
+static bool worker_await_turn(struct dump_worker *worker)
+{
+	struct htmtap_piece_context *context = &worker->context;
+	const struct htmtap_queue *queue = worker_queue(worker);
+
+	/* Pairs with the release in dump_pass_turn(), so that the last piece's join is seen. */
+	wait_event_idle(context->hv.wait,
+			smp_load_acquire(&queue->joined) == context->piece.number ||
+				READ_ONCE(context->hv.cancelled));
+	return !READ_ONCE(context->hv.cancelled);
+}
+
+/* If the trace has @ended, the pieces that were read ahead are no part of it. */
+static void dump_pass_turn(struct htmtap_dump *dump, struct htmtap_queue *queue, bool ended)
+{
+	u64 next = queue->joined + 1;
+
+	lockdep_assert_held(&dump->lock);
+	queue->exhausted |= ended;
+	/* Pairs with the acquire in worker_await_turn(). */
+	if (!ended)
+		smp_store_release(&queue->joined, next);
+	for (unsigned int i = 0; i < dump->schedule.workers; i++) {
+		const struct htmtap_assignment *assignment = &dump->schedule.assignments[i];
+
+		if (assignment->queue != queue || assignment->number < next)
+			continue;
+		if (ended)
+			htmtap_hcall_cancel(&dump->workers[i]->context.hv);
+		else if (assignment->number == next)
+			wake_up(&dump->workers[i]->context.hv.wait);
+	}
+}
+
+static void worker_join(struct dump_worker *worker)
+{
+	struct htmtap_piece_context *context = &worker->context;
+	struct htmtap_dump *dump = worker->dump;
+	unsigned int cpu;
+	bool ended;
+
+	worker_trace(worker, HTMTAP_STAGE_JOIN);
+	ended = htmtap_piece_join(context);
+	cpu = htmtap_piece_traced_cpu(context);
+	mutex_lock(&dump->lock);
+	dump_pass_turn(dump, worker_queue(worker), ended);
+	if (cpu < nr_cpu_ids && !__test_and_set_bit(context->piece.target, &dump->located)) {
+		dump->traced_cpus[context->piece.target] = cpu;
+		dump_place_workers(dump);
+	}
+	mutex_unlock(&dump->lock);
+}
+
+static void worker_do_piece(struct dump_worker *worker)
+{
+	struct htmtap_piece_context *context = &worker->context;
+
+	worker_announce(worker);
+	worker_read(worker);
+	if (worker->dump->schedule.workers > 1 && context->piece.number >= HTMTAP_SOLO_PIECES) {
+		worker_trace(worker, HTMTAP_STAGE_GUESS);
+		htmtap_piece_guess(context);
+	}
+	if (worker_await_turn(worker)) {
+		worker_join(worker);
+		worker_trace(worker, HTMTAP_STAGE_EMIT);
+		htmtap_piece_emit(context);
+	}
+	worker_trace(worker, HTMTAP_STAGE_DONE);
+}
+
+/* The thread allocates its own memory, which is then near its CPU. */
+static bool worker_prepare(struct dump_worker *worker)
+{
+	struct htmtap_piece_context *context = &worker->context;
+	struct htmtap_capture *capture = context->capture;
+	struct htmtap_dump *dump = worker->dump;
+
+	if (worker->passes == dump->passes)
+		return true;
+	if (!(capture->claim.flags & HTMTAP_CLAIM_RAW)) {
+		context->records =
+			context->records ?: htmtap_records_new(capture, &context->emitter);
+		if (!context->records)
+			return false;
+		htmtap_records_begin_dump(context->records, capture->window.generation);
+	}
+	set_user_nice(current, dump->nice);
+	context->emitter.event.window = capture->dumped_windows;
+	context->emitter.error = 0;
+	worker->passes = dump->passes;
+	return true;
+}
+
+static void worker_work(struct dump_worker *worker)
+{
+	struct htmtap_dump *dump = worker->dump;
+
+	if (worker_prepare(worker)) {
+		while (worker_take(worker))
+			worker_do_piece(worker);
+		return;
+	}
+	mutex_lock(&dump->lock);
+	dump_do_without(dump, worker->index);
+	worker_rest(worker);
+	mutex_unlock(&dump->lock);
+}
+
+static int worker_thread(void *data)
+{
+	struct dump_worker *worker = data;
+
+	for (;;) {
+		/* Pairs with the release in dump_call_worker(). */
+		wait_event_idle(worker->context.hv.wait,
+				smp_load_acquire(&worker->busy) || kthread_should_stop());
+		if (kthread_should_stop())
+			return 0;
+		worker_work(worker);
+	}
+}
+
+/* Observers are promised their records in order, which only one worker gives. */
+void htmtap_dump_start(struct htmtap_dump *dump, u64 last_bytes)
+{
+	const struct htmtap_claim *claim = &dump->capture->claim;
+
+	mutex_lock(&dump->lock);
+	dump->passes++;
+	dump->last_bytes = last_bytes;
+	dump->nice = task_nice(current);
+	dump->error = 0;
+	dump->located = 0;
+	htmtap_schedule_init(&dump->schedule, claim->target_count,
+			     htmtap_records_observed() ? 1 : max(claim->workers, 1U));
+	cpumask_copy(&dump->callers_cpus, current->cpus_ptr);
+	dump_place_workers(dump);
+	dump_call_worker(dump);
+	mutex_unlock(&dump->lock);
+}
+
+/* A target that fails does not stop the others, so the result does not depend on who was first. */
+static int dump_result(struct htmtap_dump *dump)
+{
+	for (unsigned int i = 0; i < dump->schedule.target_count && !dump->error; i++) {
+		if (!dump->targets[i].error)
+			continue;
+		dump->capture->hv.failure = dump->targets[i].failure;
+		return dump->targets[i].error;
+	}
+	return dump->error;
+}
+
+/* The last worker rests under the lock, so taking that orders all they did before what follows. */
+int htmtap_dump_wait(struct htmtap_dump *dump)
 {
 	struct htmtap_hcall_context *hv = &dump->capture->hv;
-	const struct htmtap_plan *plan = &dump->plan;
-	u64 at = (plan->part.offset + dump->offset) % plan->size, lead = at % OFFSET_GRAIN;
-	size_t size = min_t(u64, hv->buffer_size, plan->size - (at - lead)), used;
-	int result = 0;
+	int err;
 
-	if (dump->offset < plan->length)
-		result = htmtap_hcall_read(hv, HTMTAP_HTM_DUMP, dump->target, size, at - lead);
-	else
-		size = 0;
-	if (result < 0)
-		return result;
-	used = result ? 0 : chunk_used(hv->buffer, size);
-	dump->chunk_start = dump->offset - lead;
-	dump->chunk_end = used ? min(dump->chunk_start + round_up(used, OFFSET_GRAIN), plan->length)
-			       : dump->offset;
-	if (result)
-		dump->window.end = HTMTAP_END_NOT_AVAILABLE;
-	else if (!used && dump->offset && size < hv->buffer_size)
-		dump->window.end = HTMTAP_END_BUFFER;
-	else if (!used)
-		dump->window.end = HTMTAP_END_ZEROS;
-	return 0;
+	if (wait_event_interruptible(hv->wait,
+				     !READ_ONCE(dump->busy_workers) || READ_ONCE(hv->cancelled)))
+		return HTMTAP_INTERRUPTED;
+	mutex_lock(&dump->lock);
+	err = dump->busy_workers ? -ECANCELED : dump_result(dump);
+	mutex_unlock(&dump->lock);
+	return err ?: READ_ONCE(hv->cancelled) ? -ECANCELED : 0;
 }
 
-/* Where the buffer's size is unknown, only the hypervisor's refusal to go on shows its end. */
-static bool dump_reached_end(const struct htmtap_dump *dump)
+void htmtap_dump_end_window(struct htmtap_dump *dump)
 {
-	const struct htmtap_window *window = &dump->window;
+	mutex_lock(&dump->lock);
+	if (dump->busy_workers)
+		dump_fail(dump, -ECANCELED);
+	mutex_unlock(&dump->lock);
+	wait_event(dump->capture->hv.wait, !READ_ONCE(dump->busy_workers));
 
-	if (!window->buffer_size && window->end == HTMTAP_END_NOT_AVAILABLE)
-		return window->bytes && window->bytes == dump->offset;
-	return window->end == HTMTAP_END_BUFFER && window->bytes == dump->plan.length;
-}
-
-/* A window that has marks ends with one, so a dump that runs out before it is not all of it. */
-static bool dump_lacks_stop_mark(const struct htmtap_dump *dump)
-{
-	enum htmtap_end end = dump->window.end;
-
-	return dump->scan.marked && (end == HTMTAP_END_ZEROS || end == HTMTAP_END_BUFFER ||
-				     end == HTMTAP_END_NOT_AVAILABLE);
-}
-
-/* Without a stamp that says so too, a trace that reaches the end of its buffer has filled it. */
-static bool dump_ran_out(const struct htmtap_dump *dump)
-{
-	return !(dump->plan.part.flags & HTMTAP_PART_OVERWRITTEN) &&
-	       (dump_reached_end(dump) || dump_lacks_stop_mark(dump));
-}
-
-/* The decoder has reported such a stamp itself, but a raw capture has no decoder. */
-static void dump_check_full(struct htmtap_dump *dump)
-{
-	const struct htmtap_window *window = &dump->window;
-	struct htmtap_notice notice = { .kind = HTMTAP_GAP_FULL, .offset = window->bytes };
-
-	if (dump->records)
-		notice.seq = htmtap_records_progress(dump->records)->seq;
-	if (dump->scan.said_full ? dump_is_raw(dump) : dump_ran_out(dump))
-		htmtap_emit(&dump->capture->emitter, HTMTAP_EVENT_NOTICE, &notice, sizeof(notice));
-}
-
-static void dump_seek(struct htmtap_dump *dump, u64 offset)
-{
-	dump->offset = offset;
-	dump->chunk_end = 0;
-	dump->window.end = HTMTAP_END_NONE;
-}
-
-static void dump_begin_target(struct htmtap_dump *dump)
-{
-	struct htmtap_capture *capture = dump->capture;
-	const struct htmtap_plan *plan = &dump->plan;
-
-	dump->scan = (struct htmtap_raw_scan){ .contexts.nonce = capture->marker.nonce };
-	if (dump->records)
-		htmtap_records_begin(dump->records, &capture->marker.nonce);
-	capture->emitter.event.target = *dump->target;
-	if (plan->part.flags || plan->part.offset || plan->part.left_out)
-		htmtap_emit(&capture->emitter, HTMTAP_EVENT_PART, &plan->part, sizeof(plan->part));
-	htmtap_emit(&capture->emitter, HTMTAP_EVENT_BEGIN, &dump->window, sizeof(dump->window));
-	if (plan->has_task)
-		htmtap_emit(&capture->emitter, HTMTAP_EVENT_CONTEXT, &plan->task,
-			    sizeof(plan->task));
-}
-
-static int dump_open_target(struct htmtap_dump *dump)
-{
-	struct htmtap_capture *capture = dump->capture;
-	u64 size = capture->buffer_sizes[dump->index];
-
-	dump->target = &capture->claim.targets[dump->index];
-	dump->skipping = false;
-	dump->window = capture->window;
-	dump->window.buffer_size = size;
-	/* A buffer of unknown size is no larger than the largest that the hardware has. */
-	size = size ?: BIT_ULL(HTMTAP_MAX_LOG2_SETUP);
-	dump->plan = (struct htmtap_plan){ .length = size, .size = size };
-	dump_seek(dump, 0);
-	if (!(capture->claim.flags & HTMTAP_CLAIM_WRAP)) {
-		dump->skipping = capture->since_ns;
-		dump->scan = (struct htmtap_raw_scan){ .contexts.nonce = capture->marker.nonce };
-		if (!dump->skipping)
-			dump_begin_target(dump);
-		return 0;
-	}
-	dump->seam = dump->seams[dump->index];
-	if (dump->seam)
-		return 0;
-	dump->seam = dump->seams[dump->index] = kvzalloc(sizeof(*dump->seam), GFP_KERNEL);
-	if (!dump->seam)
-		return -ENOMEM;
-	htmtap_seam_init(dump->seam, &capture->marker.nonce, size, capture->since_ns, true);
-	return 0;
-}
-
-static int dump_search(struct htmtap_dump *dump)
-{
-	struct htmtap_seam *seam = dump->seam;
-	int err = 0;
-
-	if (seam->done) {
-		dump->plan = htmtap_seam_plan(seam, dump->last_bytes);
-		dump->seam = NULL;
-		dump_seek(dump, 0);
-		dump_begin_target(dump);
-		return 0;
-	}
-	if (dump->window.end)
-		htmtap_seam_end(seam, dump->window.end == HTMTAP_END_NOT_AVAILABLE);
-	else if (dump->offset < dump->chunk_end)
-		dump_consume(dump);
-	else
-		err = dump_read(dump);
-	if (seam->offset != dump->offset)
-		dump_seek(dump, seam->offset);
-	return err;
-}
-
-/* The chunk that is at hand is kept, if the dump begins in it. */
-static void dump_end_skip(struct htmtap_dump *dump, u64 from_ns)
-{
-	struct htmtap_plan *plan = &dump->plan;
-	u64 start = plan->part.left_out, chunk_end = dump->chunk_end;
-
-	plan->part.offset = start;
-	plan->part.from_ns = start ? from_ns : 0;
-	plan->length -= start;
-	plan->task.cause = HTMTAP_CONTEXT_START;
-	plan->task.woken_tid = 0;
-	plan->task.seq = plan->task.time_ns = 0;
-	dump->skipping = false;
-	dump_seek(dump, 0);
-	if (start >= dump->chunk_start && start < chunk_end) {
-		dump->chunk_start -= start;
-		dump->chunk_end = chunk_end - start;
-	}
-	dump_begin_target(dump);
-}
-
-/* In a buffer that does not wrap, looks for the last mark that is older than what is wanted. */
-static int dump_skip(struct htmtap_dump *dump)
-{
-	const u8 *at = dump->capture->hv.buffer + (dump->offset - dump->chunk_start);
-	const struct htmtap_context *mark = &dump->scan.context;
-	enum htmtap_finding found;
-
-	if (dump->window.end) {
-		dump_end_skip(dump, 0);
-		return 0;
-	}
-	if (dump->offset >= dump->chunk_end)
-		return dump_read(dump);
-	dump->offset += htmtap_raw_find(&dump->scan, at, dump->chunk_end - dump->offset);
-	found = dump->scan.found;
-	if (found == HTMTAP_FOUND_COMPLETE || found == HTMTAP_FOUND_STALE) {
-		dump_end_skip(dump, 0);
-	} else if (found == HTMTAP_FOUND_MARK && mark->time_ns >= dump->capture->since_ns) {
-		dump_end_skip(dump, mark->time_ns);
-	} else if (found == HTMTAP_FOUND_MARK) {
-		dump->plan.part.left_out = dump->offset;
-		dump->plan.task = *mark;
-		dump->plan.has_task = true;
-	}
-	return 0;
-}
-
-static void dump_finish_decoder(struct htmtap_dump *dump)
-{
-	if (dump_is_raw(dump))
-		return;
-	dump->scan.said_full = htmtap_records_end(dump->records, &dump->window);
-	dump->scan.marked = htmtap_records_progress(dump->records)->marked;
-	if (dump->window.end == HTMTAP_END_STOPPED)
-		dump->window.cut = false;
-}
-
-static void dump_end_target(struct htmtap_dump *dump)
-{
-	dump_finish_decoder(dump);
-	dump_check_full(dump);
-	htmtap_emit(&dump->capture->emitter, HTMTAP_EVENT_END, &dump->window, sizeof(dump->window));
-	dump->target = NULL;
-	dump->index++;
-}
-
-/* Discards what is not yet delivered. A target whose BEGIN was delivered gets END, if it fits. */
-static void dump_abort(struct htmtap_dump *dump, int err)
-{
-	struct htmtap_emitter *emitter = &dump->capture->emitter;
-
-	htmtap_emitter_discard(emitter, err);
-	if (!dump->target || !dump->begun)
-		return;
-	dump->window.end = HTMTAP_END_STOPPED;
-	dump_finish_decoder(dump);
-	htmtap_emitter_discard(emitter, 0);
-	htmtap_emit(emitter, HTMTAP_EVENT_END, &dump->window, sizeof(dump->window));
-}
-
-/* The emitter remembers its errors, so a step leaves those to the next flush. */
-static int dump_step(struct htmtap_dump *dump)
-{
-	int err = htmtap_hcall_check(&dump->capture->hv);
-
-	dump->begun = dump->target && !dump->seam && !dump->skipping;
-	if (err)
-		return err;
-	if (!dump->target)
-		err = dump_open_target(dump);
-	else if (dump->seam)
-		err = dump_search(dump);
-	else if (dump->skipping)
-		err = dump_skip(dump);
-	else if (dump->window.end)
-		dump_end_target(dump);
-	else if (dump->offset < dump->chunk_end)
-		dump_consume(dump);
-	else
-		err = dump_read(dump);
-	if (!err || err == HTMTAP_INTERRUPTED || err == -ECANCELED)
-		return err;
-
-	/* The hypervisor failed. What it gave before is still delivered. */
-	dump->error = err;
-	dump->window.end = HTMTAP_END_STOPPED;
-	if (!dump->begun)
-		dump->target = NULL;
-	return 0;
-}
-
-static bool dump_is_done(const struct htmtap_dump *dump)
-{
-	return !dump->target && (dump->error || dump->index == dump->capture->reservation.count);
-}
-
-int htmtap_dump_run(struct htmtap_dump *dump)
-{
-	struct htmtap_emitter *emitter = &dump->capture->emitter;
-	int err = htmtap_emitter_flush(emitter);
-
-	while (!err && !dump_is_done(dump))
-		err = dump_step(dump) ?: htmtap_emitter_flush(emitter);
-	if (err == HTMTAP_INTERRUPTED)
-		return err;
-	if (err)
-		dump_abort(dump, err);
-	return dump->error ?: err;
+	mutex_lock(&dump->lock);
+	dump->announced = false;
+	for (unsigned int i = 0; i < HTMTAP_MAX_TARGETS; i++)
+		htmtap_buffer_close(&dump->targets[i].buffer);
+	mutex_unlock(&dump->lock);
 }
 
 struct htmtap_dump *htmtap_dump_new(struct htmtap_capture *capture)
@@ -388,21 +421,26 @@ struct htmtap_dump *htmtap_dump_new(struct htmtap_capture *capture)
 	if (!dump)
 		return NULL;
 	dump->capture = capture;
-	dump->records = capture->records;
+	dump->most_workers = HTMTAP_MAX_WORKERS;
+	mutex_init(&dump->lock);
+	for (unsigned int i = 0; i < capture->claim.target_count; i++) {
+		dump->traced_cpus[i] = nr_cpu_ids;
+		if (htmtap_trace_init(&dump->targets[i].trace, i)) {
+			htmtap_dump_free(dump);
+			return NULL;
+		}
+	}
 	return dump;
-}
-
-void htmtap_dump_rewind(struct htmtap_dump *dump, u64 last_bytes)
-{
-	dump->last_bytes = last_bytes;
-	dump->index = 0;
-	if (dump->records)
-		htmtap_records_begin_window(dump->records);
 }
 
 void htmtap_dump_free(struct htmtap_dump *dump)
 {
+	if (!dump)
+		return;
+	for (unsigned int i = 0; i < HTMTAP_MAX_WORKERS && dump->workers[i]; i++)
+		worker_free(dump->workers[i]);
 	for (unsigned int i = 0; i < HTMTAP_MAX_TARGETS; i++)
-		kvfree(dump->seams[i]);
+		htmtap_trace_destroy(&dump->targets[i].trace);
+	mutex_destroy(&dump->lock);
 	kvfree(dump);
 }

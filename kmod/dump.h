@@ -4,15 +4,21 @@
 
 #include "capture.h"
 
-/* The dump of a stopped capture's window, target after target */
+/*
+ * The threads that dump a capture's windows. From htmtap_dump_start() until they are done, they
+ * read the capture without its lock, so it must not change.
+ */
 struct htmtap_dump;
 
 struct htmtap_dump *htmtap_dump_new(struct htmtap_capture *capture);
+/* Its window has ended. @dump may be NULL. */
 void htmtap_dump_free(struct htmtap_dump *dump);
 
-/* Call this before each pass over the targets. @last_bytes is as in struct htmtap_dump_end. */
-void htmtap_dump_rewind(struct htmtap_dump *dump, u64 last_bytes);
-/* Emits what the targets have traced. After HTMTAP_INTERRUPTED, another call goes on from there. */
-int htmtap_dump_run(struct htmtap_dump *dump);
+/* Begins a pass over the stopped targets. @last_bytes is as in struct htmtap_dump_end. */
+void htmtap_dump_start(struct htmtap_dump *dump, u64 last_bytes);
+/* Returns the result of that pass. After HTMTAP_INTERRUPTED the workers go on: call it again. */
+int htmtap_dump_wait(struct htmtap_dump *dump);
+/* Gives up the pass, if it is not done, and returns once no worker uses the targets. */
+void htmtap_dump_end_window(struct htmtap_dump *dump);
 
 #endif

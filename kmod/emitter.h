@@ -2,42 +2,34 @@
 #ifndef HTMTAP_EMITTER_H
 #define HTMTAP_EMITTER_H
 
-#include <linux/list.h>
-
 #include "hcall.h"
 
-/*
- * Delivers a capture's events to BPF, in order. Emitting never waits for the reader: an event that
- * BPF has no room for is copied to the backlog. So the decoder's callbacks need not sleep, and a
- * request can return to user space between any two flushes without losing its place.
- *
- * Of a BATCH event only the pointers are copied, so flush before changing what they lead to.
- */
-struct htmtap_emitter {
-	struct htmtap_hcall_context *hv;
-	struct htmtap_event event; /* its capture, window and target go into every event */
-	struct list_head backlog;
-	int error;
-	atomic_t wakeups;	     /* ROOM requests so far */
-	struct htmtap_record *whole; /* room for one RECORDS event */
+/* What a capture's emitters share: the ring, as far as the module knows of it */
+struct htmtap_outlet {
+	wait_queue_head_t wait;
+	atomic_t rooms; /* ROOM requests so far */
 
-	/* Records that have left the emitter, and those of them that BPF never accepted */
-	u64 decoded;
-	u64 abandoned;
+	/* Records that were to be emitted, and those of them that BPF never accepted */
+	atomic64_t decoded;
+	atomic64_t abandoned;
 };
 
-void htmtap_emitter_init(struct htmtap_emitter *emitter, struct htmtap_hcall_context *hv);
+/*
+ * Hands one worker's events to BPF, and sleeps while the ring is full. After an error it emits
+ * nothing more, so a caller need only look at `error` when it is done.
+ */
+struct htmtap_emitter {
+	struct htmtap_outlet *outlet;
+	const struct htmtap_hcall_context *hv; /* once that is cancelled, no wait goes on */
+	struct htmtap_event event; /* its capture, window, target and worker go into every event */
+	int error;
+};
 
-/* The ROOM request. It may run at the same time as the other calls. */
-void htmtap_emitter_wake(struct htmtap_emitter *emitter);
+void htmtap_outlet_init(struct htmtap_outlet *outlet);
+/* The ROOM request. Also call it after cancelling an emitter's hcall context. It needs no lock. */
+void htmtap_outlet_wake(struct htmtap_outlet *outlet);
 
-/* Waits until the backlog is empty. After HTMTAP_INTERRUPTED it may be called again. */
-int htmtap_emitter_flush(struct htmtap_emitter *emitter);
-
-/* Discards the backlog. Unless @error is 0, later events are discarded too, and fail with it. */
-void htmtap_emitter_discard(struct htmtap_emitter *emitter, int error);
-
-/* Splits the payload into as many events as it needs. Flush often, to keep the backlog short. */
+/* Splits the payload into as many events as it needs. */
 int htmtap_emit_at(struct htmtap_emitter *emitter, enum htmtap_event_kind kind, const void *payload,
 		   size_t size, u64 offset);
 
@@ -46,5 +38,13 @@ static inline int htmtap_emit(struct htmtap_emitter *emitter, enum htmtap_event_
 {
 	return htmtap_emit_at(emitter, kind, payload, size, 0);
 }
+
+struct htmtap_table;
+
+/* Whether anything watches the RECORDS events */
+bool htmtap_records_observed(void);
+/* For observers, it writes the records out in @scratch, which has room for HTMTAP_BATCH. */
+void htmtap_emit_batch(struct htmtap_emitter *emitter, const struct htmtap_batch *batch, u64 offset,
+		       const struct htmtap_table *table, struct htmtap_record *scratch);
 
 #endif

@@ -16,7 +16,7 @@
  */
 #define HTMTAP_INTERRUPTED (-ERESTARTNOHAND)
 
-/* One descriptor's hypervisor calls. Only htmtap_hcall_cancel() may run concurrently. */
+/* One thread's hypervisor calls. Only htmtap_hcall_cancel() may run concurrently. */
 struct htmtap_hcall_context {
 	u8 *buffer; /* physically contiguous */
 	size_t buffer_size;

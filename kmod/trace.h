@@ -10,6 +10,23 @@
 
 #include "htmtap.h"
 
+#ifndef HTMTAP_TRACE_STAGES
+#define HTMTAP_TRACE_STAGES
+enum htmtap_stage {
+	HTMTAP_STAGE_READ,
+	HTMTAP_STAGE_GUESS,
+	HTMTAP_STAGE_JOIN,
+	HTMTAP_STAGE_EMIT,
+	HTMTAP_STAGE_DONE,
+};
+#endif
+
+TRACE_DEFINE_ENUM(HTMTAP_STAGE_READ);
+TRACE_DEFINE_ENUM(HTMTAP_STAGE_GUESS);
+TRACE_DEFINE_ENUM(HTMTAP_STAGE_JOIN);
+TRACE_DEFINE_ENUM(HTMTAP_STAGE_EMIT);
+TRACE_DEFINE_ENUM(HTMTAP_STAGE_DONE);
+
 /* clang-format off */
 #define HTMTAP_PROTO \
 	TP_PROTO(struct htmtap_answer *answer, const struct htmtap_event *event, const void *payload)
@@ -52,6 +69,33 @@ HTMTAP_OFFER(htmtap_batch);
 HTMTAP_OFFER(htmtap_records);
 HTMTAP_OFFER(htmtap_raw);
 HTMTAP_OFFER(htmtap_note);
+
+/* A worker comes to the next stage of a piece. It is for debugging, and no part of the ABI. */
+TRACE_EVENT(htmtap_stage,
+	TP_PROTO(const struct htmtap_event *event, const struct htmtap_piece *piece,
+		 enum htmtap_stage stage),
+	TP_ARGS(event, piece, stage),
+	TP_STRUCT__entry(
+		__field(u64, piece)
+		__field(u32, capture)
+		__field(u32, worker)
+		__field(u32, target)
+		__field(u32, stage)
+	),
+	TP_fast_assign(
+		__entry->piece = piece->number;
+		__entry->capture = event->capture;
+		__entry->worker = event->worker;
+		__entry->target = piece->target;
+		__entry->stage = stage;
+	),
+	TP_printk("capture=%u worker=%u target=%u piece=%llu stage=%s", __entry->capture,
+		  __entry->worker, __entry->target, __entry->piece,
+		  __print_symbolic(__entry->stage,
+				   { HTMTAP_STAGE_READ, "read" }, { HTMTAP_STAGE_GUESS, "guess" },
+				   { HTMTAP_STAGE_JOIN, "join" }, { HTMTAP_STAGE_EMIT, "emit" },
+				   { HTMTAP_STAGE_DONE, "done" }))
+);
 /* clang-format on */
 
 #endif

@@ -23,6 +23,9 @@
  *
  *	[PART] BEGIN (PAGE | BATCH | RECORDS | RAW | NOTICE | CONTEXT)... [STALLS] [WALKS] END
  *
+ * The module's workers make that stream in pieces, at the same time. A worker ends each of its
+ * pieces with a PIECE event, which says where it belongs. With one worker they come in order.
+ *
  * Every struct is free of implicit padding. Reserved members and unknown flags must be 0.
  */
 #ifndef HTMTAP_ABI_H
@@ -39,6 +42,7 @@
 #define HTMTAP_ABI_VERSION 2
 
 #define HTMTAP_MAX_TARGETS 16
+#define HTMTAP_MAX_WORKERS 64
 #define HTMTAP_MAX_PAYLOAD (HTMTAP_BATCH * sizeof(struct htmtap_record))
 
 enum htmtap_trace_type {
@@ -66,27 +70,45 @@ enum htmtap_event_kind {
 	HTMTAP_EVENT_NOTICE,  /* htmtap_notice */
 	HTMTAP_EVENT_END,     /* htmtap_window */
 	HTMTAP_EVENT_STALLS,  /* a __u64, before END: how often the core was held back, if ever */
-	HTMTAP_EVENT_BATCH,   /* htmtap_batch_event */
+	HTMTAP_EVENT_BATCH,   /* htmtap_batch */
 	HTMTAP_EVENT_CONTEXT, /* htmtap_context */
 	HTMTAP_EVENT_NONCE,   /* htmtap_nonce */
 	HTMTAP_EVENT_WALKS,   /* htmtap_walk_pairs, before END, if there are any */
 	HTMTAP_EVENT_PART,    /* htmtap_part, before BEGIN, unless the dump begins at byte 0 */
+	HTMTAP_EVENT_SITES,   /* an array of htmtap_site; `offset` is the number of the first */
+	HTMTAP_EVENT_RUNS,    /* for each run its sites' numbers, as __u32; `offset` likewise */
+	HTMTAP_EVENT_PIECE,   /* htmtap_piece */
 };
 
-/* Every site's number in a BATCH event is below this. */
-#define HTMTAP_MAX_SITES (1U << 16)
-
 /*
- * Records in the compact form of site.h. The pointers are the kernel's, and last for the call.
- *
- * Sites from first_site up to end_site are new, and those below came with earlier events. Where
- * first_site is 0, the numbers start again, as they do in every window.
+ * Each worker numbers its own sites and runs, below this. They come once, before the first BATCH
+ * that refers to them. Both numbers start again with a SITES event whose offset is 0, as they do
+ * after each MAP.
  */
-struct htmtap_batch_event {
-	struct htmtap_batch batch;
-	const struct htmtap_site *sites; /* by number */
-	__u32 first_site;
-	__u32 end_site;
+#define HTMTAP_MAX_SITES (1U << 18)
+#define HTMTAP_RUN_END (1U << 31) /* is set in the number of a run's last site */
+
+#define HTMTAP_BATCH_HAS_TASK (1U << 0)
+
+/* Records in the compact form of site.h. The pointers are the kernel's, and last for the call. */
+struct htmtap_batch {
+	struct htmtap_visits visits;
+	__u32 flags;
+	__u32 pid; /* as in the last CONTEXT event, which another worker may have had */
+	__u32 tid;
+	__u32 reserved;
+};
+
+#define HTMTAP_PIECE_ENDS_TARGET (1U << 0)
+#define HTMTAP_PIECE_ENDS_DUMP (1U << 1) /* and that target is the last */
+
+/* Where a worker's events since its last PIECE belong. Each of the first three counts from 0. */
+struct htmtap_piece {
+	__u64 number; /* in its target */
+	__u32 dump; /* the DUMP or DUMP_END request; repeating an interrupted one does not count */
+	__u16 target; /* in the claim */
+	__u16 flags;
+	__u64 end; /* about how many bytes of the target's dump have been read with it */
 };
 
 struct htmtap_event {
@@ -97,6 +119,8 @@ struct htmtap_event {
 	struct htmtap_target target;
 	__u64 offset; /* of a slice in the whole, in bytes; for records, about where in the dump */
 	__u64 total;  /* of a whole map or reading; for RECORDS, the size before any filter */
+	__u32 worker; /* its events come one at a time */
+	__u32 reserved;
 };
 
 enum htmtap_verdict {
@@ -263,7 +287,8 @@ struct htmtap_claim {
 	__u64 text_start; /* _stext and _etext, which a module cannot see; or 0 */
 	__u64 text_end;
 	__u32 capture; /* out */
-	__u32 reserved[7];
+	__u32 workers; /* at most so many threads dump, up to HTMTAP_MAX_WORKERS; 0 means 1 */
+	__u32 reserved[6];
 };
 
 /* Of this descriptor */

@@ -21,7 +21,7 @@ struct htmtap_decoder;
 /* Embed it. Before each call, the table must fit a batch. */
 struct htmtap_output {
 	struct htmtap_table *table;
-	/* Room for HTMTAP_STEPS and HTMTAP_ADDRESSES. Each call starts at the front. */
+	/* Room for HTMTAP_VISITS and HTMTAP_ADDRESSES. Each call starts at the front. */
 	struct htmtap_visit *visits;
 	struct htmtap_address *addresses;
 	__u64 *cycles;
@@ -90,7 +90,7 @@ void htmtap_decoder_resume(struct htmtap_decoder *dec, struct htmtap_output *out
 void htmtap_decoder_restart(struct htmtap_decoder *dec, __u64 offset);
 
 /*
- * Decoding a dump in pieces, at the same time. Only the reader has these.
+ * Decoding a dump in pieces, at the same time
  *
  * A piece's decoder guesses its state, and settles in on the first records. It is then copied, and
  * fed the rest. Later the dump's own decoder is fed the piece up to that copy. If the two agree,

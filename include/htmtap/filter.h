@@ -188,4 +188,44 @@ HTMTAP_INLINE enum htmtap_choice htmtap_filter_choose(const struct htmtap_filter
 		       : HTMTAP_REJECT;
 }
 
+/*
+ * A coarser filter, for whole visits. It needs no site but once, and keeps all that the exact one
+ * does. A site *needs* the tests that only its data addresses can pass, and a run those that all
+ * its sites need. A visit goes if its addresses do not pass all of those between them.
+ */
+#define HTMTAP_NEEDS_TOO_MUCH 0xffU
+
+HTMTAP_INLINE __u32 htmtap_filter_needs(const struct htmtap_filter *filter,
+					const struct htmtap_site *site)
+{
+	enum htmtap_choice choice = htmtap_filter_choose(filter, site);
+	__u32 needs = filter->tests & HTMTAP_ACCESS_TESTS;
+
+	if (choice != HTMTAP_ASK_ACCESS)
+		return choice == HTMTAP_KEEP ? 0 : HTMTAP_NEEDS_TOO_MUCH;
+	if (!(site->ip.known & HTMTAP_HAS_LOGICAL) || site->ip.lp == filter->lp)
+		needs &= ~HTMTAP_TEST_LP;
+	if (htmtap_logical_in(&filter->logical, &site->ip))
+		needs &= ~HTMTAP_TEST_LOGICAL;
+	return needs;
+}
+
+/* The tests that an access at @at may pass. None reaches further than a cache block. */
+HTMTAP_INLINE __u32 htmtap_filter_may_pass(const struct htmtap_filter *filter,
+					   const struct htmtap_address *at)
+{
+	__u64 mask = -HTMTAP_CACHE_BLOCK, size = 2 * HTMTAP_CACHE_BLOCK;
+	__u32 tests = filter->tests, passed = 0;
+
+	if (tests & HTMTAP_TEST_LP && htmtap_address_in_lp(at, filter->lp))
+		passed |= HTMTAP_TEST_LP;
+	if (tests & HTMTAP_TEST_ADDR &&
+	    htmtap_part_meets(&filter->addr, HTMTAP_HAS_EA, at, mask, size))
+		passed |= HTMTAP_TEST_ADDR;
+	if (tests & HTMTAP_TEST_LOGICAL &&
+	    htmtap_part_meets(&filter->logical, HTMTAP_HAS_LOGICAL, at, mask, size))
+		passed |= HTMTAP_TEST_LOGICAL;
+	return passed;
+}
+
 #endif

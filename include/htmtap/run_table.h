@@ -1,49 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Gives sites and runs their numbers, from 0 up. The module and the reader both have this code.
- *
- * A run is instructions in a straight line, up to a taken branch, and a visit is one execution of
- * a run.
- *
- *	visits[]	run  seq  data		runs
- *			  5    0     1		5	sites 17, 18, 19
- *			  5    3     2		6	sites 17, 18, 20, 21
- *			  6    6     3
- */
+/* Gives sites and runs their numbers, from 0 up. The module and the reader both have this code. */
 #ifndef HTMTAP_RUN_TABLE_H
 #define HTMTAP_RUN_TABLE_H
 
 #include "hash_index.h"
 #include "site.h"
 
-/* A longer line is several runs, so that one word has a bit for each site. */
-#define HTMTAP_RUN_SITES 32
 /* The most sites that one batch can add, used or not. It adds no more runs. */
-#define HTMTAP_BATCH_SITES (2 * HTMTAP_STEPS)
+#define HTMTAP_BATCH_SITES (2 * HTMTAP_VISITS)
 
 struct htmtap_run {
 	__u32 first; /* its sites' numbers are so far into members[] */
 	__u16 length;
 	__u16 accesses; /* the entries of addresses[] that a visit has */
-};
-
-struct htmtap_visit {
-	__u32 run;
-	__u16 seq;  /* of its first record, from the batch's. The others follow without a skip. */
-	__u16 data; /* the index of its first address, or else of the next visit's */
-};
-
-/* As struct htmtap_batch. All records of a visit have the same cycles. */
-struct htmtap_visits {
-	struct htmtap_visit *all;
-	struct htmtap_address *addresses;
-	__u64 *cycles;
-	__u64 first_seq;
-	__u64 first_cycle;
-	__u32 count;
-	__u16 first_address;
-	__u16 end_address;
-	__u32 records;
 };
 
 /* The decoder's memory of which words gave which run. It empties itself when it is full. */

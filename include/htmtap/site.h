@@ -4,14 +4,14 @@
  *
  * A site is all of a record that comes again when the same code runs again: an instruction word at
  * a physical and an effective address, and where it led. A trace has few sites, so whatever depends
- * on the site alone is worked out once. A batch then holds a step for each record:
+ * on the site alone is worked out once. A run is sites in a straight line, up to a taken branch,
+ * and a batch holds a visit for each execution of a run:
  *
- *	steps[]		site  seq  data			sites[]
- *			  17    0     0			17	addi	at 0x1000
- *			  18    1     1 --.		18	lwz	at 0x1004
- *			  19    2     0   |		19	bne	at 0x1008, to 0x1000
- *			  17    3     0   |
- *					  '-> addresses[1]
+ *	visits		run  seq  data		runs			sites
+ *			  5    0     1 --.	5	17, 18, 19	17	addi	at 0x1000
+ *			  5    3     2   |	6	17, 18, 20, 21	18	lwz	at 0x1004
+ *			  6    6     3   |				19	bne	to 0x1000
+ *					 '-> addresses[1]		20	bne	not taken
  */
 #ifndef HTMTAP_SITE_H
 #define HTMTAP_SITE_H
@@ -39,34 +39,32 @@ struct htmtap_site {
 	struct htmtap_facts facts;
 };
 
-struct htmtap_step {
-	__u32 site;
-	__u16 seq;  /* from the batch's */
-	__u16 data; /* the index of its first address, or 0 */
+/* A longer line is several runs, so that one word has a bit for each site. */
+#define HTMTAP_RUN_SITES 32
+
+struct htmtap_visit {
+	__u32 run;
+	__u16 seq;  /* of its first record, from the batch's. The others follow without a skip. */
+	__u16 data; /* the index of its first address, or else of the next visit's */
 };
 
-/* Upper bounds. addresses[0] is never used, and all zeros. */
-#define HTMTAP_STEPS 2080
+/* A batch has no more visits, or even records, and no more addresses. addresses[0] is not used. */
+#define HTMTAP_VISITS 2080
 #define HTMTAP_ADDRESSES 1088
 
 /* A mark has one entry of addresses[], which is unknown and has the payload in `ea`. */
-struct htmtap_batch {
-	struct htmtap_step *steps;
+struct htmtap_visits {
+	struct htmtap_visit *all;
 	struct htmtap_address *addresses;
-	__u64 *cycles; /* one for each step, from first_cycle; NULL if they are unknown */
+	__u64 *cycles; /* of each visit's records, from first_cycle; NULL if they are unknown */
 	__u64 first_seq;
 	__u64 first_cycle;
 	__u32 count;
-	__u16 first_address; /* the entries that the steps refer to lie between these */
+	__u16 first_address; /* the entries that the visits refer to lie between these */
 	__u16 end_address;
+	__u32 records;
+	__u32 reserved;
 };
-
-HTMTAP_INLINE const struct htmtap_address *htmtap_step_addr2(const struct htmtap_batch *batch,
-							     const struct htmtap_site *site,
-							     const struct htmtap_step *step)
-{
-	return &batch->addresses[step->data && site->parts == 2 ? step->data + 1 : 0];
-}
 
 HTMTAP_INLINE bool htmtap_untranslated(const struct htmtap_address *at)
 {
@@ -86,27 +84,6 @@ HTMTAP_INLINE struct htmtap_record htmtap_site_record(const struct htmtap_site *
 		.facts = site->facts,
 		.ip = site->ip,
 	};
-}
-
-/* Step @index in full */
-HTMTAP_INLINE struct htmtap_record htmtap_batch_record(const struct htmtap_batch *batch,
-						       const struct htmtap_site *sites, __u32 index)
-{
-	const struct htmtap_step *step = &batch->steps[index];
-	struct htmtap_record rec = htmtap_site_record(&sites[step->site]);
-
-	rec.seq = batch->first_seq + step->seq;
-	if (batch->cycles) {
-		rec.flags |= HTMTAP_HAS_CYCLES;
-		rec.cycles = batch->first_cycle + batch->cycles[index];
-	}
-	if (rec.type == HTMTAP_MARK) {
-		rec.payload = batch->addresses[step->data].ea;
-		return rec;
-	}
-	rec.addr = batch->addresses[step->data];
-	rec.addr2 = *htmtap_step_addr2(batch, &sites[step->site], step);
-	return rec;
 }
 
 #endif

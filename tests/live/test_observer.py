@@ -8,16 +8,15 @@ from guest.build import BUILD
 from guest.cache import CROSS_COMPILE, TREE, locked, tool
 from guest.sysroot import sysroot
 from lib.reader import parse
-from lib.trace import Trace
+from lib.trace import LWZ, Trace
 
-NOP = 0x60000000
-USER, KERNEL = 50000, 700
+USER, KERNEL = 400 * 256, 3 * 256
 # The reader is held until the module has had to offer a batch again: pipe and ring hold less.
 SLOW_TAIL = """
 cd /sys/kernel/tracing
 echo 'repeat > 0' >events/htmtap/htmtap_records/filter
 echo 1 >events/htmtap/htmtap_records/enable
-htmtap tail -t n0.p0.c0 --windows 1 --all-partitions --mode user --json -F ip,ip_phys,insn,seq | {
+htmtap tail -t n0.p0.c0 --windows 1 --all-partitions --mode user --json -F seq | {
     until grep -q repeat= trace; do sleep 0.1; done
     tail -n 1
 }
@@ -35,13 +34,14 @@ class Observer(GuestTestCase):
         self.guest.put("observer", BUILD / "observer")
 
     def test_it_sees_each_record_once_and_before_the_filter(self):
-        trace = Trace()
+        trace = b""
         for mode, ip, count in ("user", 0x10000000, USER), ("kernel", 0xc << 60, KERNEL):
-            trace.at(ip, 0x100000, mode)
-            for _ in range(count):
-                trace.insn(NOP)
-        self.guest.put("trace", trace.bytes())
-        self.guest.check("hvmodel --trace trace; modprobe htmtap")
+            loop = Trace().at(ip, 0x100000, mode)
+            for _ in range(256):
+                loop.insn(LWZ, (0x20000, 0x200000))
+            trace += loop.bytes() * (count // 256)
+        self.guest.put("trace", trace)
+        self.guest.check("hvmodel --trace trace; modprobe htmtap chunk_kb=64")
         observer = self.guest.start(["./observer"])
         self.assertTrue(observer.wait_for(b"observer: attached"), observer.stderr)
 

@@ -44,7 +44,8 @@ class Readers(LiveTest):
 
     def test_second_interrupt_kills(self):
         reader = self.flood("1<>stuck")
-        self.guest.check(f"until grep -q pipe_write /proc/{reader.pid}/wchan; do sleep 0.1; done")
+        self.guest.check(
+            f"until grep -q pipe_write /proc/{reader.pid}/task/*/wchan; do sleep 0.1; done")
         reader.signal(signal.SIGINT)
         self.guest.check(f"while grep -q SigCgt.*2$ /proc/{reader.pid}/status; do sleep 0.1; done")
         reader.signal(signal.SIGINT)
@@ -99,9 +100,9 @@ class Readers(LiveTest):
                        "dump while running"],
             "EPROTONOSUPPORT": ["other version"],
             "EINVAL": ["unknown aim", "slow calls without wrapping", "hold our own exit",
-                       "unknown flag", "reserved member", "no target", "too many targets",
-                       "same target twice", "decoded nest", "query that changes things",
-                       "huge trace buffer"],
+                       "unknown flag", "reserved member", "too many workers", "no target",
+                       "too many targets", "same target twice", "decoded nest",
+                       "query that changes things", "huge trace buffer"],
             "ENOSPC": ["small buffer"], "EALREADY": ["second claim"],
             "EBUSY": ["reset of a claimed target"], "ENOLINK": ["dump without BPF"],
             "EPERM": ["without the capability"],

@@ -2,7 +2,7 @@
 """A capture that is stopped, debugged or frozen goes on where it was."""
 from lib.live import TARGET, LiveTest, loads
 
-RECORDS = 1000 * 256  # more than a pipe and the ring hold together
+RECORDS = 1000 * 256  # more than a pipe, the ring and two workers' small pieces hold together
 PAUSES = {
     "stop": """
         kill -STOP $pid
@@ -29,11 +29,12 @@ class Suspend(LiveTest):
 
     def test_while_the_ring_is_full(self):
         self.serve(loads(RECORDS).bytes())
+        self.guest.check("echo 64 >/sys/module/htmtap/parameters/chunk_kb")
         reader = self.guest.start(
-            f"mkfifo out; exec htmtap tail -t {TARGET} -F seq --windows 1 1<>out")
+            f"mkfifo out; exec htmtap tail -t {TARGET} -F seq --windows 1 --threads 2 1<>out")
         self.guest.check(f"""
-            until grep -q pipe_write /proc/{reader.pid}/wchan; do sleep 0.1; done
-            until grep -q emitter_await_room /proc/{reader.pid}/task/*/stack; do sleep 0.1; done
+            until grep -q pipe_write /proc/{reader.pid}/task/*/wchan; do sleep 0.1; done
+            until grep -qs emitter_await_room /proc/[0-9]*/stack; do sleep 0.1; done
             """)
         self.pause_in_every_way(reader)
         lines = self.guest.check("cat out").split()

@@ -73,7 +73,8 @@ int main(void)
 	ask("start without a claim", HTMTAP_IOC_START, NULL);
 	CLAIM("other version", claim.abi_version++);
 	CLAIM("unknown flag", claim.flags = 1U << 31);
-	CLAIM("reserved member", claim.reserved[6] = 1);
+	CLAIM("reserved member", claim.reserved[5] = 1);
+	CLAIM("too many workers", claim.workers = HTMTAP_MAX_WORKERS + 1);
 	CLAIM("no target", claim.target_count = 0);
 	CLAIM("too many targets", claim.target_count = HTMTAP_MAX_TARGETS + 1);
 	CLAIM("same target twice", claim.target_count = 2);

@@ -8,9 +8,9 @@
 #define SITES 16384
 #define PIECE 1000 /* bytes, so that words are split */
 
-static struct htmtap_visit visits[HTMTAP_STEPS];
+static struct htmtap_visit visits[HTMTAP_VISITS];
 static struct htmtap_address addresses[HTMTAP_ADDRESSES];
-static __u64 cycles[HTMTAP_STEPS];
+static __u64 cycles[HTMTAP_VISITS];
 
 static int print_batch(struct htmtap_output *out, const struct htmtap_visits *batch)
 {

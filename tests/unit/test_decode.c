@@ -60,9 +60,9 @@ struct decoding {
 	struct htmtap_output out;
 	struct decoded got;
 	struct htmtap_table table;
-	struct htmtap_visit visits[HTMTAP_STEPS];
+	struct htmtap_visit visits[HTMTAP_VISITS];
 	struct htmtap_address addresses[HTMTAP_ADDRESSES];
-	__u64 cycles[HTMTAP_STEPS];
+	__u64 cycles[HTMTAP_VISITS];
 };
 
 static int keep_records(struct htmtap_output *out, const struct htmtap_visits *visits)

@@ -133,7 +133,7 @@ static error_t parse_reading(int key, char *arg, struct argp_state *state)
 			exit(EXIT_USAGE);
 		break;
 	case OPTION_THREADS:
-		request->pipeline.threads = parse_threads(arg);
+		request->pipeline.threads = request->live.threads = parse_threads(arg);
 		break;
 	case OPTION_VMLINUX:
 		symbols->vmlinux = arg;

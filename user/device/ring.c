@@ -10,33 +10,34 @@
 #include "base/message.h"
 #include "htmtap.skel.h"
 
-/* libbpf would drain for as long as data comes, and never return to look for Ctrl-C. */
-#define DRAIN_SLICE_US 20000
-/* BPF refuses an event only when the ring holds several times this, so the module does hear. */
-#define ROOM_STEP (HTMTAP_RING_SIZE / 8)
+#define LEAST_RING_SIZE (2U << 20)
+/* About what a worker makes of one piece */
+#define WORKER_RING_SIZE (1U << 19)
+/* BPF refuses an event only when the ring holds several steps, so the module does hear. */
+#define ROOM_STEPS 4
 
 struct ring {
 	struct htmtap_bpf *programs;
 	struct ring_buffer *buffer;
 	ring_handler *handler;
 	void *context;
-	gint64 deadline;
 	int device_fd;
 	size_t handled; /* bytes since the module last heard of room */
 };
 
 static int ring_entry(void *context, void *data, size_t size)
 {
+	const struct htmtap_entry *entry = data;
 	struct ring *ring = context;
 
 	/* libbpf has given back the room of earlier entries by now. */
-	if (ring->handled >= ROOM_STEP) {
+	if (ring->handled >= ring->programs->rodata->settings.ring_size / ROOM_STEPS) {
 		ioctl(ring->device_fd, HTMTAP_IOC_ROOM);
 		ring->handled = 0;
 	}
 	ring->handled += size;
-	ring->handler(ring->context, data);
-	return g_get_monotonic_time() < ring->deadline ? 0 : -EAGAIN;
+	ring->handler(ring->context, entry);
+	return entry->event.kind == HTMTAP_EVENT_PIECE ? -EAGAIN : 0;
 }
 
 static G_GNUC_PRINTF(2, 0) int libbpf_says(enum libbpf_print_level level, const char *format,
@@ -52,12 +53,18 @@ static G_GNUC_PRINTF(2, 0) int libbpf_says(enum libbpf_print_level level, const 
 
 static const char *ring_load(struct ring *ring, const struct htmtap_settings *settings)
 {
+	uint32_t size =
+		MAX(1U << g_bit_storage(settings->workers * WORKER_RING_SIZE - 1), LEAST_RING_SIZE);
+
 	libbpf_set_print(libbpf_says);
 	ring->programs = htmtap_bpf__open();
 	if (!ring->programs)
 		return "open";
 	ring->programs->rodata->settings = *settings;
-	if (htmtap_bpf__load(ring->programs))
+	ring->programs->rodata->settings.ring_size = size;
+	if (bpf_map__set_max_entries(ring->programs->maps.ring, size) ||
+	    bpf_map__set_max_entries(ring->programs->maps.workers, settings->workers) ||
+	    htmtap_bpf__load(ring->programs))
 		return "load";
 	if (htmtap_bpf__attach(ring->programs))
 		return "attach";
@@ -98,7 +105,6 @@ void ring_close(struct ring *ring)
 
 bool ring_drain(struct ring *ring)
 {
-	ring->deadline = g_get_monotonic_time() + DRAIN_SLICE_US;
 	return ring_buffer__consume(ring->buffer) >= 0;
 }
 

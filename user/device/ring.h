@@ -15,7 +15,7 @@ char *ring_open(struct ring **ring, int device_fd, const struct htmtap_settings 
 		ring_handler *handler, void *context);
 void ring_close(struct ring *ring);
 
-/* Handles what is there, for some milliseconds at most. True if that emptied the ring. */
+/* Handles what is there, up to the end of a piece. Returns true if it found no such end. */
 bool ring_drain(struct ring *ring);
 /* Readable while the ring is not empty */
 int ring_fd(const struct ring *ring);

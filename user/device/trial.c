@@ -9,19 +9,20 @@
 #include "base/cpu.h"
 #include "base/interrupt.h"
 #include "base/latch.h"
+#include "device/mirror.h"
 
-struct run {
+struct attempt {
 	struct trial *trial;
 	struct device device;
 	struct latch done;
-	GArray *sites;
+	struct mirror *mirror;
 	bool enough;
 	bool pinned;
 };
 
-static bool run_request(struct run *run, unsigned long request, void *argument)
+static bool attempt_request(struct attempt *attempt, unsigned long request, void *argument)
 {
-	return device_try(&run->device, request, argument, &run->trial->error);
+	return device_try(&attempt->device, request, argument, &attempt->trial->error);
 }
 
 static void mark_loop(uint64_t payload)
@@ -30,121 +31,125 @@ static void mark_loop(uint64_t payload)
 		htmtap_mark(payload);
 }
 
-static void *run_window(void *data)
+static void *attempt_window(void *data)
 {
-	struct run *run = data;
-	struct trial *trial = run->trial;
+	struct attempt *attempt = data;
+	struct trial *trial = attempt->trial;
 
-	run->pinned = trial->cpu == NO_CPU || cpu_pin(trial->cpu);
-	if (run->pinned && run_request(run, HTMTAP_IOC_START, NULL)) {
+	attempt->pinned = trial->cpu == NO_CPU || cpu_pin(trial->cpu);
+	if (attempt->pinned && attempt_request(attempt, HTMTAP_IOC_START, NULL)) {
 		mark_loop(trial->payload);
 		if (trial->pause) {
 			trial->pause(trial);
 			mark_loop(trial->payload + 1);
 		}
-		run_request(run, HTMTAP_IOC_STOP, NULL);
+		attempt_request(attempt, HTMTAP_IOC_STOP, NULL);
 	}
-	latch_set(&run->done);
+	latch_set(&attempt->done);
 	return NULL;
 }
 
-static void *run_dump(void *data)
+static void *attempt_dump(void *data)
 {
-	struct run *run = data;
+	struct attempt *attempt = data;
 
-	run_request(run, HTMTAP_IOC_DUMP, NULL);
-	latch_set(&run->done);
+	attempt_request(attempt, HTMTAP_IOC_DUMP, NULL);
+	latch_set(&attempt->done);
 	return NULL;
 }
 
-static bool run_marks(struct run *run, const struct htmtap_packed *packed)
+/* A mark ends its run. */
+static bool attempt_marks(struct attempt *attempt, const struct htmtap_packed *packed)
 {
-	const struct htmtap_step *steps = (const void *)&packed->words[packed->steps_at];
-	const struct htmtap_address *addresses = (const void *)packed->words;
+	const struct traced traced = mirror_unpack(attempt->mirror, packed);
 
-	for (unsigned int i = 0; i < packed->count; i++) {
-		const struct htmtap_site *site =
-			&g_array_index(run->sites, struct htmtap_site, steps[i].site);
+	for (unsigned int i = 0; i < traced.visits.count; i++) {
+		const struct htmtap_visit *visit = &traced.visits.all[i];
+		const struct htmtap_site *site;
+		struct traced_run sites;
 
+		traced.dictionary->run(traced.dictionary, visit->run, &sites);
+		site = &attempt->mirror->sites[sites.numbers[sites.length - 1]];
 		if (site->type == HTMTAP_MARK &&
-		    !run->trial->take_mark(
-			    run->trial, addresses[steps[i].data - packed->first_address].ea, site))
+		    !attempt->trial->take_mark(
+			    attempt->trial,
+			    traced.visits.addresses[visit->data + sites.accesses - 1].ea, site))
 			return false;
 	}
 	return true;
 }
 
-static bool run_take(struct run *run, const struct htmtap_entry *entry)
+static bool attempt_take(struct attempt *attempt, const struct htmtap_entry *entry)
 {
-	struct trial *trial = run->trial;
+	struct trial *trial = attempt->trial;
 
-	if (entry->event.kind == HTMTAP_ENTRY_SITES)
-		g_array_append_vals(g_array_set_size(run->sites, entry->event.total), entry->sites,
-				    entry->event.size / sizeof(*entry->sites));
+	if (mirror_take(&attempt->mirror, entry))
+		return true;
 	if (entry->event.kind == HTMTAP_EVENT_BATCH && trial->take_mark &&
-	    !run_marks(run, &entry->packed))
+	    !attempt_marks(attempt, &entry->packed))
 		return false;
 	return !trial->take || trial->take(trial, entry);
 }
 
-static void run_entry(void *context, const struct htmtap_entry *entry)
+static void attempt_entry(void *context, const struct htmtap_entry *entry)
 {
-	struct run *run = context;
+	struct attempt *attempt = context;
 
-	run->enough = run->enough || !run_take(run, entry);
+	attempt->enough = attempt->enough || !attempt_take(attempt, entry);
 }
 
 /* Runs @work in a thread, and meanwhile drains @ring, unless that is NULL, and heeds Ctrl-C. */
-static void run_thread(struct run *run, GThreadFunc work, struct ring *ring)
+static void attempt_thread(struct attempt *attempt, GThreadFunc work, struct ring *ring)
 {
 	GThread *thread;
 
-	latch_clear(&run->done);
-	thread = quiet_thread_new("trial", work, run);
+	latch_clear(&attempt->done);
+	thread = quiet_thread_new("trial", work, attempt);
 	for (;;) {
-		bool done = latch_wait(&run->done, 0);
+		bool done = latch_wait(&attempt->done, 0);
 		bool empty = !ring || ring_drain(ring);
 
 		if (done && empty)
 			break;
-		if (run->enough || interrupted())
-			ioctl(run->device.fd, HTMTAP_IOC_CANCEL);
+		if (attempt->enough || interrupted())
+			ioctl(attempt->device.fd, HTMTAP_IOC_CANCEL);
 		if (empty)
-			latch_wait_or(&run->done, ring ? ring_fd(ring) : -1, 100000000);
+			latch_wait_or(&attempt->done, ring ? ring_fd(ring) : -1, 100000000);
 	}
 	g_thread_join(thread);
 }
 
-static char *run_capture(struct run *run)
+static char *attempt_capture(struct attempt *attempt)
 {
-	struct trial *trial = run->trial;
+	struct trial *trial = attempt->trial;
 	struct htmtap_claim claim = {
 		.abi_version = HTMTAP_ABI_VERSION,
 		.flags = trial->raw ? HTMTAP_CLAIM_RAW : 0,
-		.lp = run->device.info.partition,
+		.lp = attempt->device.info.partition,
 		.target_count = 1,
 		.targets = { trial->target },
 	};
 	struct ring *ring;
 	char *words;
 
-	if (!run_request(run, HTMTAP_IOC_CLAIM, &claim))
+	if (!attempt_request(attempt, HTMTAP_IOC_CLAIM, &claim))
 		return device_error_words(&trial->error);
-	run_thread(run, run_window, NULL);
-	if (!run->pinned)
+	attempt_thread(attempt, attempt_window, NULL);
+	if (!attempt->pinned)
 		return g_strdup_printf("-C %d: that CPU is no longer ours; see 'lscpu -e'",
 				       trial->cpu);
 	if (trial->error.number)
 		return device_error_words(&trial->error);
 
 	/* Loading BPF is slow, and a probe may meet many cores that cannot be traced. */
-	words = ring_open(&ring, run->device.fd,
-			  &(struct htmtap_settings){ .capture = claim.capture }, run_entry, run);
+	words = ring_open(&ring, attempt->device.fd,
+			  &(struct htmtap_settings){ .capture = claim.capture, .workers = 1 },
+			  attempt_entry, attempt);
 	if (words)
 		return words;
-	run_thread(run, run_dump, ring);
+	attempt_thread(attempt, attempt_dump, ring);
 	ring_close(ring);
-	if (run->enough && trial->error.number == ECANCELED)
+	if (attempt->enough && trial->error.number == ECANCELED)
 		trial->error = (struct device_error){};
 	return trial->error.number ? device_error_words(&trial->error) : NULL;
 }
@@ -152,18 +157,18 @@ static char *run_capture(struct run *run)
 /* A descriptor claims only once, so each trial has its own. */
 char *trial_run(struct trial *trial)
 {
-	g_autoptr(GArray) sites = g_array_new(false, false, sizeof(struct htmtap_site));
-	struct run run = { trial, .sites = sites };
-	char *words = device_try_open(&run.device);
+	struct attempt attempt = { trial };
+	char *words = device_try_open(&attempt.device);
 
 	if (words)
 		return words;
-	if (latches_init(&run.done, NULL)) {
+	if (latches_init(&attempt.done, NULL)) {
 		words = g_strdup("cannot start a trial");
 	} else {
-		words = run_capture(&run);
-		latch_destroy(&run.done);
+		words = attempt_capture(&attempt);
+		latch_destroy(&attempt.done);
 	}
-	device_close(&run.device);
+	mirror_unref(attempt.mirror);
+	device_close(&attempt.device);
 	return words;
 }

@@ -43,11 +43,8 @@ static void flight_choose_next(struct flight *flight, const struct htmtap_window
 	flight_ask(flight, next, HTMTAP_DUMP_KEEP);
 }
 
-void flight_entry(void *context, const struct htmtap_entry *entry)
+void flight_see_entry(struct flight *flight, const struct htmtap_entry *entry)
 {
-	struct flight *flight = context;
-
-	relay_entry(flight->relay, entry);
 	if (entry->event.kind == HTMTAP_EVENT_END && flight->request.flags & HTMTAP_DUMP_KEEP)
 		flight_choose_next(flight, (const void *)entry->payload);
 }

@@ -17,8 +17,8 @@ struct flight {
 };
 
 void flight_init(struct flight *flight, struct relay *relay);
-/* A ring_handler. It hands each entry to the relay. */
-void flight_entry(void *context, const struct htmtap_entry *entry);
+/* After the relay has had it */
+void flight_see_entry(struct flight *flight, const struct htmtap_entry *entry);
 /* In place of HTMTAP_IOC_DUMP, on the windows' thread. False, with @error set, if it failed. */
 bool flight_dump(struct flight *flight, struct device_error *error);
 /* After relay_finish() */

@@ -8,8 +8,9 @@
 #include "base/cpu.h"
 #include "base/interrupt.h"
 #include "base/message.h"
-#include "device/ring.h"
+#include "base/threads.h"
 #include "live/affinity.h"
+#include "live/collector.h"
 #include "live/origin.h"
 #include "live/relay.h"
 #include "live/trigger.h"
@@ -29,8 +30,13 @@ struct live {
 	struct relay relay;
 	struct flight flight; /* with DUMP_LAST */
 	struct ring *ring;
+	struct collector *collector;
+	struct entry_sink sink;
+	gint64 deadline; /* after Ctrl-C */
+	gint64 idle_due;
 	struct command command;
 	struct cpus *first_cpus; /* that htmtap was started with */
+	struct cpus own_cpus;	 /* those without that of -C */
 	struct faults faults;
 	struct windows windows;
 };
@@ -69,7 +75,7 @@ static int live_select_own_partition(struct live *live, struct htmtap_filter *fi
 	return 0;
 }
 
-static int live_claim(struct live *live, uint32_t *capture)
+static int live_claim(struct live *live, struct htmtap_settings *settings)
 {
 	const struct live_options *options = live->options;
 	bool pages = (live->stream->needs & NEED_NAMES) &&
@@ -81,6 +87,7 @@ static int live_claim(struct live *live, uint32_t *capture)
 					   : 0,
 		.lp = stream_lp(live->stream),
 		.target_count = options->target_count,
+		.workers = settings->workers,
 	};
 	uint64_t start = 0, end = 0;
 	int status;
@@ -95,7 +102,7 @@ static int live_claim(struct live *live, uint32_t *capture)
 	claim.text_start = start;
 	claim.text_end = end;
 	status = device_request(&live->device, HTMTAP_IOC_CLAIM, &claim);
-	*capture = claim.capture;
+	settings->capture = claim.capture;
 	return status;
 }
 
@@ -104,20 +111,23 @@ static int live_attach(struct live *live, const struct htmtap_filter *filter)
 	static const struct task_selection all;
 	const struct selection *selection = live->stream->selection;
 	const struct task_selection *tasks = selection->observed ? &all : &selection->tasks;
-	struct htmtap_settings settings = { *filter,	   .watching = live_watches_command(live),
-					    tasks->by_pid, tasks->by_tid,
-					    tasks->pid,	   tasks->tid };
+	struct htmtap_settings settings = {
+		.filter = *filter,
+		.workers = MIN(live->options->threads ?: threads_default(), HTMTAP_MAX_WORKERS),
+		.watching = live_watches_command(live),
+		.by_pid = tasks->by_pid,
+		.by_tid = tasks->by_tid,
+		.pid = tasks->pid,
+		.tid = tasks->tid,
+	};
 	g_autofree char *words = NULL;
-	int status = live_claim(live, &settings.capture);
+	int status = live_claim(live, &settings);
 
 	if (status)
 		return status;
-	if (live->plan->dump == DUMP_LAST)
-		words = ring_open(&live->ring, live->device.fd, &settings, flight_entry,
-				  &live->flight);
-	else
-		words = ring_open(&live->ring, live->device.fd, &settings, relay_entry,
-				  &live->relay);
+	live->collector = collector_new(settings.workers);
+	words = ring_open(&live->ring, live->device.fd, &settings, collector_entry,
+			  live->collector);
 	return words ? fail("%s", words) : 0;
 }
 
@@ -183,48 +193,65 @@ static gint64 live_deadline(const struct live *live, gint64 now)
 	return G_MAXINT64;
 }
 
-static void live_drain(struct live *live)
+static void live_entry(struct entry_sink *sink, const struct htmtap_entry *entry,
+		       struct mirror *mirror)
 {
+	struct live *live = container_of(sink, struct live, sink);
+
+	relay_entry(&live->relay, entry, mirror);
+	if (live->windows.flight)
+		flight_see_entry(live->windows.flight, entry);
+}
+
+/* The pipeline's workers leave the traced CPUs to the workload if they can, as the module's do. */
+static void live_place_workers(struct live *live)
+{
+	struct cpus cpus = live->own_cpus;
+
+	for (unsigned int i = 0; i < live->options->target_count; i++)
+		if (live->relay.cpus[i] != NO_CPU)
+			CPU_CLR_S(live->relay.cpus[i], sizeof(cpus), cpus.sets);
+	collector_place(live->collector,
+			CPU_COUNT_S(sizeof(cpus), cpus.sets) ? &cpus : &live->own_cpus);
+	live->relay.cpus_changed = false;
+}
+
+static void live_pause(struct entry_sink *sink, bool idle)
+{
+	struct live *live = container_of(sink, struct live, sink);
+	gint64 now = g_get_monotonic_time();
 	struct relay *relay = &live->relay;
-	gint64 deadline = 0, idle_due = 0;
 
-	for (;;) {
-		bool done = latch_wait(&live->windows.done, 0);
-		bool empty = ring_drain(live->ring);
-		gint64 now = g_get_monotonic_time();
-
-		if (done && empty)
-			return;
-		if (asked_to_finish())
-			latch_set(&live->windows.stop);
-		if (interrupted() && !deadline) {
-			latch_set(&live->windows.stop);
-			deadline = live_deadline(live, now);
-		}
-		if (!relay->status && deadline && now >= deadline)
-			relay->status = STOP;
-		if (!relay->status && (empty || now >= idle_due)) {
-			relay->status = stream_idle(live->stream);
-			if (live->options->command)
-				descendants_reap();
-			idle_due = now + IDLE_US;
-		}
-		if (relay->status)
-			windows_cancel(&live->windows);
-		if (empty)
-			latch_wait_or(&live->windows.done, ring_fd(live->ring), IDLE_US * 1000ULL);
+	if (asked_to_finish())
+		latch_set(&live->windows.stop);
+	if (interrupted() && !live->deadline) {
+		latch_set(&live->windows.stop);
+		live->deadline = live_deadline(live, now);
 	}
+	if (!relay->status && live->deadline && now >= live->deadline)
+		relay->status = STOP;
+	if (!relay->status && (idle || now >= live->idle_due)) {
+		relay->status = stream_settle(live->stream) ?: stream_idle(live->stream);
+		if (live->options->command)
+			descendants_reap();
+		live->idle_due = g_get_monotonic_time() + IDLE_US;
+	}
+	if (relay->status)
+		windows_cancel(&live->windows);
+	if (relay->cpus_changed)
+		live_place_workers(live);
 }
 
 /* The module's own count is the check that nothing went missing on the way. */
 static int live_account(struct live *live)
 {
+	uint64_t dropped = collector_stranded(live->collector);
 	struct htmtap_state state;
 
 	if (device_request(&live->device, HTMTAP_IOC_STATE, &state))
 		return -1;
-	stream_account(live->stream, state.abandoned,
-		       state.decoded - state.abandoned - live->relay.seen);
+	dropped += state.abandoned;
+	stream_account(live->stream, dropped, state.decoded - dropped - live->relay.seen);
 	return 0;
 }
 
@@ -348,7 +375,10 @@ static int live_windows(struct live *live)
 		inform("keeping the latest records; Ctrl-C or 'kill -USR2 %d' delivers them",
 		       getpid());
 	windows_start(&live->windows);
-	live_drain(live);
+	live->sink = (struct entry_sink){ live_entry, live_pause };
+	relay_note_status(&live->relay,
+			  collector_run(live->collector, live->ring, &live->windows.done,
+					live->stream, &live->sink));
 	return live_finish(live);
 }
 
@@ -390,6 +420,7 @@ int live_open(struct live **result, const struct live_options *options, unsigned
 		return status;
 	}
 	live->first_cpus = g_steal_pointer(&cpus);
+	sched_getaffinity(0, sizeof(live->own_cpus), live->own_cpus.sets);
 	*result = g_steal_pointer(&live);
 	return 0;
 }
@@ -407,6 +438,7 @@ void live_close(struct live *live)
 {
 	windows_destroy(&live->windows);
 	ring_close(live->ring);
+	collector_free(live->collector);
 	device_close(&live->device);
 	g_free(live->first_cpus);
 	g_free(live);

@@ -19,6 +19,7 @@ struct live_options {
 	char **command;
 	struct process process;
 	int cpu;
+	unsigned int threads; /* or 0 */
 	bool freeze;
 
 	/* Set by the subcommand */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/cpu.h"
 #include "base/message.h"
 #include "formats/htm/core_trace.h"
 #include "stream/walk_check.h"
@@ -14,6 +15,15 @@ static int relay_page(struct relay *relay, const struct htmtap_page *page)
 
 	event.page = symbols_page(relay->stream->symbols, page);
 	return stream_event(relay->stream, &event);
+}
+
+static int relay_page_once(struct relay *relay, const struct htmtap_page *page)
+{
+	size_t known = relay->pages.count;
+
+	if (counts_find(&relay->pages, &(uint64_t){ page->logical }, 1) < known)
+		return 0;
+	return relay_page(relay, page);
 }
 
 static int relay_find_page(struct page_finder *finder, uint64_t logical)
@@ -34,7 +44,11 @@ void relay_init(struct relay *relay, struct stream *stream, struct device *devic
 		.finder = { relay_find_page, device->info.partition },
 		.is_raw = raw,
 		.slices = { g_byte_array_new(), g_byte_array_new() },
+		.marked_cpu = NO_CPU,
 	};
+	for (unsigned int i = 0; i < HTMTAP_MAX_TARGETS; i++)
+		relay->cpus[i] = NO_CPU;
+	counts_init(&relay->pages, 1, 0);
 	relay->raw = raw_window_new(stream, has_pages ? &relay->finder : NULL);
 }
 
@@ -115,65 +129,60 @@ static int relay_end(struct relay *relay, const struct htmtap_window *facts)
 	if (!relay->in_window)
 		return 0;
 	relay->in_window = false;
+	relay_note_status(relay, stream_settle(relay->stream));
 	event.kind = EVENT_END;
 	if (facts)
 		event.span.facts = *facts;
 	if (!facts || relay->status)
 		event.span.facts.end = HTMTAP_END_STOPPED;
 	status = raw_window_event(relay->raw, &event);
-	return status || !relay->frozen ? status
-					: frozen_see_end(relay->frozen, relay->stream, &event);
+	if (status || !relay->frozen)
+		return status;
+	/* The check of a frozen window looks at the summary. */
+	return stream_settle(relay->stream) ?: frozen_see_end(relay->frozen, relay->stream, &event);
 }
 
-/* The module's site numbers are the pipeline's too. */
-static int relay_sites(struct relay *relay, const struct htmtap_entry *entry)
+static void relay_deliver(struct worker *worker, void *mirror, struct bytes packed)
 {
-	if (!entry->event.total)
-		worker_clear(relay->stream->worker);
-	worker_make_room(relay->stream->worker);
-	for (unsigned int i = 0; i < entry->event.size / sizeof(*entry->sites); i++)
-		htmtap_site_add(&relay->stream->worker->table, &entry->sites[i]);
-	return 0;
+	struct traced traced = mirror_unpack(mirror, packed.data);
+
+	worker_deliver(worker, &traced);
 }
 
-/* The ring is read-only, and the pipeline's stages work in place. */
-static int relay_deliver(struct relay *relay, const struct htmtap_packed *packed)
-{
-	struct worker *worker = relay->stream->worker;
-	const struct htmtap_step *steps = (const void *)&packed->words[packed->steps_at];
-	const struct htmtap_address *addresses = (const void *)packed->words;
-	bool timed = packed->cycles_at != packed->steps_at;
-	struct htmtap_folder folder = { &worker->table };
-
-	worker_make_room(worker);
-	folder.visits = worker_columns(worker);
-	folder.visits.first_seq = packed->first_seq;
-	folder.visits.first_cycle = packed->first_cycle;
-	if (!timed)
-		folder.visits.cycles = NULL;
-	for (unsigned int i = 0; i < packed->count; i++) {
-		unsigned int data =
-			htmtap_folder_add(&folder, steps[i].site, packed->first_seq + steps[i].seq,
-					  timed ? packed->words[packed->cycles_at + i] : 0);
-
-		for (unsigned int part = 0; part < worker->table.sites[steps[i].site].parts; part++)
-			folder.visits.addresses[data + part] =
-				addresses[steps[i].data - packed->first_address + part];
-	}
-	htmtap_folder_close(&folder);
-	return worker_deliver(
-		worker, &(struct traced){ folder.visits, &worker->dictionary, .translated = true });
-}
-
-static int relay_batch(struct relay *relay, const struct htmtap_packed *packed)
+static int relay_batch(struct relay *relay, const struct htmtap_packed *packed,
+		       struct mirror *mirror)
 {
 	relay->seen += packed->offered;
-	if (packed->count < packed->offered)
-		stream_rejected(relay->stream, packed->offered - packed->count);
-	if (!relay->status)
-		return packed->count ? relay_deliver(relay, packed) : 0;
-	stream_account(relay->stream, packed->count, 0);
-	return 0;
+	if (packed->records < packed->offered)
+		stream_rejected(relay->stream, packed->offered - packed->records);
+	if (relay->status)
+		stream_account(relay->stream, packed->records, 0);
+	if (relay->status || !packed->records)
+		return 0;
+	/* The sites stay from window to window, but their names may not. */
+	if (mirror->dump != relay->dump)
+		dictionary_renew(&mirror->dictionary);
+	mirror->dump = relay->dump;
+	return stream_defer(relay->stream, relay_deliver, mirror, (struct bytes){ packed });
+}
+
+static void relay_piece(struct relay *relay, const struct htmtap_piece *piece)
+{
+	/* In case no END comes */
+	relay->window.span.facts.bytes = piece->end;
+	if (!relay->status && relay->in_window)
+		progress(relay->window.source, piece->end, 0);
+	relay->located &= piece->number != 0;
+	if (!relay->located && relay->marked_cpu != NO_CPU) {
+		relay->located = true;
+		relay->cpus_changed |= relay->cpus[piece->target] != relay->marked_cpu;
+		relay->cpus[piece->target] = relay->marked_cpu;
+	}
+	relay->marked_cpu = NO_CPU;
+	if (piece->flags & HTMTAP_PIECE_ENDS_DUMP) {
+		relay->dump++;
+		counts_clear(&relay->pages);
+	}
 }
 
 static int relay_raw(struct relay *relay, const struct htmtap_entry *entry)
@@ -186,6 +195,7 @@ static int relay_raw(struct relay *relay, const struct htmtap_entry *entry)
 
 static int relay_context(struct relay *relay, const struct htmtap_context *context)
 {
+	relay->marked_cpu = (int)context->cpu;
 	if ((int)context->cpu == relay->wanted_cpu) {
 		relay->saw_wanted_cpu = true;
 	} else {
@@ -201,8 +211,6 @@ static int relay_dispatch(struct relay *relay, const struct htmtap_entry *entry)
 {
 	const void *payload = entry->payload;
 
-	if (entry->event.kind == HTMTAP_EVENT_BATCH)
-		return relay_batch(relay, &entry->packed);
 	if (entry->event.kind == HTMTAP_EVENT_END)
 		return relay_end(relay, payload);
 	if (relay->status)
@@ -217,9 +225,7 @@ static int relay_dispatch(struct relay *relay, const struct htmtap_entry *entry)
 	case HTMTAP_EVENT_BEGIN:
 		return relay_begin(relay, entry);
 	case HTMTAP_EVENT_PAGE:
-		return relay_page(relay, payload);
-	case HTMTAP_ENTRY_SITES:
-		return relay_sites(relay, entry);
+		return relay_page_once(relay, payload);
 	case HTMTAP_EVENT_RAW:
 		return relay_raw(relay, entry);
 	case HTMTAP_EVENT_WALKS:
@@ -242,26 +248,26 @@ static int relay_dispatch(struct relay *relay, const struct htmtap_entry *entry)
 	return 0;
 }
 
-/* A failure outweighs a STOP. */
-static void relay_settle(struct relay *relay, int status)
+void relay_note_status(struct relay *relay, int status)
 {
 	if (status && relay->status >= 0)
 		relay->status = status;
 }
 
-void relay_entry(void *context, const struct htmtap_entry *entry)
+void relay_entry(struct relay *relay, const struct htmtap_entry *entry, struct mirror *mirror)
 {
-	struct relay *relay = context;
-	uint32_t kind = entry->event.kind;
-
-	if (!relay->status && (kind == HTMTAP_EVENT_BATCH || kind == HTMTAP_EVENT_RAW))
-		progress(relay->window.source, entry->event.offset, 0);
-	relay_settle(relay, relay_dispatch(relay, entry));
+	if (entry->event.kind == HTMTAP_EVENT_PIECE)
+		relay_piece(relay, &entry->piece);
+	else if (entry->event.kind == HTMTAP_EVENT_BATCH)
+		relay_note_status(relay, relay_batch(relay, &entry->packed, mirror));
+	else
+		relay_note_status(relay, relay_dispatch(relay, entry));
 }
 
 int relay_finish(struct relay *relay)
 {
-	relay_settle(relay, relay_end(relay, NULL));
+	relay_note_status(relay, relay_end(relay, NULL));
+	counts_release(&relay->pages);
 	raw_window_free(relay->raw);
 	g_byte_array_unref(relay->slices[0]);
 	g_byte_array_unref(relay->slices[1]);

@@ -51,9 +51,10 @@ static int64_t reading_take(struct reading *reading, struct pipeline_worker *wor
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->take_lock);
 	struct pipeline *pipeline = reading->pipeline;
+	struct pieces *pieces = reading->pieces;
+	bool stops = reading->status || pipeline->chain.ledger.status || interrupted();
 
-	reading->ended = reading->ended || reading->status || pipeline->chain.ledger.status ||
-			 interrupted() || !reading->pieces->take(reading->pieces, job);
+	reading->ended = reading->ended || (stops && !pieces->await) || !pieces->take(pieces, job);
 	if (reading->ended)
 		return -1;
 	worker->turn = pipeline->parallel ? turns_open(&pipeline->turns) : NULL;
@@ -81,9 +82,15 @@ static void reading_work(void *context, unsigned int index)
 	struct pipeline_worker *worker = pipeline->workers->pdata[index];
 	struct pieces *pieces = reading->pieces;
 	void *job = pieces->job_new(pieces);
-	int64_t piece;
 
-	while ((piece = reading_take(reading, worker, job)) >= 0) {
+	for (;;) {
+		int64_t piece;
+
+		if (pieces->await)
+			pieces->await(pieces, job, index);
+		piece = reading_take(reading, worker, job);
+		if (piece < 0)
+			break;
 		pieces->prepare(pieces, job, &worker->worker, !pipeline->parallel);
 		reading_join(reading, worker, job, piece);
 		if (!pipeline->postpones || worker->borrows)

@@ -25,7 +25,7 @@ static inline void builder_prepare(struct builder *builder, uint64_t seq, bool t
 {
 	const struct htmtap_visits *records = &builder->folder.visits;
 
-	if (htmtap_unlikely(records->records - 1 >= HTMTAP_STEPS - 1 ||
+	if (htmtap_unlikely(records->records - 1 >= HTMTAP_VISITS - 1 ||
 			    records->end_address > HTMTAP_ADDRESSES - 2 ||
 			    seq - records->first_seq > UINT16_MAX || timed == !records->cycles))
 		builder_restart(builder, seq, timed);

@@ -57,6 +57,11 @@ struct pieces {
 	 * and the worker goes through that while the next one joins.
 	 */
 	int (*join)(struct pieces *pieces, void *job);
+	/*
+	 * NULL but for a live source: returns once the next take() is that of the @worker with this
+	 * number. Only take() ends such an input; an interrupt or a status does not.
+	 */
+	void (*await)(struct pieces *pieces, void *job, unsigned int worker);
 };
 
 /* It may deliver batches and report damage, through @worker alone. */

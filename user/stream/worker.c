@@ -81,7 +81,7 @@ void worker_release(struct worker *worker)
 bool worker_has_room(const struct worker *worker)
 {
 	return htmtap_table_fits(&worker->table, 1) &&
-	       worker->visits_kept + HTMTAP_STEPS <= WORKER_VISITS &&
+	       worker->visits_kept + HTMTAP_VISITS <= WORKER_VISITS &&
 	       worker->addresses_kept + HTMTAP_ADDRESSES <= WORKER_ADDRESSES;
 }
 
