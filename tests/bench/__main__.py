@@ -15,6 +15,7 @@ from .debugger import gdb_rows
 from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES, MAP, NAMED,
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
+from .table import bounded, faster, row
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
 
 Words = list[str | Path]
@@ -54,24 +55,6 @@ REPORTS = {"report --sort sym": 200, "report --sort srcline": 200, "report --sor
 QUERY_SECONDS = 0.1
 PEERS: dict[str, Words] = {"-s": ["-s"], "-d": ["-d", "-o", FOLDER / "peer.qt"],
                            "-o": ["-o", FOLDER / "peer.qt"]}
-
-
-def row(*cells: str) -> None:
-    print("| {:56} | {:>10} | {:>10} | {:>6} | {:14} | {:>9} |".format(*cells), flush=True)
-
-
-def faster(what: str, ours: float, theirs: float | None, target: float | None,
-           release: float | None = None) -> None:
-    """The three are rates."""
-    ratio = ours / theirs if theirs else None
-    verdict = "" if not ratio or not target else " met" if ratio >= target else " MISSED"
-    row(what, f"{ours / 1e6:.2f} M/s", f"{theirs / 1e6:.3f} M/s" if theirs else "-",
-        f"{ratio:.{1 + (ratio < 3)}f}" if ratio else "-", f">= {target}{verdict}" if target else "",
-        f"{ours / release:.1f}" if release else "-")
-
-
-def bounded(what: str, value: float, limit: float) -> None:
-    row(what, "", "", f"{value:.2f}", f"<= {limit} {'met' if value <= limit else 'MISSED'}", "")
 
 
 def overview(source: Words) -> list[Record]:

@@ -11,7 +11,8 @@ $(O)/bench/serial: $(O)/tests/bench/serial.o $(O)/user/main.o $(O)/libhtmtap.a
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) \
-		-Wl,--wrap=sequencer_enter,--wrap=sequencer_leave,--wrap=threads_run,--wrap=chain_init
+		-Wl,--wrap=sequencer_enter,--wrap=sequencer_leave,--wrap=threads_run,--wrap=chain_init \
+		-Wl,--wrap=ring_drain
 
 # PEER is qtrace-tools' htmdecoder for this machine, and GUEST_PEER the same for ppc64le.
 # RELEASE is a checkout of an earlier release, in which `make bench` or the guest has run.

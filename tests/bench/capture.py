@@ -4,25 +4,25 @@
     PYTHONPATH=tests python3 -m bench.capture [--guest-peer FILE] [--release FOLDER]
 """
 import argparse
-import json
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 from guest import Guest
 from lib.reader import HTMTAP, parse
 
-from .inputs import MAP, TRACE, make_inputs
+from .drain_stages import print_stages
+from .inputs import MAP, TRACE, instructions, make_inputs
+from .table import faster, row
+from .timing import Seconds, guest_timer, medians
 
-Figures = dict[str, float]
 DRAINS = {"record": "record -o run", "report": "report", "tail --op store": "tail --op store"}
 CYCLE_WINDOWS = 15
 
 
 def cycle(guest: Guest, reader: str) -> tuple[float, float]:
     """The seconds from one window's start to the next, and the bytes decoded of each."""
-    guest.check(f"taskset 3 {reader} record -o run -t n0.p0.c1 -C 1 --inside work "
+    guest.check(f"rm -f run; taskset 3 {reader} record -o run -t n0.p0.c1 -C 1 --inside work "
                 f"--windows {CYCLE_WINDOWS} -- steady")
     listed = subprocess.run([HTMTAP, "tail", "--json", "--marks", "-i", "-"], check=True,
                             input=guest.get("run"), capture_output=True).stdout
@@ -32,7 +32,7 @@ def cycle(guest: Guest, reader: str) -> tuple[float, float]:
             statistics.median(window["bytes"] for window in windows))
 
 
-def cycle_figures(guest: Guest, reader: str) -> Figures:
+def cycle_figures(guest: Guest, reader: str) -> Seconds:
     """QEMU translates all code anew for each window, unless another target keeps running."""
     guest.check("hvmodel --off --live --buffer-size 4G")
     seconds, size = cycle(guest, reader)
@@ -40,59 +40,35 @@ def cycle_figures(guest: Guest, reader: str) -> Figures:
     return {"cycle": seconds, "bytes": size, "warm cycle": cycle(guest, reader)[0]}
 
 
-def timed(guest: Guest, script: str) -> tuple[float, float]:
-    """Its seconds, and how many of them the hypervisor model took."""
-    def model_seconds() -> float:
-        return int(json.loads(guest.check("rm -f run; hvmodel --status"))["nanoseconds"]) / 1e9
-
-    before, start = model_seconds(), time.perf_counter()
-    guest.check(f"{script} >/dev/null")
-    return time.perf_counter() - start, model_seconds() - before
-
-
-def drain_seconds(guest: Guest, reader: str, rounds: int) -> Figures:
-    guest.check("hvmodel --off --trace trace --map map")
-    runs = [{name: timed(guest, f"{reader} {command} -t n0.p0.c0 --windows 1")
-             for name, command in DRAINS.items()} for _ in range(rounds)]
-    figures = {name: statistics.median(run[name][0] for run in runs) for name in DRAINS}
-    return figures | {"model": statistics.median(run["record"][1] for run in runs)}
-
-
-def measure(guest: Guest, reader: str, load: str, rounds: int) -> Figures:
-    guest.check(f"{load} partition_id=3")
-    figures = drain_seconds(guest, reader, rounds) | cycle_figures(guest, reader)
+def measure(guest: Guest, reader: str, load: str, rounds: int) -> Seconds:
+    guest.check(f"{load} partition_id=3; hvmodel --off --trace trace --map map")
+    timers = {name: guest_timer(guest, f"rm -f run; taskset 3 {reader} {command} -t n0.p0.c0 "
+                                       "--windows 1") for name, command in DRAINS.items()}
+    figures = medians(timers, rounds) | cycle_figures(guest, reader)
     guest.check("rmmod htmtap")
     return figures
 
 
-def row(what: str, ours: str, other: str = "", ratio: float = 0, target: float = 0) -> None:
-    verdict = f">= {target} {'met' if ratio >= target else 'MISSED'}" if ratio and target else ""
-    print(f"| {what:64} | {ours:>10} | {other:>10} | {f'{ratio:.1f}' if ratio else '':>6} "
-          f"| {verdict:14} |", flush=True)
+def print_figures(count: int, ours: Seconds, release: Seconds, peer: float | None) -> None:
+    def rate(seconds: float | None) -> float | None:
+        return count / seconds if seconds else None
 
-
-def print_figures(count: int, ours: Figures, release: Figures, peer: float | None) -> None:
-    def rate(seconds: float | None) -> str:
-        return f"{count / seconds / 1e6:.3f} M/s" if seconds else ""
-
-    row("guest: live record, against -s", rate(ours["record"]), rate(peer),
-        (peer or 0) / ours["record"], 25)
-    row("guest: the same, less the model's time", rate(ours["record"] - ours["model"]))
-    for name in DRAINS:
-        row(f"guest: live {name}, against the release", rate(ours[name]), rate(release.get(name)),
-            release.get(name, 0) / ours[name], 0 if name == "record" else 2)
-    for what, name, unit, scale, target in (
-            ("cycle of a triggered window", "cycle", "ms", 1e3, 2),
-            ("the same, without QEMU's translating", "warm cycle", "ms", 1e3, 2),
-            ("decoded of that window", "bytes", "KiB", 2**-10, 0)):
+    faster("guest: live record, against -s", count / ours["record"], rate(peer), 25,
+           rate(release.get("record")))
+    for name in "report", "tail --op store":
+        faster(f"guest: live {name}, against the release", count / ours[name],
+               rate(release.get(name)), 2)
+    for what, name, unit, scale in (("a triggered window's cycle", "cycle", "ms", 1e3),
+                                    ("the same, without retranslation", "warm cycle", "ms", 1e3),
+                                    ("decoded of that window", "bytes", "KiB", 2**-10)):
+        ratio = release.get(name, 0) / ours[name]
+        verdict = f">= 2 {'met' if ratio >= 2 else 'MISSED'}" if ratio and unit == "ms" else ""
         row(f"guest: {what}, against the release", f"{ours[name] * scale:.0f} {unit}",
-            f"{release[name] * scale:.0f} {unit}" if release else "",
-            release.get(name, 0) / ours[name], target)
+            f"{release[name] * scale:.0f} {unit}" if release else "-",
+            f"{ratio:.2f}" if ratio else "-", verdict, "")
 
 
 def print_capture(peer: Path | None, release: Path | None, rounds: int) -> None:
-    report = subprocess.run([HTMTAP, "report", "--json", "-i", TRACE, "--map", MAP],
-                            capture_output=True)
     peer_seconds, earlier = None, {}
     with Guest(cpus=3) as guest:
         guest.put("trace", TRACE)
@@ -105,8 +81,9 @@ def print_capture(peer: Path | None, release: Path | None, rounds: int) -> None:
             earlier = measure(guest, "./release", "insmod release.ko", rounds)
         if peer:
             guest.put("peer", peer)
-            peer_seconds = timed(guest, "./peer -s trace")[0]
-    print_figures(parse(report.stdout)[-1]["decoded"], ours, earlier, peer_seconds)
+            peer_seconds = guest_timer(guest, "./peer -s trace")()
+        print_figures(instructions(["-i", TRACE, "--map", MAP]), ours, earlier, peer_seconds)
+        print_stages(guest, DRAINS)
 
 
 def main() -> None:

@@ -2,12 +2,14 @@
 /*
  * Linked into a copy of the reader with --wrap, this prints the share of its CPU time that no
  * number of workers can spread: all outside the workers, and what they do inside a gate or
- * in the chain of stages. Waiting counts as neither.
+ * in the chain of stages, or to empty the ring. Waiting counts as neither. Before the share come
+ * the seconds among the workers, and of those the ones for the ring and the other serial ones.
  */
 #include <stdio.h>
 #include <time.h>
 
 #include "base/threads.h"
+#include "device/ring.h"
 #include "pipeline/chain.h"
 
 typedef void work_fn(void *context, unsigned int index);
@@ -16,12 +18,14 @@ void __real_sequencer_enter(struct sequencer *sequencer, uint64_t piece);
 void __real_sequencer_leave(struct sequencer *sequencer);
 void __real_threads_run(unsigned int count, work_fn *work, void *context);
 void __real_chain_init(struct chain *chain, struct stream *stream, struct sink *sink);
+bool __real_ring_drain(struct ring *ring);
+bool __wrap_ring_drain(struct ring *ring);
 void __wrap_chain_init(struct chain *chain, struct stream *stream, struct sink *sink);
 void __wrap_sequencer_enter(struct sequencer *sequencer, uint64_t piece);
 void __wrap_sequencer_leave(struct sequencer *sequencer);
 void __wrap_threads_run(unsigned int count, work_fn *work, void *context);
 
-static atomic_ullong waiting, gated, among_workers;
+static atomic_ullong waiting, gated, draining, among_workers;
 static _Thread_local uint64_t entered; /* 0 outside a gate */
 static struct stage first_stage;
 
@@ -47,6 +51,15 @@ void __wrap_sequencer_leave(struct sequencer *sequencer)
 	gated += cpu_ns(CLOCK_THREAD_CPUTIME_ID) - entered;
 	entered = 0;
 	__real_sequencer_leave(sequencer);
+}
+
+bool __wrap_ring_drain(struct ring *ring)
+{
+	uint64_t before = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool empty = __real_ring_drain(ring);
+
+	draining += cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+	return empty;
 }
 
 static void timed_batch(struct stage *stage, struct batch *batch)
@@ -76,6 +89,7 @@ static __attribute__((destructor)) void print_share(void)
 {
 	uint64_t all = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-	fprintf(stderr, "%.2f\n",
-		100.0 * (double)(all - among_workers + gated) / (double)(all - waiting));
+	fprintf(stderr, "%.3f %.3f %.3f %.2f\n", (double)(among_workers - waiting) / 1e9,
+		(double)draining / 1e9, (double)gated / 1e9,
+		100.0 * (double)(all - among_workers + draining + gated) / (double)(all - waiting));
 }

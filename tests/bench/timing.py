@@ -30,6 +30,14 @@ def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[],
     return run
 
 
+def guest_timer(guest: Guest, script: str) -> Callable[[], float]:
+    def run() -> float:
+        start = time.perf_counter()
+        guest.check(f"{script} >/dev/null")
+        return time.perf_counter() - start
+    return run
+
+
 def medians(timers: Mapping[str, Callable[[], float]], rounds: int) -> Seconds:
     """Each round runs each once, so that a slow spell of the machine hits all alike."""
     runs = [{name: run() for name, run in timers.items()} for _ in range(rounds)]
@@ -38,34 +46,23 @@ def medians(timers: Mapping[str, Callable[[], float]], rounds: int) -> Seconds:
 
 def in_guest(peer: Path | None, release: Path | None, rounds: int) -> Seconds:
     with Guest() as guest:
-        def timed(script: str) -> Callable[[], float]:
-            def run() -> float:
-                start = time.perf_counter()
-                guest.check(f"{script} >/dev/null")
-                return time.perf_counter() - start
-            return run
-
         guest.put("trace", TRACE)
         guest.put("map", MAP)
-        timers = {"guest report": timed("htmtap report -i trace --map map")}
+        timers = {"guest report": guest_timer(guest, "htmtap report -i trace --map map")}
         if peer:
             guest.put("peer", peer)
-            timers["guest peer -s"] = timed("./peer -s trace")
+            timers["guest peer -s"] = guest_timer(guest, "./peer -s trace")
         if release:
             guest.put("release", release / "build/guest/htmtap")
-            timers["release report"] = timed("./release report -i trace --map map")
+            timers["release report"] = guest_timer(guest, "./release report -i trace --map map")
         return medians(timers, rounds)
 
 
 def trigger_seconds(rounds: int) -> float:
     """What the probes add to a call that is too fast to be wanted, on a traced core."""
     def served(calls: int) -> Callable[[], float]:
-        def run() -> float:
-            start = time.perf_counter()
-            guest.check("htmtap report -t n0.p0.c1 -C 1 --inside handle --slower-than 100s "
-                        f"-- calls serve {calls}")
-            return time.perf_counter() - start
-        return run
+        return guest_timer(guest, "htmtap report -t n0.p0.c1 -C 1 --inside handle "
+                                  f"--slower-than 100s -- calls serve {calls}")
 
     with Guest() as guest:
         guest.check("hvmodel --live --buffer-size 16M; modprobe htmtap partition_id=3")
