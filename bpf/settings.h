@@ -10,7 +10,7 @@
 struct htmtap_settings {
 	struct htmtap_filter filter;
 	__u32 capture;
-	__u32 workers;	/* as claimed, and at least 1 */
+	__u32 workers;	/* as claimed */
 	__u32 watching; /* whether there is a struct htmtap_watch to keep */
 	__u32 by_pid;	/* whether only the records of `pid` are kept */
 	__u32 by_tid;

@@ -53,8 +53,8 @@ static G_GNUC_PRINTF(2, 0) int libbpf_says(enum libbpf_print_level level, const 
 
 static const char *ring_load(struct ring *ring, const struct htmtap_settings *settings)
 {
-	uint32_t size =
-		MAX(1U << g_bit_storage(settings->workers * WORKER_RING_SIZE - 1), LEAST_RING_SIZE);
+	uint32_t workers = MAX(settings->workers, 1);
+	uint32_t size = MAX(1U << g_bit_storage(workers * WORKER_RING_SIZE - 1), LEAST_RING_SIZE);
 
 	libbpf_set_print(libbpf_says);
 	ring->programs = htmtap_bpf__open();
@@ -63,7 +63,7 @@ static const char *ring_load(struct ring *ring, const struct htmtap_settings *se
 	ring->programs->rodata->settings = *settings;
 	ring->programs->rodata->settings.ring_size = size;
 	if (bpf_map__set_max_entries(ring->programs->maps.ring, size) ||
-	    bpf_map__set_max_entries(ring->programs->maps.workers, settings->workers) ||
+	    bpf_map__set_max_entries(ring->programs->maps.workers, workers) ||
 	    htmtap_bpf__load(ring->programs))
 		return "load";
 	if (htmtap_bpf__attach(ring->programs))

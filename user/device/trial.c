@@ -143,8 +143,8 @@ static char *attempt_capture(struct attempt *attempt)
 
 	/* Loading BPF is slow, and a probe may meet many cores that cannot be traced. */
 	words = ring_open(&ring, attempt->device.fd,
-			  &(struct htmtap_settings){ .capture = claim.capture, .workers = 1 },
-			  attempt_entry, attempt);
+			  &(struct htmtap_settings){ .capture = claim.capture }, attempt_entry,
+			  attempt);
 	if (words)
 		return words;
 	attempt_thread(attempt, attempt_dump, ring);
