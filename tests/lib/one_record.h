@@ -14,7 +14,7 @@ static inline struct batch batch_of_one(struct visit *visit, const struct htmtap
 	struct run *run = run_table_add_run(table, 1);
 
 	site->traced = *traced;
-	site->names = *names;
+	site->names = run_table_add_names(table, names);
 	run->sites[0] = site;
 	run->kept = run->kept_count = 1;
 	run->accesses = traced->parts;

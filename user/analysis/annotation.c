@@ -71,8 +71,7 @@ static void function_add_site(struct annotated_function *function, struct run_ta
 			      const struct site *own, uint64_t count)
 {
 	const struct htmtap_site *site = &own->traced;
-	struct listed listed =
-		listed_of_site(site, &own->names, run_table_disassemble(table, site));
+	struct listed listed = listed_of_site(site, own->names, run_table_disassemble(table, site));
 	struct annotated *annotated = function_at(function, &listed);
 
 	/* A branch reads differently in each process, and the workers' order must not choose. */
@@ -89,7 +88,7 @@ static void annotation_take_site(struct hits *hits, struct run_table *table,
 				 const struct site *site, uint64_t count)
 {
 	struct annotation_state *state = container_of(hits, struct annotation_state, hits);
-	const struct code_names *names = &site->names, *last = &state->names;
+	const struct code_names *names = site->names, *last = &state->names;
 	struct annotation *annotation = state->annotation;
 	bool same = names->sym == last->sym && names->function == last->function &&
 		    names->dso == last->dso && names->aliases == last->aliases;

@@ -100,7 +100,7 @@ static struct passed *call_values_find(struct call_values *values, const struct 
 	void *key = GSIZE_TO_POINTER(frame->serial);
 	struct passed *passed = g_hash_table_lookup(values->calls, key);
 
-	if (passed || !frame->entered || run->sites[0]->names.sym != frame->function->sym)
+	if (passed || !frame->entered || run->sites[0]->names->sym != frame->function->sym)
 		return passed;
 	passed = g_new(struct passed, 1);
 	*passed = (struct passed){ .untouched = UINT8_MAX, .holes = values->holes };

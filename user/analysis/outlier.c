@@ -89,7 +89,7 @@ static void outlier_follow(struct outlier *outlier, struct traced_call *call,
 		unsigned int index = __builtin_ctz(left);
 		const struct site *site = visit->run->sites[index];
 		uint64_t key[] = { (uintptr_t)region,
-				   site->names.dso_ip_plus_one ?: site->traced.ip.ea };
+				   site->names->dso_ip_plus_one ?: site->traced.ip.ea };
 		struct decision decision = { visit_seq(batch, visit) + index, .dump = dump };
 		struct branch *branch;
 
@@ -98,7 +98,7 @@ static void outlier_follow(struct outlier *outlier, struct traced_call *call,
 		decision.branch = counts_find(&outlier->branches, key, G_N_ELEMENTS(key));
 		branch = branch_at(outlier, decision.branch);
 		branch->function = batch->frames[visit - batch->visits]->function;
-		branch->srcline = site->names.srcline;
+		branch->srcline = site->names->srcline;
 		g_array_append_val(call->path, decision);
 	}
 }

@@ -212,8 +212,8 @@ bool callers_describe(struct callers *callers, const struct target *target,
 	cfa = state.registers.pc.certainty ? state.registers.slots[SLOT_STACK].number : OUTERMOST;
 	if (!target->process && is_user_address(cfa))
 		cfa |= ABOVE_KERNEL;
-	if (frame.site->names.sym && !frame.has_left)
-		function = frame.site->traced.ip.ea - frame.site->names.symoff;
+	if (frame.site->names->sym && !frame.has_left)
+		function = frame.site->traced.ip.ea - frame.site->names->symoff;
 	g_string_append_printf(text, "cfa=%" PRIx64 ";function=%" PRIx64, cfa, function);
 	append_known(text, "pc", -1, state.registers.pc);
 	append_known(text, "r", SLOT_STACK, state.registers.slots[SLOT_STACK]);

@@ -16,16 +16,16 @@ static void loaded_file_free(void *data)
 static struct loaded_file *loaded_files_at(struct loaded_files *files,
 					   const struct trace_index *index, const struct site *site)
 {
-	uint64_t bias = site->traced.ip.ea - (site->names.dso_ip_plus_one - 1);
+	uint64_t bias = site->traced.ip.ea - (site->names->dso_ip_plus_one - 1);
 	struct loaded_file *file;
 
 	for (unsigned int i = 0; i < files->all->len; i++) {
 		file = files->all->pdata[i];
-		if (file->dso == site->names.dso && file->bias == bias)
+		if (file->dso == site->names->dso && file->bias == bias)
 			return file;
 	}
 	file = g_new(struct loaded_file, 1);
-	*file = (struct loaded_file){ site->names.dso, trace_index_build_id(index, site), bias,
+	*file = (struct loaded_file){ site->names->dso, trace_index_build_id(index, site), bias,
 				      .runs = g_ptr_array_new() };
 	g_ptr_array_add(files->all, file);
 	return file;
@@ -60,7 +60,7 @@ void loaded_files_init(struct loaded_files *files, const struct trace_index *ind
 		const struct site *site = indexed->run->sites[0];
 
 		/* The kernel also runs untranslated, at other addresses. */
-		if (indexed->space == space && site->names.dso && site->names.dso_ip_plus_one &&
+		if (indexed->space == space && site->names->dso && site->names->dso_ip_plus_one &&
 		    is_user_address(site->traced.ip.ea) == (space != KERNEL_SPACE))
 			g_ptr_array_add(loaded_files_at(files, index, site)->runs, indexed);
 	}

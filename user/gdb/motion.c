@@ -67,8 +67,8 @@ static uint64_t step_back_end(const struct motion *motion, struct resumption how
 	uint64_t call;
 
 	if (!motion->is_unseen_hit || how.is_locked || how.strand != target->current ||
-	    !trace_index_instruction(target->index, target->now, &insn) || !insn.site->names.sym ||
-	    insn.site->names.symoff > LOCAL_ENTRY)
+	    !trace_index_instruction(target->index, target->now, &insn) || !insn.site->names->sym ||
+	    insn.site->names->symoff > LOCAL_ENTRY)
 		return first;
 	call = target_find_call(target, insn.path, target->now);
 	return MIN(call, first);
@@ -185,7 +185,7 @@ static char *hit_words(const struct watch_hit *hit, const struct target *target,
 	g_string_printf(words, "at %s, %s%s",
 			target_position_text(target, hit->found.instant, position),
 			insn->site->traced.mode == HTMTAP_MODE_USER ? "" : "the kernel's ",
-			insn->site->names.name ?: "code");
+			insn->site->names->name ?: "code");
 	if (task && !target_strand_at(target, hit->found.instant))
 		g_string_append_printf(words, " in process %u", task->pid);
 	g_string_append(words, access->flags & ACCESS_STORES ? " stores" : " loads");

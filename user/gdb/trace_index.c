@@ -177,7 +177,7 @@ const char *trace_index_build_id(const struct trace_index *index, const struct s
 	for (unsigned int i = 0; i < index->pages->len; i++) {
 		const struct page *page = &g_array_index(index->pages, struct page, i);
 
-		if (page->path != site->names.dso)
+		if (page->path != site->names->dso)
 			continue;
 		if (site->traced.ip.logical - page->logical < page->size)
 			return page->build_id;

@@ -255,7 +255,7 @@ void heap_enter(struct heap *heap, struct batch *batch, const struct visit *visi
 {
 	struct frame *frame = batch->frames[visit - batch->visits];
 	const struct call_path *path = call_paths_find(&heap->paths, frame);
-	const struct code_names *names = &visit->run->sites[0]->names;
+	const struct code_names *names = visit->run->sites[0]->names;
 	struct open_call *call;
 
 	if (path != heap->path)

@@ -53,7 +53,7 @@ static struct course *interval_course(struct interval *interval, const char *sou
 /* Which of RUN_FROM and RUN_UNTIL's functions @run enters. A return enters none. */
 static unsigned int course_enter(struct course *course, const struct run *run)
 {
-	const struct code_names *names = &run->sites[0]->names;
+	const struct code_names *names = run->sites[0]->names;
 	unsigned int landmarks = run->flags & (RUN_FROM | RUN_UNTIL), entered = 0;
 	unsigned int mode = run->sites[0]->traced.mode;
 
@@ -74,7 +74,7 @@ static bool interval_may_lack_entry(const struct interval *interval, const struc
 {
 	return run->flags & RUN_FROM && interval->selection->probed & HTMTAP_PROBE_FROM &&
 	       run->sites[0]->traced.mode == HTMTAP_MODE_KERNEL &&
-	       run->sites[0]->names.symoff <= AFTER_FTRACE_CALL;
+	       run->sites[0]->names->symoff <= AFTER_FTRACE_CALL;
 }
 
 static unsigned int interval_meet_mark(struct interval *interval, uint64_t payload)

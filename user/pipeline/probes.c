@@ -155,9 +155,9 @@ static bool probes_follow_run(struct probes *probes, const struct run *run)
 
 	if (run->flags & RUN_FOREIGN || run->sites[0]->traced.type != HTMTAP_INSN)
 		return thread_in_probe(&probes->running);
-	is_probe = probes_follow(probes, &run->sites[0]->traced, &run->sites[0]->names);
+	is_probe = probes_follow(probes, &run->sites[0]->traced, run->sites[0]->names);
 	if (run->length > 1)
-		probes_follow(probes, &run_last(run)->traced, &run_last(run)->names);
+		probes_follow(probes, &run_last(run)->traced, run_last(run)->names);
 	return is_probe;
 }
 

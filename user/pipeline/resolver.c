@@ -75,11 +75,12 @@ static void resolver_advance(struct resolver *resolver, const struct traced *tra
 	resolver->map_generation = map_generation;
 }
 
-static enum htmtap_choice site_choose(const struct selection *selection, const struct site *site)
+static enum htmtap_choice site_choose(const struct selection *selection, const struct site *site,
+				      const struct code_names *names)
 {
 	const char **label = selection->labels;
 
-	while (label && *label && *label != site->names.label)
+	while (label && *label && *label != names->label)
 		label++;
 	if ((label && !*label) || (selection->marks && site->traced.type != HTMTAP_MARK))
 		return HTMTAP_REJECT;
@@ -87,9 +88,9 @@ static enum htmtap_choice site_choose(const struct selection *selection, const s
 }
 
 /* Most sites have the names of the one before, so what follows from those is kept. */
-static void site_derive(struct resolver *resolver, struct site *site)
+static void site_derive(struct resolver *resolver, struct site *site, struct code_names *names)
 {
-	struct code_names *names = &site->names, *last = &resolver->last_names;
+	struct code_names *last = &resolver->last_names;
 	bool same = names->sym == last->sym && names->dso == last->dso;
 
 	names_derive(names, &site->traced, same ? last : NULL);
@@ -112,20 +113,23 @@ static const struct site *resolver_add_site(struct resolver *resolver, const str
 {
 	const struct stream *stream = resolver->stream;
 	struct site *site = run_table_add_site(resolver->table);
+	struct code_names names = {};
 
-	traced->dictionary->site(traced->dictionary, place, &site->traced, &site->names);
+	traced->dictionary->site(traced->dictionary, place, &site->traced, &names);
 	if (!traced->translated) {
 		htmtap_translate(&stream->map, &resolver->recent, &site->traced.ip);
 		if (site->traced.type == HTMTAP_INSN)
 			htmtap_facts_find(&site->traced.facts, site->traced.insn);
 	}
-	site->choice = site_choose(stream->selection, site);
+	site->choice = site_choose(stream->selection, site, &names);
 	if (site->choice != HTMTAP_REJECT || resolver->selector || resolver->functions ||
 	    stream->selection->probed) {
-		if (resolver->namer && !namer_name_site(resolver->namer, resolver->table, site))
+		if (resolver->namer &&
+		    !namer_name_site(resolver->namer, resolver->table, site, &names))
 			return NULL;
-		site_derive(resolver, site);
+		site_derive(resolver, site, &names);
 	}
+	site->names = run_table_add_names(resolver->table, &names);
 	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : 0) |
 		       (site_is_foreign(&site->traced, stream->own_lp) ? RUN_FOREIGN : 0) |
 		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0);
@@ -140,9 +144,10 @@ static bool site_is_code(const struct site *site)
 /* Only names show where code falls into the next function. A file may hold anything. */
 static bool site_goes_on(const struct site *last, const struct site *next)
 {
-	return last->names.sym == next->names.sym && last->names.function == next->names.function &&
-	       last->names.dso == next->names.dso && last->names.label == next->names.label &&
-	       !last->names.dso_ip_plus_one == !next->names.dso_ip_plus_one &&
+	return last->names->sym == next->names->sym &&
+	       last->names->function == next->names->function &&
+	       last->names->dso == next->names->dso && last->names->label == next->names->label &&
+	       !last->names->dso_ip_plus_one == !next->names->dso_ip_plus_one &&
 	       !((last->flags ^ next->flags) & RUN_FOREIGN) &&
 	       last->traced.mode == next->traced.mode && site_is_code(last) && site_is_code(next) &&
 	       !site_branch(&last->traced) && !(next->traced.flags & HTMTAP_DIVERTED);
@@ -175,7 +180,7 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 	if (resolver->functions)
 		run_classify(
 			run, resolver->table,
-			functions_region(resolver->functions, &sites[0]->traced, &sites[0]->names));
+			functions_region(resolver->functions, &sites[0]->traced, sites[0]->names));
 	return run;
 }
 

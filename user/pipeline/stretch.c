@@ -77,7 +77,7 @@ static uint32_t stretch_class(const struct stretch *stretch)
 void run_classify(struct run *run, struct run_table *table, const struct function *region)
 {
 	const struct htmtap_site *site = &run->sites[0]->traced;
-	const struct code_names *names = &run->sites[0]->names;
+	const struct code_names *names = run->sites[0]->names;
 	struct stretch *stretch = run_table_alloc(table, sizeof(*stretch));
 	unsigned int entry_max =
 		site->mode == HTMTAP_MODE_KERNEL ? KERNEL_ENTRY_MAX : LOCAL_ENTRY_MAX;
@@ -86,7 +86,7 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.region = region,
 		.ip = site->ip.ea,
 		.address = region->dso ? names->dso_ip_plus_one - 1 : site->ip.ea,
-		.exit = site_flow(&run_last(run)->traced, &run_last(run)->names),
+		.exit = site_flow(&run_last(run)->traced, run_last(run)->names),
 		.lp = site->ip.known & HTMTAP_HAS_LOGICAL ? site->ip.lp : HTMTAP_NO_LP,
 		.count = run->length,
 		.kind = site_kind(site),

@@ -430,7 +430,7 @@ static void tracker_syscall(struct tracker *tracker, const struct task *task,
 	if (process->is_alone)
 		process->is_alone = !syscall_may_share_memory(&tracker->machine);
 	else if (task && syscall_sets_tid_address(&tracker->machine))
-		process->is_alone = dso_matches("ld64.so.*", site->names.dso);
+		process->is_alone = dso_matches("ld64.so.*", site->names->dso);
 	tracker_set_process(tracker, task);
 }
 

@@ -158,7 +158,7 @@ HTMTAP_INLINE void record_set(struct record *rec, const struct batch *batch,
 
 	rec->visit = visit;
 	rec->site = &site->traced;
-	rec->names = &site->names;
+	rec->names = site->names;
 	rec->addr = has_data ? &batch->addresses[data] : &no_address;
 	rec->data = has_data && batch->data ? &batch->data[data] : &no_data_names;
 	rec->seq = visit_seq(batch, visit) + index;
@@ -221,7 +221,7 @@ HTMTAP_INLINE struct record batch_access(const struct batch *batch, struct recor
 /* A record of @site, with no position and no data */
 static inline struct record site_record(const struct site *site)
 {
-	return (struct record){ NULL, &site->traced, &site->names, &no_address, &no_data_names };
+	return (struct record){ NULL, &site->traced, site->names, &no_address, &no_data_names };
 }
 
 HTMTAP_INLINE const struct site *record_site(const struct record *rec)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stream/run.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "stream/disasm.h"
 
@@ -17,7 +19,9 @@ struct arena {
 };
 
 struct run_table {
-	/* Apart, because every visit reads its run, and few read the sites. */
+	/* Apart, because every visit reads its run, few read the sites, and fewer their names. */
+	struct arena names;
+	const struct code_names *last_names;
 	struct arena sites;
 	struct arena runs;
 	struct arena programs;
@@ -59,6 +63,7 @@ static void run_table_clear(void *data)
 {
 	struct run_table *table = data;
 
+	g_slist_free_full(table->names.blocks, g_free);
 	g_slist_free_full(table->sites.blocks, g_free);
 	g_slist_free_full(table->runs.blocks, g_free);
 	g_slist_free_full(table->programs.blocks, g_free);
@@ -93,6 +98,16 @@ struct run *run_table_add_run(struct run_table *table, unsigned int length)
 void *run_table_alloc_program(struct run_table *table, size_t size)
 {
 	return arena_alloc(&table->programs, size, 8);
+}
+
+const struct code_names *run_table_add_names(struct run_table *table,
+					     const struct code_names *names)
+{
+	if (!table->last_names || memcmp(table->last_names, names, sizeof(*names)) != 0)
+		table->last_names =
+			memcpy(arena_alloc(&table->names, sizeof(*names), sizeof(void *)), names,
+			       sizeof(*names));
+	return table->last_names;
 }
 
 void *run_table_alloc(struct run_table *table, size_t size)

@@ -18,12 +18,12 @@
 #define ACCESS_DATA_SHIFT 5
 
 struct site {
-	uint32_t number;	  /* from 0 up in its table */
-	uint8_t choice;		  /* enum htmtap_choice */
-	uint8_t flags;		  /* of a run that has it */
-	struct site_scope *scope; /* the namer's, or NULL */
+	uint32_t number;		/* from 0 up in its table */
+	uint8_t choice;			/* enum htmtap_choice */
+	uint8_t flags;			/* of a run that has it */
+	struct site_scope *scope;	/* the namer's, or NULL */
+	const struct code_names *names; /* perhaps those of other sites too */
 	struct htmtap_site traced;
-	struct code_names names;
 };
 
 /* run.flags */
@@ -93,6 +93,9 @@ void run_table_unref(struct run_table *table);
 /* These are zeros but for their numbers, and a run's length. */
 struct site *run_table_add_site(struct run_table *table);
 struct run *run_table_add_run(struct run_table *table, unsigned int length);
+/* A copy that lasts as long as the table */
+const struct code_names *run_table_add_names(struct run_table *table,
+					     const struct code_names *names);
 /* Zeros that last as long as the table */
 void *run_table_alloc(struct run_table *table, size_t size);
 /* The same, apart from all else, since a visit that needs it reads little else */

@@ -16,10 +16,12 @@ bool namer_advance(struct namer *namer, uint64_t epoch);
 bool namer_enter_task(struct namer *namer, const struct task *task);
 
 /*
- * Fills in those of its names that are needed and still NULL. False if the site shows that its page
- * has changed hands: names given before no longer hold, and this site is to be named again too.
+ * Fills in those of its @names that are needed and still NULL. False if the site shows that its
+ * page has changed hands: names given before no longer hold, and this site is to be named again
+ * too.
  */
-bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site);
+bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site,
+		     struct code_names *names);
 
 /* Likewise for batch->data of the @count records in @list, whose sites it has named. */
 void namer_name_data(struct namer *namer, const struct batch *batch, const struct record_ref *list,

@@ -138,22 +138,23 @@ static void site_keep_scope(struct namer *namer, struct run_table *table, struct
 	namer->has_scopes = true;
 }
 
-bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site)
+bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site,
+		     struct code_names *names)
 {
 	struct htmtap_record rec = htmtap_site_record(&site->traced);
 	struct site_scope scope = {};
 	struct place place = {};
 
 	if (namer->sources->needs & NEED_SYMBOLS && rec.ip.known & HTMTAP_HAS_EA &&
-	    !site->names.in_no_file && rec.mode != HTMTAP_MODE_HYPERVISOR) {
+	    !names->in_no_file && rec.mode != HTMTAP_MODE_HYPERVISOR) {
 		if (rec.mode != HTMTAP_MODE_USER)
 			find_kernel_code(namer->sources, &rec, &scope, &place);
 		else if (!find_user_code(namer, &rec, &scope, &place))
 			return false;
 	}
-	place_name(&place, &site->names);
+	place_name(&place, names);
 	if (namer->sources->needs & NEED_OWN_LINE && rec.mode == HTMTAP_MODE_USER)
-		site->names.own_line = find_own_line(namer->sources, scope.object, &site->names);
+		names->own_line = find_own_line(namer->sources, scope.object, names);
 	scope.addr_type = place.addr_type;
 	site_keep_scope(namer, table, site, &scope);
 	return true;

@@ -117,7 +117,7 @@ void code_memo_enter(struct code_memo *memo, const struct code_writer *writer,
 
 static struct site_key site_key(const struct site *site, bool named)
 {
-	const struct code_names *names = &site->names;
+	const struct code_names *names = site->names;
 	struct site_key key = {
 		site->traced,
 		{ [STRING_SRCLINE] = names->srcline,

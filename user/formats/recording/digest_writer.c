@@ -127,7 +127,7 @@ static void *writer_find(struct digest_writer *writer, struct counts *counts, co
 
 uint32_t digest_writer_code(struct digest_writer *writer, const struct site *site)
 {
-	const struct code_names *names = &site->names;
+	const struct code_names *names = site->names;
 	struct code_entry entry = { names->sym,
 				    names->aliases,
 				    names->inlined,
@@ -146,9 +146,9 @@ void run_digest_init(struct run_digest *run, uint32_t *reaches, const struct sit
 		     unsigned int length)
 {
 	const struct htmtap_address *ip = &sites[0]->traced.ip;
-	uint64_t dso_ip = sites[0]->names.dso_ip_plus_one;
+	uint64_t dso_ip = sites[0]->names->dso_ip_plus_one;
 
-	*run = (struct run_digest){ reaches, sites[0]->names.dso, dso_ip ? ip->ea - dso_ip : 0,
+	*run = (struct run_digest){ reaches, sites[0]->names->dso, dso_ip ? ip->ea - dso_ip : 0,
 				    ip->known & HTMTAP_HAS_LOGICAL ? ip->lp : HTMTAP_NO_LP,
 				    sites[0]->traced.mode };
 	for (unsigned int i = 0; i < length; i++) {
@@ -198,7 +198,7 @@ static G_GNUC_NO_INLINE void writer_add_file(struct digest_writer *writer,
 				   ip->ea,
 				   ip->phys,
 				   ip->known & HTMTAP_TRACED,
-				   site->names.dso_ip_plus_one,
+				   site->names->dso_ip_plus_one,
 				   build_id };
 
 	memcpy(writer_find(writer, &writer->files, &file, (const char *[]){ run->dso, build_id },

@@ -217,7 +217,7 @@ static int recording_add_checksums(struct recording_sink *recording, struct code
 		for (uint32_t left = code_memo_has(memo, visit) ? 0 : visit->mask; left && !status;
 		     left &= left - 1) {
 			const struct code_names *names =
-				&visit->run->sites[__builtin_ctz(left)]->names;
+				visit->run->sites[__builtin_ctz(left)]->names;
 
 			if (!names->srcfile ||
 			    (names->srcfile == last->srcfile && names->dso == last->dso))
