@@ -278,6 +278,8 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 		is_stub = left->is_no_call = true;
 	if (is_stub || !left->function->sym) {
 		stack_replace(stack, left, stretch, true);
+		/* Also the successor of a root has begun in the trace. */
+		stack->top->entered |= stretch->at_start || !stretch->region->sym;
 	} else {
 		stack_close_circle(stack, stretch->region);
 		stack_push_code(stack, stretch, FRAME_JUMP, from);

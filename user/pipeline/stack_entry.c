@@ -43,14 +43,29 @@ static void stack_end_entry(struct stack *stack, const struct frame *entry)
 	stack_pop_to(stack, entry->caller, true);
 }
 
+/*
+ * A handler can make the thread call a function as the signal ends, which is how Go preempts. If
+ * the signal hid where a branch went, only r1 tells that from the branch's own target.
+ */
+static bool stack_is_redirected(const struct stack *stack, const struct frame *entry,
+				const struct frame *inner)
+{
+	return !entry->from.has_next && inner->caller == entry &&
+	       frame_is_signal_trampoline(inner) && sp_is_known(stack->sp) &&
+	       sp_is_known(entry->sp) && stack->sp != entry->sp;
+}
+
 bool stack_resume(struct stack *stack, const struct stretch *stretch)
 {
-	struct frame *entry = frame_entry(stack->top);
+	struct frame *inner = stack->top, *entry;
 
-	for (int i = 0; entry && i < MAX_NESTING; i++, entry = frame_entry(entry->caller)) {
+	for (int i = 0; i < MAX_NESTING && (entry = frame_entry(inner));
+	     i++, inner = entry->caller) {
 		struct flow from = entry->from;
 		bool resumes = flow_resumes(&from, stretch);
 
+		if (stack_is_redirected(stack, entry, inner))
+			return false;
 		if (resumes || (!i && entry_is_fixed_up(entry, stretch))) {
 			stack_end_entry(stack, entry);
 			return !resumes || stack_go_on(stack, &from, stretch);

@@ -31,8 +31,9 @@ static bool lookahead_search_visit(struct lookahead *ahead, struct batch *asking
 	const struct flow *last = &ahead->last;
 
 	/* A signal handler has an r1 of its own, and missing code may have changed it. */
-	if (stretch_begins_signal(stretch) || (last->has_next && stretch->ip != last->next &&
-					       !(last->may_fall && stretch->ip == flow_link(last))))
+	if (stretch_begins_signal(stretch) ||
+	    (last->has_next && last->branch != HTMTAP_BRANCH_SYSCALL && stretch->ip != last->next &&
+	     !(last->may_fall && stretch->ip == flow_link(last))))
 		return true;
 	for (unsigned int i = 0; i < visit->run->length; i++) {
 		struct record rec = visit_record(batch, visit, i);

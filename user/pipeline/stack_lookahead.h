@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An unwinder sets r1 and jumps, and only a later access through r1 shows where to. This stage
- * holds the stream back until then, and ends a batch at that place with batch.end_sp.
+ * An unwinder, or the end of a signal, sets r1 and jumps. Only a later access through r1 shows its
+ * value. This stage holds the stream back until then, and ends a batch at that place with
+ * batch.end_sp.
  */
 #ifndef PIPELINE_STACK_LOOKAHEAD_H
 #define PIPELINE_STACK_LOOKAHEAD_H

@@ -51,7 +51,7 @@ static bool stack_skip_out_of_kernel(struct stack *stack, const struct stretch *
 	       stack_leave_kernel(stack, stretch);
 }
 
-/* A handler can make the thread call a function as the signal ends, which is how Go preempts. */
+/* The handler may have made the thread call a function. */
 static bool stack_skip_out_of_signal(struct stack *stack, const struct stretch *stretch)
 {
 	if (stack_resume(stack, stretch))

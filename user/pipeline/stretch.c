@@ -42,6 +42,8 @@ bool stretch_begins_signal(const struct stretch *stretch)
 /* An epilogue matters only after r1 has changed, and then the watch is on. */
 static void run_classify_sp(struct run *run, struct stretch *stretch)
 {
+	bool may_end_signal =
+		stretch->exit.branch == HTMTAP_BRANCH_SYSCALL && function_is_vdso(stretch->region);
 	enum sp_use most = SP_UNUSED;
 
 	for (unsigned int i = 0; i < run->length; i++) {
@@ -51,8 +53,10 @@ static void run_classify_sp(struct run *run, struct stretch *stretch)
 	}
 	stretch->uses_sp = most > SP_UNWOUND;
 	stretch->sp = run_sp_effect(run);
+	if (may_end_signal)
+		stretch->sp = (struct sp_effect){ SP_VARIES };
 	run->sp_delta = stretch->sp.delta;
-	if (most >= SP_LOADED && !stretch->sp.shows)
+	if ((most >= SP_LOADED || may_end_signal) && !stretch->sp.shows)
 		run->flags |= RUN_HIDES_SP;
 }
 
