@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stacks, as export --format folded shows them."""
-from lib.flow import (A, B, C, EXEC, F, FAULT, FORK, G, H, KERNEL, MAIN, SIGNAL, FlowTest, Run)
+from lib.flow import (A, B, C, END, EXEC, F, FAULT, FORK, G, H, KERNEL, MAIN, SIGNAL, FlowTest,
+                      Run)
 from lib.recording import flat_map, of_trace
 from lib.trace import BLR, RFID, SC, START, dropped
 
@@ -96,6 +97,12 @@ class Named(FlowTest):
         run.jump(B + 0x80).jump(A + 0x80).ret().nops()
         self.assertEqual(self.named(run), {"k": 2, "k;a": 2, "k;a;b": 2, "k;a;b;a": 100,
                                            "k;a;b;a;b": 99})
+
+    def test_a_circle_through_stubs(self):
+        run = Run(KERNEL, "kernel").call(A)
+        for _ in range(100):
+            run.jump(END + 0x100).jump(B).jump(END + 0x200).jump(A)
+        self.assertEqual(max(stack.count(";") for stack in self.named(run.ret().nops())), 5)
 
     def test_longjmp_and_exceptions_unwind_to_their_function(self):
         run = Run(KERNEL, "kernel").call(A).call(B).call(C).run(BLR, A + 0x80).nops(3)

@@ -188,24 +188,6 @@ static bool stack_return(struct stack *stack, const struct stretch *stretch)
 	return stack_unwind(stack, stretch);
 }
 
-/* @stretch's function takes the place of @frame, and returns to where that would have. */
-static void stack_replace(struct stack *stack, struct frame *frame, const struct stretch *stretch,
-			  bool returned)
-{
-	enum frame_kind kind = frame->kind;
-	struct flow from = frame->from;
-	uint64_t sp = frame->sp;
-	struct frame *stub = frame->function->folds ? frame_ref(frame) : NULL;
-
-	stack_pop_to(stack, frame->caller, returned);
-	stack_push_code(stack, stretch, kind, kind == FRAME_ROOT ? NULL : &from);
-	stack->top->sp = sp;
-	if (stub) {
-		stub->heir = frame_ref(stack->top);
-		frame_unref(stub);
-	}
-}
-
 /* Whether @frame, which may be NULL, returns together with the top one */
 static bool stack_returns_for(const struct stack *stack, const struct frame *frame)
 {
@@ -231,6 +213,26 @@ static void stack_close_circle(struct stack *stack, const struct function *calle
 		at->is_round = true;
 	earlier->call->has_rounds = true;
 	stack_pop_to(stack, earlier, true);
+}
+
+/* @stretch's function takes the place of the top frame, and returns to where that would have. */
+static void stack_replace(struct stack *stack, const struct stretch *stretch)
+{
+	struct frame *frame = stack->top;
+	enum frame_kind kind = frame->kind;
+	struct flow from = frame->from;
+	uint64_t sp = frame->sp;
+	struct frame *stub = frame->function->folds ? frame_ref(frame) : NULL;
+
+	stack_pop_to(stack, frame->caller, true);
+	if (kind == FRAME_JUMP && stack->top)
+		stack_close_circle(stack, stretch->region);
+	stack_push_code(stack, stretch, kind, kind == FRAME_ROOT ? NULL : &from);
+	stack->top->sp = sp;
+	if (stub) {
+		stub->heir = frame_ref(stack->top);
+		frame_unref(stub);
+	}
 }
 
 /*
@@ -277,7 +279,7 @@ static void stack_jump(struct stack *stack, const struct flow *from, const struc
 	if (frame_is_kernel_stub(left, from))
 		is_stub = left->is_no_call = true;
 	if (is_stub || !left->function->sym) {
-		stack_replace(stack, left, stretch, true);
+		stack_replace(stack, stretch);
 		/* Also the successor of a root has begun in the trace. */
 		stack->top->entered |= stretch->at_start || !stretch->region->sym;
 	} else {
@@ -318,7 +320,7 @@ bool stack_go_on(struct stack *stack, const struct flow *flow, const struct stre
 	if (flow->branch == HTMTAP_BRANCH_JUMP) {
 		stack_jump(stack, flow, stretch);
 	} else {
-		stack_replace(stack, stack->top, stretch, true);
+		stack_replace(stack, stretch);
 		stack->top->is_no_call =
 			flow->branch != HTMTAP_BRANCH_SYSRET && stack->top->entered;
 	}
