@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-#define RECENT_BITS 13
+#define RECENT_BITS 12
+#define RECENT_COSTS (1U << RECENT_BITS)
+#define EVICTED_COSTS 64 /* these follow in spreads.recent */
 
 /* Calls that are in no group yet. Most calls have the cost of a recent one. */
 struct recent_cost {
@@ -23,7 +25,8 @@ struct group {
 void spreads_init(struct spreads *spreads)
 {
 	spreads->all = g_array_new(false, true, sizeof(struct spread));
-	spreads->recent = g_new0(struct recent_cost, 1U << RECENT_BITS);
+	spreads->recent = g_new0(struct recent_cost, RECENT_COSTS + EVICTED_COSTS);
+	spreads->evicted = spreads->latest_max = 0;
 	counts_init(&spreads->groups, 2, 2);
 }
 
@@ -49,37 +52,63 @@ static void spreads_group(struct spreads *spreads, uint32_t function, uint64_t c
 	group->calls += calls;
 }
 
-static void spreads_flush(struct spreads *spreads, struct recent_cost *recent)
+/* The groups are in no cache, and together these wait for them only once. */
+static void spreads_flush(struct spreads *spreads)
 {
-	if (recent->calls)
-		spreads_group(spreads, recent->function, recent->cost, recent->calls);
+	const struct recent_cost *evicted = spreads->recent + RECENT_COSTS;
+	struct counts *groups = &spreads->groups;
+
+	for (unsigned int i = 0; i < spreads->evicted; i++) {
+		uint64_t key[] = { evicted[i].function, spread_round(evicted[i].cost) };
+		uint32_t slot = groups->slots[counts_first_slot(groups, key, 2)];
+
+		__builtin_prefetch(counts_key(groups, slot - !!slot));
+	}
+	for (unsigned int i = 0; i < spreads->evicted; i++)
+		spreads_group(spreads, evicted[i].function, evicted[i].cost, evicted[i].calls);
+	spreads->evicted = 0;
+}
+
+static void spreads_evict(struct spreads *spreads, struct recent_cost *recent)
+{
+	spreads->recent[RECENT_COSTS + spreads->evicted] = *recent;
+	spreads->evicted += !!recent->calls;
 	recent->calls = 0;
+	if (spreads->evicted == EVICTED_COSTS)
+		spreads_flush(spreads);
+}
+
+static void spreads_note_max(struct spreads *spreads, uint32_t function, const struct frame *frame)
+{
+	struct spread *spread;
+
+	if (function >= spreads->all->len)
+		g_array_set_size(spreads->all, function + 1);
+	spread = spread_at(spreads, function);
+	if (frame->total < spread->max ||
+	    (frame->total == spread->max && frame->serial > spread->max_serial))
+		return;
+	spread->max = frame->total;
+	spread->max_source = frame->source;
+	spread->max_window = frame->window;
+	spread->max_seq = frame->seq;
+	spread->max_serial = frame->serial;
+	spreads->latest_max = MAX(spreads->latest_max, frame->serial);
 }
 
 void spreads_add(struct spreads *spreads, const struct function *function,
 		 const struct frame *frame)
 {
-	uint64_t cost = frame->total;
-	struct recent_cost *recent =
-		&spreads->recent[htmtap_hash(0, cost << 20 ^ function->number) >>
-				 (64 - RECENT_BITS)];
-	struct spread *spread;
+	uint64_t cost = frame->total, hash = htmtap_hash(0, cost << 20 ^ function->number);
+	struct recent_cost *recent = &spreads->recent[hash >> (64 - RECENT_BITS)];
 
 	if (!frame_is_whole(frame) || frame->is_no_call)
 		return;
-	if (function->number >= spreads->all->len)
-		g_array_set_size(spreads->all, function->number + 1);
-	spread = spread_at(spreads, function->number);
-	if (cost > spread->max || (cost == spread->max && frame->serial < spread->max_serial)) {
-		spread->max = cost;
-		spread->max_source = frame->source;
-		spread->max_window = frame->window;
-		spread->max_seq = frame->seq;
-		spread->max_serial = frame->serial;
-	}
+	/* A cost that has been seen is the max only for a call that began before that one. */
 	if (recent->cost != cost || recent->function != function->number ||
-	    recent->calls == UINT32_MAX) {
-		spreads_flush(spreads, recent);
+	    recent->calls == UINT32_MAX || frame->serial < spreads->latest_max) {
+		spreads_note_max(spreads, function->number, frame);
+		spreads_evict(spreads, recent);
 		*recent = (struct recent_cost){ cost, function->number };
 	}
 	recent->calls++;
@@ -114,8 +143,9 @@ void spreads_finish(struct spreads *spreads)
 	struct group *groups;
 	uint64_t before = 0;
 
-	for (unsigned int i = 0; i < 1U << RECENT_BITS; i++)
-		spreads_flush(spreads, &spreads->recent[i]);
+	for (unsigned int i = 0; i < RECENT_COSTS; i++)
+		spreads_evict(spreads, &spreads->recent[i]);
+	spreads_flush(spreads);
 	groups = (struct group *)spreads->groups.entries;
 	for (size_t i = 0; i < spreads->groups.count; i++)
 		spread_at(spreads, groups[i].function)->whole += groups[i].calls;

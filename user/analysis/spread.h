@@ -36,6 +36,8 @@ struct spread {
 struct spreads {
 	GArray *all; /* by function number */
 	struct recent_cost *recent;
+	unsigned int evicted;
+	uint64_t latest_max; /* the highest max_serial */
 	struct counts groups;
 };
 
