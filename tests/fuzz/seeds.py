@@ -14,7 +14,7 @@ GDB_SESSIONS = [
     b"qXfer:features:read:target.xml:0,fff\nqXfer:threads:read::0,fff\nqXfer:auxv:read::0,10\n"
     b"qXfer:libraries-svr4:read::0,fff\nqXfer:exec-file:read:1:0,ff\nqOffsets\nD;1",
     b"Z0,6000,4\nZ2,20000,8\nZ4,0,100000\nHc0\nbc\nbs\nvCont;s:1\nvCont;r0,ffffffff:1;c\n"
-    b"z2,20000,8\nC0b\nM0,1:00\nqGetTLSAddr:1,0,1\nqhtmtap.Errand\nma500000000000000,800\n$g#67-",
+    b"z2,20000,8\nC0b\nM0,1:00\nqGetTLSAddr:1,0,1\nqhtmtap.Errand\nma500000000000000,230\n$g#67-",
     b"\n".join(b"qRcmd," + command.hex().encode() for command in (
         b"at", b"goto 3", b"assume on", b"why r3", b"why 0x20000,4", b"why a.b", b"why", b"help")),
 ]

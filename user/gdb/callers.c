@@ -6,6 +6,10 @@
 #define ABOVE_KERNEL (0xfULL << 60)
 #define OUTERMOST (UINT64_MAX - 15)
 
+#define UNWOUND_F0 32
+#define UNWOUND_PC 64
+#define UNWOUND_LR 65
+
 void callers_release(struct callers *callers)
 {
 	g_clear_pointer(&callers->frames, g_array_unref);
@@ -125,25 +129,23 @@ static void callers_begin(struct callers *callers, const struct target *target,
 	callers_add(callers, &state);
 }
 
-static void append_known(GString *text, const char *name, int number, struct known known)
+static void unwound_set(struct unwound *unwound, unsigned int index, struct known known)
 {
 	if (!known.certainty)
 		return;
-	g_string_append_printf(text, ";%s", name);
-	if (number >= 0)
-		g_string_append_printf(text, "%d", number);
-	g_string_append_printf(text, "=%" PRIx64, known.number);
+	unwound->known[index / 64] |= GUINT64_TO_LE(1ULL << index % 64);
+	unwound->registers[index] = GUINT64_TO_LE(known.number);
 }
 
 /* A call keeps only some registers, and an interrupt all. */
-static void append_registers(GString *text, const struct register_file *registers, bool keeps_all)
+static void unwound_set_all(struct unwound *unwound, const struct known *slots, bool keeps_all)
 {
-	append_known(text, "lr", -1, registers->slots[SLOT_LR]);
-	for (int i = 0; i < 32; i++) {
-		if (i != SLOT_STACK && (keeps_all || !slot_is_volatile(i)))
-			append_known(text, "r", i, registers->slots[i]);
+	unwound_set(unwound, UNWOUND_LR, slots[SLOT_LR]);
+	for (unsigned int i = 0; i < 32; i++) {
+		if (keeps_all || !slot_is_volatile(i))
+			unwound_set(unwound, i, slots[i]);
 		if (keeps_all || i >= FIRST_SAVED)
-			append_known(text, "f", i, registers->slots[slot_of_vsr(i, 0)]);
+			unwound_set(unwound, UNWOUND_F0 + i, slots[slot_of_vsr(i, 0)]);
 	}
 }
 
@@ -189,8 +191,8 @@ static bool callers_find(struct callers *callers, uint64_t address, struct calle
 	return false;
 }
 
-bool callers_describe(struct callers *callers, const struct target *target,
-		      const struct strand *strand, uint64_t address, GString *text)
+bool callers_unwind(struct callers *callers, const struct target *target,
+		    const struct strand *strand, uint64_t address, struct unwound *unwound)
 {
 	struct thread_state state;
 	uint64_t cfa, function = 0;
@@ -214,13 +216,13 @@ bool callers_describe(struct callers *callers, const struct target *target,
 		cfa |= ABOVE_KERNEL;
 	if (frame.site->names->sym && !frame.has_left)
 		function = frame.site->traced.ip.ea - frame.site->names->symoff;
-	g_string_append_printf(text, "cfa=%" PRIx64 ";function=%" PRIx64, cfa, function);
-	append_known(text, "pc", -1, state.registers.pc);
-	append_known(text, "r", SLOT_STACK, state.registers.slots[SLOT_STACK]);
+	*unwound = (struct unwound){ GUINT64_TO_LE(cfa), GUINT64_TO_LE(function) };
+	unwound_set(unwound, UNWOUND_PC, state.registers.pc);
+	unwound_set(unwound, SLOT_STACK, state.registers.slots[SLOT_STACK]);
 	/* A parent's call may be that of another fork, with the same frames. */
 	if (state.registers.pc.certainty &&
 	    thread_at(target, state.instant) ==
 		    thread_at(target, g_array_index(callers->frames, struct caller, 0).instant))
-		append_registers(text, &state.registers, is_interrupted);
+		unwound_set_all(unwound, state.registers.slots, is_interrupted);
 	return true;
 }

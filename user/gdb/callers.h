@@ -31,17 +31,21 @@ uint64_t target_find_call(const struct target *target, const struct call_path *p
 			  uint64_t instant);
 
 /*
- * An unwinder in gdb can send no packet, but can read memory. So helper.py reads CALLER_SIZE bytes
- * at an address that Linux never uses: this top byte, over a hash of the frame's pc and r1.
+ * An unwinder in gdb can send no packet, but can read memory. So helper.py reads a struct unwound at
+ * an address that Linux never uses: this top byte, over a hash of the frame's pc and r1.
  */
 #define CALLER_TAG 0xa5ULL
-#define CALLER_SIZE 2048
 
-/*
- * For the frame that @address stands for: appends the two halves of its id as
- * "cfa=HEX;function=HEX", and then its caller's registers. False to leave it to gdb.
- */
-bool callers_describe(struct callers *callers, const struct target *target,
-		      const struct strand *strand, uint64_t address, GString *text);
+/* Little-endian */
+struct unwound {
+	uint64_t cfa; /* these two are the frame's id */
+	uint64_t function;
+	uint64_t known[2];	/* a bit for each of `registers` */
+	uint64_t registers[66]; /* of the caller: r0 to r31, f0 to f31, pc and lr */
+};
+
+/* For the frame that @address stands for. False to leave it to gdb. */
+bool callers_unwind(struct callers *callers, const struct target *target,
+		    const struct strand *strand, uint64_t address, struct unwound *unwound);
 
 #endif

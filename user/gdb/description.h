@@ -5,6 +5,8 @@
 
 #include "values/op.h"
 
+#define REGISTER_PC 32
+
 /* What a thread has. A register that is not served is UNKNOWN. */
 struct register_file {
 	struct known pc;

@@ -25,22 +25,30 @@ class HtmtapUnwinder(gdb.unwinder.Unwinder):
     def __init__(self):
         super().__init__("htmtap")
         self.connection = gdb.selected_inferior().connection
+        # gdb is slow to find a register by its name.
+        architecture = gdb.selected_inferior().architecture()
+        names = [f"{file}{number}" for file in "rf" for number in range(32)] + ["pc", "lr"]
+        self.registers = [architecture.registers().find(name) for name in names]
+        self.word = architecture.integer_type(64, False)
 
     def __call__(self, frame):
         inferior = gdb.selected_inferior()
         if inferior.connection is not self.connection:
             return None
         try:
-            hashed = htmtap_hash(*(int(frame.read_register(name)) for name in ("pc", "r1")))
-            reply = bytes(inferior.read_memory(0xa5 << 56 | hashed >> 9, 2048)).decode()
+            hashed = htmtap_hash(*(int(frame.read_register(self.registers[i])) for i in (64, 1)))
+            unwound = bytes(inferior.read_memory(0xa5 << 56 | hashed >> 9, 8 * 70))
         except gdb.error:
             return None
-        word = frame.architecture().integer_type(64, False)
-        values = {name: gdb.Value(int(number, 16)).cast(word)
-                  for name, number in (pair.split("=") for pair in reply.split(";"))}
-        info = frame.create_unwind_info(HtmtapFrameId(values.pop("cfa"), values.pop("function")))
-        for register, value in values.items():
-            info.add_saved_register(register, value)
+
+        def word(index):
+            return gdb.Value(unwound[8 * index:8 * index + 8], self.word)
+
+        info = frame.create_unwind_info(HtmtapFrameId(word(0), word(1)))
+        known = int.from_bytes(unwound[16:32], "little")
+        for index, register in enumerate(self.registers):
+            if known >> index & 1:
+                info.add_saved_register(register, word(4 + index))
         return info
 
 

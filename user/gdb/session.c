@@ -116,6 +116,22 @@ static void session_reply_stop(struct session *session, struct stop stop, bool b
 	session->selected = target->current;
 }
 
+/* helper.py unwinds with these two, so gdb's many steps of its own need no other register. */
+static void session_expedite(struct session *session)
+{
+	static const unsigned int numbers[] = { SLOT_STACK, REGISTER_PC };
+	struct thread_state state;
+
+	thread_state_now(&state, session->target, session->selected);
+	if (!state.registers.pc.certainty || !state.registers.slots[SLOT_STACK].certainty)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+		g_string_append_printf(session->reply, "%02x:", numbers[i]);
+		description_append_register(session->reply, &state.registers, numbers[i]);
+		g_string_append_c(session->reply, ';');
+	}
+}
+
 /* Two libraries may lie at one address, one after the other. */
 static void session_check_libraries(struct session *session, struct out *text)
 {
@@ -159,6 +175,8 @@ static void answer_resume(struct session *session)
 	session_check_libraries(session, text);
 	session_print(session, text);
 	session_reply_stop(session, stop, how.backward);
+	if (session->monitor.has_helper)
+		session_expedite(session);
 }
 
 static void answer_registers(struct session *session)
@@ -178,16 +196,14 @@ static void answer_registers(struct session *session)
 
 static void answer_caller(struct session *session)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
+	struct unwound unwound;
 
-	if (session->query.size != CALLER_SIZE ||
-	    !callers_describe(&session->callers, session->target, session->selected,
-			      session->query.address, text)) {
+	if (session->query.size == sizeof(unwound) &&
+	    callers_unwind(&session->callers, session->target, session->selected,
+			   session->query.address, &unwound))
+		append_hex(session->reply, &unwound, sizeof(unwound));
+	else
 		session_reply(session, ERROR);
-		return;
-	}
-	g_string_append_printf(text, "%*s", (int)(CALLER_SIZE - text->len), "");
-	append_hex(session->reply, text->str, text->len);
 }
 
 static void answer_memory(struct session *session)
