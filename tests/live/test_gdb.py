@@ -7,7 +7,7 @@ from pathlib import Path
 from guest import KERNEL
 from guest.build import BUILD, build
 from lib.debugger import converse, functions, link_libraries
-from lib.executed import ExecutedTest
+from lib.executed import ExecutedTest, having
 from lib.reader import ROOT, parse
 from lib.staged import tool
 
@@ -44,8 +44,8 @@ class GdbTest(ExecutedTest):
 
 class Crashes(GdbTest):
     def test_watch_and_reverse_continue_find_the_culprit(self):
-        self.record(f"{CPU_1} -- bad_pointers reuse overrun")
-        pid = self.rows("--comm reuse --sort pid")[0]["pid"]
+        self.record(f"{CPU_1} -- sh -c 'for way in fork reuse overrun; do bad_pointers $way; done'")
+        child, pid, _ = (crash["pid"] for crash in self.rows("--crash"))
         use, *_ = parse(self.read(f"why --crash --pid {pid} --symfs {self.folder} --json"), "row")
         with self.subTest("a block that is used after it was freed"):
             self.gdb(f"--pid {pid}", ("bt", ["task_run", "by_reused_block", "run", "main"]),
@@ -55,7 +55,8 @@ class Crashes(GdbTest):
                      ("bt", ["task_queue", "by_reused_block"]), "delete",
                      "frame function by_reused_block", "watch -l task.counter",
                      ("reverse-continue", "task->counter = task->session->counter"), "delete",
-                     "monitor assume on", ("p id", "= 2$"), "watch -l sessions[2]->counter",
+                     ("p task->session->counter", "0x" + b"expired,"[::-1].hex()),
+                     "watch -l sessions[2]->counter",
                      ("reverse-continue", f"Old value = .* 0x{b'expired,'[::-1].hex()}"),
                      ("bt", ["log_text", "by_reused_block"]), ("x/s message", '"session two has'),
                      "delete", ("continue", "reuse crashed at"))
@@ -66,6 +67,9 @@ class Crashes(GdbTest):
                      ("bt", ["pad", *callers]), ("p text[0]", "64 '@'"),
                      ("monitor why $r9", "constant.*pad"), "delete",
                      ("reverse-finish", r"pad\(text, length\)"))
+        with self.subTest("a child has the frames of its parent"):
+            self.gdb(f"--pid {child}", ("bt", ["consume", "by_fork", "run", "main"]),
+                     "set backtrace past-main on", ("bt", "__libc_start_main"))
         with self.subTest("the same with target remote"):
             self.gdb("", *overrun, ("bt", ["pad", "format"]), "delete",
                      ("monitor why queued.counter", "nothing|not written"), bare=True)
@@ -107,9 +111,8 @@ class Threads(GdbTest):
             self.gdb(f"--at {store['seq']}", ("bt", ["shop::with_tax", "shop::sell"]),
                      ("bt", r"_M_run.* clone \("), ("p/x $pc", f"{store['ip']}$"), bare=True)
         with self.subTest("the kernel"):
-            call = parse(self.read("tail --sym read --mode user --op branch --last 2 --json"),
-                         "insn")[0]
-            self.assertEqual(call["branch"], "syscall")
+            call = having(parse(self.read("tail --sym read --mode user --json")),
+                          branch="syscall")[-1]
             self.gdb(f"--kernel --vmlinux {build(KERNEL).kernel.image} --at {call['seq']}",
                      ("info threads", '"n0.p0.c1" \\(till\\)'), ("x/i $pc", r"\bscv?\b"),
                      ("p $r0", "= 3$"), "stepi", ("p (long)$pc < 0x20000", "= 1$"),

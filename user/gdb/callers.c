@@ -70,13 +70,15 @@ uint64_t target_find_call(const struct target *target, const struct call_path *p
  */
 static uint64_t thread_find_fork(const struct cast_thread *thread, const struct target *target)
 {
-	struct target user = { target->index, thread->process };
-	uint64_t first = target_find(&user, &thread->strand, sweep_from(0, false)), fork = first;
+	struct target user = *target;
 	struct thread_state child, parent;
+	uint64_t fork;
 
-	if (first == NEVER)
+	user.process = thread->process;
+	fork = target_find(&user, &thread->strand, sweep_from(0, false));
+	if (fork == NEVER)
 		return NEVER;
-	thread_state_before(&child, target, first);
+	thread_state_before(&child, &user, fork);
 	for (unsigned int tries = 0; tries < MOST_SCENES && child.path && child.path->caller;
 	     tries++) {
 		fork = trace_index_find_ip(target->index, ANY_SPACE, child.registers.pc.number - 4,

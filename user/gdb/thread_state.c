@@ -6,7 +6,31 @@
 #include "gdb/memory.h"
 
 #define SYSCALL_EXIT 1
-#define RECENT_LOAD 16 /* instructions */
+/* These count instructions. */
+#define RECENT_LOAD 16
+#define STACK_HINDSIGHT 256
+
+/* What the kernel restores is only assumed, and may be so again before an address proves it. */
+static bool state_keeps_stack_pointer(const struct thread_state *state, const struct target *target)
+{
+	const struct strand *strand = target_strand_at(target, state->instant);
+	uint64_t instant = state->instant;
+	struct known slots[SLOT_TEMP];
+	uint32_t loads[SLOT_TEMP];
+
+	for (unsigned int i = 0; strand && i < STACK_HINDSIGHT; i++) {
+		instant = target_find(target, strand, sweep_from(instant + 1, false));
+		if (instant == NEVER)
+			break;
+		scene_registers(scenes_get(&target->index->scenes, instant_chapter(instant)),
+				instant_index(instant), slots, loads);
+		if (slots[SLOT_STACK].certainty != ASSUMED)
+			return slots[SLOT_STACK].certainty &&
+			       slots[SLOT_STACK].number ==
+				       state->registers.slots[SLOT_STACK].number;
+	}
+	return false;
+}
 
 /* Some values that rest on memory are proven by the stack. */
 static bool state_proves(const struct thread_state *state, const struct target *target,
@@ -16,6 +40,8 @@ static bool state_proves(const struct thread_state *state, const struct target *
 
 	if (slot == SLOT_LR || slot == 0)
 		return number && number == path_return_address(state->path);
+	if (slot == SLOT_STACK && state_keeps_stack_pointer(state, target))
+		return true;
 	return (slot == SLOT_FRAME || slot == SLOT_STACK) &&
 	       memory_is_frame(target->index, state->instant, number);
 }
