@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The gdb server on traces that show each of its rules, and how `htmtap gdb` starts gdb."""
+import re
+
 from lib.assembled import Assembled, assemble
 from lib.debugger import Remote, converse, functions, packet
 from lib.flow import F, G, MAIN, FlowTest
@@ -213,6 +215,12 @@ class RealGdb(FlowTest):
         said = converse([*self.source(trace), "--at", "2"], ["bt", "finish", "p $r3", "p/x $sp"])
         self.assertRegex(said[1].text, rf"#0 +{F:#018x} .*\n#1 +{MAIN + 8:#018x} ")
         self.assertEqual([text.split()[-1] for text, _ in said[3:]], ["<unavailable>", "0x7000"])
+
+    def test_a_backtrace_needs_no_stack_pointer(self):
+        trace = Assembled().nops().call(F).nops().call(G).nops(2)
+        _, backtrace = converse(self.source(trace), ["bt"])
+        self.assertEqual([int(pc, 16) for pc in re.findall(r"0x\w+", backtrace.text)],
+                         [G + 8, F + 8, MAIN + 8])
 
     def test_without_a_gdb_for_power(self):
         options = "gdb", *self.source(Assembled().nops())

@@ -44,8 +44,9 @@ class GdbTest(ExecutedTest):
 
 class Crashes(GdbTest):
     def test_watch_and_reverse_continue_find_the_culprit(self):
-        self.record(f"{CPU_1} -- sh -c 'for way in fork reuse overrun; do bad_pointers $way; done'")
-        child, pid, _ = (crash["pid"] for crash in self.rows("--crash"))
+        self.record(f"{CPU_1} -- sh -c 'for way in fork register reuse overrun; do "
+                    "bad_pointers $way; done'")
+        child, signalled, pid, _ = (crash["pid"] for crash in self.rows("--crash"))
         use, *_ = parse(self.read(f"why --crash --pid {pid} --symfs {self.folder} --json"), "row")
         with self.subTest("a block that is used after it was freed"):
             self.gdb(f"--pid {pid}", ("bt", ["task_run", "by_reused_block", "run", "main"]),
@@ -70,9 +71,13 @@ class Crashes(GdbTest):
         with self.subTest("a child has the frames of its parent"):
             self.gdb(f"--pid {child}", ("bt", ["consume", "by_fork", "run", "main"]),
                      "set backtrace past-main on", ("bt", "__libc_start_main"))
+        with self.subTest("a signal's handler"):
+            self.gdb(f"--pid {signalled}", "break on_signal", "reverse-continue",
+                     ("bt", "#0 .*on_signal.* raise .* by_register .* main "),
+                     ("reverse-continue", "No more reverse-execution history"))
         with self.subTest("the same with target remote"):
             self.gdb("", *overrun, ("bt", ["pad", "format"]), "delete",
-                     ("monitor why queued.counter", "nothing|not written"), bare=True)
+                     ("monitor why queued.counter", "constant.*load_elf_binary"), bare=True)
 
 
 class Threads(GdbTest):
@@ -110,6 +115,13 @@ class Threads(GdbTest):
                               "insn")
             self.gdb(f"--at {store['seq']}", ("bt", ["shop::with_tax", "shop::sell"]),
                      ("bt", r"_M_run.* clone \("), ("p/x $pc", f"{store['ip']}$"), bare=True)
+        with self.subTest("a trace that begins deep in a stack"):
+            whole, self.recording = self.recording, self.read(
+                f"record -o - --seq {store['seq']}-{2**32}")
+            for bare in False, True:
+                self.gdb(f"--at {store['seq']}", ("bt", ["shop::with_tax", "shop::sell"]),
+                         ("bt", "_M_run"), bare=bare)
+            self.recording = whole
         with self.subTest("the kernel"):
             call = having(parse(self.read("tail --sym read --mode user --json")),
                           branch="syscall")[-1]

@@ -5,6 +5,7 @@
 #define FIRST_SAVED 14 /* of the general and floating-point registers */
 #define ABOVE_KERNEL (0xfULL << 60)
 #define OUTERMOST (UINT64_MAX - 15)
+#define NOWHERE 0xffff /* no stack lies below it, so no variable is read from there */
 
 #define UNWOUND_F0 32
 #define UNWOUND_PC 64
@@ -26,6 +27,15 @@ static const struct call_path *path_return(const struct call_path *path)
 	return path && path->caller ? path : NULL;
 }
 
+static uint32_t path_depth(const struct call_path *path)
+{
+	uint32_t depth = 0;
+
+	while ((path = path->caller))
+		depth++;
+	return depth;
+}
+
 static const struct cast_thread *thread_at(const struct target *target, uint64_t instant)
 {
 	return cast_chapter(&target->index->cast, instant_chapter(instant))->thread;
@@ -38,10 +48,8 @@ static uint64_t call_find(const struct call_path *call, const struct target *tar
 	const GArray *chapters = thread_at(target, instant)->chapters;
 	struct sweep sweep = sweep_from(instant, true);
 	struct indexes met = sweep_chapters(sweep, chapters->data, chapters->len, sizeof(uint32_t));
-	uint32_t depth = 0, tries = 0;
+	uint32_t depth = path_depth(call->caller), tries = 0;
 
-	for (const struct call_path *path = call->caller; path->caller; path = path->caller)
-		depth++;
 	for (size_t n = 0; n < met.count && tries < MOST_SCENES; n++) {
 		uint32_t chapter = g_array_index(chapters, uint32_t, indexes_nth(met, n));
 		const struct scene *scene;
@@ -104,8 +112,8 @@ static bool target_has_unwind_table(const struct target *target, uint64_t pc)
 static bool callers_add(struct callers *callers, const struct thread_state *state)
 {
 	const struct register_file *registers = &state->registers;
-	uint64_t hash = htmtap_hash(htmtap_hash(0, registers->pc.number),
-				    registers->slots[SLOT_STACK].number);
+	struct known sp = registers->slots[SLOT_STACK];
+	uint64_t hash = htmtap_hash(htmtap_hash(0, registers->pc.number), sp.certainty ? sp.number : 0);
 	struct caller frame = { CALLER_TAG << 56 | hash >> 9,
 				state->instant,
 				state->path,
@@ -113,7 +121,7 @@ static bool callers_add(struct callers *callers, const struct thread_state *stat
 				state->has_left,
 				registers->pc.number };
 
-	if (!registers->pc.certainty || !registers->slots[SLOT_STACK].certainty)
+	if (!registers->pc.certainty)
 		return false;
 	g_array_append_val(callers->frames, frame);
 	return true;
@@ -180,6 +188,18 @@ static bool frame_unwind(const struct caller *frame, const struct target *target
 	return true;
 }
 
+/* gdb tells frames apart by their caller's r1, and stops at one that lies below its callee's. */
+static uint64_t caller_cfa(const struct thread_state *caller, const struct target *target)
+{
+	uint64_t cfa = caller->stack_pointer.number;
+
+	if (!caller->registers.pc.certainty)
+		return OUTERMOST;
+	if (!caller->stack_pointer.certainty)
+		return NOWHERE - (caller->path ? path_depth(caller->path) : 0);
+	return !target->process && is_user_address(cfa) ? cfa | ABOVE_KERNEL : cfa;
+}
+
 /* Those that follow it are dropped. */
 static bool callers_find(struct callers *callers, uint64_t address, struct caller *frame)
 {
@@ -212,10 +232,7 @@ bool callers_unwind(struct callers *callers, const struct target *target,
 			return false;
 		state = (struct thread_state){};
 	}
-	/* gdb stops at a frame that lies below its callee's. */
-	cfa = state.registers.pc.certainty ? state.registers.slots[SLOT_STACK].number : OUTERMOST;
-	if (!target->process && is_user_address(cfa))
-		cfa |= ABOVE_KERNEL;
+	cfa = caller_cfa(&state, target);
 	if (frame.site->names->sym && !frame.has_left)
 		function = frame.site->traced.ip.ea - frame.site->names->symoff;
 	*unwound = (struct unwound){ GUINT64_TO_LE(cfa), GUINT64_TO_LE(function) };

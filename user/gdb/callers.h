@@ -32,7 +32,7 @@ uint64_t target_find_call(const struct target *target, const struct call_path *p
 
 /*
  * An unwinder in gdb can send no packet, but can read memory. So helper.py reads a struct unwound
- * at an address that Linux never uses: this top byte, over a hash of the frame's pc and r1.
+ * at an address that Linux never uses: this top byte, over a hash of the frame's pc and r1, or else 0.
  */
 #define CALLER_TAG 0xa5ULL
 

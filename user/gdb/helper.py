@@ -14,6 +14,14 @@ def htmtap_hash(*words):
     return hashed
 
 
+def htmtap_number(frame, register):
+    """None if it is unavailable"""
+    try:
+        return int(frame.read_register(register))
+    except gdb.error:
+        return None
+
+
 class HtmtapFrameId:
     def __init__(self, sp, pc):
         self.sp, self.pc = sp, pc
@@ -35,8 +43,8 @@ class HtmtapUnwinder(gdb.unwinder.Unwinder):
         inferior = gdb.selected_inferior()
         if inferior.connection is not self.connection:
             return None
+        hashed = htmtap_hash(*(htmtap_number(frame, self.registers[i]) or 0 for i in (64, 1)))
         try:
-            hashed = htmtap_hash(*(int(frame.read_register(self.registers[i])) for i in (64, 1)))
             unwound = bytes(inferior.read_memory(0xa5 << 56 | hashed >> 9, 8 * 70))
         except gdb.error:
             return None

@@ -68,6 +68,7 @@ static void state_read(struct thread_state *state, const struct target *target, 
 	*state = (struct thread_state){ instant, insn->path, insn->site };
 	scene_registers(scenes_get(&target->index->scenes, instant_chapter(instant)),
 			instant_index(instant), slots, loads);
+	state->stack_pointer = slots[SLOT_STACK];
 	for (unsigned int slot = 0; slot < SLOT_TEMP; slot++) {
 		if (!slots[slot].certainty && loads[slot])
 			slots[slot] = state_loaded(state, target, loads[slot] - 1);

@@ -68,6 +68,9 @@ static void index_chapter(struct history_observer *observer, uint32_t chapter,
 				     process->space };
 	uint64_t instant = instant_of(chapter, 0);
 
+	if (kept->joint.memory == LOSS_ALL)
+		index->crashes.consumer.cut(&index->crashes.consumer);
+	index->crashes.consumer.batch(&index->crashes.consumer, NULL, batch);
 	access_index_begin(&index->accesses, chapter);
 	batch_for_each_visit(visit, batch) {
 		const struct run *run = visit->run;
@@ -149,6 +152,8 @@ void trace_index_take_event(struct trace_index *index, const struct event *event
 	cast_take_event(&index->cast, event);
 	if (event->kind == EVENT_PAGE && event->page.build_id)
 		g_array_append_vals(index->pages, &event->page, 1);
+	if (event->kind == EVENT_END)
+		index->last_end = *event;
 	if (event->kind == EVENT_COMMAND && WIFSIGNALED(event->command.wait_status))
 		index->signal = WTERMSIG(event->command.wait_status);
 }
@@ -160,10 +165,11 @@ int trace_index_load(struct trace_index *index, struct position_form form)
 	history_open(history, index->consumer.catalog);
 	history->observer = &index->observer;
 	history->form = form;
-	if (crashes_search(&index->crashes, history->catalog) || history_load_all(history) ||
+	if (history_load_all(history) ||
 	    interrupted())
 		return -1;
 	cast_finish(&index->cast);
+	crashes_event(&index->crashes, &index->last_end);
 	for (unsigned int i = 0; i < history->unplaced->len; i++)
 		index_unplaced_stores(index, g_array_index(history->unplaced, uint32_t, i));
 	return history->ledger.status < 0 ? -1 : 0;

@@ -22,6 +22,7 @@ struct trace_index {
 
 	struct listing *listing;
 	struct crashes crashes;
+	struct event last_end;
 	GArray *pages; /* struct page, of files */
 	int signal;    /* that has ended the command, or 0 */
 };
