@@ -220,7 +220,7 @@ class RealGdb(FlowTest):
         trace = Assembled().nops().call(F).nops().call(G).nops(2)
         _, backtrace = converse(self.source(trace), ["bt"])
         self.assertEqual([int(pc, 16) for pc in re.findall(r"0x\w+", backtrace.text)],
-                         [G + 8, F + 8, MAIN + 8])
+                         [G + 8, F + 8, MAIN + 8, 0])
 
     def test_without_a_gdb_for_power(self):
         options = "gdb", *self.source(Assembled().nops())
@@ -253,4 +253,4 @@ class Files(ProgramTest):
         self.assertIn(hex(self.program.bias + self.symbols["main"]), said[2].text)
         said = converse(options[:2], ["bt"])
         self.assertIn("not the one that was traced", said[0].text)
-        self.assertEqual(functions(said[1].text), ["??"])
+        self.assertEqual(set(functions(said[1].text)), {"??"})

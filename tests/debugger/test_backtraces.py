@@ -15,10 +15,14 @@ PYTHON = "python3.11d -S -c 'sorted(map(hex, range(300)), key=lambda text: text[
 # The frames that gdb adds for inlined functions and tail calls have no return address.
 PRINT_PCS = """
 def print_pcs():
-    frame, pcs = gdb.newest_frame(), []
-    while frame:
-        pcs += [frame.pc()] * (frame.type() == gdb.NORMAL_FRAME)
-        frame = frame.older()
+    pcs = []
+    try:
+        frame = gdb.newest_frame()
+        while frame:
+            pcs += [frame.pc()] * (frame.type() == gdb.NORMAL_FRAME)
+            frame = frame.older()
+    except gdb.error:
+        pass
     print(*pcs)
 """
 

@@ -74,7 +74,7 @@ class Crashes(GdbTest):
         with self.subTest("a signal's handler"):
             self.gdb(f"--pid {signalled}", "break on_signal", "reverse-continue",
                      ("bt", "#0 .*on_signal.* raise .* by_register .* main "),
-                     ("reverse-continue", "No more reverse-execution history"))
+                     "finish", ("x/i $pc", "addi +r1,r1,"))
         with self.subTest("the same with target remote"):
             self.gdb("", *overrun, ("bt", ["pad", "format"]), "delete",
                      ("monitor why queued.counter", "constant.*load_elf_binary"), bare=True)

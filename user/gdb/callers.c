@@ -113,7 +113,8 @@ static bool callers_add(struct callers *callers, const struct thread_state *stat
 {
 	const struct register_file *registers = &state->registers;
 	struct known sp = registers->slots[SLOT_STACK];
-	uint64_t hash = htmtap_hash(htmtap_hash(0, registers->pc.number), sp.certainty ? sp.number : 0);
+	uint64_t hash =
+		htmtap_hash(htmtap_hash(0, registers->pc.number), sp.certainty ? sp.number : 0);
 	struct caller frame = { CALLER_TAG << 56 | hash >> 9,
 				state->instant,
 				state->path,
@@ -193,8 +194,6 @@ static uint64_t caller_cfa(const struct thread_state *caller, const struct targe
 {
 	uint64_t cfa = caller->stack_pointer.number;
 
-	if (!caller->registers.pc.certainty)
-		return OUTERMOST;
 	if (!caller->stack_pointer.certainty)
 		return NOWHERE - (caller->path ? path_depth(caller->path) : 0);
 	return !target->process && is_user_address(cfa) ? cfa | ABOVE_KERNEL : cfa;
@@ -217,7 +216,6 @@ bool callers_unwind(struct callers *callers, const struct target *target,
 		    const struct strand *strand, uint64_t address, struct unwound *unwound)
 {
 	struct thread_state state;
-	uint64_t cfa, function = 0;
 	struct caller frame;
 	bool is_interrupted = false;
 
@@ -230,18 +228,20 @@ bool callers_unwind(struct callers *callers, const struct target *target,
 		/* Without a table gdb would guess, and with no link register it could not step. */
 		if (target_has_unwind_table(target, frame.pc))
 			return false;
-		state = (struct thread_state){};
+		/* It ends a backtrace cleanly only at a frame that is all zeros. */
+		*unwound = (struct unwound){ GUINT64_TO_LE(OUTERMOST) };
+		unwound_set(unwound, UNWOUND_PC, known_sure(0));
+		unwound_set(unwound, UNWOUND_LR, known_sure(0));
+		unwound_set(unwound, SLOT_STACK, known_sure(0));
+		return true;
 	}
-	cfa = caller_cfa(&state, target);
-	if (frame.site->names->sym && !frame.has_left)
-		function = frame.site->traced.ip.ea - frame.site->names->symoff;
-	*unwound = (struct unwound){ GUINT64_TO_LE(cfa), GUINT64_TO_LE(function) };
+	*unwound = (struct unwound){ GUINT64_TO_LE(caller_cfa(&state, target)),
+				     GUINT64_TO_LE(state.registers.pc.number) };
 	unwound_set(unwound, UNWOUND_PC, state.registers.pc);
 	unwound_set(unwound, SLOT_STACK, state.registers.slots[SLOT_STACK]);
 	/* A parent's call may be that of another fork, with the same frames. */
-	if (state.registers.pc.certainty &&
-	    thread_at(target, state.instant) ==
-		    thread_at(target, g_array_index(callers->frames, struct caller, 0).instant))
+	if (thread_at(target, state.instant) ==
+	    thread_at(target, g_array_index(callers->frames, struct caller, 0).instant))
 		unwound_set_all(unwound, state.registers.slots, is_interrupted);
 	return true;
 }

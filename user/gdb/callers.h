@@ -32,14 +32,15 @@ uint64_t target_find_call(const struct target *target, const struct call_path *p
 
 /*
  * An unwinder in gdb can send no packet, but can read memory. So helper.py reads a struct unwound
- * at an address that Linux never uses: this top byte, over a hash of the frame's pc and r1, or else 0.
+ * at an address that Linux never uses: this top byte, over a hash of the frame's pc and r1, or else
+ * 0.
  */
 #define CALLER_TAG 0xa5ULL
 
 /* Little-endian */
 struct unwound {
 	uint64_t cfa; /* these two are the frame's id */
-	uint64_t function;
+	uint64_t link;
 	uint64_t known[2];	/* a bit for each of `registers` */
 	uint64_t registers[66]; /* of the caller: r0 to r31, f0 to f31, pc and lr */
 };

@@ -10,7 +10,7 @@ struct thread_state {
 	const struct call_path *path; /* NULL if unknown */
 	const struct site *site;      /* an instruction of the innermost function, with `path` */
 	bool has_left;		      /* `site` has called, or returned to, code that has not run */
-	struct known stack_pointer; /* also where it is only assumed, and so not served */
+	struct known stack_pointer;   /* also where it is only assumed, and so not served */
 	struct register_file registers;
 };
 

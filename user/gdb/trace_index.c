@@ -165,8 +165,7 @@ int trace_index_load(struct trace_index *index, struct position_form form)
 	history_open(history, index->consumer.catalog);
 	history->observer = &index->observer;
 	history->form = form;
-	if (history_load_all(history) ||
-	    interrupted())
+	if (history_load_all(history) || interrupted())
 		return -1;
 	cast_finish(&index->cast);
 	crashes_event(&index->crashes, &index->last_end);
