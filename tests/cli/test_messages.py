@@ -6,6 +6,7 @@ import os
 import struct
 
 from lib import perf_data as perf
+from lib import recording as rec
 from lib.reader import ReaderTest
 from lib.recording import zstd
 from lib.trace import NOP, Trace, map_blocks
@@ -27,6 +28,20 @@ class Messages(ReaderTest):
             self.assertEqual(self.htmtap(*args, "--quiet").stderr, b"")
         self.assertIn(b"no memory map", self.htmtap("tail", "-q", "-i", "trace").stderr)
         self.assertIn(b"cannot open", self.htmtap("map", "-q", "--map", "no", status=1).stderr)
+
+    def test_a_search_lists_no_windows(self):
+        trace = Trace().at(KERNEL, 0x5000, "kernel").insn(NOP).insn(NOP)
+        windows = [rec.marked_window(trace, index, times=(1000 + 100 * index, 1050 + 100 * index))
+                   for index in range(25)]
+        self.write("run", rec.chunk(rec.context(), rec.flat_map([(0x5000, 0, 3, 0x1000)]), *windows,
+                                    rec.item(rec.FINISH)))
+
+        def said(*options):
+            return self.htmtap("tail", "-i", "run", *options).stderr.decode()
+
+        self.assertEqual(said().count(": window "), 25)
+        self.assertEqual(said("--last", "1", "-v").count(": window "), 25)
+        self.assertRegex(said("--last", "1"), r"\Ahtmtap: 50 decoded, 1 delivered.*\n\Z")
 
     def test_closed_standard_error(self):
         """The damage makes a message while the output is open."""

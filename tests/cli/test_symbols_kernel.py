@@ -160,6 +160,12 @@ class Vmlinux(KernelTest):
                          ["tick", "0x8", "clock", "struct clock.ticks"])
         self.assertRegex(record["srcline"], r"^kernel\.c:\d+$")
 
+    def test_coverage(self):
+        done = self.htmtap("export", "-i", self.write("ran", self.trace().bytes()), "--vmlinux",
+                           self.path, "--format", "lcov", "-o", "-")
+        self.assertRegex(done.stdout.decode(),
+                         r"(?s)SF:\S+/kernel.c\nFN:10,tick\nFNDA:1,tick\n.*DA:12,1\nDA:13,0\n")
+
     def test_names_end_with_the_symbol(self):
         records = self.named(at(self.where["tick"] + 0x400, trace=self.trace()))
         self.assert_all_names(records[0])

@@ -67,6 +67,11 @@ static void traced_call_keep(struct traced_call **kept, struct traced_call *call
 	*kept = g_rc_box_acquire(call);
 }
 
+static void traced_call_charge(struct traced_call *call, const struct frame *frame, uint64_t cost)
+{
+	*counts_at(&call->costs, &(uint64_t){ (uintptr_t)frame->function }, 1) += cost;
+}
+
 static struct traced_call *outlier_open_call(struct outlier *outlier, const struct frame *frame)
 {
 	struct traced_call *call = g_hash_table_lookup(outlier->open, frame);
@@ -123,8 +128,8 @@ static int outlier_batch(struct consumer *consumer, void *state, const struct ba
 		if (!call || standing.call != last)
 			call = outlier_open_call(outlier, standing.call);
 		last = standing.call;
-		*counts_at(&call->costs, &(uint64_t){ (uintptr_t)frame->function }, 1) +=
-			visit_selected(visit);
+		if (!frame->function->folds)
+			traced_call_charge(call, frame, visit_selected(visit));
 		if (!standing.interrupts)
 			outlier_follow(outlier, call, batch, visit, dump);
 	}
@@ -142,11 +147,24 @@ static void outlier_add_whole(struct outlier *outlier, struct traced_call *call)
 		traced_call_keep(&outlier->costliest, call);
 }
 
+/* Whose a stub's instructions are shows only when its frame, or the callee's, retires. */
+static void outlier_charge_stub(struct outlier *outlier, const struct frame *frame)
+{
+	uint64_t cost = frame->function->folds ? frame->self : frame->of_stub;
+	struct standing standing =
+		cost ? call_scope_of(&outlier->scope, frame) : (struct standing){};
+
+	if (standing.inside)
+		traced_call_charge(outlier_open_call(outlier, standing.call), frame, cost);
+}
+
 static void outlier_call(struct consumer *consumer, const struct frame *frame)
 {
 	struct outlier *outlier = outlier_of(consumer);
-	struct traced_call *call = g_hash_table_lookup(outlier->open, frame);
+	struct traced_call *call;
 
+	outlier_charge_stub(outlier, frame);
+	call = g_hash_table_lookup(outlier->open, frame);
 	if (!call)
 		return;
 	call->at = frame_position(frame);

@@ -326,7 +326,7 @@ static void perfetto_warn_of_size(const struct perfetto *perfetto)
 	if (all <= MANY_SLICES)
 		return;
 	left = all;
-	for (unsigned int i = 0; left > MANY_SLICES / 4 && i < COST_DIGITS - 1; i++, cost *= 10)
+	for (unsigned int i = 0; left > MANY_SLICES / 2 && i < COST_DIGITS - 1; i++, cost *= 10)
 		left -= perfetto->slices_by_digits[i];
 	note("%" PRIu64 " slices are more than a browser can open; --min-cost %" PRIu64
 	     " leaves %" PRIu64,
