@@ -19,6 +19,15 @@ NUMBER = "echo 3 >/sys/module/htmtap/parameters/partition_id"
 
 
 class Readme(LiveTest):
+    def test_the_crash(self):
+        self.need_kernel_traces()
+        record, why, _, *shown = (TREE / "README.md").read_text().split("```")[1].splitlines()[1:]
+        self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
+        self.guest.check(on_guest_cpu(record.removeprefix("$ ")))
+        printed = self.guest.check(why.removeprefix("$ ")).decode()
+        rows = (".*".join(map(re.escape, re.split("  +", line))) for line in shown)
+        self.assertRegex(printed, ".*\n".join(rows))
+
     def test_examples(self):
         self.need_kernel_traces()
         insmod, *live = (on_guest_cpu(line.removeprefix("sudo "))

@@ -15,6 +15,7 @@ EXAMPLES = re.findall(r"^    \$ htmtap (.*)\n((?:    .*\n)*)",
 # The figures of these depend on the kernel's build, or on which pages it hands out.
 VARYING = "--syscalls|sys_write|scatter"
 FIGURE = r"-?[\d,.]+%?"
+ADDRESS = r"0x[0-9a-f]{9,}"
 
 
 def figure(word):
@@ -23,6 +24,8 @@ def figure(word):
 
 def same_word(shown, printed):
     """An interrupt can hide the way of a branch. A long number without commas is a seq."""
+    if re.fullmatch(ADDRESS, shown):
+        return re.fullmatch(ADDRESS, printed)
     if not (re.fullmatch(FIGURE, shown) and re.fullmatch(FIGURE, printed)):
         return shown == printed
     slack = 0 if "%" in shown or abs(figure(shown)) < 5 else 2
@@ -63,9 +66,10 @@ class Recipes(LiveTest):
         self.need_kernel_traces()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "usr/bin").mkdir(parents=True)
-        (self.folder / "usr/bin/shop").write_bytes(self.guest.get("/usr/bin/shop"))
+        for program in "usr/bin/shop", "usr/bin/relay":
+            (self.folder / program).write_bytes(self.guest.get(f"/{program}"))
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
-        self.assertEqual(len(EXAMPLES), 16)
+        self.assertEqual(len(EXAMPLES), 19)
         said = ""
         for arguments, shown in EXAMPLES:
             if arguments.startswith("record"):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""docs/walkthrough.md: the reports find the known faults of tests/programs/sharing.c."""
+"""docs/recipes.md: the reports find the known faults of tests/programs/sharing.c."""
 from lib.executed import ExecutedTest, having
 from lib.reader import parse
 
@@ -13,7 +13,7 @@ def with_counters(rows):
             if any("counters" in access.get("addr_sym", "") for access in row["accesses"])]
 
 
-class Walkthrough(ExecutedTest):
+class FalseSharing(ExecutedTest):
     def test_hot_function_field_and_line(self):
         self.record(f"{BOTH_CORES} -- sharing")
         self.assertEqual(having(self.rows(""), table="functions")[0]["sym"], "count_hits")
