@@ -151,7 +151,7 @@ static enum htmtap_owner owner_of_reserved(u64 logical, const struct htmtap_clai
 
 static enum htmtap_owner owner_of_slab(struct htmtap_page *out, struct folio *folio)
 {
-	htmtap_slab_name(folio, out->name);
+	htmtap_slab_describe(folio, out);
 	return HTMTAP_OWNER_SLAB;
 }
 

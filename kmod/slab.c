@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The name of a slab's cache. struct slab and struct kmem_cache are private to the allocator, so
- * the two offsets are learnt from a cache of our own, and all reading through them may fail.
+ * The name and kind of a slab's cache. struct slab and struct kmem_cache are private to the
+ * allocator, so the offsets are learnt from caches of our own, and all reading may fail.
  */
 #include <linux/ctype.h>
 #include <linux/mm.h>
@@ -16,6 +16,7 @@
 
 static int cache_offset __read_mostly = -1; /* in struct slab */
 static int name_offset __read_mostly = -1;  /* in struct kmem_cache */
+static int flags_offset __read_mostly = -1;
 
 /* The pointer @offset bytes behind @base, or NULL. */
 static const void *peek_pointer(const void *base, int offset)
@@ -25,6 +26,16 @@ static const void *peek_pointer(const void *base, int offset)
 	if (copy_from_kernel_nofault(&pointer, base + offset, sizeof(pointer)))
 		return NULL;
 	return pointer;
+}
+
+/* As if they were all set, if they cannot be read */
+static slab_flags_t peek_flags(const void *cache, int offset)
+{
+	slab_flags_t flags;
+
+	if (offset < 0 || copy_from_kernel_nofault(&flags, cache + offset, sizeof(flags)))
+		return (__force slab_flags_t)UINT_MAX;
+	return flags;
 }
 
 /* Whether @pointer could be a name: in the linear map, or in a module. */
@@ -64,6 +75,24 @@ static void slab_learn(const struct kmem_cache *cache, const void *object)
 			name_offset = at;
 }
 
+/* The flags come before the name, and are the one word that differs from @plain by just that. */
+static void slab_learn_flags(const struct kmem_cache *plain)
+{
+	struct kmem_cache *type_safe =
+		kmem_cache_create(PROBE_NAME "_rcu", 64, 0, SLAB_TYPESAFE_BY_RCU, probe_construct);
+	int matches = 0, found = -1;
+
+	for (int at = 0; type_safe && at < name_offset; at += sizeof(slab_flags_t)) {
+		if (peek_flags(plain, at) & SLAB_TYPESAFE_BY_RCU ||
+		    peek_flags(type_safe, at) != (peek_flags(plain, at) | SLAB_TYPESAFE_BY_RCU))
+			continue;
+		matches++;
+		found = at;
+	}
+	flags_offset = matches == 1 ? found : -1;
+	kmem_cache_destroy(type_safe);
+}
+
 void htmtap_slab_init(void)
 {
 	struct kmem_cache *cache = kmem_cache_create(PROBE_NAME, 64, 0, 0, probe_construct);
@@ -71,6 +100,7 @@ void htmtap_slab_init(void)
 
 	if (object) {
 		slab_learn(cache, object);
+		slab_learn_flags(cache);
 		kmem_cache_free(cache, object);
 	}
 	kmem_cache_destroy(cache);
@@ -81,10 +111,12 @@ bool htmtap_slab_has_names(void)
 	return cache_offset >= 0 && name_offset >= 0;
 }
 
-void htmtap_slab_name(struct folio *slab, char *name)
+void htmtap_slab_describe(struct folio *slab, struct htmtap_page *out)
 {
 	const void *cache = htmtap_slab_has_names() ? peek_pointer(slab, cache_offset) : NULL;
-	bool named = virt_addr_valid(cache) && peek_name(name, peek_pointer(cache, name_offset));
+	bool named =
+		virt_addr_valid(cache) && peek_name(out->name, peek_pointer(cache, name_offset));
+	bool is_plain = named && !(peek_flags(cache, flags_offset) & SLAB_TYPESAFE_BY_RCU);
 
 	/*
 	 * A cache is destroyed only after its slabs are freed, so the name was its own if the
@@ -92,5 +124,7 @@ void htmtap_slab_name(struct folio *slab, char *name)
 	 */
 	smp_rmb();
 	if (!named || !PageSlab(&slab->page) || peek_pointer(slab, cache_offset) != cache)
-		name[0] = '\0';
+		out->name[0] = '\0';
+	else if (is_plain)
+		out->flags |= HTMTAP_PAGE_PLAIN_SLAB;
 }

@@ -4,13 +4,15 @@
 
 #include <linux/mm_types.h>
 
+#include <htmtap/abi.h>
+
 #ifdef CONFIG_HTMTAP_SLAB_NAMES
 
 void htmtap_slab_init(void);
 bool htmtap_slab_has_names(void);
 
-/* Puts the name of a slab's cache, at most 64 bytes, into @name; or nothing, if in doubt. */
-void htmtap_slab_name(struct folio *slab, char *name);
+/* Sets the name of a slab's cache, at most 64 bytes, and its flags; or nothing, if in doubt. */
+void htmtap_slab_describe(struct folio *slab, struct htmtap_page *out);
 
 #else
 
@@ -23,7 +25,7 @@ static inline bool htmtap_slab_has_names(void)
 	return false;
 }
 
-static inline void htmtap_slab_name(struct folio *slab, char *name)
+static inline void htmtap_slab_describe(struct folio *slab, struct htmtap_page *out)
 {
 }
 

@@ -210,6 +210,9 @@ enum htmtap_owner {
 
 #define HTMTAP_PAGE_NAME 4096
 
+/* htmtap_page.flags: the slab's cache is surely not SLAB_TYPESAFE_BY_RCU */
+#define HTMTAP_PAGE_PLAIN_SLAB (1U << 0)
+
 /* As an event's payload it ends after the name's NUL. */
 struct htmtap_page {
 	__u64 logical;
@@ -220,7 +223,7 @@ struct htmtap_page {
 	__u32 size;
 	__u32 owner;
 	__s32 node; /* -1 if unknown */
-	__u32 reserved;
+	__u32 flags;
 	char name[HTMTAP_PAGE_NAME];
 };
 

@@ -40,11 +40,6 @@ static const struct allocator kernel_allocators[] = {
 	"strdup strndup __strdup __strndup kmemdup* kstrdup* kstrndup memdup_user* "               \
 	"_ZSt* _ZNSt* _ZNKSt* _ZNS[abs]* _ZN9__gnu_cxx*"
 
-/* SLAB_TYPESAFE_BY_RCU, up to Linux 6.18 */
-#define TYPE_SAFE_SLABS                                                                            \
-	"filp bfilp anon_vma sighand_cache vm_area_struct io_kiocb bio-* jbd2_journal_head "       \
-	"TCP* MPTCP* SMC* DCCP* LLC tw_sock_* request_sock_* nf_conntrack i915_* execute_cb"
-
 static bool name_is_among(const char *name, const char *patterns)
 {
 	g_auto(GStrv) each = g_strsplit(patterns, " ", -1);
@@ -180,10 +175,4 @@ const struct call_path *allocation_call(const struct call_path *path)
 	       function_wraps_allocator(path->caller->function))
 		path = path->caller;
 	return path;
-}
-
-bool slab_may_be_type_safe(const char *owner)
-{
-	return !owner || !g_str_has_prefix(owner, "slab:") ||
-	       name_is_among(owner + strlen("slab:"), TYPE_SAFE_SLABS);
 }

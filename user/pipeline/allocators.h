@@ -60,7 +60,5 @@ static inline const struct allocator_call *allocators_find(struct allocators *al
 
 /* The call at or under @path that is made by no library code for allocating. @path has a caller. */
 const struct call_path *allocation_call(const struct call_path *path);
-/* Whether the kernel reads this slab's objects after freeing them. @owner may be NULL. */
-bool slab_may_be_type_safe(const char *owner);
 
 #endif

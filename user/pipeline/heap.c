@@ -53,6 +53,7 @@ void heap_init(struct heap *heap, struct tracker *tracker, const char *const *po
 		.events = g_hash_table_new_full(event_hash, event_equal, g_free, NULL),
 		.allocations = g_hash_table_new(NULL, NULL),
 		.missed = g_hash_table_new(NULL, NULL),
+		.plain_slabs = g_hash_table_new(NULL, NULL),
 		.listing = listing_new(symfs),
 		.biases = g_array_new(false, true, sizeof(uint64_t)),
 	};
@@ -68,6 +69,7 @@ void heap_release(struct heap *heap)
 	g_hash_table_unref(heap->events);
 	g_hash_table_unref(heap->allocations);
 	g_hash_table_unref(heap->missed);
+	g_hash_table_unref(heap->plain_slabs);
 	counts_release(&heap->pages);
 	listing_free(heap->listing);
 	g_array_unref(heap->biases);
@@ -110,6 +112,10 @@ static void heap_end_process(struct heap *heap, uint32_t pid)
 void heap_take_event(struct heap *heap, const struct event *event)
 {
 	listing_event(heap->listing, event);
+	if (event->kind == EVENT_PAGE && event->page.is_plain_slab && event->page.owner)
+		g_hash_table_add(heap->plain_slabs, (void *)event->page.owner);
+	else if (event->kind == EVENT_PAGE)
+		g_hash_table_remove(heap->plain_slabs, event->page.owner);
 	if (event->kind == EVENT_SWITCH && event->task_switch.cause == SWITCH_EXEC)
 		heap_end_process(heap, event->task_switch.task->pid);
 }

@@ -20,6 +20,7 @@ struct heap {
 	GHashTable *events;	 /* a set */
 	GHashTable *allocations; /* their events, by path */
 	GHashTable *missed;	 /* the set of processes that have freed an unknown block */
+	GHashTable *plain_slabs; /* the set of owners that are surely not SLAB_TYPESAFE_BY_RCU */
 	struct listing *listing;
 	GArray *biases;	     /* by path: the address of its function, less that in its file */
 	struct counts pages; /* by pid and effective page: whether it has had a block */

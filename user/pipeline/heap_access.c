@@ -66,7 +66,8 @@ static bool heap_judge(struct heap *heap, const struct batch *batch, const struc
 		block->last_page = rec->addr->ea >> SHADOW_SHIFT;
 		*heap_page(heap, batch, rec->addr->ea) = true;
 		if (block->is_reused)
-			block->is_reused = slab_may_be_type_safe(rec->data->owner);
+			block->is_reused =
+				!g_hash_table_contains(heap->plain_slabs, rec->data->owner);
 	}
 	return true;
 }

@@ -40,6 +40,7 @@ struct page {
 	const char *path;  /* of a file's page */
 	const char *build_id;
 	uint64_t file_offset;
+	bool is_plain_slab; /* as HTMTAP_PAGE_PLAIN_SLAB */
 };
 
 enum gap_cause {

@@ -114,6 +114,7 @@ struct page owners_describe(struct owners *owners, struct programs *programs,
 	described.logical = page->logical;
 	described.size = page->size;
 	described.node = page->node;
+	described.is_plain_slab = page->flags & HTMTAP_PAGE_PLAIN_SLAB;
 	owners_add_vdso(&described);
 	return described;
 }

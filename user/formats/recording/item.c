@@ -52,6 +52,8 @@ static void item_page(struct wire *wire, struct event *event)
 	wire_string(wire, &page->path);
 	wire_string(wire, &page->build_id);
 	wire_number(wire, page->file_offset);
+	if (wire_has_more(wire, page->is_plain_slab))
+		wire_number(wire, page->is_plain_slab);
 	wire->bad |= __builtin_popcount(page->size) != 1 || page->logical & (page->size - 1);
 }
 
