@@ -22,6 +22,14 @@ class ExecutedTest(LiveTest):
 
     def record(self, arguments: str) -> None:
         self.recording = self.htmtap(f"record -o - {arguments}")
+        self.assert_sound(self.recording)
+
+    def assert_sound(self, recording: bytes) -> None:
+        """A trace with gaps has exit status 3 too, so only the rows tell."""
+        done = subprocess.run([HTMTAP, "check", "--json", "-i", "-"], input=recording,
+                              capture_output=True)
+        rows = parse(done.stdout, "row")
+        self.assertEqual((len(rows), [row for row in rows if row["failed"]]), (4, []), done.stderr)
 
     def read(self, arguments: str) -> bytes:
         return subprocess.run([HTMTAP, *arguments.split(), "-i", "-"], input=self.recording,
