@@ -140,9 +140,15 @@ void call_values_see(struct call_values *values, const struct batch *batch,
 		     const struct register_values *registers)
 {
 	struct sight sight = { values, batch, registers };
+	bool is_inside = false;
 
 	values->holes += registers->joint.registers == REGISTERS_LOST;
-	for (unsigned int i = 0; i < batch->count; i++)
-		if (run_is_followed(batch->visits[i].run))
+	for (unsigned int i = 0; i < batch->count; i++) {
+		const struct frame *frame = batch->frames[i];
+
+		if (!i || frame != batch->frames[i - 1])
+			is_inside = frame && call_scope_of(values->scope, frame).inside;
+		if (is_inside && run_is_followed(batch->visits[i].run))
 			sight_visit(&sight, i);
+	}
 }
