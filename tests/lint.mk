@@ -62,7 +62,9 @@ lint-kernel:
 	$(call say,CHECK,'the modules')
 	$(Q)output=$$(tests/guest/path modules) && \
 		$(MAKE) -s O="$$output" CROSS_COMPILE=powerpc64le-linux-gnu- KDIR=$(GUEST_KDIR) \
-		C=2 CF=-Wsparse-error module && \
+		C=2 CF=-Wsparse-error module && cp -rT tests/modules "$$output/tests" && \
+		$(MAKE) -s -C $(GUEST_KDIR) M="$$output/tests" ARCH=powerpc \
+		CROSS_COMPILE=powerpc64le-linux-gnu- C=2 CF=-Wsparse-error modules && \
 		flags=$$(head -n 1 "$$output/kmod/.main.o.cmd" | \
 		grep -oE ' (-I ?/|-I\./|-include |-D(__KERNEL__|MODULE|HAVE_))[^ ]*') && cd $(GUEST_KDIR) && \
 		clang-tidy --quiet $(abspath $(KERNEL_SOURCES)) -- --target=powerpc64le-linux-gnu \

@@ -12,7 +12,7 @@ from lib.trace import BCTRL, BLR, NOP, RFID, SC
 DATA_FAULT, DECREMENTER = 0xc000_0000_0000_4300, 0xc000_0000_0000_4900
 SYSCALL, TRAMPOLINE = 0xc000_0000_0000_4c00, 0x7fff_f7f0_0000
 KERNEL = ("handler", "do_coredump", "force_sig_fault", "handle_rt_signal64", "sys_rt_sigreturn",
-          "__se_sys_kill", "sys_exit_group")
+          "__se_sys_kill", "sys_exit_group", "die")
 
 
 class CrashTest(ProgramTest):
@@ -89,6 +89,24 @@ class Crash(CrashTest):
         self.die(self.bad_access())
         self.assertEqual(self.crashes("--mode", "user"), [])
         self.assertIn("--crash: cannot tell", self.messages)
+
+    def test_an_oops(self):
+        """The kernel has mended an earlier fault, and has another while it prints this one."""
+        def fault():
+            resume = self.code.ip
+            self.interrupt(DATA_FAULT).insn(RFID)
+            return self.code.at(resume, PHYS + resume % 0x10000)
+
+        self.interrupt(DECREMENTER).call("__se_sys_kill").run(2)
+        faulted = fault().run(3).ip
+        self.interrupt(DATA_FAULT).call("die").run(2)
+        self.save(fault().run(1))
+        crash, = self.crashes()
+        self.assertEqual([crash[key] for key in ("oops", "cause", "fault", "sym", "ip")],
+                         [True, "[data page fault]", True, "__se_sys_kill", hex(faulted)])
+        self.assertEqual(column(crash["stack"], "sym")[-2:], ["use", "main"])
+        done = self.htmtap("why", "--crash", "--kallsyms", "kallsyms", "-i", "run", status=1)
+        self.assertIn(b"give --vmlinux", done.stderr)
 
     def test_a_loop_takes_one_row(self):
         self.code.at(0x7fff_0000_0000, PHYS)

@@ -124,6 +124,34 @@ class Why(FlowTest):
                            env={"TMPDIR": str(self.folder / "missing")})
         self.assertIn(b"TMPDIR", done.stderr)
 
+    def test_only_the_records_near_the_way_are_read(self):
+        """Its steps lie millions of records apart, and its stores are not where its loads are."""
+        def idle(trace, start):
+            trace.jump(start).forget()
+            loop = Assembled(start).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
+            trace.words += loop.words * 110000
+            trace.ends += [0] * (32 * 110000)
+            return trace
+
+        trace = Assembled().code("li 7,0; li 31,0x1230; li 9,0x1220; std 9,0(5) @ 0x2000")
+        idle(trace.code("std 9,0(11) @ 0x5000").call(F), F + 0x100).code("""
+            ld 9,0(6) @ 0x7000:0x2000; addi 9,9,16; std 9,0(8) @ 0x9000:0x3000
+            dcbz 0,11; ld 0,128(11) @ 0x5080""")
+        idle(trace, F + 0x200).code(f"ld 4,0(11) @ 0x5000; ld 3,0(10) @ 0x3000; {USE}")
+        self.htmtap("record", *self.source(trace), "-o", "long")
+        recording, at = (self.folder / "long").read_bytes(), trace.seq - 1
+        steps = [("use", "lwz"), ("load", "ld"), ("store", "std"), ("compute", "addi"),
+                 ("load", "ld"), ("store", "std"), ("constant", "li")]
+        for source in trace, recording:
+            self.assertEqual(self.way(source, at=at), steps)
+            self.assertEqual((self.rows[0]["partial"], len(self.rows[0]["stack"])), (True, 1))
+        self.assertEqual(self.way(recording, "--whole", at=at), steps)
+        self.assertEqual((self.rows[0].get("partial"), len(self.rows[0]["stack"])), (None, 2))
+        self.assertEqual(self.way(recording, "--reg", "r31", at=at)[-1], ("constant", "li"))
+        self.assertEqual(self.way(recording, "--reg", "r4", at=at)[-1], ("constant", "dcbz"))
+        self.way(recording, "--reg", "r7", at=at)
+        self.assertEqual(sum(self.column("count")[1:-1]), 220000)
+
     def test_a_recording_without_the_kernel(self):
         trace = Assembled().switch(10).code("li 31,0x1230; li 3,0").syscall().nops().sysret()
         self.htmtap("record", *self.source(trace.code(USE)), "--mode", "user", "-o", "user")

@@ -38,6 +38,7 @@ class Guest:
         self.kernel = parts.kernel
         self._scans_leaks = self.kernel.finds_leaks
         self._paused = False
+        self._trouble = TROUBLE
         plugin = f"{PLUGIN},kernel={'on' if self.kernel.traceable else 'off'}"
         with tempfile.TemporaryDirectory(prefix="htmtap-guest-") as work:
             initrd = make_initrd(Path(work), parts, modules)
@@ -135,6 +136,13 @@ class Guest:
         self._scans_leaks = False
         self.check("echo confidentiality >/sys/kernel/security/lockdown")
 
+    def expect_oops(self) -> None:
+        """For good: the kernel survives one, and only a panic counts as trouble."""
+        self.check_leaks()
+        self._scans_leaks = False
+        self._trouble = re.compile("Kernel panic")
+        self.check("echo 0 >/proc/sys/kernel/panic_on_oops")
+
     def close(self) -> None:
         try:
             self.check_leaks()
@@ -152,7 +160,7 @@ class Guest:
         raise GuestError(f"{cause}; the console says:\n{self.console()[-20000:]}")
 
     def _check_kernel(self) -> None:
-        if TROUBLE.search(self.console()):
+        if self._trouble.search(self.console()):
             time.sleep(1)  # for the rest of the report
             self._fail("the guest's kernel reported trouble")
         if self._qemu.process.poll() is not None:

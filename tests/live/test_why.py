@@ -2,6 +2,7 @@
 """why, check and the heap reports, on what the guest's own kernel and C library execute."""
 import json
 import re
+import shutil
 import subprocess
 import tempfile
 from collections import Counter
@@ -139,23 +140,51 @@ class Heap(WhyTest):
         self.assertEqual({row["count"] for row in rows if "alloc_site" in row}, {10})
 
 
-class Kernel(WhyTest):
-    def test_a_use_after_free_in_a_module(self):
+class Stale(WhyTest):
+    def setUp(self):
+        super().setUp()
         kernel = build(KERNEL).kernel
-        (self.folder / "stale.c").symlink_to(ROOT / "tests/modules/stale.c")
-        (self.folder / "Kbuild").write_text("obj-m := stale.o\n")
-        tool(*kernel.build_prefix, "make", "-s", "-C", kernel.build, f"M={self.folder}",
+        modules = self.folder / "lib/modules" / self.guest.check("uname -r").decode().strip()
+        shutil.copytree(ROOT / "tests/modules", modules)
+        tool(*kernel.build_prefix, "make", "-s", "-C", kernel.build, f"M={modules}",
              "ARCH=powerpc", f"CROSS_COMPILE={CROSS_COMPILE}", "modules")
-        self.guest.put("stale.ko", self.folder / "stale.ko")
+        self.guest.put("stale.ko", modules / "stale.ko")
         self.guest.check("insmod stale.ko")
-        self.addCleanup(self.guest.check, "rmmod stale")
-        self.record(f"{CPU_1} --last 1000000 -- sh -c 'echo 1 >/sys/module/stale/parameters/run'")
+        self.addCleanup(self.guest.close)
 
-        error, = self.rows("--heap-errors")
+    def test_uses_after_free_in_a_module(self):
+        with self.subTest("unnoticed"):
+            self.unnoticed()
+        with self.subTest("oops"):
+            self.oops()
+
+    def unnoticed(self):
+        self.record(f"{CPU_1} --last 1000000 -- cat /proc/stale_read /proc/stale_cached")
+        error, cached = sorted(self.rows("--heap-errors"), key=lambda row: row["sym"])
         self.assertEqual((error["error"], error["sym"], error["alloc_offset"]),
                          ("use-after-free", "stale_complete", 8))
         self.assertEqual([error[key][1]["sym"] for key in ("allocated", "freed")],
                          ["stale_submit", "stale_cancel"])
+        self.assertEqual((cached["error"], cached["sym"]),
+                         ("use-after-free", "stale_peek_ordinary"))
+        self.assertTrue(self.rows("--sym stale_peek_type_safe --sort sym"))
         self.way("--var stale_reply")
         load, = having(self.steps, step="load", sym="stale_complete")
         self.assertEqual((load["alloc_site"], load["freed"]), (error["alloc_site"], error["freed"]))
+
+    def oops(self):
+        """Live, the instruction comes from the running kernel; on the host, from the module.
+        cat would die with the lock of its pipe."""
+        self.guest.expect_oops()
+        live = parse(self.htmtap(f"why --crash --json {CPU_1} -- head /proc/stale_oops"), "row")
+        self.record(f"{CPU_1} --last 5000000 -- head /proc/stale_oops")
+        self.way("--crash")
+        for steps in live, self.steps:
+            self.assertEqual([(step["step"], step["sym"]) for step in steps], [
+                ("use", "stale_answer"), ("load", "stale_answer"), ("store", "stale_complete"),
+                ("load", "stale_complete"), ("store", "stale_log"), ("constant", "stale_log")])
+            self.assertEqual((steps[0]["addr"], steps[3]["freed"][1]["sym"]),
+                             ("0x5a5a", "stale_cancel"))
+        crash, = self.rows("--crash")
+        self.assertEqual((crash["oops"], crash["cause"], crash["sym"], crash["stack"][1]["sym"]),
+                         (True, "[data page fault]", "stale_answer", "stale_show"))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/crash.h"
 
+#include "symbols/kallsyms.h"
+
 static struct executed executed_at(const struct batch *batch, const struct visit *visit)
 {
 	struct record rec = visit_record(batch, visit, 31 - __builtin_clz(visit->mask));
@@ -115,6 +117,16 @@ void crash_free(struct crash *crash)
 	g_free(crash);
 }
 
+/* The kernel's instructions have a dso_ip only if vmlinux is the traced one. */
+struct listing *crash_listing_new(const struct symbol_options *symbols)
+{
+	struct listing *listing = listing_new(symbols->symfs);
+
+	if (symbols->vmlinux)
+		listing_vouch(listing, g_intern_static_string(KERNEL_DSO), symbols->vmlinux);
+	return listing;
+}
+
 bool crash_instruction(const struct crash *crash, struct listing *listing, struct listed *listed)
 {
 	const struct listed *last = &crash->last.listed;
@@ -130,10 +142,14 @@ bool crash_instruction(const struct crash *crash, struct listing *listing, struc
 			 listed))
 		return true;
 	/* Without the file, only an instruction that straight code runs into has a sure name. */
-	*listed = (struct listed){ { last->names.sym, last->names.dso,
-				     .symoff = last->names.symoff + distance,
-				     .name = last->names.name } };
-	return !last->is_branch && last->names.sym;
+	*listed = (struct listed){};
+	if (!last->is_branch && last->names.sym)
+		listed->names = (struct code_names){ last->names.sym, last->names.dso,
+						     .symoff = last->names.symoff + distance,
+						     .name = last->names.name };
+	if (crash->is_oops)
+		listing_read_kernel(listing, last, crash->last.ip, crash->ip, listed);
+	return listed->names.sym || listed->insn;
 }
 
 struct crash_frame crash_frame_at(const struct crash *crash, unsigned int depth,

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where a thread left user code, and how it got there */
+/* Where a thread left user code, or the kernel faulted, and how it got there */
 #ifndef ANALYSIS_CRASH_H
 #define ANALYSIS_CRASH_H
 
 #include "pipeline/frame.h"
 #include "symbols/listing.h"
+#include "symbols/symbols.h"
 
 #define CRASH_BRANCHES 16
 #define CRASH_DEPTH 256
 
-/* A user instruction that ran */
+/* An instruction that ran */
 struct executed {
 	struct listed listed;
 	uint64_t ip;
@@ -18,7 +19,7 @@ struct executed {
 	uint64_t count; /* of a branch: how often in a row it was taken, up to seq */
 };
 
-/* The latest user code of one thread */
+/* The latest user code of one thread, or kernel code of one core */
 struct trail {
 	struct executed last;
 	struct executed branches[CRASH_BRANCHES];
@@ -61,10 +62,11 @@ struct crash {
 	GArray *stack;	  /* struct crash_frame, innermost first */
 	GArray *branches; /* struct executed, oldest first */
 	bool stack_is_cut;
+	bool is_oops;
 	struct handler handler;
 };
 
-/* Visits @first to @end of @batch are the thread's next user code, and all selected. */
+/* Visits @first to @end of @batch are the trail's next code, and all selected. */
 void trail_follow(struct trail *trail, const struct batch *batch, unsigned int first,
 		  unsigned int end);
 
@@ -81,6 +83,8 @@ struct crash *crash_new(const struct batch *batch, struct user_exit exit, const 
 /* @crash may be NULL. */
 void crash_free(struct crash *crash);
 
+/* For the instructions that fault, the kernel's too */
+struct listing *crash_listing_new(const struct symbol_options *symbols);
 struct crash_frame crash_frame_of(const struct function *function);
 /* What is known of the instruction at crash.ip. False if nothing is. */
 bool crash_instruction(const struct crash *crash, struct listing *listing, struct listed *listed);

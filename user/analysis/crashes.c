@@ -17,6 +17,7 @@ enum action {
 	ACTION_SEND,
 	ACTION_EXIT,
 	ACTION_DUMP,
+	ACTION_OOPS,
 };
 
 static const struct {
@@ -31,13 +32,15 @@ static const struct {
 	{ "*sys_rt_*sigqueueinfo", ACTION_SEND },
 	{ "*sys_pidfd_send_signal", ACTION_SEND },
 	{ "*sys_exit_group", ACTION_EXIT },
+	{ "die", ACTION_OOPS },
 	{ "do_coredump", ACTION_DUMP },
 	{ "vfs_coredump", ACTION_DUMP }, /* its name since Linux 6.17 */
 };
 
 /* One of these runs in every crash, at its beginning or soon after. */
 static const char *const signs[] = { "force_sig*", "do_coredump", "vfs_coredump",
-				     "abort",	   "__GI_abort",  NULL };
+				     "abort",	   "__GI_abort",  "die",
+				     NULL };
 
 struct thread {
 	uint64_t id;
@@ -265,6 +268,28 @@ static void crashes_dump(struct crashes *crashes, struct thread *thread, const s
 	g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(thread->id));
 }
 
+static void crashes_oops(struct crashes *crashes, const struct batch *batch,
+			 const struct frame *entry)
+{
+	static const struct trail none;
+	const struct trail *trail = &none;
+	struct user_exit exit = {};
+	struct crash *crash;
+
+	while (entry && !frame_is_entry(entry))
+		entry = entry->caller;
+	if (entry) {
+		exit = (struct user_exit){ entry, (entry->cause ?: entry->function)->name };
+		exit.is_fault = entry->kind == FRAME_INTERRUPT && vector_is_fault(exit.cause);
+	}
+	for (unsigned int i = 0; entry && i < KERNEL_FAULTS; i++)
+		if (crashes->kernel_faults[i].entry == entry->serial + 1)
+			trail = &crashes->kernel_faults[i].trail;
+	crash = crash_new(batch, exit, trail, 0);
+	crash->is_oops = true;
+	g_ptr_array_add(crashes->all, crash);
+}
+
 static void crashes_act(struct crashes *crashes, const struct batch *batch,
 			const struct frame *frame, enum action action)
 {
@@ -346,35 +371,99 @@ static void crashes_look(struct crashes *crashes, const struct batch *batch, uns
 		g_hash_table_insert(crashes->actions, (void *)frame->function,
 				    GUINT_TO_POINTER(action));
 	}
-	if (action != ACTION_NONE)
+	if (action == ACTION_OOPS)
+		crashes_oops(crashes, batch, frame);
+	else if (action != ACTION_NONE)
 		crashes_act(crashes, batch, frame, action);
 }
 
-static bool is_user_code(const struct visit *visit)
+static bool visit_is_code(const struct visit *visit, enum htmtap_mode mode)
 {
 	const struct htmtap_site *site = &visit->run->sites[0]->traced;
 
-	return visit->mask && site->type == HTMTAP_INSN && site->mode == HTMTAP_MODE_USER;
+	return visit->mask && site->type == HTMTAP_INSN && site->mode == mode;
+}
+
+/* The core's kernel code before visit @end, or NULL. A trail is made only where it may be needed.
+ */
+static const struct trail *crashes_kernel_trail(struct crashes *crashes, const struct batch *batch,
+						unsigned int first, unsigned int end)
+{
+	struct trail *trail = g_hash_table_lookup(crashes->kernel_trails, batch->source);
+
+	if (first == end && first) {
+		g_hash_table_remove(crashes->kernel_trails, batch->source);
+		return NULL;
+	}
+	if (first == end)
+		return trail;
+	if (!trail || first)
+		g_hash_table_insert(crashes->kernel_trails, (void *)batch->source,
+				    trail = g_new0(struct trail, 1));
+	trail_follow(trail, batch, first, end);
+	return trail;
+}
+
+/* The frame of the fault if kernel code has one at the visit, or else NULL */
+static const struct frame *visit_kernel_fault(const struct batch *batch, unsigned int index)
+{
+	const struct htmtap_site *site = &batch->visits[index].run->sites[0]->traced;
+	const struct frame *entry;
+
+	if (!(site->flags & HTMTAP_DIVERTED) || !vector_is_at(site->ip.ea) ||
+	    !vector_is_fault(vector_name(site->ip.ea)))
+		return NULL;
+	entry = frame_entry(batch->frames[index]);
+	return entry && entry->from.mode == HTMTAP_MODE_KERNEL ? entry : NULL;
+}
+
+/* Returns where the kernel code that begins at visit @first ends. */
+static unsigned int crashes_follow_kernel(struct crashes *crashes, const struct batch *batch,
+					  unsigned int first)
+{
+	unsigned int i;
+
+	for (i = first; i < batch->count && visit_is_code(&batch->visits[i], HTMTAP_MODE_KERNEL);
+	     i++) {
+		const struct frame *fault = visit_kernel_fault(batch, i);
+		const struct trail *trail =
+			fault ? crashes_kernel_trail(crashes, batch, first, i) : NULL;
+
+		if (trail)
+			crashes->kernel_faults[crashes->kernel_fault_count++ % KERNEL_FAULTS] =
+				(struct kernel_fault){ fault->serial + 1, *trail };
+		first = fault ? i : first;
+		crashes_look(crashes, batch, i);
+	}
+	if (i == batch->count)
+		crashes_kernel_trail(crashes, batch, first, i);
+	return i;
 }
 
 static int crashes_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	struct crashes *crashes = container_of(consumer, struct crashes, consumer);
 
-	for (unsigned int i = 0, first; i < batch->count; i++) {
-		for (first = i; i < batch->count && is_user_code(&batch->visits[i]);)
+	for (unsigned int i = 0, first; i < batch->count; i += i == first) {
+		for (first = i;
+		     i < batch->count && visit_is_code(&batch->visits[i], HTMTAP_MODE_USER);)
 			i++;
 		if (i > first)
 			crashes_follow(crashes, batch, first, i);
-		if (i < batch->count && batch->visits[i].mask)
-			crashes_look(crashes, batch, i);
+		else
+			i = crashes_follow_kernel(crashes, batch, first);
 	}
+	if (!visit_is_code(&batch->visits[batch->count - 1], HTMTAP_MODE_KERNEL))
+		g_hash_table_remove(crashes->kernel_trails, batch->source);
 	return 0;
 }
 
 static void crashes_cut(struct consumer *consumer)
 {
-	g_hash_table_remove_all(container_of(consumer, struct crashes, consumer)->trails);
+	struct crashes *crashes = container_of(consumer, struct crashes, consumer);
+
+	g_hash_table_remove_all(crashes->trails);
+	g_hash_table_remove_all(crashes->kernel_trails);
 }
 
 void crashes_init(struct crashes *crashes)
@@ -388,6 +477,8 @@ void crashes_init(struct crashes *crashes)
 		.trails = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
 		.actions = g_hash_table_new(NULL, NULL),
+		.kernel_trails = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.kernel_faults = g_new0(struct kernel_fault, KERNEL_FAULTS),
 	};
 }
 
@@ -397,6 +488,8 @@ void crashes_release(struct crashes *crashes)
 	g_hash_table_unref(crashes->trails);
 	g_hash_table_unref(crashes->threads);
 	g_hash_table_unref(crashes->actions);
+	g_hash_table_unref(crashes->kernel_trails);
+	g_free(crashes->kernel_faults);
 }
 
 struct search {

@@ -207,11 +207,12 @@ static bool history_recall(struct history *history, uint32_t index, const struct
 {
 	const struct chapter *last = history_chapter(history, index);
 
-	for (index++; index-- > last->volume->first && crash->task;) {
+	for (index++; index-- > last->volume->first && (crash->task || crash->is_oops);) {
 		const struct task *thread = history_chapter(history, index)->thread;
 		const struct held *held;
 
-		if (!thread || thread->pid != crash->task->pid || thread->comm != crash->task->comm)
+		if (!crash->is_oops && (!thread || thread->pid != crash->task->pid ||
+					thread->comm != crash->task->comm))
 			continue;
 		held = history_batch(history, index, NULL);
 		if (held && batch_recall(&held->batch, crash->ip, listed))
@@ -231,8 +232,12 @@ static char *walker_follow_fault(struct walker *walker, const struct crash *cras
 		return g_strdup("the trace does not show which instruction faulted");
 	if ((!crash_instruction(crash, listing, &use.listed) || !use.listed.insn) &&
 	    !history_recall(walker->history, walker->moment.chapter, crash, &use.listed))
-		return g_strdup(
-			"the instruction that faulted is not in the trace, and its program's file is not here; give --symfs");
+		return g_strconcat(
+			"the instruction that faulted is not in the trace, and ",
+			crash->is_oops
+				? "the traced kernel's code is not here; give --vmlinux, or --symfs with the module under lib/modules"
+				: "its program's file is not here; give --symfs",
+			NULL);
 	site.insn = use.listed.insn;
 	htmtap_facts_find(&site.facts, site.insn);
 	use.at.seq++;

@@ -188,7 +188,7 @@ int cmd_report(int argc, char **argv)
 	if (options.sharing)
 		view = sharing_view_new();
 	else if (options.crash)
-		view = crash_view_new(request.pipeline.symbols.symfs);
+		view = crash_view_new(&request.pipeline.symbols);
 	else if (options.calls.question)
 		view = calls_question_view(options.calls, &request.pipeline.selection);
 	else if (!view && options.keys.count)

@@ -124,7 +124,7 @@ int cmd_why(int argc, char **argv)
 	request_parse(&request, &why_argp, &why, argc, argv);
 	why_check(&why, &request.pipeline.selection);
 	request.live.wants_end = why.query.subject != WHY_POSITION;
-	view = why_view_new(why.query, &request.pipeline.selection, request.pipeline.symbols.symfs);
+	view = why_view_new(why.query, &request.pipeline.selection, &request.pipeline.symbols);
 	report_init(&why.report, view, out, why.rows);
 	why.report.sink.reports = true;
 	why.report.sink.finish = why_finish;

@@ -210,6 +210,10 @@ static char *crash_title(const struct crash *crash, const char *signal)
 	const char *verb =
 		end == HANDLER_EXIT || (end == HANDLER_UNTRACED && !signal) ? "ended" : "killed";
 
+	if (crash->is_oops) {
+		g_string_assign(title, "An oops of the kernel");
+		verb = "hit";
+	}
 	if (crash->task)
 		g_string_append_printf(title, " %s %s (pid %u, tid %u)", verb,
 				       crash->task->comm ?: "a task", crash->task->pid,
@@ -224,6 +228,8 @@ static char *crash_title(const struct crash *crash, const char *signal)
 /* What the trace does not show, or NULL */
 static const char *crash_lack(const struct crash_view *view, const struct crash *crash)
 {
+	if (crash->is_oops && !crash->cause)
+		return "the trace lacks the interrupt that led to it";
 	if (crash->is_fault)
 		return crash->ip ? NULL : "the trace does not show where that branch led";
 	if (!crash->cause)
@@ -306,6 +312,7 @@ static void describe_crash(struct cells *row, const void *item, const struct gri
 	cell_add(row, "signal", CELL_NUMBER, view->signal, known_if(crash_signal(view, crash)));
 	cell_text(row, "cause", crash->cause, 0);
 	cell_add(row, "fault", CELL_BOOL, crash->is_fault, 0);
+	cell_add(row, "oops", CELL_BOOL, true, known_if(crash->is_oops));
 	describe_site(row, &listed.names, crash->ip);
 	cell_text(row, "asm", listed.spelling, 0);
 	cell_text(row, "srcline", listed.names.srcline, 0);
@@ -380,7 +387,7 @@ static void crash_view_free(struct view *base)
 	g_free(view);
 }
 
-struct view *crash_view_new(const char *symfs)
+struct view *crash_view_new(const struct symbol_options *symbols)
 {
 	struct crash_view *view = g_new0(struct crash_view, 1);
 
@@ -388,7 +395,7 @@ struct view *crash_view_new(const char *symfs)
 	history_init(&view->history);
 	view->ways = g_array_new(false, false, sizeof(struct way));
 	g_array_set_clear_func(view->ways, (GDestroyNotify)way_release);
-	view->listing = listing_new(symfs);
+	view->listing = crash_listing_new(symbols);
 	view->consumer = (struct consumer){ .needs = HISTORY_NEEDS | NEED_FRAMES,
 					    .ordered = true,
 					    .batch = crash_batch,

@@ -4,8 +4,9 @@
 #define RENDER_CRASH_H
 
 #include "render/view.h"
+#include "symbols/symbols.h"
 
 /* @symfs may be NULL. */
-struct view *crash_view_new(const char *symfs);
+struct view *crash_view_new(const struct symbol_options *symbols);
 
 #endif

@@ -173,12 +173,12 @@ static void why_view_free(struct view *view)
 }
 
 struct view *why_view_new(struct why_query query, const struct selection *selection,
-			  const char *symfs)
+			  const struct symbol_options *symbols)
 {
 	struct why_view *why = g_new0(struct why_view, 1);
 
 	why->query = query;
-	why->listing = listing_new(symfs);
+	why->listing = crash_listing_new(symbols);
 	history_init(&why->history);
 	crashes_init(&why->crashes);
 	way_init(&why->way, 0, query.is_unfolded);

@@ -5,6 +5,7 @@
 
 #include "render/view.h"
 #include "stream/selection.h"
+#include "symbols/symbols.h"
 
 enum why_subject {
 	WHY_NONE,
@@ -22,7 +23,7 @@ struct why_query {
 };
 
 struct view *why_view_new(struct why_query query, const struct selection *selection,
-			  const char *symfs);
+			  const struct symbol_options *symbols);
 /* Once all records have come, and before show(). @rows is as extent.rows. Returns 0 or -1. */
 int why_view_answer(struct view *view, size_t rows, struct position_form form);
 

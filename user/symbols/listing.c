@@ -7,6 +7,7 @@
 #include "symbols/code.h"
 #include "symbols/demangle.h"
 #include "stream/disasm.h"
+#include "symbols/kernel_code.h"
 #include "symbols/object.h"
 
 #define PREFIX_OPCODE 1
@@ -37,6 +38,7 @@ struct listed_source {
 
 struct listing {
 	const char *symfs;
+	struct origin origin;
 	bool restricted;
 	GHashTable *files; /* by path */
 	struct counts sources;
@@ -107,6 +109,8 @@ void listing_event(struct listing *listing, const struct event *event)
 	const struct page *page = &event->page;
 	struct listed_file *file;
 
+	if (event->kind == EVENT_ORIGIN)
+		listing->origin = event->origin;
 	if (event->kind == EVENT_CHECKSUM)
 		listing_learn(listing, &event->checksum);
 	if (event->kind != EVENT_PAGE || !page->path)
@@ -228,6 +232,20 @@ bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, str
 				      .name = demangle(place.sym) },
 		disasm_spell(listing->disasm, &site));
 	return true;
+}
+
+void listing_read_kernel(struct listing *listing, const struct listed *ran, uint64_t ran_ip,
+			 uint64_t ip, struct listed *listed)
+{
+	struct htmtap_site site = { HTMTAP_INSN, HTMTAP_MODE_KERNEL, HTMTAP_HAS_INSN,
+				    .ip = { ip, .known = HTMTAP_HAS_EA } };
+
+	site.insn = kernel_code_read(&listing->origin, listing->symfs,
+				     (struct witness){ ran_ip, ran->insn, &ran->names }, ip);
+	if (!site.insn)
+		return;
+	htmtap_facts_find(&site.facts, site.insn);
+	*listed = listed_of_site(&site, &listed->names, disasm_spell(listing->disasm, &site));
 }
 
 const char *listing_own_line(struct listing *listing, const char *dso, uint64_t dso_ip)

@@ -37,6 +37,12 @@ void listing_vouch(struct listing *listing, const char *dso, const char *path);
 struct object *listing_object(struct listing *listing, const char *dso);
 /* False unless the one build of @dso is at hand, and has an instruction at @dso_ip. */
 bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, struct listed *listed);
+/*
+ * Adds the kernel's instruction at @ip to the names of *@listed, if the running kernel or a
+ * module's file has it. They must have the one that @ran too.
+ */
+void listing_read_kernel(struct listing *listing, const struct listed *ran, uint64_t ran_ip,
+			 uint64_t ip, struct listed *listed);
 /* As source_own_line(), if that build is at hand */
 const char *listing_own_line(struct listing *listing, const char *dso, uint64_t dso_ip);
 struct source_line listing_source(struct listing *listing, const struct code_names *names);
