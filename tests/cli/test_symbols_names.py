@@ -102,16 +102,25 @@ class Names(ReaderTest):
                              [{"type": "row", key: "step", "count": count} for count in (3, 1)])
         self.assertRegex(self.text("report"), r" 3 +3 +step\n.* 1 +1 +step\n")
 
-    def test_unnamed_code_in_two_processes(self):
+    def stripped_in_two_processes(self, *options):
+        """The address of the one instruction that runs, and its row in the overview"""
         self.build()
         line = self.body(POST)[0]
-        tool("strip", self.path)
+        tool("strip", *options, self.path)
         trace = self.program.run([line])
         self.capture(Loaded(self.path, bias=0x7fff_0000_0000).run([line], trace=trace))
         row, = [row for row in parse(self.text("report --json"), "row")
                 if row["table"] == "functions"]
-        self.assertEqual((row["dso_ip"], row["count"]), (hex(line.address & -128), 2))
         self.assertEqual(self.text("export --format folded -o -"), f"ledger+{line.address:#x} 2\n")
+        return line.address, row
+
+    def test_stripped_code_in_two_processes(self):
+        address, row = self.stripped_in_two_processes()
+        self.assertEqual((row["name"], row["count"]), (f"ledger+{address:#x}", 2))
+
+    def test_unnamed_code_in_two_processes(self):
+        address, row = self.stripped_in_two_processes("-R", ".eh_frame_hdr")
+        self.assertEqual((row["dso_ip"], row["count"]), (hex(address & -128), 2))
 
     def test_marks(self):
         self.build()
@@ -127,7 +136,7 @@ class Names(ReaderTest):
                  in enumerate(SOURCE.read_text().splitlines(), 1) if "\thtmtap_mark" in line]
         self.assertEqual(column(marks, "srcline"), calls)
         self.assertEqual(column(marks, "inlined"), ["announce", None])
-        self.assertIn("1 x A (0x41)", self.text("report"))
+        self.assertIn("1 x 65 (0x41)", self.text("report"))
         events = json.loads(self.text("export --format perfetto -o -"))["traceEvents"]
         self.assertEqual([item["name"] for item in events if item["ph"] == "i"],
-                         ["A (0x41)", "  (0x20)"])
+                         ["65 (0x41)", "32 (0x20)"])
