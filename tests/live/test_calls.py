@@ -55,7 +55,7 @@ class Calls(ExecutedTest):
 
         rows = having(self.rows("--calls --mode user"), dso="/usr/bin/flows")
         self.assertEqual({row["sym"] for row in rows if "partial" in row and row["calls"]},
-                         {"main", "forker", "in_child"})
+                         {"_start", "main", "forker", "in_child"})
         leaf, = having(rows, sym="leaf")
         self.assertEqual(leaf["min"], leaf["max"])
 
