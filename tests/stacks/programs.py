@@ -13,7 +13,8 @@ from lib.reader import ROOT
 from lib.staged import tool
 
 SAMPLES = ROOT / "tests/samples"
-RECORD = "htmtap record -t n0.p0.c1 -C 1 -o run --"
+CPU_1 = "-t n0.p0.c1 -C 1"
+RECORD = f"htmtap record {CPU_1} -o run --"
 REDIS = "redis-server --port 0 --unixsocket socket --save '' --hz 1 --activerehashing no"
 KEYS = 50
 TABLE = 65536
@@ -67,16 +68,20 @@ def redis(guest: Guest) -> bytes:
 
 
 def redis_rehashing(guest: Guest) -> bytes:
-    """The table of keys is full when half of the traced requests have been served."""
+    """The last request finds the table of keys full.
+
+    A timer interrupt, or a refill of jemalloc's cache, would cost as much as that, so the recording
+    has neither.
+    """
     packaged.install(guest)
     guest.put("before", set_keys("old").encode())
     guest.put("requests", set_keys("new").encode())
     return run(guest, f"""
-        taskset 2 {REDIS} --enable-debug-command yes &
+        MALLOC_CONF=tcache:false taskset 2 {REDIS} --enable-debug-command yes &
         until [ -S socket ]; do kill -0 $!; sleep 1; done
-        redis-cli -s socket debug populate {TABLE - KEYS - KEYS // 2}
+        redis-cli -s socket debug populate {TABLE + 1 - 2 * KEYS}
         redis-cli -s socket <before
-        {RECORD} redis-cli -s socket <requests
+        htmtap record {CPU_1} -o run --mode user -- taskset 1 redis-cli -s socket <requests
         redis-cli -s socket shutdown; wait $!""")
 
 

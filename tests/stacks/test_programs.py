@@ -70,14 +70,18 @@ class Programs(ExecutedTest):
         self.assertEqual(self.calls("setCommand")["calls"], programs.KEYS)
 
     def test_the_set_that_rehashed(self):
-        """Most of its cost is the kernel's, which maps the pages of the new table."""
         self.trace(programs.redis_rehashing, "redis-server")
-        sets = [row["at"] for row in self.own_rows("--each setCommand")]
-        self.assertEqual(self.rows("--calls=setCommand")[0]["max_at"], sets[programs.KEYS // 2])
-        expand, = having(self.rows("--outlier setCommand"), sym="_dictExpand")
+        sets = self.own_rows("--each setCommand")
+        self.assertEqual((len(sets), self.calls("setCommand")["max_at"]),
+                         (programs.KEYS, sets[-1]["at"]))
+        rows = self.own_rows("--outlier setCommand")
+        expand, = having(rows, sym="_dictExpand")
         self.assertEqual((expand["typical"], expand["delta"] > 0), (0, True))
+        self.assertEqual(sum(row["outlier"] for row in rows), sets[-1]["total"])
 
-        # The module calls the kernel as it writes its marks.
+    def test_the_stubs_of_a_module_have_no_name(self):
+        """htmtap's own calls the kernel as it writes its marks."""
+        self.trace(programs.lua, "lua5.4")
         stubs = having(self.rows("--mode kernel --sort insn,sym"), insn=STUB_LOAD)
         self.assertEqual([row.get("sym") for row in stubs], [None])
 
