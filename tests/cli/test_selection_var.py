@@ -76,6 +76,8 @@ class Variables(ProgramTest):
         self.save(trace)
         self.assertEqual(self.offsets("--var", "matrix[2]"), [32, 36, 40, 44])
         self.assertEqual(self.offsets("--var", "matrix[1][3]"), [28])
+        done = self.htmtap("tail", "-i", "run", "--var", "matrix[1][3]", "-F", "addr")
+        self.assertEqual(done.stdout.decode(), f"{self.start + 28:#x}\n")
 
     def test_each_process_has_its_own_address(self):
         moved = Loaded(self.program.path, bias=self.program.bias + 0x100_0000)

@@ -51,7 +51,7 @@ unsigned int selection_needs(const struct selection *selection)
 	if (selection->by_marks)
 		needs |= NEED_TIME;
 	for (const char **var = selection->vars; var && *var; var++)
-		needs |= NEED_SYM | NEED_ADDR_SYM | (strchr(*var, '.') ? NEED_ADDR_TYPE : 0);
+		needs |= NEED_SYM | NEED_ADDR_SYM | (strpbrk(*var, ".[") ? NEED_ADDR_TYPE : 0);
 	return needs;
 }
 
