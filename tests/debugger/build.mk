@@ -2,6 +2,6 @@
 
 .PHONY: test-gdb
 
-# Compares a thousand of gdb's backtraces in CPython with the reader's stacks, which takes minutes.
+# Compares gdb's backtraces with the reader's stacks, and its values with QEMU's. It takes minutes.
 test-gdb:
 	@$(MAKE) test T=debugger

@@ -22,7 +22,7 @@ def print_pcs():
             pcs += [frame.pc()] * (frame.type() == gdb.NORMAL_FRAME)
             frame = frame.older()
     except gdb.error:
-        pass
+        pcs = pcs or [int(gdb.parse_and_eval('$pc'))]
     print(*pcs)
 """
 
