@@ -43,7 +43,7 @@ static void feed_packet(struct session *session, const char *text, size_t size)
 {
 	auto_out struct out *packet = out_new_memory();
 
-	out_packet(packet, text, size);
+	out_packet(packet, text, size, false);
 	out_discard(session->out);
 	session_feed(session, packet->buffer, out_size(packet));
 	g_assert(session->has_ended ||

@@ -3,6 +3,9 @@
 
 #define ESCAPE '}'
 #define ESCAPE_BIT 0x20
+#define REPEATS_BASE 29
+#define LEAST_REPEATS 3
+#define MOST_REPEATS ('~' - REPEATS_BASE)
 
 static void packet_reader_add(struct packet_reader *reader, char byte)
 {
@@ -48,22 +51,41 @@ enum packet_event packet_reader_feed(struct packet_reader *reader, char byte)
 	}
 }
 
-void out_packet(struct out *out, const char *text, size_t size)
+/* How many more of the first byte can be written as a count. Some counts would be '#' or '$'. */
+static size_t count_repeats(const char *text, size_t size)
+{
+	size_t count = 0;
+
+	while (count + 1 < size && count < MOST_REPEATS && text[count + 1] == *text)
+		count++;
+	if (count + REPEATS_BASE == '#' || count + REPEATS_BASE == '$')
+		count = '"' - REPEATS_BASE;
+	return count < LEAST_REPEATS ? 0 : count;
+}
+
+void out_packet(struct out *out, const char *text, size_t size, bool shortens)
 {
 	uint8_t sum = 0;
 
 	out_literal(out, "$");
 	for (size_t i = 0; i < size; i++) {
-		char byte = text[i], *at = out_room(out);
+		char *start = out_room(out), *at = start;
+		size_t repeats = shortens ? count_repeats(text + i, size - i) : 0;
 
-		if (byte && strchr("$#*}", byte)) {
+		if (text[i] && strchr("$#*}", text[i])) {
 			*at++ = ESCAPE;
-			sum += ESCAPE;
-			byte ^= ESCAPE_BIT;
+			*at++ = (char)(text[i] ^ ESCAPE_BIT);
+		} else if (repeats) {
+			*at++ = text[i];
+			*at++ = '*';
+			*at++ = (char)(repeats + REPEATS_BASE);
+			i += repeats;
+		} else {
+			*at++ = text[i];
 		}
-		*at++ = byte;
-		sum += byte;
 		out_commit(out, at);
+		while (start < at)
+			sum += *start++;
 	}
 	out_printf(out, "#%02x", sum);
 }

@@ -31,8 +31,8 @@ struct packet_reader {
 
 enum packet_event packet_reader_feed(struct packet_reader *reader, char byte);
 
-/* Escapes what would end the packet. */
-void out_packet(struct out *out, const char *text, size_t size);
+/* Escapes what would end the packet. Only a reply may have its runs of one byte shortened. */
+void out_packet(struct out *out, const char *text, size_t size, bool shortens);
 
 void append_hex(GString *text, const void *bytes, size_t size);
 

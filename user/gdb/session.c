@@ -49,7 +49,7 @@ static void session_print(struct session *session, struct out *text)
 	for (size_t done = 0; done < out_size(text); done += LONGEST_OUTPUT) {
 		g_string_assign(packet, "O");
 		append_hex(packet, text->buffer + done, MIN(out_size(text) - done, LONGEST_OUTPUT));
-		out_packet(session->out, packet->str, packet->len);
+		out_packet(session->out, packet->str, packet->len, false);
 	}
 }
 
@@ -393,8 +393,10 @@ static void session_take(struct session *session, enum packet_event event)
 		g_string_truncate(session->reply, 0);
 		session_answer(session);
 	}
+	/* gdb makes a system call for each byte. A simpler client gets plain text. */
 	if (session->query.kind != QUERY_KILL)
-		out_packet(session->out, session->reply->str, session->reply->len);
+		out_packet(session->out, session->reply->str, session->reply->len,
+			   session->skips_acks && session->is_multiprocess);
 }
 
 void session_feed(struct session *session, const char *bytes, size_t size)
