@@ -14,6 +14,7 @@ from lib.debugger import converse, link_libraries
 from lib.reader import HTMTAP, parse
 
 PLACES = 20
+FAILURES = "(?m)No symbol|not defined|htmtap: monitor|Could not|^Cannot access"
 STEPS = "stepi", "reverse-stepi", "step", "reverse-step", "next", "reverse-next"
 # From the start of the trace, from nowhere, and from beside words that every call writes
 POINTS = {"a breakpoint": ["break Py_BytesMain", "break PyType_Ready", "break Py_FatalError"],
@@ -51,7 +52,7 @@ def gdb_rows(recording: Path, count: int) -> Iterator[tuple[str, float, float | 
                                      [command for command, _ in commands])
     seconds = defaultdict(list)
     for (command, name), answer in zip(commands, answers, strict=True):
-        if re.search("No symbol|not defined|htmtap: monitor|Could not", answer.text):
+        if re.search(FAILURES, answer.text):
             raise SystemExit(f"bench: {command}: {answer.text}")
         seconds[name].append(answer.seconds)
     yield "CPython in gdb: opening: s", opening.seconds, None

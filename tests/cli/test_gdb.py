@@ -145,6 +145,13 @@ class Motion(ServerTest):
         self.assertEqual([self.resume("bs")[1] for _ in range(4)], [7, 6, 1, 0])
         self.assertEqual(self.resume("bs"), ("T05thread:a;replaylog:begin;", 0))
 
+    def test_only_gdbs_own_steps_skip_the_start_of_a_stub(self):
+        self.serve(Assembled().nops().call(F).code("std 2,24(1) @ 0x7018; nop; nop"))
+        for between, seq in ("qC", 1), ("qXfer:threads:read::0,999", 2):
+            self.at(4).ask("bs")
+            self.remote.ask(between)
+            self.assertEqual(self.resume("bs")[1], seq)
+
     def test_a_core_steps_through_all(self):
         self.serve(self.two_threads(), "--kernel", "--at", "0")
         self.assertEqual([self.resume("s")[1] for _ in range(7)], list(range(1, 8)))

@@ -57,6 +57,7 @@ class Backtraces(ExecutedTest):
         root = packaged.unpacked(packaged.PYTHON)
         (folder / "usr").symlink_to(root / "usr")
         packaged.install(self.guest, packaged.PYTHON)
+        self.guest.check("hvmodel --buffer-size 4G")
         self.record(f"-t n0.p0.c1 -C 1 -- {PYTHON}")
         (folder / "run").write_bytes(self.recording)
         stacks = own_stacks(folder / "run", parse(self.read("report --json"))[-1]["delivered"])

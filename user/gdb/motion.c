@@ -3,6 +3,7 @@
 
 #include "gdb/callers.h"
 
+#define SAVE_TOC 0xf8410018 /* std r2,24(r1) */
 #define LONGEST_STEP 100000 /* instructions within a range, after which gdb may be interrupted */
 
 /* Where a resumption leads, and why it ends there */
@@ -27,7 +28,7 @@ void motion_release(struct motion *motion)
 void motion_reset(struct motion *motion)
 {
 	motion->across = motion->unwatched = NEVER;
-	motion->is_unseen_hit = false;
+	motion->is_unseen = false;
 }
 
 static struct sweep sweep_between(uint64_t from, uint64_t to, bool backward)
@@ -55,23 +56,38 @@ static bool instant_is_in_range(const struct target *target, uint64_t instant,
 	       insn.site->traced.ip.ea - how.range_start < how.range_size;
 }
 
+/* Whether the instruction at @instant is a function's first, or the first after its global entry */
+static bool instant_is_entry(const struct target *target, uint64_t instant, struct scene_insn *insn)
+{
+	return trace_index_instruction(target->index, instant, insn) && insn->site->names->sym &&
+	       insn->site->names->symoff <= LOCAL_ENTRY;
+}
+
 /*
- * To go back over a call, gdb breaks at the callee's entry, and expects the next step to lead out
- * of it. The global entry or the loader's resolver would lead it astray, so that step goes to the
- * call.
+ * Two of the steps that gdb makes by itself go on to the call. After it has broken at a callee's
+ * entry, the global entry or the loader's resolver would lead it astray. And in a PLT stub it reads
+ * the TOC pointer from the stack, even before the stub has saved that.
  */
 static uint64_t step_back_end(const struct motion *motion, struct resumption how, uint64_t first)
 {
 	const struct target *target = motion->target;
 	struct scene_insn insn;
-	uint64_t call;
+	uint64_t before;
 
-	if (!motion->is_unseen_hit || how.is_locked || how.strand != target->current ||
-	    !trace_index_instruction(target->index, target->now, &insn) || !insn.site->names->sym ||
-	    insn.site->names->symoff > LOCAL_ENTRY)
+	if (!motion->is_unseen || how.is_locked || how.strand != target->current)
 		return first;
-	call = target_find_call(target, insn.path, target->now);
-	return MIN(call, first);
+	if (motion->is_hit && instant_is_entry(target, target->now, &insn)) {
+		before = target_find_call(target, insn.path, target->now);
+		return MIN(before, first);
+	}
+	if (!trace_index_instruction(target->index, first, &insn) ||
+	    insn.site->traced.insn != SAVE_TOC)
+		return first;
+	before = target_find(target, how.strand, sweep_from(first, true));
+	return before != NEVER && trace_index_instruction(target->index, before, &insn) &&
+			       insn.site->traced.facts.branch == HTMTAP_BRANCH_CALL
+		       ? before
+		       : first;
 }
 
 /* @first is the instruction that the thread runs, or takes back, first. */
@@ -290,7 +306,8 @@ struct stop motion_resume(struct motion *motion, struct resumption how)
 		gap = goal_meet_gap(&goal, motion->target, how);
 	}
 	stop = motion_arrive(motion, goal, how);
-	motion->is_unseen_hit = stop.kind == STOP_TRAP && !how.steps;
+	motion->is_unseen = true;
+	motion->is_hit = stop.kind == STOP_TRAP && !how.steps;
 	stop.message = gap ?: stop.message;
 	return stop;
 }

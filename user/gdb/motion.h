@@ -33,9 +33,9 @@ struct motion {
 	struct target *target;
 	struct points points;
 	bool was_backward;
-	bool is_unseen_hit; /* it stands at a breakpoint at which gdb has not stopped for the user
-			     */
-	uint64_t across;    /* where the step after STOP_WATCH leads, or NEVER */
+	bool is_hit;	 /* the target stands at a breakpoint */
+	bool is_unseen;	 /* gdb has not stopped there for the user */
+	uint64_t across; /* where the step after STOP_WATCH leads, or NEVER */
 	/*
 	 * gdb steps over a breakpoint with all other threads locked, but in a trace those run on.
 	 * The next resumption looks from here for what they have hit meanwhile.

@@ -251,7 +251,7 @@ static void answer_document(struct session *session)
 			       session->is_multiprocess);
 	/* gdb lists the threads whenever it stops for the user. */
 	if (query->document == DOCUMENT_THREADS)
-		session->motion.is_unseen_hit = false;
+		session->motion.is_unseen = false;
 	if (query->document == DOCUMENT_LIBRARIES)
 		g_string_assign(session->libraries, document->str);
 	if (!document->len) {
