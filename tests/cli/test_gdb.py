@@ -152,6 +152,11 @@ class Motion(ServerTest):
             self.remote.ask(between)
             self.assertEqual(self.resume("bs")[1], seq)
 
+    def test_a_breakpoint_at_0_goes_back_to_the_call(self):
+        """gdb sets one for a function that has no symbol."""
+        self.serve(Assembled().nops().call(F).nops().call(G).nops().ret().nops(2)).ask("Z0,0,4")
+        self.assertEqual(self.resume("bc"), ("T00thread:1;", 1))
+
     def test_a_core_steps_through_all(self):
         self.serve(self.two_threads(), "--kernel", "--at", "0")
         self.assertEqual([self.resume("s")[1] for _ in range(7)], list(range(1, 8)))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "gdb/points.h"
 
+#include "gdb/callers.h"
 #include "gdb/memory.h"
-#include "gdb/thread_state.h"
 
 #define LONGEST_COMPARED 4096
 #define UNREADABLE 0
@@ -163,6 +163,7 @@ static uint64_t target_find_local_call(const struct target *target, uint64_t sta
 	struct scene_insn insn;
 	uint64_t entry, call;
 
+	sweep.end++; /* the thread may stand at the entry */
 	do {
 		entry = target_find_ip(target, start + LOCAL_ENTRY, sweep,
 				       (struct whose){ strand });
@@ -189,10 +190,11 @@ uint64_t points_find_local_call(const struct points *points, struct sweep sweep,
 	thread_state_now(&state, points->target, strand);
 	for (g_hash_table_iter_init(&iterator, points->breakpoints);
 	     state.path && g_hash_table_iter_next(&iterator, &ip, NULL);) {
-		uint64_t found = target_find_local_call(points->target, GPOINTER_TO_SIZE(ip),
-							state.path, sweep, strand);
+		uint64_t found = ip ? target_find_local_call(points->target, GPOINTER_TO_SIZE(ip),
+							     state.path, sweep, strand)
+				    : target_find_call(points->target, state.path, state.instant);
 
-		if (found == NEVER)
+		if (!sweep_has(sweep, found))
 			continue;
 		nearest = found;
 		sweep = sweep_until(sweep, found);

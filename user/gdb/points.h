@@ -50,8 +50,8 @@ uint64_t points_find_breakpoint(const struct points *points, struct sweep sweep,
 bool points_find_watch(const struct points *points, struct sweep sweep, struct whose whose,
 		       struct watch_hit *hit);
 /*
- * For reverse-finish, gdb 13 breaks at a function's global entry, which a local call skips. This
- * finds such a call, of those that @strand is in. @sweep goes backwards.
+ * To go back to a call, gdb 13 breaks at the function's global entry, which a local call skips; or
+ * at 0 if the function has no symbol. This finds such a call, of those that @strand is in.
  */
 uint64_t points_find_local_call(const struct points *points, struct sweep sweep,
 				const struct strand *strand);
