@@ -8,9 +8,10 @@ from pathlib import Path
 from lib import packaged
 from lib.debugger import converse, link_libraries
 from lib.executed import ExecutedTest
-from lib.reader import BUILD, parse
+from lib.reader import BUILD
 
 POSITIONS = 1000
+INSTRUCTIONS = 20_000_000
 PYTHON = "python3.11d -S -c 'sorted(map(hex, range(300)), key=lambda text: text[::-1])'"
 # The frames that gdb adds for inlined functions and tail calls have no return address.
 PRINT_PCS = """
@@ -57,10 +58,10 @@ class Backtraces(ExecutedTest):
         root = packaged.unpacked(packaged.PYTHON)
         (folder / "usr").symlink_to(root / "usr")
         packaged.install(self.guest, packaged.PYTHON)
-        self.guest.check("hvmodel --buffer-size 4G")
-        self.record(f"-t n0.p0.c1 -C 1 -- {PYTHON}")
-        (folder / "run").write_bytes(self.recording)
-        stacks = own_stacks(folder / "run", parse(self.read("report --json"))[-1]["delivered"])
+        self.guest.check("hvmodel --buffer-size 512M")
+        # It outruns the buffer, after more than INSTRUCTIONS.
+        (folder / "run").write_bytes(self.htmtap(f"record -o - -t n0.p0.c1 -C 1 -- {PYTHON}", 3))
+        stacks = own_stacks(folder / "run", INSTRUCTIONS)
         self.assertGreater(sum(map(len, stacks.values())), 10 * POSITIONS)
         for by_tables in True, False:
             with self.subTest(by_tables=by_tables):

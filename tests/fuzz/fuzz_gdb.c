@@ -30,7 +30,7 @@ static void open_recording(void)
 	g_autofree char *folder = g_path_get_dirname(self);
 	g_autofree char *path = g_build_filename(folder, RECORDING, NULL);
 
-	trace_index_init(&trace, NULL);
+	trace_index_init(&trace, &options.symbols);
 	sink_add(&sink, &trace.consumer);
 	stages.symbols = options.symbols;
 	stream = pipeline_new(&stages, &sink);

@@ -111,7 +111,7 @@ struct gdb_server *gdb_server_new(const struct target_options *options, int inpu
 	server->options = *options;
 	server->input = input;
 	server->out = out;
-	trace_index_init(&server->index, options->symbols.symfs);
+	trace_index_init(&server->index, &options->symbols);
 	sink_add(&server->sink, &server->index.consumer);
 	server->loaded = g_async_queue_new();
 	server->keeper = g_thread_new("keep-alive", server_keep_alive, server);

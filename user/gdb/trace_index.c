@@ -118,11 +118,11 @@ static uint64_t index_place(struct scenes *scenes, uint64_t instant, uint64_t ea
 	return list.count ? list.all[list.begun - !!list.begun].key : 0;
 }
 
-void trace_index_init(struct trace_index *index, const char *symfs)
+void trace_index_init(struct trace_index *index, const struct symbol_options *symbols)
 {
 	*index = (struct trace_index){ .consumer.needs = HISTORY_NEEDS,
 				       .observer.chapter = index_chapter,
-				       .listing = listing_new(symfs),
+				       .listing = crash_listing_new(symbols),
 				       .pages = g_array_new(false, false, sizeof(struct page)) };
 	history_init(&index->history);
 	scenes_init(&index->scenes, &index->history, index_place);

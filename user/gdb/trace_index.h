@@ -28,7 +28,7 @@ struct trace_index {
 };
 
 /* Its consumer goes into a sink, which passes each event on, and loads it as it finishes. */
-void trace_index_init(struct trace_index *index, const char *symfs);
+void trace_index_init(struct trace_index *index, const struct symbol_options *symbols);
 void trace_index_release(struct trace_index *index);
 void trace_index_take_event(struct trace_index *index, const struct event *event);
 /* Returns 0 or -1. */
