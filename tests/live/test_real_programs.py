@@ -105,7 +105,7 @@ class Redis(RealProgram):
         """Returns once htmtap traces, or waits for a trigger."""
         self.reader = self.guest.start(f"exec htmtap record -o run {CPU_1} -p {self.server.pid} "
                                        f"{options}")
-        self.guest.check(f"""until grep -qsx windows /proc/{self.reader.pid}/task/*/comm; do
+        self.guest.check(f"""until grep -qsx htmtap:windows /proc/{self.reader.pid}/task/*/comm; do
                                  kill -0 {self.reader.pid}; sleep 0.2
                              done""")
 
