@@ -8,7 +8,7 @@ from pathlib import Path
 from guest.cache import TREE
 from lib import qtrace
 from lib.live import LiveTest, on_guest_cpu
-from lib.reader import HTMTAP
+from lib.reader import HTMTAP, parse
 
 EXAMPLES = re.findall(r"^    \$ htmtap (.*)\n((?:    .*\n)*)",
                       (TREE / "docs/recipes.md").read_text(), re.M)
@@ -78,9 +78,13 @@ class Recipes(LiveTest):
                 said += self.read(arguments, shown)
 
         # What the text concludes from the figures that vary, and from the export
-        median, = re.findall(r"^ +200 .* ([\d,]+) +[\d,]+ +\d+ +sys_write", said, re.M)
+        # A call that is preempted adds a column to the text.
+        write, = (row for row in parse(self.read("report -i shop.htmtap --inside serve --syscalls "
+                                                 "--json", ""), "row")
+                  if row["sym"] == "sys_write")
+        self.assertEqual(write["calls"], 200)
         total, = re.findall(r"^ +200 +[\d,]+ +([\d,]+) +sys_write", said, re.M)
-        self.assertGreater(figure(median), figure(total) / 200)
+        self.assertGreater(write["median"], figure(total) / 200)
         small, huge = map(figure, re.findall(r"^50,000 .* ([\d,]+) +\d+ +look_up", said, re.M))
         self.assertAlmostEqual(small, 26613, delta=500)
         self.assertAlmostEqual(huge, 256, delta=1)
