@@ -91,7 +91,7 @@ class Crash(CrashTest):
         self.assertIn("--crash: cannot tell", self.messages)
 
     def test_an_oops(self):
-        """The kernel has mended an earlier fault, and has another while it prints this one."""
+        """The kernel has mended an earlier fault, and has others while it prints this one."""
         def fault():
             resume = self.code.ip
             self.interrupt(DATA_FAULT).insn(RFID)
@@ -99,7 +99,10 @@ class Crash(CrashTest):
 
         self.interrupt(DECREMENTER).call("__se_sys_kill").run(2)
         faulted = fault().run(3).ip
-        self.interrupt(DATA_FAULT).call("die").run(2)
+        self.interrupt(DATA_FAULT)
+        for _ in range(40):
+            fault().run(1).jump(self.code.ip - 4)
+        self.code.call("die").run(2)
         self.save(fault().run(1))
         crash, = self.crashes()
         self.assertEqual([crash[key] for key in ("oops", "cause", "fault", "sym", "ip")],

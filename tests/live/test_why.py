@@ -176,9 +176,9 @@ class Stale(WhyTest):
         """Live, the instruction comes from the running kernel; on the host, from the module.
         cat would die with the lock of its pipe."""
         self.guest.expect_oops()
-        live = parse(self.htmtap(f"why --crash --json {CPU_1} -- head /proc/stale_oops"), "row")
         self.record(f"{CPU_1} --last 5000000 -- head /proc/stale_oops")
         self.way("--crash")
+        live = parse(self.htmtap(f"why --crash --json {CPU_1} -- head /proc/stale_oops"), "row")
         for steps in live, self.steps:
             self.assertEqual([(step["step"], step["sym"]) for step in steps], [
                 ("use", "stale_answer"), ("load", "stale_answer"), ("store", "stale_complete"),

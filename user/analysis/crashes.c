@@ -42,6 +42,12 @@ static const char *const signs[] = { "force_sig*", "do_coredump", "vfs_coredump"
 				     "abort",	   "__GI_abort",  "die",
 				     NULL };
 
+/* How the kernel came to one of its own faults. It mends most of them. */
+struct kernel_fault {
+	uint64_t serial; /* of its frame */
+	struct trail trail;
+};
+
 struct thread {
 	uint64_t id;
 	uint64_t forced; /* the serial of the entry that raised a signal, plus 1 */
@@ -268,11 +274,17 @@ static void crashes_dump(struct crashes *crashes, struct thread *thread, const s
 	g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(thread->id));
 }
 
+/* A fault's handler may have any number of its own, which lie deeper. */
+static void *kernel_fault_key(const struct batch *batch, const struct frame *entry)
+{
+	return GSIZE_TO_POINTER((batch->task ? batch->task->tid + 1ULL : 0) << 32 | entry->depth);
+}
+
 static void crashes_oops(struct crashes *crashes, const struct batch *batch,
 			 const struct frame *entry)
 {
 	static const struct trail none;
-	const struct trail *trail = &none;
+	const struct kernel_fault *fault = NULL;
 	struct user_exit exit = {};
 	struct crash *crash;
 
@@ -281,11 +293,10 @@ static void crashes_oops(struct crashes *crashes, const struct batch *batch,
 	if (entry) {
 		exit = (struct user_exit){ entry, (entry->cause ?: entry->function)->name };
 		exit.is_fault = entry->kind == FRAME_INTERRUPT && vector_is_fault(exit.cause);
+		fault = g_hash_table_lookup(crashes->kernel_faults, kernel_fault_key(batch, entry));
 	}
-	for (unsigned int i = 0; entry && i < KERNEL_FAULTS; i++)
-		if (crashes->kernel_faults[i].entry == entry->serial + 1)
-			trail = &crashes->kernel_faults[i].trail;
-	crash = crash_new(batch, exit, trail, 0);
+	crash = crash_new(batch, exit,
+			  fault && fault->serial == entry->serial ? &fault->trail : &none, 0);
 	crash->is_oops = true;
 	g_ptr_array_add(crashes->all, crash);
 }
@@ -430,8 +441,10 @@ static unsigned int crashes_follow_kernel(struct crashes *crashes, const struct 
 			fault ? crashes_kernel_trail(crashes, batch, first, i) : NULL;
 
 		if (trail)
-			crashes->kernel_faults[crashes->kernel_fault_count++ % KERNEL_FAULTS] =
-				(struct kernel_fault){ fault->serial + 1, *trail };
+			g_hash_table_insert(
+				crashes->kernel_faults, kernel_fault_key(batch, fault),
+				g_memdup2(&(struct kernel_fault){ fault->serial, *trail },
+					  sizeof(struct kernel_fault)));
 		first = fault ? i : first;
 		crashes_look(crashes, batch, i);
 	}
@@ -478,7 +491,7 @@ void crashes_init(struct crashes *crashes)
 		.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
 		.actions = g_hash_table_new(NULL, NULL),
 		.kernel_trails = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.kernel_faults = g_new0(struct kernel_fault, KERNEL_FAULTS),
+		.kernel_faults = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 }
 
@@ -489,7 +502,7 @@ void crashes_release(struct crashes *crashes)
 	g_hash_table_unref(crashes->threads);
 	g_hash_table_unref(crashes->actions);
 	g_hash_table_unref(crashes->kernel_trails);
-	g_free(crashes->kernel_faults);
+	g_hash_table_unref(crashes->kernel_faults);
 }
 
 struct search {

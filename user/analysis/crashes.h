@@ -15,27 +15,18 @@
 
 #include "analysis/crash.h"
 
-#define KERNEL_FAULTS 16
-
-/* How the kernel came to one of its own faults. It mends most of them. */
-struct kernel_fault {
-	uint64_t entry; /* the frame's serial, plus 1 */
-	struct trail trail;
-};
-
 struct crashes {
 	struct consumer consumer;
 	GPtrArray *all;	   /* struct crash */
 	bool kernel_named; /* without the kernel's names, no crash shows */
 	uint64_t handled;  /* faults that went to a handler, and are not in `all` */
 
-	GHashTable *trails;		    /* by task, or one for all records without */
-	GHashTable *threads;		    /* those that had a signal, by thread_of() */
-	GHashTable *actions;		    /* by the kernel's function */
-	GHashTable *kernel_trails;	    /* by source */
-	struct kernel_fault *kernel_faults; /* the latest KERNEL_FAULTS, as a ring */
-	uint64_t kernel_fault_count;
-	uint64_t next_serial; /* of the frames that have not been looked at */
+	GHashTable *trails;	   /* by task, or one for all records without */
+	GHashTable *threads;	   /* those that had a signal, by thread_of() */
+	GHashTable *actions;	   /* by the kernel's function */
+	GHashTable *kernel_trails; /* by source */
+	GHashTable *kernel_faults; /* the latest at each depth of each thread */
+	uint64_t next_serial;	   /* of the frames that have not been looked at */
 };
 
 void crashes_init(struct crashes *crashes);

@@ -182,10 +182,10 @@ int catalog_read(struct catalog *catalog, struct sections sections, struct stage
 	return status;
 }
 
-void catalog_reading_free(void *reading)
+void catalog_reading_free(void *data)
 {
-	chain_release(&((struct reading *)reading)->chain);
-	g_free(reading);
+	chain_release(&((struct reading *)data)->chain);
+	g_free(data);
 }
 
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink)
