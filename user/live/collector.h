@@ -26,7 +26,7 @@ struct collector;
 struct collector *collector_new(unsigned int workers);
 void collector_free(struct collector *collector);
 /* A ring_handler */
-void collector_entry(void *collector, const struct htmtap_entry *entry);
+void collector_entry(void *context, const struct htmtap_entry *entry);
 
 /* Runs the pipeline's workers until @done is set and @ring is empty. Returns as stream_read(). */
 int collector_run(struct collector *collector, struct ring *ring, const struct latch *done,

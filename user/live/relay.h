@@ -11,18 +11,18 @@
 #include "live/frozen.h"
 
 struct relay {
-	int status;    /* not 0 once nothing more is wanted; entries are then only counted */
 	uint64_t seen; /* records that BPF has accepted, before its filter */
+	int status;    /* not 0 once nothing more is wanted; entries are then only counted */
 
 	/* What the context marks say of the targets */
-	int wanted_cpu; /* for the caller to set */
-	bool saw_wanted_cpu;
+	int wanted_cpu;		  /* for the caller to set */
 	const char *other_source; /* a target that is another CPU, or NULL */
 	unsigned int other_cpu;
 	int cpus[HTMTAP_MAX_TARGETS]; /* as each dump begins, or NO_CPU */
-	bool cpus_changed;	      /* for the caller to clear */
 	int marked_cpu;		      /* by the last mark of this piece, or NO_CPU */
-	bool located;		      /* the dump at hand has set its entry of cpus[] */
+	bool saw_wanted_cpu;
+	bool cpus_changed; /* for the caller to clear */
+	bool located;	   /* the dump at hand has set its entry of cpus[] */
 
 	struct stream *stream;
 	struct device *device;
