@@ -57,6 +57,7 @@ lint-bpf:
 
 # Builds all that the guest runs, and checks its modules. clang-tidy takes kbuild's paths and
 # macros, not gcc's other flags.
+lint-kernel: MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 lint-kernel: GUEST_KDIR = "$$(tests/guest/path kdir)"
 lint-kernel:
 	$(call say,CHECK,'the modules')

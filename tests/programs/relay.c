@@ -34,7 +34,7 @@ KEPT static void connect_client(int slot)
 
 KEPT static void log_line(const char *text)
 {
-	char *line = malloc(sizeof(struct client));
+	char *line = malloc(48); /* as large as a client */
 
 	for (int i = 0; i < 32; i++)
 		line[i] = text[i];

@@ -19,15 +19,14 @@
 #define NEED_CALLS (1U << 8)	   /* consumer.call() */
 #define NEED_NAMED_CALLS (1U << 9) /* the same, but not where the input has no names at all */
 #define NEED_FRAMES (1U << 10)	   /* batch.frames, which makes every consumer ordered */
-#define NEED_OWN_LINE (1U << 24)   /* it goes with NEED_SRCLINE */
 #define NEED_INLINED (1U << 11)	   /* `inlined` where DWARF is at hand; NEED_SRCLINE includes it */
 #define NEED_TIME (1U << 12)	   /* the end of batch.span is known, and the cores come merged */
 #define NEED_VALUES (1U << 13)	   /* batch.values have their numbers, and the cores come merged */
-#define NEED_HEAP (1U << 14) /* and their blocks, and batch.heap_events; it includes NEED_FRAMES   \
-			      */
-#define NEED_CATALOG (1U << 15)	 /* consumer.catalog */
-#define NEED_NODES (1U << 16)	 /* frame.node */
-#define NEED_PROGRAMS (1U << 20) /* run.program; values, the heap and the catalog include it */
+#define NEED_HEAP (1U << 14)	   /* and their blocks, and batch.heap_events; with NEED_FRAMES */
+#define NEED_CATALOG (1U << 15)	   /* consumer.catalog */
+#define NEED_NODES (1U << 16)	   /* frame.node */
+#define NEED_OWN_LINE (1U << 17)   /* it goes with NEED_SRCLINE */
+#define NEED_PROGRAMS (1U << 18)   /* run.program; values, the heap and the catalog include it */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 /* What these get depends on all records before, selected or not. */
 #define NEED_PAST (NEED_STACKS | NEED_VALUES)
