@@ -21,7 +21,7 @@ struct held {
 /* With @only_selected, visits that have no selected record are left out. */
 struct held *held_batch(const struct batch *from, bool only_selected);
 /* All of it, but of its addresses only the effective ones. It has visits, and addresses. */
-struct held *held_narrow(const struct batch *batch);
+struct held *held_narrow(const struct batch *from);
 /* The batch of either. That of a narrow one has its addresses in @room, which was all zeros once.
  */
 struct batch held_widen(const struct held *held, struct htmtap_address *room);
