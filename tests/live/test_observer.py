@@ -11,17 +11,12 @@ from lib.reader import parse
 from lib.trace import LWZ, Trace
 
 USER, KERNEL = 400 * 256, 3 * 256
-# The reader is held until the module has had to offer a batch again: pipe and ring hold less.
+# The reader is held until the module waits to offer a batch again: pipe and ring hold less.
 SLOW_TAIL = """
-cd /sys/kernel/tracing
-echo 'repeat > 0' >events/htmtap/htmtap_records/filter
-echo 1 >events/htmtap/htmtap_records/enable
 htmtap tail -t n0.p0.c0 --windows 1 --all-partitions --mode user --json -F seq | {
-    until grep -q repeat= trace; do sleep 0.1; done
+    until grep -qs emitter_await_room /proc/[0-9]*/stack; do sleep 0.1; done
     tail -n 1
 }
-echo 0 >events/htmtap/htmtap_records/enable
-echo >trace
 """
 
 
