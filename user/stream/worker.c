@@ -9,8 +9,8 @@
 /* Enough for a piece of a dump, unless it is damaged */
 #define WORKER_VISITS ((size_t)24 * 1024)
 #define WORKER_ADDRESSES ((size_t)12 * 1024)
-#define FIRST_SITES (1U << 17)
-#define GROWTH 4
+#define FIRST_SITES (1U << 16)
+#define GROWTH 2
 
 /* It has no padding. */
 struct given_site {
