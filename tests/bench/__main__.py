@@ -114,6 +114,9 @@ def print_program(peer: Path | None, rounds: int) -> None:
     timers = {name: timer(HTMTAP, *name.split(), "-i", NAMED) for name in REPORTS}
     timers |= {"diff": timer(HTMTAP, "diff", NAMED, NAMED),
                "why": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r3"),
+               "far": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r28"),
+               "whole": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r3",
+                              "--whole"),
                "dump": timer(HTMTAP, "report", *raw),
                "few": timer(HTMTAP, "report", "-i", FEW_SITES, "--sort", "op"),
                "many": timer(HTMTAP, "report", "-i", MANY_SITES, "--sort", "op")}
@@ -126,6 +129,8 @@ def print_program(peer: Path | None, rounds: int) -> None:
     faster("CPython: diff, counting both inputs", 2 * count / seconds["diff"], theirs, 200)
     faster("CPython: report of the dump", dumped / seconds["dump"], theirs, 30)
     bounded("CPython: why, at instruction 100,000,000: s", seconds["why"], 1)
+    for name, what in ("far", "of r28, which is saved far back"), ("whole", "--whole"):
+        bounded(f"CPython: why {what}: s", seconds[name], round(seconds["report --heap"], 1))
     bounded("CPython: bytes for an instruction", NAMED.stat().st_size / count, 0.2)
     bounded("CPython: --sort line, serial share of CPU time: %",
             last_figure(FOLDER / "serial", "report", "--sort", "line", "-i", NAMED), 5)
