@@ -79,6 +79,7 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 	if (!ledger->status) {
 		summary->delivered += counts->delivered;
 		summary->untranslated += counts->untranslated;
+		summary->unread |= counts->unread;
 	}
 }
 

@@ -33,6 +33,7 @@ struct record_counts {
 	uint64_t filtered;
 	uint64_t rejected;
 	uint64_t lost;
+	bool unread; /* as in struct summary */
 };
 
 enum work_kind {

@@ -40,7 +40,8 @@ static void work_segment(struct pipeline_worker *worker, const struct work_item 
 	if (pipeline->chain.catalog)
 		catalog_announce(worker, item, is_wanted && !pipeline->chain.only_notes);
 	if (is_wanted && pipeline->chain.only_notes) {
-		commit_counts(worker, (struct record_counts){ .delivered = records });
+		commit_counts(worker,
+			      (struct record_counts){ .delivered = records, .unread = true });
 		return;
 	}
 	if (is_wanted) {

@@ -58,7 +58,8 @@ static char *coverage_records(const struct summary *summary)
 	list_append_count(list, summary->delivered, "counted");
 	list_append_count(list, summary->filtered, "filtered");
 	list_append_count(list, summary->lost, "lost");
-	list_append_count(list, summary->untranslated, "untranslated");
+	if (!summary->unread)
+		list_append_count(list, summary->untranslated, "untranslated");
 	return g_string_free(list, false);
 }
 

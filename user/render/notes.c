@@ -112,7 +112,8 @@ void out_json_summary(struct out *out, const struct summary *summary)
 	json_number(&json, "delivered", summary->delivered);
 	json_number(&json, "filtered", summary->filtered);
 	json_number(&json, "lost", summary->lost);
-	json_number(&json, "untranslated", summary->untranslated);
+	if (!summary->unread)
+		json_number(&json, "untranslated", summary->untranslated);
 	json_bool(&json, "complete", summary_complete(summary));
 	if (summary->freeze)
 		json_bool(&json, "frozen", true);

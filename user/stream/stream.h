@@ -200,6 +200,7 @@ struct summary {
 	uint64_t rejected; /* of those, by the filter; the rest were in flight at a stop */
 	uint64_t lost;
 	uint64_t untranslated; /* of the delivered */
+	bool unread;	       /* some of those were delivered unread, so that count is unknown */
 	uint64_t raw_bytes;    /* delivered undecoded */
 	uint64_t windows;
 	uint64_t gaps;

@@ -164,9 +164,10 @@ char *summary_words(const struct summary *summary)
 
 	g_string_printf(words,
 			"%" PRIu64 " decoded, %" PRIu64 " delivered, %" PRIu64 " filtered, %" PRIu64
-			" lost, %" PRIu64 " untranslated",
-			summary->decoded, summary->delivered, summary->filtered, summary->lost,
-			summary->untranslated);
+			" lost",
+			summary->decoded, summary->delivered, summary->filtered, summary->lost);
+	if (!summary->unread)
+		g_string_append_printf(words, ", %" PRIu64 " untranslated", summary->untranslated);
 	add_count(words, summary->raw_bytes, "raw bytes");
 	add_count(words, summary->gaps, summary->gaps == 1 ? "gap" : "gaps");
 	add_count(words, summary->overwritten,
