@@ -62,18 +62,15 @@ static void heap_use_count_call(struct heap_use *use, const struct batch *batch,
 }
 
 static void heap_use_count_access(struct heap_use *use, const struct batch *batch,
-				  const struct record *rec)
+				  struct record rec)
 {
-	const struct access_value *value = record_value(batch, rec);
-	struct heap_site *site;
+	const struct access_value *value = record_value(batch, &rec);
+	struct heap_site *site = heap_use_site(use, value->block->site);
 
-	if (!value->block)
-		return;
-	site = heap_use_site(use, value->block->site);
-	site->loads += rec->site->facts.op == HTMTAP_OP_LOAD;
-	site->stores += rec->site->facts.op == HTMTAP_OP_STORE;
+	site->loads += rec.site->facts.op == HTMTAP_OP_LOAD;
+	site->stores += rec.site->facts.op == HTMTAP_OP_STORE;
 	if (value->block->kind >= HEAP_USE_AFTER_FREE)
-		heap_use_add_error(use, batch, rec, value);
+		heap_use_add_error(use, batch, &rec, value);
 }
 
 static int heap_use_batch(struct consumer *consumer, void *state, const struct batch *batch)
@@ -84,9 +81,11 @@ static int heap_use_batch(struct consumer *consumer, void *state, const struct b
 		const struct heap_event *event = batch->heap_events[visit - batch->visits];
 
 		for (uint32_t left = visit_mask(visit, WALK_WITH_DATA); left; left &= left - 1) {
-			struct record rec = visit_record(batch, visit, __builtin_ctz(left));
+			unsigned int index = __builtin_ctz(left);
 
-			heap_use_count_access(use, batch, &rec);
+			if (batch->values[visit->data + visit->run->first_access[index]].block)
+				heap_use_count_access(use, batch,
+						      visit_record(batch, visit, index));
 		}
 		if (event && visit->mask)
 			heap_use_count_call(use, batch, visit, event);

@@ -70,9 +70,8 @@ static const struct allocator *allocator_named(const char *name, bool in_kernel)
 }
 
 static const struct allocator *allocators_match(const struct allocators *allocators,
-						const struct call_path *path)
+						const struct function *function, uint64_t from_ip)
 {
-	const struct function *function = path->function;
 	struct code_names names = function_names(function);
 	g_auto(GStrv) aliases = g_strsplit(function->aliases ?: function->sym, ALIAS_SEPARATOR, -1);
 	const struct allocator *found = NULL;
@@ -84,7 +83,7 @@ static const struct allocator *allocators_match(const struct allocators *allocat
 			return own;
 	}
 	for (char **name = aliases; *name && !found; name++)
-		found = allocator_named(*name, path->from_ip >> 63);
+		found = allocator_named(*name, from_ip >> 63);
 	return found;
 }
 
@@ -108,20 +107,48 @@ void allocators_release(struct allocators *allocators)
 	g_ptr_array_unref(allocators->pending);
 }
 
+/* NULL if @function, which is called from @from_ip, is none */
+static const struct allocator *allocators_of(struct allocators *allocators,
+					     const struct function *function, uint64_t from_ip)
+{
+	void *found = NULL;
+
+	if (function->sym &&
+	    !g_hash_table_lookup_extended(allocators->by_function, function, NULL, &found)) {
+		found = (void *)allocators_match(allocators, function, from_ip);
+		g_hash_table_insert(allocators->by_function, (void *)function, found);
+	}
+	return found;
+}
+
+bool allocators_search(struct allocators *allocators, const struct frame *frame)
+{
+	const struct seen_frame *seen = NULL;
+	const struct frame *end = frame;
+	bool is_under_one;
+
+	while (end->caller && !(seen = allocators_seen(allocators, end)) &&
+	       !allocators_of(allocators, end->function, end->from.ip))
+		end = end->caller;
+	is_under_one = seen ? seen->is_under_one : end->caller != NULL;
+	for (unsigned int i = 0; i < FRAMES_SEEN && frame != end->caller;
+	     i++, frame = frame->caller)
+		allocators->seen[frame->depth % FRAMES_SEEN] =
+			(struct seen_frame){ frame->serial, frame->caller, frame->function,
+					     is_under_one };
+	return is_under_one;
+}
+
 static struct allocator_call allocators_begin(struct allocators *allocators,
 					      const struct call_path *path)
 {
 	const struct allocator *own = (struct allocator *)allocators->own->data;
 	struct allocator_call call = { .is_found = true };
-	void *found = NULL;
+	const struct allocator *found;
 
 	if (!path->caller)
 		return call;
-	if (path->function->sym &&
-	    !g_hash_table_lookup_extended(allocators->by_function, path->function, NULL, &found)) {
-		found = (void *)allocators_match(allocators, path);
-		g_hash_table_insert(allocators->by_function, (void *)path->function, found);
-	}
+	found = allocators_of(allocators, path->function, path->from_ip);
 	if (found)
 		call = (struct allocator_call){ path, found, 0, true, true };
 	for (unsigned int i = 0; i < allocators->own->len; i++)

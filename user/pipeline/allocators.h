@@ -34,11 +34,19 @@ struct allocator_call {
 	bool is_found;
 };
 
+#define FRAMES_SEEN 1024
+
 struct allocators {
 	GArray *own;   /* struct allocator: a pair for each pool */
 	GArray *calls; /* by the number of a path */
 	GHashTable *by_function;
 	GPtrArray *pending;
+	struct seen_frame {
+		uint64_t serial;
+		const struct frame *caller;
+		const struct function *function;
+		bool is_under_one;
+	} seen[FRAMES_SEEN]; /* by depth */
 };
 
 /* @pools has the names ALLOC and FREE of each, and ends with NULL. It may be NULL. */
@@ -46,6 +54,29 @@ void allocators_init(struct allocators *allocators, const char *const *pools);
 void allocators_release(struct allocators *allocators);
 const struct allocator_call *allocators_add(struct allocators *allocators,
 					    const struct call_path *path);
+
+/* For allocators_under() */
+bool allocators_search(struct allocators *allocators, const struct frame *frame);
+
+/* NULL unless it holds for @frame, whose function and caller can change while it is open */
+static inline const struct seen_frame *allocators_seen(const struct allocators *allocators,
+						       const struct frame *frame)
+{
+	const struct seen_frame *seen = &allocators->seen[frame->depth % FRAMES_SEEN];
+
+	return seen->serial == frame->serial && seen->caller == frame->caller &&
+			       seen->function == frame->function
+		       ? seen
+		       : NULL;
+}
+
+/* Whether @frame or a caller is an allocator. It costs far less than the frame's path does. */
+static inline bool allocators_under(struct allocators *allocators, const struct frame *frame)
+{
+	const struct seen_frame *seen = allocators_seen(allocators, frame);
+
+	return seen ? seen->is_under_one : allocators_search(allocators, frame);
+}
 
 /* It lasts until the next call. */
 static inline const struct allocator_call *allocators_find(struct allocators *allocators,

@@ -6,6 +6,10 @@
 #include "symbols/match.h"
 #include "symbols/source_place.h"
 
+/* What heap.runs has for a run */
+#define RUN_NOTED 1U
+#define RUN_CALLS_SYSTEM 2U
+
 #define POOL_ARGUMENTS 3 /* a pool's own FREE takes its block as one of the first so many */
 #define GLIBC_HEADER 8
 #define LEAST_ADDRESS 4096 /* below it are NULL, and the kernel's block of no size */
@@ -55,11 +59,11 @@ void heap_init(struct heap *heap, struct tracker *tracker, const char *const *po
 		.missed = g_hash_table_new(NULL, NULL),
 		.plain_slabs = g_hash_table_new(NULL, NULL),
 		.listing = listing_new(symfs),
-		.biases = g_array_new(false, true, sizeof(uint64_t)),
 	};
 	call_paths_init(&heap->paths);
 	allocators_init(&heap->allocators, pools);
 	heap_blocks_init(&heap->blocks);
+	counts_init(&heap->places, 2, 1);
 	counts_init(&heap->pages, 2, 1);
 }
 
@@ -72,7 +76,8 @@ void heap_release(struct heap *heap)
 	g_hash_table_unref(heap->plain_slabs);
 	counts_release(&heap->pages);
 	listing_free(heap->listing);
-	g_array_unref(heap->biases);
+	counts_release(&heap->places);
+	memo_release(&heap->runs);
 	heap_blocks_release(&heap->blocks);
 	allocators_release(&heap->allocators);
 	call_paths_release(&heap->paths);
@@ -250,31 +255,46 @@ static const struct heap_event *heap_begin_call(struct heap *heap, struct arena 
 	return call->has_freed ? heap_free(heap, block) : NULL;
 }
 
-static uint64_t *heap_bias(struct heap *heap, const struct call_path *path)
+static uint64_t *heap_place(struct heap *heap, const char *dso, uint64_t ip)
 {
-	if (path->number >= heap->biases->len)
-		g_array_set_size(heap->biases, path->number + 1);
-	return &g_array_index(heap->biases, uint64_t, path->number);
+	return counts_at(&heap->places, (uint64_t[]){ (uintptr_t)dso, ip }, 2);
+}
+
+/* Its last site is looked at once, and not at each visit. */
+static void heap_note_run(struct heap *heap, const struct run *run)
+{
+	const struct htmtap_site *last = &run_last(run)->traced;
+	const struct code_names *names = run_last(run)->names;
+	bool is_syscall =
+		last->facts.branch == HTMTAP_BRANCH_SYSCALL && last->mode == HTMTAP_MODE_USER;
+
+	if (source_is_of_library(names->srcfile))
+		*heap_place(heap, names->dso, last->ip.ea) = names->dso_ip_plus_one;
+	memo_set(&heap->runs, &run->number, RUN_NOTED | (is_syscall ? RUN_CALLS_SYSTEM : 0));
 }
 
 void heap_enter(struct heap *heap, struct batch *batch, const struct visit *visit)
 {
 	struct frame *frame = batch->frames[visit - batch->visits];
-	const struct call_path *path = call_paths_find(&heap->paths, frame);
-	const struct code_names *names = visit->run->sites[0]->names;
+	const struct call_path *path = frame && allocators_under(&heap->allocators, frame)
+					       ? call_paths_find(&heap->paths, frame)
+					       : NULL;
+	const struct code_names *names;
 	struct open_call *call;
 
+	memo_enter(&heap->runs, batch);
+	if (!memo_get(&heap->runs, visit->run->number))
+		heap_note_run(heap, visit->run);
 	if (path != heap->path)
 		heap->call = path ? *allocators_find(&heap->allocators, path)
 				  : (struct allocator_call){};
-	if (path && path != heap->path && names->dso_ip_plus_one &&
-	    names->dso == path->function->dso)
-		*heap_bias(heap, path) =
-			visit->run->sites[0]->traced.ip.ea - (names->dso_ip_plus_one - 1);
 	heap->frame = frame;
 	heap->path = path;
-	if (!path || heap->call.path != path || names->sym != path->function->sym ||
-	    names->symoff > AFTER_FTRACE_CALL || g_hash_table_contains(heap->calls, frame))
+	if (!path || heap->call.path != path)
+		return;
+	names = visit->run->sites[0]->names;
+	if (names->sym != path->function->sym || names->symoff > AFTER_FTRACE_CALL ||
+	    g_hash_table_contains(heap->calls, frame))
 		return;
 	call = g_new0(struct open_call, 1);
 	call->frame = frame_ref(frame);
@@ -288,11 +308,11 @@ static const char *heap_name_site(struct heap *heap, const struct call_path *cal
 {
 	const struct function *caller = call->caller->function;
 	g_autofree char *function = function_words(caller, true), *site = NULL;
-	const char *line = NULL;
+	uint64_t place = *heap_place(heap, caller->dso, call->from_ip);
+	const char *line = caller->dso && place
+				   ? listing_own_line(heap->listing, caller->dso, place - 1)
+				   : NULL;
 
-	if (caller->dso && source_is_of_library(call->from_srcfile))
-		line = listing_own_line(heap->listing, caller->dso,
-					call->from_ip - *heap_bias(heap, call->caller));
 	site = g_strjoin(" ", function, line ?: call->from_srcline, NULL);
 	return g_intern_string(site);
 }
@@ -460,19 +480,20 @@ static void heap_watch_stores(struct heap *heap, const struct batch *batch,
 void heap_leave(struct heap *heap, struct batch *batch, const struct visit *visit,
 		const struct moved *moved)
 {
-	const struct htmtap_site *last = &run_last(visit->run)->traced;
+	const struct htmtap_site *last;
 	const struct heap_event **event = &batch->heap_events[visit - batch->visits];
 	struct open_call *call;
 
 	if (!heap->call.path) {
 		heap_judge_accesses(heap, batch, visit, moved);
-		if (last->facts.branch == HTMTAP_BRANCH_SYSCALL && last->mode == HTMTAP_MODE_USER &&
+		if (memo_get(&heap->runs, visit->run->number) & RUN_CALLS_SYSTEM &&
 		    syscall_ends_process(&heap->tracker->machine))
 			heap_end_process(heap, batch_pid(batch));
 		return;
 	}
 	if (heap->call.allocator->action == ALLOCATES_INTO)
 		heap_watch_stores(heap, batch, visit, moved);
+	last = &run_last(visit->run)->traced;
 	if (!heap->call.ends_here || last->facts.branch != HTMTAP_BRANCH_RETURN ||
 	    !(last->flags & HTMTAP_TAKEN))
 		return;

@@ -9,6 +9,7 @@
 #include "pipeline/allocators.h"
 #include "pipeline/heap_blocks.h"
 #include "pipeline/tracker.h"
+#include "stream/memo.h"
 #include "symbols/listing.h"
 
 struct heap {
@@ -22,12 +23,14 @@ struct heap {
 	GHashTable *missed;	 /* the set of processes that have freed an unknown block */
 	GHashTable *plain_slabs; /* the set of owners that are surely not SLAB_TYPESAFE_BY_RCU */
 	struct listing *listing;
-	GArray *biases;	     /* by path: the address of its function, less that in its file */
+	struct counts
+		places;	  /* by file and address: the dso_ip, plus 1, of a library's inlined call */
+	struct memo runs; /* RUN_NOTED, and so on */
 	struct counts pages; /* by pid and effective page: whether it has had a block */
 
 	/* Of the visit that is running */
 	const struct frame *frame;
-	const struct call_path *path;
+	const struct call_path *path; /* NULL unless it is under an allocator */
 	struct allocator_call call;
 };
 

@@ -6,7 +6,7 @@
 #define MOST_BEFORE 128
 #define MOST_BEYOND 4096
 
-static uint64_t *heap_page(struct heap *heap, const struct batch *batch, uint64_t ea)
+HTMTAP_INLINE uint64_t *heap_page(struct heap *heap, const struct batch *batch, uint64_t ea)
 {
 	uint64_t key[] = { is_user_address(ea) ? batch_pid(batch) : KERNEL_PID,
 			   ea >> SHADOW_SHIFT };
@@ -78,11 +78,16 @@ void heap_judge_accesses(struct heap *heap, struct batch *batch, const struct vi
 	static const struct heap_event of_unknown_block = { HEAP_ACCESS };
 
 	for (uint32_t left = visit->run->with_data; left; left &= left - 1) {
-		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
-		size_t data = rec.addr - batch->addresses;
+		unsigned int index = __builtin_ctz(left),
+			     data = visit->data + visit->run->first_access[index];
 		struct heap_block *block = heap_blocks_at(&heap->blocks, moved[data].tag);
 		struct access_value *value = &batch->values[data];
+		struct record rec;
 
+		/* Most accesses are far from any block, and their sites need no look. */
+		if (!block && !*heap_page(heap, batch, batch->addresses[data].ea))
+			continue;
+		rec = visit_record(batch, visit, index);
 		if (block && !block->address && !heap_locate(heap, block))
 			value->block = block->event;
 		else if (block && heap_judge(heap, batch, &rec, block, value))
