@@ -139,6 +139,20 @@ class Heap(WhyTest):
         rows = self.rows("--comm none --sym make --op store --cache --sort alloc_site,alloc_offset")
         self.assertEqual({row["count"] for row in rows if "alloc_site" in row}, {10})
 
+    def test_threads_and_containers(self):
+        source, program = ROOT / "tests/samples/thread_blocks.cc", self.folder / "tmp/blocks"
+        program.parent.mkdir()
+        tool(f"{CROSS_COMPILE}g++", "-O2", "-g", "-pthread", "-static-libstdc++", "-static-libgcc",
+             source, "-o", program)
+        self.guest.put("blocks", program)
+        self.guest.check("chmod +x blocks")
+        self.record(f"{CPU_1} -- ./blocks")
+        self.assertEqual(self.rows("--heap-errors"), [])
+        line = source.read_text().partition("// the nodes")[0].count("\n") + 1
+        self.assertEqual([(row["blocks"], row["freed"]) for row in self.rows("--heap --mode user")
+                          if row.get("alloc_site", "").endswith(f" {source.name}:{line}")],
+                         [(40, 40)])
+
 
 class Stale(WhyTest):
     def setUp(self):

@@ -303,17 +303,34 @@ void heap_enter(struct heap *heap, struct batch *batch, const struct visit *visi
 		heap_begin_call(heap, heap_arena(heap, batch), call);
 }
 
-/* Where a container's code is inlined, only the program's file has the line that uses it. */
+/*
+ * The user's line that makes @call, or NULL. Where a container's code is inlined, only the
+ * program's file has that.
+ */
+static const char *heap_own_line(struct heap *heap, const struct call_path *call)
+{
+	const char *dso = call->caller->function->dso;
+	uint64_t place = *heap_place(heap, dso, call->from_ip);
+
+	if (dso && place)
+		return listing_own_line(heap->listing, dso, place - 1);
+	if (!call->from_srcfile || source_is_of_library(call->from_srcfile) ||
+	    strstr(call->from_srcfile, "libstdc++"))
+		return NULL;
+	return call->from_srcline;
+}
+
+/* A template of the library can have the user's code inlined, as that of std::thread has. */
 static const char *heap_name_site(struct heap *heap, const struct call_path *call)
 {
-	const struct function *caller = call->caller->function;
-	g_autofree char *function = function_words(caller, true), *site = NULL;
-	uint64_t place = *heap_place(heap, caller->dso, call->from_ip);
-	const char *line = caller->dso && place
-				   ? listing_own_line(heap->listing, caller->dso, place - 1)
-				   : NULL;
+	g_autofree char *function = NULL, *site = NULL;
+	const struct call_path *last = allocation_call(call);
 
-	site = g_strjoin(" ", function, line ?: call->from_srcline, NULL);
+	while (call != last && !(g_str_has_prefix(call->caller->function->sym ?: "", "_Z") &&
+				 heap_own_line(heap, call)))
+		call = call->caller;
+	function = function_words(call->caller->function, true);
+	site = g_strjoin(" ", function, heap_own_line(heap, call) ?: call->from_srcline, NULL);
 	return g_intern_string(site);
 }
 
@@ -323,10 +340,8 @@ static const struct heap_event *heap_allocation(struct heap *heap)
 	const struct heap_event *event = g_hash_table_lookup(heap->allocations, path);
 
 	if (!event) {
-		event = heap_intern(
-			heap,
-			(struct heap_event){ HEAP_ALLOCATION,
-					     heap_name_site(heap, allocation_call(path)), path });
+		event = heap_intern(heap, (struct heap_event){ HEAP_ALLOCATION,
+							       heap_name_site(heap, path), path });
 		g_hash_table_insert(heap->allocations, (void *)path, (void *)event);
 	}
 	return event;
