@@ -27,13 +27,13 @@ static bool folder_goes_on(const struct htmtap_folder *folder, const struct htmt
 	       (!visits->cycles || cycles == visits->cycles[visits->count]);
 }
 
-__u32 htmtap_folder_add(struct htmtap_folder *folder, __u32 number, __u64 seq, __u64 cycles)
+__u32 htmtap_folder_add(struct htmtap_folder *folder, __u32 site, __u64 seq, __u64 cycles)
 {
-	const struct htmtap_site *site = &folder->table->sites[number];
+	const struct htmtap_site *added = &folder->table->sites[site];
 	struct htmtap_visits *visits = &folder->visits;
 	__u32 data = visits->end_address;
 
-	if (folder->length && !folder_goes_on(folder, site, seq, cycles))
+	if (folder->length && !folder_goes_on(folder, added, seq, cycles))
 		htmtap_folder_close(folder);
 	if (!folder->length) {
 		visits->all[visits->count].seq = seq - visits->first_seq;
@@ -41,10 +41,11 @@ __u32 htmtap_folder_add(struct htmtap_folder *folder, __u32 number, __u64 seq, _
 		if (visits->cycles)
 			visits->cycles[visits->count] = cycles;
 	}
-	folder->sites[folder->length++] = number;
-	visits->end_address += site->parts;
+	folder->sites[folder->length++] = site;
+	visits->end_address += added->parts;
 	visits->records++;
-	if (folder->length == HTMTAP_RUN_SITES || site->flags & HTMTAP_TAKEN || !site_is_code(site))
+	if (folder->length == HTMTAP_RUN_SITES || added->flags & HTMTAP_TAKEN ||
+	    !site_is_code(added))
 		htmtap_folder_close(folder);
 	return data;
 }
