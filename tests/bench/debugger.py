@@ -58,7 +58,6 @@ def gdb_rows(recording: Path, count: int) -> Iterator[tuple[str, float, float | 
     yield "CPython in gdb: opening: s", opening.seconds, None
     steps = seconds["a step"]
     yield "CPython in gdb: a step, median: ms", 1000 * statistics.median(steps), 50
-    yield "CPython in gdb: a step, 99th percentile: ms", \
-        1000 * statistics.quantiles(steps, n=100)[-1], 50
+    yield "CPython in gdb: a step, worst: ms", 1000 * max(steps), 50
     for name in (f"reverse-continue to {point}" for point in POINTS):
         yield f"CPython in gdb: {name}, worst: s", max(seconds[name]), 1
