@@ -15,7 +15,7 @@ class Why(FlowTest):
         done = self.htmtap("why", *self.source(trace), "--at", str(at or trace.seq - 1), "--json",
                            *options, status=status)
         self.rows, self.messages = parse(done.stdout, "row"), done.stderr.decode()
-        self.summary = parse(done.stdout)[-1]
+        self.summaries = parse(done.stdout, "summary")
         return [(row["step"], row.get("asm", "-").split()[0]) for row in self.rows]
 
     def column(self, key):
@@ -146,7 +146,7 @@ class Why(FlowTest):
         for source in trace, recording:
             self.assertEqual(self.way(source, at=at), steps)
             self.assertEqual((self.rows[0]["partial"], len(self.rows[0]["stack"])), (True, 1))
-            self.assertEqual("untranslated" in self.summary, source is trace)
+            self.assertEqual("untranslated" in self.summaries[0], source is trace)
         self.assertEqual(self.way(recording, "--whole", at=at), steps)
         self.assertEqual((self.rows[0].get("partial"), len(self.rows[0]["stack"])), (None, 2))
         self.assertEqual(self.way(recording, "--reg", "r31", at=at)[-1], ("constant", "li"))
