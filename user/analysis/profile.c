@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define LOCAL_ENTRY 8
+#include "pipeline/function.h"
 
 enum {
 	COLUMN_DSO,

@@ -7,7 +7,6 @@
 #include "gdb/target.h"
 
 #define LONGEST_WATCH (1U << 20)
-#define LOCAL_ENTRY 8 /* bytes into a function, after those that set its TOC pointer */
 
 struct watchpoint {
 	enum point_kind kind;

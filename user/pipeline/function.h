@@ -8,6 +8,8 @@
 
 /* The offset at which a kernel function goes on after ftrace's probe, at the latest */
 #define AFTER_FTRACE_CALL 16
+/* Bytes into a function, after the two instructions that set its TOC pointer */
+#define LOCAL_ENTRY 8
 
 /* What a function's name says about the stack around it */
 enum function_role {

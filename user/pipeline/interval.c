@@ -10,7 +10,6 @@
 #include "stream/field.h"
 #include "symbols/clones.h"
 
-#define LOCAL_ENTRY 8 /* behind the two instructions that set up the TOC pointer */
 #define MARKS_REMEMBERED 4096
 
 struct course {

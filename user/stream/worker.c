@@ -103,6 +103,14 @@ void worker_keep(struct worker *worker, size_t visits, size_t addresses)
 	worker->addresses_kept += addresses;
 }
 
+/* Starts the numbers again. */
+static void worker_clear(struct worker *worker)
+{
+	htmtap_table_clear(&worker->table);
+	counts_clear(&worker->given);
+	dictionary_renew(&worker->dictionary);
+}
+
 void worker_reuse(struct worker *worker, unsigned int batches)
 {
 	struct htmtap_table *table = &worker->table;
@@ -119,13 +127,6 @@ void worker_reuse(struct worker *worker, unsigned int batches)
 	}
 	htmtap_table_move(table, table_malloc0(htmtap_table_size(capacity)), capacity);
 	g_free(old);
-}
-
-void worker_clear(struct worker *worker)
-{
-	htmtap_table_clear(&worker->table);
-	counts_clear(&worker->given);
-	dictionary_renew(&worker->dictionary);
 }
 
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,

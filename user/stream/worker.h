@@ -69,8 +69,6 @@ struct htmtap_visits worker_columns(const struct worker *worker);
 void worker_keep(struct worker *worker, size_t visits, size_t addresses);
 /* Gives the columns up, and makes room in the table for so many @batches. */
 void worker_reuse(struct worker *worker, unsigned int batches);
-/* Starts the numbers again. */
-void worker_clear(struct worker *worker);
 
 /* The number of @site with these @names, which may be NULL. Its facts and translation count too. */
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
