@@ -267,8 +267,11 @@ void item_segment(struct wire *wire, struct segment_item *segment)
 	seqs->last = seqs->first + wire_value(wire, seqs->last - seqs->first);
 	wire_number(wire, segment->named);
 	wire_number(wire, segment->timed);
+	if (wire_has_more(wire, segment->untranslated))
+		wire_number(wire, segment->untranslated);
 	wire->bad |= !segment->visits || segment->visits > UINT32_MAX ||
 		     segment->records < segment->visits ||
+		     segment->untranslated > segment->records ||
 		     segment->records > segment->visits * RUN_SITES;
 }
 

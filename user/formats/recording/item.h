@@ -99,6 +99,7 @@ struct segment_item {
 	struct htmtap_span seqs;
 	bool named;
 	bool timed;
+	uint64_t untranslated; /* records with the recording's map, by their data alone */
 };
 
 /* Takes the next item out of @chunk, and returns its kind. Sets body->bad if it does not fit. */

@@ -344,13 +344,14 @@ static void writer_put_rows(struct writer *writer, struct code_memo *memo,
 	}
 }
 
-static bool batch_has_untranslated_data(const struct batch *batch)
+static unsigned int batch_count_untranslated_data(const struct batch *batch)
 {
+	unsigned int count = 0;
+
 	batch_walk(rec, batch, WALK_WITH_DATA)
-		if (!htmtap_untranslated(&rec.site->ip) &&
-		    (htmtap_untranslated(rec.addr) || htmtap_untranslated(record_addr2(&rec))))
-			return true;
-	return false;
+		count += !htmtap_untranslated(&rec.site->ip) &&
+			 (htmtap_untranslated(rec.addr) || htmtap_untranslated(record_addr2(&rec)));
+	return count;
 }
 
 int writer_add_batch(struct writer *writer, struct code_memo *memo, const struct batch *batch)
@@ -376,8 +377,9 @@ int writer_add_batch(struct writer *writer, struct code_memo *memo, const struct
 		else
 			writer_put_rows(writer, memo, batch, visit);
 	}
-	if (writer->translated && batch->untranslated)
-		writer->translated = !batch_has_untranslated_data(batch);
+	if (batch->untranslated)
+		segment->untranslated += batch_count_untranslated_data(batch);
+	writer->translated &= !segment->untranslated;
 	segment->records += batch->selected;
 	writer->context.records += batch->selected;
 	return 0;
