@@ -26,5 +26,4 @@ class Links(unittest.TestCase):
                           if not path.exists() or anchor and anchor not in anchors(path)], [])
 
     def test_the_index_is_whole(self):
-        self.assertEqual(set(PAGES[1:]) - {path for path, _ in links(PAGES[0])},
-                         {ROOT / "docs/recording-v2.md"})
+        self.assertEqual(set(PAGES[1:]) - {path for path, _ in links(PAGES[0])}, set())

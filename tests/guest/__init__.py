@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A POWER guest under QEMU, for tests and benchmarks. See docs/guest.md."""
+"""A POWER guest under QEMU, for tests and benchmarks. See docs/contributing.md."""
 
 from .cache import GuestError
 from .case import GuestTestCase

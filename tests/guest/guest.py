@@ -30,6 +30,11 @@ Command = str | Sequence[str]
 
 
 class Guest:
+    """`append` extends the kernel's command line, and `modules` names stock modules for modprobe.
+
+    Every wait raises GuestError, and ends the guest, if the kernel has warned or the time is up.
+    """
+
     def __init__(self, kernel: str = KERNEL, mmu: str = MMU, *, cpus: int = 2, nodes: int = 1,
                  append: str = "", modules: Sequence[str] = ()) -> None:
         if mmu not in MMUS:

@@ -31,7 +31,7 @@ class ExecutedTest(LiveTest):
         rows = parse(done.stdout, "row")
         failed = [row for row in rows if row["failed"]]
         if "probed_calls" in parse(done.stdout)[-1] and self.has_large_pages():
-            # There QEMU really runs code of a page that a probe has replaced: see docs/guest.md.
+            # There QEMU really runs the old code of a probed page: see docs/contributing.md.
             failed = [row for row in failed if row["check"] != "pages"]
         self.assertEqual((len(rows), failed), (4, []), done.stderr)
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The commands of docs/recipes.md print what it shows. They record in the guest, and read here."""
 import re
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,8 +13,8 @@ from lib.reader import HTMTAP, parse
 
 EXAMPLES = re.findall(r"^    \$ htmtap (.*)\n((?:    .*\n)*)",
                       (TREE / "docs/recipes.md").read_text(), re.M)
-# The figures of these depend on the kernel's build, or on which pages it hands out.
-VARYING = "--syscalls|sys_write|scatter"
+# The figures of these depend on the kernel's build, on which pages it hands out, or on the clock.
+VARYING = "--syscalls|sys_write|scatter|--waits"
 FIGURE = r"-?[\d,.]+%?"
 ADDRESS = r"0x[0-9a-f]{9,}"
 
@@ -37,7 +38,7 @@ def same_line(shown, printed):
 
 
 def same_names(shown, printed):
-    return {word for word in shown if not re.fullmatch(FIGURE, word)} <= set(printed)
+    return {word for word in shown if not re.fullmatch(FIGURE + "[:)]?", word)} <= set(printed)
 
 
 class Recipes(LiveTest):
@@ -53,7 +54,8 @@ class Recipes(LiveTest):
 
     def read(self, arguments, shown):
         """Each line that is shown must be printed, in that order."""
-        printed = subprocess.run([HTMTAP, *arguments.split(), "--symfs", "."], cwd=self.folder,
+        command, *options = shlex.split(arguments)
+        printed = subprocess.run([HTMTAP, command, "--symfs", ".", *options], cwd=self.folder,
                                  check=True, capture_output=True, text=True).stdout
         same = same_names if re.search(VARYING, arguments) else same_line
         rest = map(str.split, printed.splitlines())
@@ -69,7 +71,7 @@ class Recipes(LiveTest):
         for program in "usr/bin/shop", "usr/bin/relay":
             (self.folder / program).write_bytes(self.guest.get(f"/{program}"))
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
-        self.assertEqual(len(EXAMPLES), 19)
+        self.assertEqual(len(EXAMPLES), 22)
         said = ""
         for arguments, shown in EXAMPLES:
             if arguments.startswith("record"):
@@ -88,5 +90,6 @@ class Recipes(LiveTest):
         small, huge = map(figure, re.findall(r"^50,000 .* ([\d,]+) +\d+ +look_up", said, re.M))
         self.assertAlmostEqual(small, 26613, delta=500)
         self.assertAlmostEqual(huge, 256, delta=1)
+        self.assertIn("$1 = 58\n", said)
         parts = qtrace.read((self.folder / "stock.qt").read_bytes())
         self.assertEqual(sum(map(len, parts)), 38276)
