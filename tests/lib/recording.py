@@ -160,19 +160,19 @@ def origin(lp: int) -> bytes:
 
 
 def window_edge(kind: int, window: int, source: str, sources_after: int = 0, freeze: int = 0,
-                marked: bool = False) -> bytes:
+                marked: bool = False, pinned_pid: int = 0) -> bytes:
     """The begin or end item of a raw core window."""
     return event(kind, CORE, 1, *[0] * 11, *(NONCE if marked else [0] * 3), *[0] * 6,
-                 sources_after, freeze, window=window, source=source)
+                 sources_after, freeze, *filter(None, [pinned_pid]), window=window, source=source)
 
 
 def switched_window(trace: Trace, window: int = 0, source: str = SOURCE, sources_after: int = 0,
-                    freeze: int = 0) -> bytes:
+                    freeze: int = 0, pinned_pid: int = 0) -> bytes:
     """The items of a window that holds `trace`, with its switches."""
     def piece(start: int, stop: int) -> bytes:
         return event(RAW, start, data[start:stop], window=window, source=source)
 
-    first, last = (window_edge(kind, window, source, sources_after, freeze)
+    first, last = (window_edge(kind, window, source, sources_after, freeze, pinned_pid=pinned_pid)
                    for kind in (BEGIN, END))
     data, items, done = trace.bytes(), [first], 0
     for switch in trace.switches:

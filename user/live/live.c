@@ -329,6 +329,8 @@ static void live_connect_relay(struct live *live)
 	relay_init(relay, live->stream, &live->device, live_is_raw(live));
 	relay->wanted_cpu = live->options->cpu;
 	relay->target_count = live->options->target_count;
+	if (live->options->cpu != NO_CPU && process_ids_are_traced())
+		relay->pinned_pid = live->command.pid ?: live->options->process.pid;
 	relay->frozen = live->windows.frozen;
 	relay->faults = live->windows.faults;
 	if (live->plan->dump == DUMP_LAST) {

@@ -24,10 +24,16 @@ void process_await_end(const struct process *process)
 	poll(&(struct pollfd){ process->fd, POLLIN }, 1, -1);
 }
 
+bool process_ids_are_traced(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
+}
+
 static int process_check(pid_t pid)
 {
 	g_autofree char *leader = proc_status(pid, "Tgid");
-	struct stat namespace;
 
 	if (!leader)
 		return fail("-p %d: there is no such process", pid);
@@ -36,7 +42,7 @@ static int process_check(pid_t pid)
 			    leader, leader, pid);
 	if (pid == getpid())
 		return fail("-p %d: that is htmtap itself", pid);
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+	if (!process_ids_are_traced())
 		return fail(
 			"-p %d: htmtap is in a pid namespace, and the trace has the host's ids; run it on the host",
 			pid);

@@ -11,6 +11,9 @@ struct process {
 	struct pin *pin;
 };
 
+/* Whether the pids that htmtap sees are those of the trace, as outside a container */
+bool process_ids_are_traced(void);
+
 int process_open(struct process *process);
 /* @cpu may be NO_CPU. */
 int process_pin(struct process *process, int cpu);

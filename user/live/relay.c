@@ -114,6 +114,7 @@ static int relay_begin(struct relay *relay, const struct htmtap_entry *entry)
 	if (relay->faults)
 		faults_describe_window(relay->faults, &relay->window.span, same_window);
 	relay->window.span.sources_after = sources_left ? sources_left - 1 : 0;
+	relay->window.span.pinned_pid = relay->pinned_pid;
 	if (relay->frozen)
 		relay->window.span.freeze = relay->is_raw ? FREEZE_HELD : FREEZE_CHECKED;
 	relay->in_window = true;

@@ -33,6 +33,7 @@ struct relay {
 	struct frozen *frozen; /* with --freeze */
 	struct faults *faults; /* with WAIT_FOR_HANDLER */
 	unsigned int target_count;
+	uint32_t pinned_pid; /* as in struct window */
 	struct event window; /* the last BEGIN */
 	bool in_window;
 	struct htmtap_nonce nonce; /* of the next raw window */

@@ -141,6 +141,7 @@ struct window {
 	struct htmtap_part part; /* all zeros unless the buffer wrapped, or only its end was read */
 	unsigned int sources_after; /* in the same window, as far as is known */
 	enum freeze freeze;
+	uint32_t pinned_pid; /* the workload that -C keeps on one CPU, or 0 */
 	bool unread; /* END: the reader left a recording here, so the dump's end is unknown */
 	/* Live: the thread that was in a fault's handler at the stop, and ended there; or 0 */
 	uint32_t fatal_tid;

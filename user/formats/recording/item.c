@@ -60,7 +60,7 @@ static void item_page(struct wire *wire, struct event *event)
 static void item_window(struct wire *wire, struct event *event)
 {
 	struct window *window = &event->span;
-	bool has_capture = window->sources_after || window->freeze;
+	bool has_capture = window->sources_after || window->freeze || window->pinned_pid;
 	bool has_part =
 		has_capture || window->part.flags || window->part.offset || window->part.left_out;
 	bool has_walks = has_part || window->walk_pairs;
@@ -99,6 +99,8 @@ static void item_window(struct wire *wire, struct event *event)
 		wire_number(wire, window->sources_after);
 		wire_enum(wire, window->freeze, freezes);
 	}
+	if (wire_has_more(wire, window->pinned_pid))
+		wire_number(wire, window->pinned_pid);
 	wire->bad |= window->raw && !window->type;
 }
 
