@@ -3,7 +3,8 @@
 from lib.assembled import Assembled
 from lib.flow import F, KERNEL, MAIN, FlowTest
 from lib.reader import parse
-from lib.recording import FINISH, chunk, context, item, switched_window
+from lib.recording import (FINISH, PAGE, chunk, context, event, flat_map, item, origin,
+                           switched_window)
 from lib.trace import dropped
 
 USE = "lwz 0,0(3) @ 0x1230"
@@ -160,6 +161,24 @@ class Why(FlowTest):
         filtered, at = (self.folder / "user").read_bytes(), trace.seq - 1
         self.assertEqual(self.way(filtered, at=at)[-1], ("outside", "-"))
         self.assertEqual(self.way(filtered, "--reg", "r31", at=at)[-1], ("constant", "li"))
+
+    def test_when_memory_may_be_shared(self):
+        """The trace begins after the program did."""
+        def notices(owner="anon", pinned_pid=10, tid=10, before="nop"):
+            trace = Assembled().switch(10, tid).code("li 0,120; li 3,0x100")
+            if before == "clone":
+                trace.syscall().nops().sysret()
+            trace.code(f"std 9,0(5) @ 0x2000; ld 3,0(5) @ 0x2000; {USE}")
+            recording = chunk(context(), origin(3), flat_map([(0, 0, 3, 1 << 32)]),
+                              event(PAGE, 0x2000, 0x1000, 0, owner, None, None, 0),
+                              switched_window(trace, pinned_pid=pinned_pid), item(FINISH))
+            self.assertEqual(self.way(recording, at=trace.seq - 1)[2], ("store", "std"))
+            return "may be shared" in self.messages
+
+        self.assertFalse(notices())
+        for change in ({"pinned_pid": 0}, {"pinned_pid": 11}, {"owner": "shmem"}, {"tid": 11},
+                       {"before": "clone"}):
+            self.assertTrue(notices(**change), change)
 
     def test_the_order_between_cores(self):
         def core(cpu, start, code, stop):

@@ -24,7 +24,8 @@ class Readme(LiveTest):
         record, why, _, *shown = (TREE / "README.md").read_text().split("```")[1].splitlines()[1:]
         self.guest.check("hvmodel --live; modprobe htmtap partition_id=3")
         self.guest.check(on_guest_cpu(record.removeprefix("$ ")))
-        printed = self.guest.check(why.removeprefix("$ ")).decode()
+        printed = self.htmtap(why.removeprefix("$ htmtap ")).decode()
+        self.assertNotIn("may be shared", self.stderr)
         rows = (".*".join(map(re.escape, re.split("  +", line))) for line in shown)
         self.assertRegex(printed, ".*\n".join(rows))
 

@@ -18,6 +18,8 @@
 
 /* What a consumer needs whose catalog is to serve a history */
 #define HISTORY_NEEDS (NEED_CATALOG | NEED_SYM | NEED_SRCLINE | NEED_ASM | NEED_ADDR_SYM)
+/* With page owners, a way can tell private memory from shared. */
+#define WAY_NEEDS (HISTORY_NEEDS | NEED_OWNER)
 
 #define NO_CHAPTER UINT32_MAX
 #define HISTORY_REPLAYS 4
@@ -41,6 +43,7 @@ struct chapter {
 	struct mark_span *span; /* a reference, or NULL */
 	struct joint joint;
 	bool is_alone;
+	bool is_pinned;	 /* as COMPANY_TRACED */
 	bool is_first;	 /* no code of the partition comes before it */
 	bool opens_core; /* nothing of its core does */
 	bool is_partial; /* its stages have missed records that bear on it, so they know less */

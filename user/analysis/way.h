@@ -31,6 +31,7 @@ struct step {
 	struct known value;
 	struct known addr;
 	const char *addr_sym;
+	bool is_private; /* its page is known to be the process's own */
 	struct access_value block;
 	const char *reg;    /* that has the value, or NULL */
 	const char *other;  /* a register with a second input, or NULL */

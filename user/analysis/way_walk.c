@@ -36,6 +36,7 @@ struct step step_of_record(struct history *history, const struct batch *batch,
 	if (rec->addr->known & HTMTAP_HAS_EA) {
 		step.addr = known_sure(rec->addr->ea);
 		step.addr_sym = rec->data->sym;
+		step.is_private = !g_strcmp0(rec->data->owner, "anon");
 		step.block = batch->values[rec->addr - batch->addresses];
 	}
 	return step;
@@ -421,6 +422,7 @@ static bool walker_find_store(struct walker *walker)
 	step.spans_hole = overlap.spans_hole;
 	walker_judge_order(walker, walker->moment.chapter, walker->load_chapter, &step);
 	walker->way->may_be_shared |= !of_load->is_alone && !step.is_on_stack &&
+				      !(of_load->is_pinned && walker->load.is_private) &&
 				      MIN(wanted.certainty, stored.certainty) != SURE;
 	walker_narrow(walker, overlap.skipped, overlap.size);
 	walker->first = overlap.first % 8;

@@ -165,14 +165,17 @@ static void tracker_switch(struct tracker *tracker, const struct event *event)
 	    (thread->has_switches ? to->switches - thread->switches > 1 : to->switches)) {
 		g_clear_pointer(&thread->parked, g_free);
 		process->is_alone = false;
+		process->has_company |= thread->has_switches;
 		if (tracker->machine.shadow)
 			shadow_lose_written(tracker->machine.shadow, process->writer);
 	}
+	process->has_company |= to->task->tid != to->task->pid;
 	thread->switches = to->switches;
 	thread->has_switches = to->has_switches;
 	if (to->cause == SWITCH_EXEC) {
 		g_clear_pointer(&thread->parked, g_free);
 		process->is_alone = true;
+		process->has_company = false;
 	}
 }
 
@@ -184,6 +187,7 @@ static void tracker_begin(struct tracker *tracker, const struct event *event)
 	else if (event->window != tracker->window)
 		tracker_lose_all(tracker);
 	tracker->window = event->window;
+	tracker->pinned_pid = event->span.pinned_pid;
 	tracker_core(tracker, event->source)->is_starting = true;
 }
 
@@ -197,6 +201,18 @@ void tracker_event(struct tracker *tracker, const struct event *event)
 		tracker_lose_all(tracker);
 	if (event->kind == EVENT_BEGIN)
 		tracker_begin(tracker, event);
+}
+
+/* A thread can choose its own CPUs, so the pin counts only where no other thread shows. */
+enum company tracker_company(const struct tracker *tracker)
+{
+	const struct shadow_process *process = &tracker->machine.shadow->process;
+
+	if (process->is_alone)
+		return COMPANY_NONE;
+	return process->pid && process->pid == tracker->pinned_pid && !process->has_company
+		       ? COMPANY_TRACED
+		       : COMPANY_UNKNOWN;
 }
 
 void tracker_enter(struct tracker *tracker, const struct batch *batch)
@@ -426,9 +442,11 @@ static void tracker_syscall(struct tracker *tracker, const struct task *task,
 			    const struct site *site)
 {
 	struct shadow_process *process = tracker_process(tracker, task);
+	bool shares = syscall_may_share_memory(&tracker->machine);
 
+	process->has_company |= shares;
 	if (process->is_alone)
-		process->is_alone = !syscall_may_share_memory(&tracker->machine);
+		process->is_alone = !shares;
 	else if (task && syscall_sets_tid_address(&tracker->machine))
 		process->is_alone = dso_matches("ld64.so.*", site->names->dso);
 	tracker_set_process(tracker, task);

@@ -18,6 +18,12 @@ enum continuity {
 	REGISTERS_LOST,
 };
 
+enum company {
+	COMPANY_UNKNOWN,
+	COMPANY_TRACED, /* -C has pinned its threads, but it may have shared mappings */
+	COMPANY_NONE,
+};
+
 /* How a visit follows from what came before it */
 struct joint {
 	enum continuity registers;
@@ -58,6 +64,7 @@ struct tracker {
 	uint64_t holes;	       /* how often records have been missing */
 	enum loss pending;     /* of memory, for the next joint */
 	unsigned int window;
+	uint32_t pinned_pid; /* of that window */
 	bool sees_code; /* no filter by data address is at work */
 };
 
@@ -67,6 +74,8 @@ void tracker_release(struct tracker *tracker);
 void tracker_keep(struct tracker *tracker, struct renumbering *renumbering);
 
 void tracker_event(struct tracker *tracker, const struct event *event);
+/* How far the trace shows who else can write the memory of the process that runs */
+enum company tracker_company(const struct tracker *tracker);
 /* Before the visits of @batch, and after them */
 void tracker_enter(struct tracker *tracker, const struct batch *batch);
 void tracker_exit(struct tracker *tracker, const struct batch *batch);

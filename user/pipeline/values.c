@@ -10,7 +10,7 @@
 struct waiting {
 	struct held *held;
 	struct joint joint;
-	bool is_alone;
+	enum company company;
 	unsigned int slots;	/* 0, or how many of `registers` there are */
 	unsigned int addresses; /* of `moved` */
 	struct value *registers;
@@ -58,7 +58,7 @@ static void values_pass_oldest(struct values *values)
 {
 	const struct unknowns *unknowns = &values->tracker.machine.unknowns;
 	struct waiting *waiting = g_queue_pop_head(&values->waiting);
-	struct register_values registers = { waiting->joint, waiting->is_alone };
+	struct register_values registers = { waiting->joint, waiting->company };
 
 	/* Without blocks the column is made only now, and stays in the processor's cache. */
 	if (!values->heap && !waiting->held->is_event)
@@ -102,9 +102,8 @@ static void values_hold(struct values *values, struct batch *batch)
 		return;
 	}
 	waiting = g_malloc(sizeof(*waiting) + addresses * sizeof(*waiting->moved));
-	*waiting =
-		(struct waiting){ held_batch(batch, false), values->joint,
-				  values->tracker.machine.shadow->process.is_alone, 0, addresses };
+	*waiting = (struct waiting){ held_batch(batch, false), values->joint,
+				     tracker_company(&values->tracker), 0, addresses };
 	memcpy(waiting->moved, values->moved + first, addresses * sizeof(*waiting->moved));
 	if (values->seer) {
 		waiting->slots = SLOT_TEMP;

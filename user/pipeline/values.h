@@ -13,7 +13,7 @@
 /* For consumer.see(): the core before the batch's first visit. No other visit has a joint. */
 struct register_values {
 	struct joint joint;
-	bool is_alone; /* the process shares its memory with nobody */
+	enum company company;
 	uint64_t numbers[SLOT_TEMP];
 	uint8_t certainties[SLOT_TEMP];
 };

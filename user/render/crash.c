@@ -396,7 +396,7 @@ struct view *crash_view_new(const struct symbol_options *symbols)
 	view->ways = g_array_new(false, false, sizeof(struct way));
 	g_array_set_clear_func(view->ways, (GDestroyNotify)way_release);
 	view->listing = crash_listing_new(symbols);
-	view->consumer = (struct consumer){ .needs = HISTORY_NEEDS | NEED_FRAMES,
+	view->consumer = (struct consumer){ .needs = WAY_NEEDS | NEED_FRAMES,
 					    .ordered = true,
 					    .batch = crash_batch,
 					    .cut = crash_cut };

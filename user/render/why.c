@@ -183,7 +183,7 @@ struct view *why_view_new(struct why_query query, const struct selection *select
 	crashes_init(&why->crashes);
 	way_init(&why->way, 0, query.is_unfolded);
 	why->accesses = g_hash_table_new_full(NULL, NULL, NULL, access_free);
-	why->consumer = (struct consumer){ HISTORY_NEEDS, .ordered = true, .cut = why_cut };
+	why->consumer = (struct consumer){ WAY_NEEDS, .ordered = true, .cut = why_cut };
 	if (query.subject == WHY_VARIABLE)
 		why->consumer.batch = why_take_accesses;
 	/* Otherwise the crash is looked for afterwards, where the index shows one. */

@@ -54,7 +54,8 @@ enum loss {
 struct shadow_process {
 	uint32_t pid;
 	uint64_t writer; /* its bit in shadow_page.writers */
-	bool is_alone;
+	bool is_alone;	 /* the trace shows, from its exec on, that it shares no memory */
+	bool has_company; /* the trace shows that it may share some, or run on another CPU */
 };
 
 struct shadow {
