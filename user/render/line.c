@@ -16,11 +16,6 @@
 #define SYMBOL_WIDTH 40
 #define ASM_WIDTH 30
 
-struct lines_state {
-	struct site_text sites;
-	struct out *lead;
-};
-
 struct seq_text {
 	uint64_t tens;
 	size_t length;
@@ -312,20 +307,18 @@ static void out_lead(struct out *out, const bool *shown, const struct batch *bat
 	out_pad(out, out_size(out) - start, THREAD_WIDTH);
 }
 
-static int lines_batch(struct consumer *consumer, void *data, const struct batch *batch)
+static int lines_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	const struct line_layout *layout = container_of(consumer, struct line_layout, consumer);
-	struct lines_state *state = data;
-	struct site_text *text = &state->sites;
+	struct site_text *text = state;
 	struct seq_text seq = { .tens = UINT64_MAX };
-	struct out *out = batch->out;
+	struct out *out = batch->out, *lead = text->of_batch;
 
 	site_text_enter(text, batch);
-	out_discard(state->lead);
-	out_lead(state->lead, layout->shown, batch);
+	out_lead(lead, layout->shown, batch);
 	batch_for_each(rec, batch) {
-		if (out_size(state->lead))
-			out_bytes(out, state->lead->buffer, out_size(state->lead));
+		if (out_size(lead))
+			out_bytes(out, lead->buffer, out_size(lead));
 		if (layout->shown[FIELD_SEQ])
 			out_commit(out, put_seq(out_room(out), &seq, rec.seq));
 		out_segment(out, site_text_find(text, record_site(&rec))
@@ -339,31 +332,13 @@ static int lines_batch(struct consumer *consumer, void *data, const struct batch
 	return out->status;
 }
 
-static void *lines_state_new(struct consumer *consumer)
-{
-	struct lines_state *state = g_new(struct lines_state, 1);
-
-	site_text_init(&state->sites);
-	state->lead = out_new_memory();
-	return state;
-}
-
-static void lines_state_free(void *data)
-{
-	struct lines_state *state = data;
-
-	site_text_release(&state->sites);
-	out_free(state->lead);
-	g_free(state);
-}
-
 void line_layout_init(struct line_layout *layout, const struct field_list *fields)
 {
 	struct field_list placed = line_default_fields();
 
 	*layout = (struct line_layout){ { .needs = field_list_needs(fields),
-					  .state_new = lines_state_new,
-					  .state_free = lines_state_free,
+					  .state_new = site_text_new,
+					  .state_free = site_text_free,
 					  .batch = lines_batch } };
 	for (unsigned int i = 0; i < fields->count; i++) {
 		layout->shown[fields->fields[i]] = true;

@@ -3,29 +3,6 @@
 
 #include "render/site_text.h"
 
-struct rows_state {
-	struct site_text sites;
-	struct out *batch_text; /* the segments of OF_BATCH runs, which every plan has alike */
-};
-
-static void *rows_state_new(struct consumer *consumer)
-{
-	struct rows_state *state = g_new(struct rows_state, 1);
-
-	site_text_init(&state->sites);
-	state->batch_text = out_new_memory();
-	return state;
-}
-
-static void rows_state_free(void *data)
-{
-	struct rows_state *state = data;
-
-	site_text_release(&state->sites);
-	out_free(state->batch_text);
-	g_free(state);
-}
-
 static void out_cells(struct out *out, const struct rows *rows, const struct cell_run *run,
 		      const struct batch *batch, const struct record *rec)
 {
@@ -61,16 +38,16 @@ static enum row_shape row_shape(const struct record *rec)
 	return site->parts == 1 && site->type != HTMTAP_MARK ? ROW_ACCESS : ROW_ANY;
 }
 
-static void out_row(const struct rows *rows, struct rows_state *state, const struct batch *batch,
+static void out_row(const struct rows *rows, struct site_text *text, const struct batch *batch,
 		    const struct record *rec)
 {
 	const struct row_plan *plan = &rows->plans[row_shape(rec)];
-	const char *of_site, *of_batch = state->batch_text->buffer;
+	const char *of_site, *of_batch = text->of_batch->buffer;
 	const struct site *site = record_site(rec);
 
-	if (!site_text_find(&state->sites, site))
-		out_segments(site_text_add(&state->sites, site), rows, plan, OF_SITE, batch, rec);
-	of_site = site_text_find(&state->sites, site);
+	if (!site_text_find(text, site))
+		out_segments(site_text_add(text, site), rows, plan, OF_SITE, batch, rec);
+	of_site = site_text_find(text, site);
 	for (const struct cell_run *run = plan->runs; run < plan->runs + plan->count; run++) {
 		if (run->origin == OF_SITE)
 			of_site = out_segment(batch->out, of_site);
@@ -81,21 +58,21 @@ static void out_row(const struct rows *rows, struct rows_state *state, const str
 	}
 }
 
-static int rows_batch(struct consumer *consumer, void *data, const struct batch *batch)
+static int rows_batch(struct consumer *consumer, void *state, const struct batch *batch)
 {
 	const struct rows *rows = container_of(consumer, struct rows, consumer);
 	struct record first = visit_record(batch, batch->visits, 0);
-	struct rows_state *state = data;
+	struct site_text *text = state;
 
-	site_text_enter(&state->sites, batch);
-	out_discard(state->batch_text);
-	out_segments(state->batch_text, rows, rows->plans, OF_BATCH, batch, &first);
+	site_text_enter(text, batch);
+	/* Every plan has the same OF_BATCH runs. */
+	out_segments(text->of_batch, rows, rows->plans, OF_BATCH, batch, &first);
 	batch_for_each(rec, batch)
-		out_row(rows, state, batch, &rec);
+		out_row(rows, text, batch, &rec);
 	return batch->out->status;
 }
 
-/* A field of which such a record has nothing is unknown for all of its site. */
+/* A field that records of this shape never have is written as unknown, once for the site. */
 static enum field_origin cell_origin(enum field field, enum row_shape shape)
 {
 	enum field_origin origin = field_info[field].origin;
@@ -124,8 +101,8 @@ void rows_init(struct rows *rows, const struct field_list *fields, cell_fn *cell
 {
 	*rows = (struct rows){
 		.consumer = { .needs = field_list_needs(fields),
-			      .state_new = rows_state_new,
-			      .state_free = rows_state_free,
+			      .state_new = site_text_new,
+			      .state_free = site_text_free,
 			      .batch = rows_batch },
 		.fields = *fields,
 		.cell = cell,

@@ -21,7 +21,7 @@ struct row_plan {
 	unsigned int count;
 };
 
-/* What the records of a site have besides it */
+/* Whether a site's records have no data address, exactly one, or any other kind of data */
 enum row_shape {
 	ROW_PLAIN,
 	ROW_ACCESS,

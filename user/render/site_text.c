@@ -4,19 +4,27 @@
 /* More text would be in no cache of the processor, and is as quickly made again. */
 #define MAX_ARENA ((size_t)4 << 20)
 
-void site_text_init(struct site_text *text)
+void *site_text_new(struct consumer *consumer)
 {
-	*text = (struct site_text){ out_new_memory() };
+	struct site_text *text = g_new(struct site_text, 1);
+
+	*text = (struct site_text){ .arena = out_new_memory(), .of_batch = out_new_memory() };
+	return text;
 }
 
-void site_text_release(struct site_text *text)
+void site_text_free(void *state)
 {
+	struct site_text *text = state;
+
 	out_free(text->arena);
+	out_free(text->of_batch);
 	memo_release(&text->offsets);
+	g_free(text);
 }
 
 void site_text_enter(struct site_text *text, const struct batch *batch)
 {
+	out_discard(text->of_batch);
 	if (memo_enter(&text->offsets, batch))
 		out_discard(text->arena);
 }

@@ -1,19 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Text that is the same for every record of a site, made once. It is a row of segments. */
+/*
+ * The state of a consumer that prints records: text that many records share, which is made once.
+ * A site's text is a row of segments, between which the consumer writes what differs.
+ */
 #ifndef RENDER_SITE_TEXT_H
 #define RENDER_SITE_TEXT_H
 
 #include "base/out.h"
 #include "stream/memo.h"
+#include "stream/sink.h"
 
 struct site_text {
 	struct out *arena;
 	struct memo offsets;
+	struct out *of_batch; /* what is the same for every record of the batch */
 };
 
-void site_text_init(struct site_text *text);
-void site_text_release(struct site_text *text);
-/* Before each batch */
+/* For state_new and state_free of struct consumer */
+void *site_text_new(struct consumer *consumer);
+void site_text_free(void *state);
+/* Before each batch. It empties of_batch. */
 void site_text_enter(struct site_text *text, const struct batch *batch);
 
 /* The site's first segment, until the next site_text_add(). NULL if it has none yet. */
