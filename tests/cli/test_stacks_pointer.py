@@ -76,9 +76,10 @@ class PointerTest(FlowTest):
 
 class Exceptions(PointerTest):
     @staticmethod
-    def thrown(depth, kind=Framed):
+    def thrown(depth, interrupt_seq=None):
         """All three calls of f could have the landing pad."""
-        return kind().push().enter(F).enter(F).enter(F).throw(depth, F + PAD)
+        run = Framed().interrupted_at(interrupt_seq).push()
+        return run.enter(F).enter(F).enter(F).throw(depth, F + PAD)
 
     def test_it_lands_in_the_frame_that_has_its_r1(self):
         """g is a leaf, so r1 shows only after it has returned."""
@@ -92,15 +93,9 @@ class Exceptions(PointerTest):
                                            UNWINDER: (1, None, 5)})
 
     def test_an_interrupt_anywhere_changes_nothing(self):
-        class Interrupted(Framed):
-            def insn(self, *args):
-                if self.mode == "user" and len(self.ends) == at:
-                    self.interrupt().sysret()
-                return super().insn(*args)
-
         for at in range(1, 20):
             with self.subTest(at=at):
-                run = self.thrown(2, Interrupted).call(G).nops(2).ret().enter(H).leave()
+                run = self.thrown(2, at).call(G).nops(2).ret().enter(H).leave()
                 self.assertEqual(self.stacks(run)["main;f;f;g"], 3)
 
     def test_a_long_page_fault_at_the_landing_pad(self):

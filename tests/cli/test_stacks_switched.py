@@ -81,15 +81,10 @@ class Longjmp(SwitchTest):
             self.assertEqual(self.stacks(run)[stack], 9)
 
     def test_an_interrupt_anywhere_changes_nothing(self):
-        class Interrupted(Switching):
-            def insn(self, *args):
-                if self.mode == "user" and len(self.ends) == at:
-                    self.interrupt().sysret()
-                return super().insn(*args)
-
         for at in range(1, 15):
             with self.subTest(at=at):
-                run = Interrupted().call(F).setjmp(ONE).call(F).call(H).longjmp(ONE)
+                run = Switching().interrupted_at(at).call(F).setjmp(ONE)
+                run.call(F).call(H).longjmp(ONE)
                 self.assertEqual(self.stacks(run.call(G).nops(9))["main;f;g"], 9)
 
     def test_an_array_of_variable_length_is_no_switch(self):

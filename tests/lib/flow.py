@@ -4,7 +4,7 @@ from typing import Optional, Union
 
 from .reader import ReaderTest
 from .recording import of_trace
-from .trace import BCTRL, BLR, LWZ, NOP, RFID, SC, STW, Trace, branch
+from .trace import BCTRL, BLR, LWZ, NOP, RFID, SC, STW, Access, Trace, branch
 
 MAIN, F, G, H = 0x10000000, 0x10001000, 0x10002000, 0x10003000
 FAULT, TIMER, SYSCALL = (0xc000000000004000 + offset for offset in (0x300, 0x900, 0xc00))
@@ -24,9 +24,21 @@ class Run(Trace):
     def __init__(self, start: int = MAIN, mode: str = "user") -> None:
         super().__init__()
         self.links: list[tuple[int, str]] = []
+        self.interrupt_seq: Optional[int] = None
         self.thread = 1
         self.threads = {1: self.links}
         self.go(start, mode)
+
+    def interrupted_at(self, seq: Optional[int]) -> "Run":
+        """Has a timer interrupt come before that instruction, if it is in user mode."""
+        self.interrupt_seq = seq
+        return self
+
+    def insn(self, word: int, *accesses: Access) -> "Run":
+        if self.mode == "user" and len(self.ends) == self.interrupt_seq:
+            self.interrupt().sysret()
+        super().insn(word, *accesses)
+        return self
 
     def go(self, ip: int, mode: Optional[str] = None) -> "Run":
         self.at(ip, phys=0x100000 | ip & 0xfffff, mode=mode)
