@@ -3,8 +3,9 @@
 import csv
 import io
 import json
+import os
 
-from lib.flow import F, G, NAMES, FlowTest, Run
+from lib.flow import F, G, MAIN, NAMES, FlowTest, Run
 from lib.trace import LWZ, cycles, dropped, map_blocks
 
 
@@ -39,6 +40,20 @@ class Perfetto(FlowTest):
         for least in 1, 4, 5, 6, 12, 13, 17:
             self.assertEqual(self.events(run, "--min-cost", str(least))[0],
                              [call for call in whole if call[2] - call[1] >= least])
+
+    def test_a_file_too_large_for_a_browser_earns_advice_that_works(self):
+        """Each round has 999 calls of one instruction, inside one call of f."""
+        run = Run().call(F)
+        for _ in range(999):
+            run.go(F + 4).call(G).ret().jump(F + 4)
+        one_round = run.ret().jump(MAIN).bytes()
+        options = "export", "-i", "trace", "--format", "perfetto", "-o"
+        self.write("trace", one_round * 2000)
+        self.assertIn(b"2000001 slices are more than a browser can open; "
+                      b"--min-cost 10 leaves 2001\n", self.htmtap(*options, os.devnull).stderr)
+        done = self.htmtap(*options, "-", "--min-cost", "10")
+        self.assertEqual(done.stdout.count(b'"ph":"B"'), 2001)
+        self.assertNotIn(b"browser", done.stderr)
 
     def test_each_thread_has_a_track_under_its_process(self):
         run = Run().switch(7, 7, "app", cause="start").call(F).nops()

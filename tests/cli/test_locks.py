@@ -114,6 +114,16 @@ class Locks(ReaderTest):
         self.assertRegex(self.htmtap("report", "-i", "in", "--sharing").stdout.decode(),
                          r"\n1 +false sharing ")
 
+    def test_the_threads_of_htmtap_are_left_out(self):
+        for comm, own in (("htmtap", True), ("htmtap:windows", True), ("htm-unpin", True),
+                          ("htmtapper", False)):
+            made = update(Trace().switch(1, comm="app"), 1).insn(NOP)
+            self.write("in", recording.of_trace(update(made.switch(2, comm=comm), 2).insn(NOP)))
+            done = self.htmtap("report", "-i", "in", "--locks", "--json")
+            row, = parse(done.stdout, "row")
+            self.assertEqual((row["attempts"], row["failed"]), (2, 1) if own else (5, 3))
+            self.assertEqual(b"10 records of htmtap's own threads" in done.stderr, own)
+
     def test_excludes_other_questions(self):
         for other in ["--cache"], ["--sharing"], ["--sort", "sym"]:
             done = self.htmtap("report", "-i", "in", "--locks", *other, status=2)
