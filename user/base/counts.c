@@ -27,7 +27,7 @@ static void counts_resize(struct counts *counts, unsigned int bits)
 {
 	g_free(counts->slots);
 	counts->bits = bits;
-	/* Past what a slot can number, the size is one that no allocation has. */
+	/* A slot has 32 bits. If the table needs more, ask for a size that is sure to fail. */
 	counts->slots = g_new0(uint32_t, bits <= MAX_BITS ? (size_t)1 << bits : SIZE_MAX / 8);
 	counts->entries = g_realloc_n(counts->entries, counts_capacity(counts),
 				      counts->words * sizeof(uint64_t));

@@ -24,7 +24,7 @@ static const char *out_json_escape(struct out *out, const char *text)
 	return g_utf8_next_char(text);
 }
 
-void out_json_string(struct out *out, const char *text)
+static void out_json_string(struct out *out, const char *text)
 {
 	out_commit(out, put_literal(out_room(out), "\""));
 	while (*text) {

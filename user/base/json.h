@@ -33,7 +33,4 @@ void json_nonzero(struct json *json, const char *key, uint64_t value);
 void json_hex(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 
-/* With its quotes */
-void out_json_string(struct out *out, const char *text);
-
 #endif

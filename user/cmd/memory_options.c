@@ -51,7 +51,7 @@ static const struct argp_child memory_children[] = { { &cache_argp }, {} };
 
 const struct argp memory_argp = { memory_options, parse_option, .children = memory_children };
 
-/* Returns the only question so far. */
+/* Returns the question that has been asked: @option or the one @before. Both is wrong usage. */
 static const char *ask(const char *before, bool asked, const char *option)
 {
 	if (before && asked)

@@ -74,7 +74,7 @@ static bool selection_is_partition(const struct selection *selection)
 	return selection->filter.tests & HTMTAP_TEST_LP && !selection_is_set(&rest);
 }
 
-/* A search is meant to keep little, but most of a trace is expected in the chosen partition. */
+/* Warns if the filter kept nothing, or if the chosen partition has little of the trace. */
 static void outcome_doubt_filter(const struct summary *summary, const struct selection *selection)
 {
 	uint64_t judged = summary->rejected + summary->delivered;
@@ -87,7 +87,7 @@ static void outcome_doubt_filter(const struct summary *summary, const struct sel
 		     summary->delivered, judged);
 }
 
-/* Only who captures can follow this. A reader of the recording gets the gaps. */
+/* This advice is only for a live capture. Reading the recording later just reports the gaps. */
 static void outcome_advise(const struct summary *summary)
 {
 	if (summary_outran_buffer(summary))

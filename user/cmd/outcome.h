@@ -18,7 +18,7 @@ struct outcome {
 	bool live;
 	bool tells_windows; /* and the gaps between them */
 	unsigned int complaints;
-	bool unfinished; /* a signal cut short what the exit status should vouch for */
+	bool unfinished; /* a signal ended the run early, so the exit status is 3 */
 };
 
 void outcome_init(struct outcome *outcome, struct sink *sink, const struct selection *selection,

@@ -60,7 +60,7 @@ void cmd_parse(const struct argp *argp, void *own, int argc, char **argv)
 	argp_err_exit_status = EXIT_USAGE;
 	argp_parse(&common, argc, argv, ARGP_NO_HELP, &stray, own);
 	if (stray < argc)
-		usage_error("what is '%s'? A file goes behind -i, and a command behind --",
+		usage_error("what is '%s'? A file goes after -i, and a command after --",
 			    argv[stray]);
 }
 

@@ -8,7 +8,10 @@
 
 #define PROBED_FOLDER "/run/htmtap"
 
-/* A partition may get other cores when it boots, and not every /run is emptied then. */
+/*
+ * The name has the boot id: a partition may get other cores when it boots, and /run is not always
+ * emptied then.
+ */
 static char *probed_path(int cpu)
 {
 	g_autofree char *boot = proc_text("/proc/sys/kernel/random/boot_id");

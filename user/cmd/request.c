@@ -242,7 +242,7 @@ void request_parse_unfiltered(struct request *request, const struct argp *argp, 
 			   argv);
 }
 
-/* For the flight recorder, and without any of these, a signal is the normal end of a capture. */
+/* Whether the run has an end of its own. If not, a signal is the normal way to end it. */
 static bool request_has_end(const struct request *request)
 {
 	const struct live_options *live = &request->live;
@@ -295,7 +295,7 @@ static int request_stream(struct request *request, struct live *live, struct sin
 	stream = pipeline_new(&stages, sink);
 	if (stream)
 		status = request_source(request, live, stream);
-	/* Whoever stops tail, top or a live recorder has seen enough. A report is an answer. */
+	/* A signal is a normal end for tail, top and a live record, but leaves a report partial. */
 	outcome.unfinished = interrupted_by_signal() && request_has_end(request) &&
 			     !sink->interactive && (!live || sink->reports);
 	/* The targets are free before the sink finishes, which can take long. */

@@ -16,7 +16,7 @@ struct request {
 	struct pipeline_options pipeline;
 	bool all_partitions;
 	bool stored_target; /* it comes from 'targets --probe', and may be out of date */
-	bool interrupted;   /* request_run() was, before the end of a file or any live window */
+	bool interrupted;   /* a signal came before the end of a file, or before any live window */
 };
 
 /*

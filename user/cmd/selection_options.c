@@ -151,7 +151,7 @@ static void parse_position(struct landmark *landmark, const char *option, const 
 			option, text);
 }
 
-/* A function may be in a C++ namespace of that name. */
+/* What follows "at:" or "mark:", or NULL. "mark::f" is a function in a C++ namespace. */
 static const char *text_after_prefix(const char *text, const char *prefix)
 {
 	return g_str_has_prefix(text, prefix) && text[strlen(prefix)] != ':' ? text + strlen(prefix)

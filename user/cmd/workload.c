@@ -77,7 +77,7 @@ void workload_close(struct live *live, struct live_options *options, const struc
 {
 	live_close(live);
 	process_close(&options->process);
-	/* What --last keeps is not delivered yet. */
+	/* --last delivers only at the very end, so with it a count of 0 says nothing yet. */
 	if (workload_selects(options) && stream && stream->summary.windows &&
 	    !stream->selection->last && !stream->summary.delivered &&
 	    (options->plan.wait == WAIT_FOR_TIME || options->plan.wait == WAIT_FOR_HANDLER))

@@ -32,8 +32,8 @@ struct lister {
 };
 
 /* A direct branch says where it leads: to a row, by its symoff, or else to a function. */
-static char *instruction_words(const struct listed *listed,
-			       const struct annotated_function *function)
+static char *instruction_to_string(const struct listed *listed,
+				   const struct annotated_function *function)
 {
 	const char *spelling = listed->spelling ?: "-", *target = listed->names.target_sym;
 	uint64_t offset = htmtap_direct_target(listed->insn, listed->names.symoff);
@@ -71,7 +71,7 @@ static void describe_row(struct cells *row, const void *item, const struct grid 
 	cell_text(row, "asm", listed->spelling, CELL_ONLY_JSON);
 	cell_text(row, "srcline", listed->names.srcline, CELL_ONLY_JSON);
 	cell_made(row, "code",
-		  g_strdup(listing_row->caption) ?: instruction_words(listed, grid->listed),
+		  g_strdup(listing_row->caption) ?: instruction_to_string(listed, grid->listed),
 		  CELL_NO_JSON);
 }
 

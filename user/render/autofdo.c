@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The text profile of AutoFDO's create_gcov: three lists, each behind its length.
+ * The text profile of AutoFDO's create_gcov: three lists, each after its length.
  *
  *	first-last:count	ranges; here the bytes of one instruction, as an empty one has no
  *weight address:count		instructions from->to:count		taken branches

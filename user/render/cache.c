@@ -26,8 +26,8 @@ static void append_size(GString *text, uint64_t size)
 	g_string_append_printf(text, "%" PRIu64 "%c", size, *unit);
 }
 
-/* As the options take it */
-static char *config_words(const struct cache_config *config)
+/* The levels are spelled as --cache-model takes them. */
+static char *config_to_string(const struct cache_config *config)
 {
 	GString *text = g_string_new(NULL);
 
@@ -57,7 +57,7 @@ void misses_describe(const struct misses *misses, struct document *document)
 		g_strdup(
 			"misses are not measured: LRU caches with no prefetcher and no coherence"));
 	document_add_note(document, "Caches", MESSAGE_INFO,
-			  "Caches: ", config_words(&misses->model.config));
+			  "Caches: ", config_to_string(&misses->model.config));
 	if (misses->cold_starts > 1)
 		document_add_note(
 			document, "Cold", MESSAGE_WARNING, "Cold: ",
@@ -78,7 +78,7 @@ void misses_describe(const struct misses *misses, struct document *document)
 				unmodelled));
 }
 
-static char *totals_words(const struct sums *sums)
+static char *totals_to_string(const struct sums *sums)
 {
 	GString *list = g_string_new(NULL);
 	g_autofree char *accesses = count_words(sums_total(sums, MISSES_ACCESSES));
@@ -97,7 +97,7 @@ static void cache_show(struct view *view, struct document *document, struct exte
 	const struct misses *misses = view_misses(view);
 
 	misses_describe(misses, document);
-	document_add_fact(document, "Misses", totals_words(&misses->sums));
+	document_add_fact(document, "Misses", totals_to_string(&misses->sums));
 	summed_show(&misses->sums, "Data accesses, and misses in the model", document, extent);
 }
 

@@ -84,7 +84,9 @@ static void callgrind_call(struct callgrind *callgrind, const struct graph_line 
 	callgrind_name(callgrind, "cob", 'o', callee->dso);
 	callgrind_name(callgrind, "cfi", 'f', callee->file);
 	callgrind_name(callgrind, "cfn", 'n', callee->name);
-	/* Readers take the cost of no calls for the caller's own. */
+	/*
+	 * With calls=0, readers would count the cost as the caller's own, so a partial call is 1.
+	 */
 	out_printf(callgrind->out, "calls=%" PRIu64 " %" PRIu64 "\n", line->calls ?: 1,
 		   callee->line);
 }

@@ -13,7 +13,7 @@ struct view *each_view_new(const char *function);
 struct view *outlier_view_new(const char *function);
 struct view *waits_view_new(const struct selection *selection);
 
-/* Cells that these share. @function is NULL if it is unknown. */
+/* Cells that the reports on calls share. @function is NULL if it is unknown. */
 void describe_function(struct cells *cells, const struct function *function, uint32_t depth,
 		       unsigned int flags);
 void describe_off_cpu(struct cells *cells, struct off_cpu time, unsigned int flags);

@@ -5,7 +5,7 @@
 
 #include "stream/words.h"
 
-static char *duration_words(uint64_t ns)
+static char *duration_to_string(uint64_t ns)
 {
 	if (ns >= 1000000000)
 		return g_strdup_printf("%.2f s", ns / 1e9);
@@ -15,7 +15,7 @@ static char *duration_words(uint64_t ns)
 static char *coverage_time(const struct summary *summary)
 {
 	g_autofree char *share = share_words(summary->traced_ns, summary->elapsed_ns);
-	g_autofree char *elapsed = duration_words(summary->elapsed_ns);
+	g_autofree char *elapsed = duration_to_string(summary->elapsed_ns);
 
 	return g_strdup_printf(
 		"%s%s of %s",

@@ -5,7 +5,7 @@
 
 #include "render/document.h"
 
-/* A new document that says so. */
+/* Returns a new document that begins with those lines. */
 struct document *coverage_document(const struct summary *summary);
 
 #endif

@@ -64,7 +64,10 @@ static void crash_event(struct view *view, const struct event *event)
 	crashes_event(&crash_view_of(view)->crashes, event);
 }
 
-/* Only the command's wait status has a signal, and the command ends last. NULL if unknown. */
+/*
+ * Returns the signal's name, or NULL. Only the command's wait status says which signal it was, and
+ * the command ends last, so only the last crash has one.
+ */
 static const char *crash_signal(const struct crash_view *view, const struct crash *crash)
 {
 	const GPtrArray *all = view->crashes.all;
@@ -75,7 +78,7 @@ static const char *crash_signal(const struct crash_view *view, const struct cras
 		       : NULL;
 }
 
-static const char *no_crash_words(const struct crash_view *view)
+static const char *no_crash_reason(const struct crash_view *view)
 {
 	if (!view->crashes.kernel_named)
 		return "cannot tell: that takes the kernel's instructions and names, so give --kallsyms, and no filter that removes them";
@@ -83,7 +86,7 @@ static const char *no_crash_words(const struct crash_view *view)
 			    : "none in this trace";
 }
 
-static char *place_words(const struct code_names *names, uint64_t ip)
+static char *place_to_string(const struct code_names *names, uint64_t ip)
 {
 	return names->sym ? g_strdup_printf("%s+0x%" PRIx64, names->name, names->symoff)
 			  : g_strdup_printf("0x%" PRIx64, ip);
@@ -104,7 +107,7 @@ static void describe_executed(struct cells *row, const void *item, const struct 
 
 	cell_field(row, NULL, FIELD_SEQ, executed->seq, 0);
 	cell_count(row, "times", executed->count, 0)->key = "count";
-	cell_made(row, "from", place_words(names, executed->ip), CELL_NO_JSON | CELL_FUNCTION);
+	cell_made(row, "from", place_to_string(names, executed->ip), CELL_NO_JSON | CELL_FUNCTION);
 	cell_text(row, "asm", executed->listed.spelling, CELL_OPTIONAL);
 	cell_made(row, "to",
 		  names->target_sym ? g_strdup(demangle(names->target_sym))
@@ -196,7 +199,7 @@ static void describe_culprit(struct cells *row, const void *item, const struct g
 			  : NULL,
 		  CELL_OPTIONAL);
 	cell_made(row, "ip", value_words(FIELD_IP, culprit->ip), 0);
-	cell_made(row, "place", names->sym ? place_words(names, 0) : NULL,
+	cell_made(row, "place", names->sym ? place_to_string(names, 0) : NULL,
 		  CELL_OPTIONAL | CELL_FUNCTION);
 	cell_text(row, "asm", culprit->listed.spelling, CELL_OPTIONAL);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
@@ -239,7 +242,7 @@ static const char *crash_lack(const struct crash_view *view, const struct crash 
 	return NULL;
 }
 
-/* Only with has_last */
+/* @crash must have a last instruction. One that faulted comes right after that. */
 static struct position crash_position(const struct crash *crash)
 {
 	return (struct position){ crash->source, crash->window, crash->last.seq + crash->is_fault };
@@ -337,7 +340,9 @@ static void crash_find_ways(struct crash_view *view, struct document *document)
 	const GPtrArray *all = view->crashes.all;
 
 	g_array_set_size(g_array_set_size(view->ways, 0), all->len);
-	/* The last comes first, since a volume that is loaded for it may serve the others. */
+	/*
+	 * Go backwards, since the history that is loaded for the last crash may serve the others.
+	 */
 	for (unsigned int i = all->len; i--;) {
 		struct way *way = &g_array_index(view->ways, struct way, i);
 
@@ -359,7 +364,7 @@ static void crash_show(struct view *base, struct document *document, struct exte
 
 	if (!all->len)
 		document_add_note(document, "Crash", MESSAGE_WARNING,
-				  "--crash: ", g_strdup(no_crash_words(view)));
+				  "--crash: ", g_strdup(no_crash_reason(view)));
 	if (view->crashes.handled)
 		document_add_note(
 			document, "Handled", MESSAGE_INFO, "--crash: ",

@@ -6,7 +6,7 @@
 #include "render/text.h"
 #include "render/view.h"
 
-static char *percent_words(const struct change *change)
+static char *percent_to_string(const struct change *change)
 {
 	if (!change->counts[BEFORE])
 		return g_strdup("new");
@@ -24,7 +24,7 @@ static void describe_change(struct cells *row, const void *item, const struct gr
 	cell_count(row, "before", change->counts[BEFORE], 0);
 	cell_count(row, "after", change->counts[AFTER], 0);
 	cell_add(row, "delta", CELL_DELTA, change_delta(change), 0);
-	cell_made(row, "change", percent_words(change), CELL_NO_JSON)->kind = CELL_FIGURE;
+	cell_made(row, "change", percent_to_string(change), CELL_NO_JSON)->kind = CELL_FIGURE;
 	for (unsigned int i = 0; i < table->width; i++)
 		if (table->columns[i].field != FIELD_FUNCTION && !table->columns[i].of_line)
 			cell_column(row, table, &change->row, i,
@@ -46,7 +46,7 @@ static char *diff_footnote(size_t changed, size_t unchanged)
 	return unchanged ? g_strconcat("and ", same, NULL) : NULL;
 }
 
-/* People are spared the rows that have not changed, which come last. */
+/* Rows that have not changed come last, and are left out unless @whole is set. */
 static struct grid *diff_grid(struct diff *diff, bool whole)
 {
 	g_autoptr(GArray) changes = difference_changes(&diff->difference);
@@ -65,7 +65,7 @@ static struct grid *diff_grid(struct diff *diff, bool whole)
 	return grid;
 }
 
-static char *side_words(const struct diff *diff, enum side side)
+static char *side_to_string(const struct diff *diff, enum side side)
 {
 	const struct summary *summary = &diff->summaries[side];
 	g_autofree char *records = count_noun(summary->delivered, "record");
@@ -79,8 +79,8 @@ void out_diff(struct out *out, struct diff *diff, bool json)
 {
 	struct document *document = document_new();
 
-	document_add_fact(document, "Before", side_words(diff, BEFORE));
-	document_add_fact(document, "After", side_words(diff, AFTER));
+	document_add_fact(document, "Before", side_to_string(diff, BEFORE));
+	document_add_fact(document, "After", side_to_string(diff, AFTER));
 	document_add(document, diff_grid(diff, json));
 	if (json)
 		out_document_json(out, document);

@@ -11,7 +11,7 @@
 struct fact {
 	const char *name;
 	char *text;
-	/* A note is also a message beside JSON, which begins with this. NULL for other facts. */
+	/* With --json, a note goes to standard error after this prefix. NULL for other facts. */
 	const char *prefix;
 	enum message_level level;
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The sinks behind export. Each writes to an out that stays its caller's. */
+/* The sinks of `htmtap export`. Each writes to a struct out, which the caller still owns. */
 #ifndef RENDER_EXPORT_H
 #define RENDER_EXPORT_H
 

@@ -137,7 +137,7 @@ void cells_release(struct cells *row)
 	}
 }
 
-/* To people */
+/* Whether text and the page show a value for @cell */
 static bool cell_is_known(const struct cell *cell)
 {
 	return !(cell->flags & CELL_UNKNOWN) && (cell->number || !(cell->flags & CELL_QUIET_ZERO));

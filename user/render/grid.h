@@ -18,9 +18,9 @@ enum cell_kind {
 	CELL_WORDS,  /* only for JSON: a list of strings with commas between, and - for null */
 	CELL_BOOL,
 	CELL_ADDRESS,
-	CELL_NUMBER, /* such as a tid, which people do not read in thousands */
+	CELL_NUMBER, /* such as a tid: it gets no commas between thousands */
 	CELL_SIGNED,
-	/* JSON has amounts after the cells that say what they are of. */
+	/* Amounts. In JSON they come after all other cells of the row. */
 	CELL_COUNT,
 	CELL_DELTA,
 	CELL_SHARE,
@@ -30,15 +30,13 @@ enum cell_kind {
 };
 
 #define CELL_UNKNOWN (1U << 0)
-#define CELL_OPTIONAL                                                                              \
-	(1U << 1) /* people get no column, or no details, in which nothing is known                \
-		   */
+#define CELL_OPTIONAL (1U << 1) /* text leaves out a column or details with no known value */
 #define CELL_NO_JSON (1U << 2)
 #define CELL_ONLY_JSON (1U << 3)
-#define CELL_QUIET_ZERO (1U << 4) /* people get 0 as they get an unknown value */
-#define CELL_BLANK (1U << 5)	  /* which is then empty, and no dash */
-#define CELL_FUNCTION (1U << 6)	  /* so name_shorten() knows what to leave out */
-#define CELL_MANGLED (1U << 7)	  /* people get it demangled */
+#define CELL_QUIET_ZERO (1U << 4) /* text shows 0 as it shows an unknown value */
+#define CELL_BLANK (1U << 5)	  /* text shows an unknown value as nothing, not as a dash */
+#define CELL_FUNCTION (1U << 6)	  /* a function's name, which may be shortened */
+#define CELL_MANGLED (1U << 7)	  /* text shows it demangled */
 
 static inline unsigned int known_if(bool known)
 {
@@ -72,7 +70,7 @@ struct annotated_function;
 
 /* Its title and footnote are printable. */
 struct grid {
-	char *title; /* without one, people get only its rows' details */
+	char *title; /* without one, text shows only the rows' details */
 	char *footnote;
 	const char *name;   /* marks its rows in JSON, if a report has several grids */
 	const char *type;   /* of its rows in JSON, if that is not "row" */
@@ -123,7 +121,7 @@ static inline struct cell *cell_count(struct cells *row, const char *name, uint6
 void grid_row(const struct grid *grid, size_t index, struct cells *row);
 void cells_release(struct cells *row);
 
-/* A column that people get */
+/* A column that text and the page show */
 struct heading {
 	const char *name;
 	enum cell_kind kind;
@@ -138,7 +136,7 @@ const char *cell_to_string(const struct cell *cell, struct out *buffer);
 
 /* @details_of counts from 1 the row of the outermost table that @grid explains, or is 0. */
 typedef void grid_visit_fn(const struct grid *grid, size_t details_of, void *data);
-/* Visits @grid and then its rows' details, as far as people get them. */
+/* Visits @grid and then its rows' details, as far as text and the page show them. */
 void grid_visit(const struct grid *grid, grid_visit_fn *visit, void *data);
 
 #endif

@@ -49,7 +49,7 @@ static void describe_site(struct cells *row, const void *item, const struct grid
 	cell_text(row, "alloc_site", site->site, CELL_FUNCTION);
 }
 
-/* An answer holds only for the accesses whose block is known. */
+/* Says what share of the accesses have a known block, since the answer covers only those. */
 static void heap_tell_share(const struct heap_use *use, struct document *document)
 {
 	uint64_t all = 0, unknown = 0, blocks = 0;

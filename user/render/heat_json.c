@@ -64,7 +64,7 @@ static void json_heat_map(struct heat_writer *writer, const struct heat_map *map
 	counts_release(&cells);
 }
 
-/* The script says so where a number has no name here. */
+/* Writes at most MAX_NAMES. The page's script tells the user if it needs one beyond those. */
 static void json_names(struct json *json, const struct counts *names)
 {
 	json_open(json, "names", '[');

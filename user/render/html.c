@@ -21,7 +21,7 @@
 
 EMBED(page_html, PAGE_FILE("page.html"));
 EMBED(page_css, PAGE_FILE("page.css"));
-/* They share one scope. The first and the last must stay so. */
+/* The scripts share one scope, so base.js must come first and start.js last. */
 EMBED(page_js,
       PAGE_FILE("base.js") PAGE_FILE("flame.js") PAGE_FILE("tables.js") PAGE_FILE("plot.js")
 	      PAGE_FILE("heat.js") PAGE_FILE("layout.js") PAGE_FILE("start.js"));
@@ -54,7 +54,7 @@ static void html_origin(struct html *html, const struct origin *origin)
 	html->filters = g_intern_string(origin->filters);
 }
 
-/* The pipeline's goes when an answer reads the stream again. */
+/* Copies @map, since the pipeline frees its own when an answer reads the stream again. */
 static void html_keep_map(struct html *html, const struct htmtap_map *map)
 {
 	g_free((void *)html->map.ranges);

@@ -6,7 +6,7 @@
 
 #define JSON_ROWS 20
 #define INLINE_ROWS 4
-#define FUNCTIONS_PER_LINE 3 /* rows of the screen that they get for each hot cache line */
+#define FUNCTIONS_PER_LINE 3 /* rows of functions on the screen for each row of cache lines */
 
 struct section {
 	const char *name; /* in JSON */
@@ -115,7 +115,7 @@ static bool table_says_something(const struct table *table)
 	return table_size(table);
 }
 
-static char *traffic_words(const struct row *row, const struct table *table)
+static char *traffic_to_string(const struct row *row, const struct table *table)
 {
 	GString *words = g_string_new("untranslated");
 
@@ -126,14 +126,14 @@ static char *traffic_words(const struct row *row, const struct table *table)
 	return g_string_free(words, false);
 }
 
-/* But for a thread and for traffic, its last column says it all. */
-static char *row_words(const struct row *row, const struct table *table)
+/* Names a row by its last column. Threads and traffic need other columns too. */
+static char *row_to_string(const struct row *row, const struct table *table)
 {
 	unsigned int last = table->width - 1;
 	g_autofree char *words = NULL;
 
 	if (table->scope == SCOPE_DATA)
-		return traffic_words(row, table);
+		return traffic_to_string(row, table);
 	if (!row_knows(table, row, last))
 		return g_strdup("unknown");
 	if (table->scope == SCOPE_MARKS)
@@ -152,7 +152,7 @@ static char *overview_one_line(const struct table *table)
 
 	for (size_t i = 0; i < ranking.rows->len; i++) {
 		const struct row *row = &g_array_index(ranking.rows, struct row, i);
-		g_autofree char *name = row_words(row, table);
+		g_autofree char *name = row_to_string(row, table);
 		g_autofree char *amount = table->scope == SCOPE_MARKS
 						  ? count_words(row->count)
 						  : share_words(row->count, ranking.total);

@@ -15,11 +15,11 @@
 #define MANY_SLICES 2000000
 #define COST_DIGITS 20
 
-/* One that is open */
+/* A call that has begun and not yet ended */
 struct slice {
 	const struct function *function;
 	uint64_t begin;
-	uint64_t instructions; /* the track's, before it */
+	uint64_t instructions; /* how many the track had run before it */
 };
 
 struct track {
@@ -28,9 +28,9 @@ struct track {
 	const char *name;
 	bool in_ns; /* else each step of the axis shows as a microsecond */
 	uint64_t clock;
-	uint64_t end; /* behind its last instruction */
+	uint64_t end; /* the time after its last instruction */
 	uint64_t next_seq;
-	struct frame *top; /* of the slices that are open */
+	struct frame *top; /* the frame of the innermost open slice */
 	uint64_t folded;   /* calls within its deepest slice so far */
 	uint64_t instructions;
 	GArray *slices;
@@ -47,7 +47,7 @@ struct perfetto {
 	GPtrArray *opening;
 	uint64_t folded;
 	uint64_t min_cost;
-	uint64_t slices_by_digits[COST_DIGITS]; /* of their cost */
+	uint64_t slices_by_digits[COST_DIGITS]; /* by the decimal digits of their cost */
 };
 
 static struct perfetto *perfetto_of(struct sink *sink)
@@ -391,7 +391,7 @@ struct exporter *perfetto_new(struct out *out, enum axis axis, uint64_t min_cost
 	perfetto->opening = g_ptr_array_new();
 	json_open(&json, NULL, '{');
 	json_open(&json, "traceEvents", '[');
-	/* With one event here, every other begins with its comma. */
+	/* Write a first event now, so that each later one can begin with a comma. */
 	json_open(&json, NULL, '{');
 	json_string(&json, "ph", "M");
 	json_number(&json, "pid", SOURCES_PID);

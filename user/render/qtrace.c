@@ -76,7 +76,7 @@ static struct qtrace *qtrace_of(struct sink *sink)
 	return container_of(sink, struct qtrace, exporter.sink);
 }
 
-/* It scribbles on 8 bytes. */
+/* It may write 8 bytes, whatever the size. */
 static inline char *put_big_endian(char *at, uint64_t value, unsigned int size)
 {
 	value = htobe64(value << (64 - 8 * size));
@@ -240,7 +240,7 @@ static int qtrace_finish(struct sink *sink, const struct summary *summary)
 			"no instruction with an address is left to write as qtrace; it takes a core trace, and filters that keep some of it");
 	if (qtrace->headers > 1)
 		note("the qtrace has %" PRIu64
-		     " parts, each behind a header: filters, gaps or other cores lie between them",
+		     " parts, each after a header: filters, gaps or other cores lie between them",
 		     qtrace->headers);
 	note_count(qtrace->left_out, "marks, or other records without a word and an address");
 	note_count(qtrace->second_accesses, "the second part of an access");

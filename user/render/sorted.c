@@ -16,7 +16,7 @@ static struct sorted *sorted_of(struct view *view)
 	return container_of(view, struct sorted, view);
 }
 
-/* Records that have none of the keys would top most tables, and say nothing. */
+/* Takes out the records that have none of the keys: their row would top most tables. */
 static uint64_t ranking_take_keyless(struct ranking *ranking, const struct table *table)
 {
 	for (size_t i = 0; i < ranking->rows->len; i++) {
@@ -31,7 +31,7 @@ static uint64_t ranking_take_keyless(struct ranking *ranking, const struct table
 }
 
 /* NULL unless addr_type is a key, and there are accesses */
-static char *sorted_untyped_words(const struct sorted *sorted)
+static char *sorted_untyped_to_string(const struct sorted *sorted)
 {
 	g_autofree char *share = NULL, *accesses = NULL;
 	struct ranking ranking;
@@ -70,7 +70,7 @@ static void sorted_show(struct view *view, struct document *document, struct ext
 	struct sorted *sorted = sorted_of(view);
 	struct ranking ranking;
 	struct grid *grid;
-	char *untyped = sorted_untyped_words(sorted);
+	char *untyped = sorted_untyped_to_string(sorted);
 	uint64_t keyless;
 
 	if (untyped)

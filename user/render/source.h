@@ -15,7 +15,7 @@ const char *source_to_string(struct listing *listing, const struct code_names *n
 
 void source_doubts_add(struct source_doubts *doubts, struct listing *listing,
 		       const struct code_names *names);
-/* Appends them to a footnote, and releases @doubts. */
+/* Appends the names of the doubtful files to a footnote, and releases @doubts. */
 void source_doubts_tell(struct source_doubts *doubts, GString *footnote);
 
 #endif

@@ -18,7 +18,7 @@ static const int signals[] = {
 	SIGBUS, SIGFPE, SIGILL,	 SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM,
 };
 
-/* Signal handlers need it. */
+/* This is global because signal handlers need it. */
 static struct {
 	atomic_bool entered;
 	int keys; /* /dev/tty, since standard input may be the trace; or -1 */

@@ -31,7 +31,7 @@ static void out_screen(struct out *out, const struct top *top, const struct summ
 	since.stalls -= top->zero.stalls;
 	since.damaged -= top->zero.damaged;
 	since.untimed_gaps -= top->zero.untimed_gaps;
-	/* The times shrink when the last dump is cut. */
+	/* The summary takes back a window's times if its dump is cut, so they can shrink. */
 	since.traced_ns -= MIN(since.traced_ns, top->zero.traced_ns);
 	since.elapsed_ns -= MIN(since.elapsed_ns, top->zero.elapsed_ns);
 	out_report(out, &top->report, &since, true);

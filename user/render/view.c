@@ -81,7 +81,7 @@ void cell_column(struct cells *cells, const struct table *table, const struct ro
 	bool known = row_knows(table, row, column);
 	uint64_t value = known ? row_value(table, row, column) : 0;
 
-	/* JSON has a stand-in as "name", and once. */
+	/* JSON has a stripped function's stand-in only as "name", so do not write it twice. */
 	if (field == FIELD_SYM && sym_is_stand_in(field_string(value)) &&
 	    row_field(table, row, FIELD_NAME))
 		flags |= CELL_NO_JSON;

@@ -10,10 +10,10 @@
 struct extent {
 	size_t rows;	    /* of each table; 0 for the view's own choice */
 	unsigned int lines; /* of the screen, which that choice may go by */
-	bool fit;	    /* no view may overflow them */
-	bool whole;	    /* it is for a program, which gets the rows that people are spared */
+	bool fit;	    /* the answer must fit into those lines */
+	bool whole;	    /* it is for a program, so include the rows that text leaves out */
 	struct position_form form;
-	bool is_page; /* it gets handed on, so it quotes only files that are named like code */
+	bool is_page; /* a page may be shared, so quote only files that are named like code */
 };
 
 static inline size_t extent_rows(struct extent extent, size_t for_people)

@@ -23,7 +23,7 @@ static void definitions_add_scope(GHashTable *by_name, Dwarf_Die *scope, const c
 	die_for_each_child(&die, scope) {
 		g_autofree char *name = NULL, *inner = NULL;
 
-		/* What has no name, and all within it, is its unit's own. */
+		/* No other unit can refer to an anonymous scope, or to anything in it. */
 		if (!die_qualifies_names(&die) || !die_name(&die))
 			continue;
 		name = dwarf_hasattr(&die, DW_AT_specification)

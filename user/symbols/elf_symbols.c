@@ -23,7 +23,10 @@ static uint32_t elf_symbol_rank(const GElf_Sym *sym, const char *name)
 	       MIN(word.size, 0xffff);
 }
 
-/* Without its version. The linker calls a stub 00000018.plt_call.puts@@GLIBC_2.17. */
+/*
+ * Returns the name without its version. The linker names a stub like
+ * 00000018.plt_call.puts@@GLIBC_2.17, which becomes puts@plt.
+ */
 static const char *elf_symbol_name(GStringChunk *names, const char *name)
 {
 	const char *stub = strstr(name, STUB_INFIX);

@@ -188,7 +188,10 @@ static bool kallsyms_reaches(const struct kernel_layout *layout, const struct sy
 		return kallsyms_kind(next) != KIND_DATA;
 	if (kallsyms_kind(next) != KIND_DATA)
 		return false;
-	/* Strings lie between constants, and others' memory between a module's allocations. */
+	/*
+	 * A long gap may hold what has no name: strings between the kernel's constants, or other
+	 * memory between a module's allocations.
+	 */
 	return next->extent.start - symbol->extent.start <= SMALLEST_PAGE ||
 	       (g_str_equal(symbol->data, KERNEL_DSO) &&
 		!extent_holds(&layout->constants, symbol->extent.start));

@@ -99,7 +99,7 @@ static struct extent kernel_moved(const struct kernel *kernel, struct extent lin
 	return (struct extent){ linked.start + kernel->bias, linked.end + kernel->bias };
 }
 
-/* What vmlinux answers for; kallsyms has the rest. */
+/* The addresses that get their names from vmlinux. All others go by kallsyms. */
 static struct extent kernel_image(const struct kernel *kernel)
 {
 	return kernel->vmlinux ? kernel_moved(kernel, object_extent(kernel->vmlinux))

@@ -26,7 +26,7 @@ struct source_line {
 struct listing *listing_new(const char *symfs);
 void listing_free(struct listing *listing);
 
-/* A trace names the files that listing_source() reads. After this, they must be named like code. */
+/* A trace can name any path. After this, listing_source() reads only files named like code. */
 void listing_restrict(struct listing *listing);
 
 /* Learns which build of each file ran, and the checksums of its sources. */

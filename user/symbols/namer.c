@@ -24,7 +24,7 @@ void namer_free(struct namer *namer)
 	g_free(namer);
 }
 
-/* False if a page's code has become another's. */
+/* Returns false if a page that sites were named from now holds other code. */
 static bool namer_update_code_pages(struct namer *namer)
 {
 	struct code_page *code;
@@ -36,7 +36,7 @@ static bool namer_update_code_pages(struct namer *namer)
 		struct page_description now = page_now(namer, code->page),
 					*was = &code->description;
 
-		/* A reader that goes back comes to before the page's first description. */
+		/* now.since is 0 if the reader has gone back to before the page was described. */
 		if (now.since == was->since || !now.since)
 			continue;
 		same &= !code->disputed && now.program == was->program && now.path == was->path &&

@@ -78,8 +78,8 @@ static bool find_user_code(struct namer *namer, const struct htmtap_record *rec,
 		return true;
 	}
 	/*
-	 * What else matches in this page may do so by chance. A branch proves nothing: the core
-	 * does not trace all its bits.
+	 * The instruction is not the file's, so distrust the whole page: other matches in it may be
+	 * chance. A branch is no such evidence, since the core does not trace all of its bits.
 	 */
 	code->disputed = !htmtap_may_branch(rec->insn);
 	return !code->disputed;

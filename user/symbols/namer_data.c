@@ -60,7 +60,7 @@ static void name_other_variable(struct namer *namer, struct run_table *table,
 		      rec->addr->ea - loaded->bias, rec->site->facts.size, names);
 }
 
-/* How much of the line was wanted is not known, so neither is a member. */
+/* A bus record does not say which bytes were wanted, so it gets a variable but no member. */
 static void name_bus_address(struct namer *namer, const struct htmtap_address *at,
 			     struct data_names *names)
 {

@@ -252,7 +252,10 @@ static struct place object_find_place(struct object *object, uint64_t address,
 
 struct place object_place(struct object *object, uint64_t address, const struct htmtap_record *rec)
 {
-	/* A mark has the address of its last load. Instructions are aligned, so bit 0 is free. */
+	/*
+	 * A mark has the address of its last load, but another line. Instructions are aligned, so
+	 * bit 0 of the key tells the two apart.
+	 */
 	void *key = GSIZE_TO_POINTER(address ^ (rec->type == HTMTAP_MARK));
 	struct known_place *known = g_hash_table_lookup(object->places, key);
 

@@ -20,7 +20,9 @@ struct page owners_describe(struct owners *owners, struct programs *programs,
 /* Mounts and files change, so what was found holds for one window. */
 void owners_forget(struct owners *owners);
 
-/* Whether user code that has touched a page of @owner, which may be NULL, had it before that. */
+/*
+ * Whether user code cannot touch a page of @owner, or NULL. If it did, the page was reused since.
+ */
 bool owner_is_kernel_only(const char *owner);
 
 #endif

@@ -46,7 +46,7 @@ void pages_describe(struct pages *pages, uint64_t logical, struct page_descripti
 	struct known_page *page = pages_find(pages, logical);
 	struct page_description *oldest = (struct page_description *)pages_at(page, oldest_epoch);
 
-	/* No search goes past that one. */
+	/* No worker needs older descriptions, so free them. */
 	if (oldest)
 		descriptions_free(g_steal_pointer(&oldest->older));
 	description.since = ++pages->epoch;

@@ -31,7 +31,7 @@ static void perf_map_add(struct perf_map *map, struct extent extent, const char 
 	g_tree_insert(map->symbols, &symbol->extent, symbol);
 }
 
-/* Takes a number in hex, with or without 0x, and the blanks behind it. */
+/* Takes a number in hex, with or without 0x, and the blanks after it. */
 static bool take_hex(char **text, uint64_t *value)
 {
 	if (!g_ascii_isxdigit(**text))

@@ -290,7 +290,10 @@ static int path_compare(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* A recorder has said so already. Whoever gives --symfs is trying to mend it. */
+/*
+ * Files are named only live or with --symfs. Otherwise `record` has named them already, and the
+ * user is not trying to supply them.
+ */
 void symbols_tell(const struct symbols *symbols)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();

@@ -25,7 +25,7 @@ const char *symbols_symfs(const struct symbols *symbols);
 bool symbols_must_wait(const struct symbols *symbols, const struct event *event);
 /* Sees every event, in order. No namer is still before @oldest_epoch. */
 void symbols_event(struct symbols *symbols, const struct event *event, uint64_t oldest_epoch);
-/* Of the pages, behind the last event */
+/* The epoch of the pages after the last event */
 uint64_t symbols_epoch(const struct symbols *symbols);
 
 /* False while there is nothing that names could come from. */

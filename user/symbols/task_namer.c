@@ -19,7 +19,7 @@ void task_namer_release(struct task_namer *namer)
 	g_hash_table_unref(namer->private_pages);
 }
 
-/* The caller holds the lock, as for all that follows from it. */
+/* The caller holds the lock, for as long as it uses the result. */
 static struct address_space *task_space(const struct task_namer *namer)
 {
 	return processes_find(&namer->sources->processes, (pid_t)namer->task->pid);
@@ -41,7 +41,10 @@ static int page_changes_hands(void *key, void *value, void *data)
 	return page->pid != space->pid && code_mapping(space, &page->at);
 }
 
-/* Sites belong to no process, so one that shares a page with another gets the same sites. */
+/*
+ * Sites belong to no process, so two processes that share a page of code get the same sites.
+ * Returns true if the current task would give such a page other names.
+ */
 static bool task_takes_over_pages(const struct task_namer *namer)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&namer->sources->lock);

@@ -144,7 +144,7 @@ static void bundle_replies(struct bundle *bundle, struct device *device,
 	bundle_refusal(bundle, "status", &survey->refusal);
 }
 
-/* Under the names that perf gives such files */
+/* Adds the dump and its map, under the names that perf gives such files. */
 static void bundle_dump(struct bundle *bundle, const struct dump *dump)
 {
 	const char *target = target_name(dump->target);

@@ -91,7 +91,7 @@ static void check_module(struct doctor *doctor, const char *version, bool permit
 	}
 }
 
-/* The interpreter cannot run the callbacks of bpf_loop(). */
+/* The JIT is needed because BPF's interpreter cannot run the callbacks of bpf_loop(). */
 static bool check_jit(struct findings *findings)
 {
 	g_autofree char *state = proc_text("/proc/sys/net/core/bpf_jit_enable");

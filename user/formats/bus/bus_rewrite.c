@@ -34,7 +34,10 @@ static bool job_logical(struct bus_translation *translation, const struct job *j
 	return found;
 }
 
-/* perf puts a tab behind an address. That would split one from a comma, which only perf drops. */
+/*
+ * perf puts a tab after an address, and drops text that touches it, such as a comma. We keep that
+ * text, and then write no tab.
+ */
 static char *put_address(char *at, struct bus_translation *translation, const struct job *job)
 {
 	const struct bus_address *address = &job->address;

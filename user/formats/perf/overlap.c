@@ -16,7 +16,7 @@ void overlap_remember(GByteArray *tail, const uint8_t *data, size_t size)
 	g_byte_array_append(tail, data + size - fresh, fresh);
 }
 
-/* The last mark, which a time stamp usually follows; else the start. */
+/* Returns where the last @sync mark is, or 0. A time stamp usually follows such a mark. */
 static size_t last_sync(const uint8_t *data, size_t size, const char *sync)
 {
 	size_t length = strlen(sync);

@@ -13,7 +13,7 @@ struct aux_queue {
 	struct packets packets;
 	GByteArray *tail;
 	bool begun;
-	uint64_t position; /* behind the last buffer and its padding */
+	uint64_t position; /* after the last buffer and its padding */
 	bool overflows;
 	uint64_t overflow_position;
 };
