@@ -26,7 +26,8 @@ const counted = (count, one, many = one + "s") => `${grouped(count)} ${count ===
 const hex = number => "0x" + number.toString(16);
 const compare = (a, b) => (a > b) - (a < b);
 const clamp = (value, count) => Math.max(0, Math.min(value, count - 1));
-const fileWords = dso => dso === "[kernel.kallsyms]" ? "kernel" : dso.slice(dso.lastIndexOf("/") + 1);
+const fileWords = dso =>
+  dso === "[kernel.kallsyms]" ? "kernel" : dso.slice(dso.lastIndexOf("/") + 1);
 // A stand-in, such as libc.so.6+0x2a4c0, names its file itself.
 const functionWords = (name, dso) =>
   dso && !name.startsWith(`${fileWords(dso)}+`) ? `${name} (${fileWords(dso)})` : name;

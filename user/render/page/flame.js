@@ -50,19 +50,24 @@ function showCallers(matches, whole) {
 
   for (const { caller, calls, total } of matches) {
     const key = `${caller.name} ${caller.dso}`;
-    const sum = byName.get(key) || { name: caller.caller ? caller.name : "(unknown)", dso: caller.dso, calls: 0, total: 0 };
+    const sum = byName.get(key) ||
+      { name: caller.caller ? caller.name : "(unknown)", dso: caller.dso, calls: 0, total: 0 };
     byName.set(key, { ...sum, calls: sum.calls + calls, total: sum.total + total });
   }
   card.replaceChildren();
   if (!matches.length) return;
-  const rows = [...byName.values()].sort((a, b) => b.total - a.total), shown = rows.slice(0, MOST_CALLERS);
+  const rows = [...byName.values()].sort((a, b) => b.total - a.total),
+    shown = rows.slice(0, MOST_CALLERS);
   const column = (name, kind, cell) => ({ name, kind, cells: shown.map(cell) });
   add(card, "h3", "Callers of the matches, and what those calls cost");
   addTable(card, { title: "Callers",
-    footnote: rows.length > shown.length && `and ${counted(rows.length - shown.length, "cheaper caller")}`,
+    footnote: rows.length > shown.length &&
+      `and ${counted(rows.length - shown.length, "cheaper caller")}`,
     columns: [column("share", "share", row => shareWords(row.total, whole)),
-      column("total", "number", row => grouped(row.total)), column("calls", "number", row => grouped(row.calls)),
-      column("name", "text", row => row.name), column("dso", "text", row => row.dso ? fileWords(row.dso) : null)] });
+      column("total", "number", row => grouped(row.total)),
+      column("calls", "number", row => grouped(row.calls)),
+      column("name", "text", row => row.name),
+      column("dso", "text", row => row.dso ? fileWords(row.dso) : null)] });
 }
 
 class Flame {
@@ -75,7 +80,8 @@ class Flame {
   }
 
   place(frame, level, left, width) {
-    const element = add(this.graph, "button", width * this.width > 24 ? frame.name : "", frameKind(frame));
+    const element =
+      add(this.graph, "button", width * this.width > 24 ? frame.name : "", frameKind(frame));
     element.tabIndex = -1;
     element.setAttribute("aria-label", frame.name);
     element.classList.toggle("above", frame.depth < this.zoomed.depth);
@@ -83,7 +89,8 @@ class Flame {
     Object.assign(element.style,
       { top: `${level * FRAME_HEIGHT}px`, left: `${100 * left}%`, width: `${100 * width}%` });
     element.onclick = () => this.zoom(frame);
-    element.onmousemove = event => showTip(describeFrame(frame).join("\n"), event.clientX, event.clientY);
+    element.onmousemove = event =>
+      showTip(describeFrame(frame).join("\n"), event.clientX, event.clientY);
     this.elements.set(frame, element);
     this.levels = Math.max(this.levels, level + 1);
     return element;
@@ -94,7 +101,8 @@ class Flame {
     const element = this.place(frame, level, (frame.start - start) / total, frame.total / total);
     const wide = frame.callees.filter(callee => callee.total / total * this.width >= NARROWEST);
 
-    if (frame.depth - depth < LEVELS_BELOW) for (const callee of wide) this.placeTree(callee, level + 1);
+    if (frame.depth - depth < LEVELS_BELOW)
+      for (const callee of wide) this.placeTree(callee, level + 1);
     else if (wide.length) this.deeper = element.textContent = `${frame.name} \u2026`;
   }
 
@@ -108,7 +116,8 @@ class Flame {
     this.elements.clear();
     above.forEach((frame, level) => this.place(frame, level, 0, 1));
     if (above.length < this.zoomed.depth)
-      this.graph.firstChild.textContent = `all, then ${counted(this.zoomed.depth - above.length, "more frame")}`;
+      this.graph.firstChild.textContent =
+        `all, then ${counted(this.zoomed.depth - above.length, "more frame")}`;
     this.placeTree(this.zoomed, above.length);
     this.graph.style.height = `${this.levels * FRAME_HEIGHT}px`;
     this.choose(this.elements.has(this.chosen) ? this.chosen : this.zoomed, focused);
@@ -156,7 +165,8 @@ class Flame {
     const sought = text.trim().toLowerCase(), found = byId("flame-found");
     const names = [...new Set(report.flame.functions.map(({ name }) => name))]
       .filter(name => sought && name.toLowerCase().includes(sought));
-    const exact = names.filter(name => [name, bareName(name)].some(form => form.toLowerCase() === sought));
+    const exact =
+      names.filter(name => [name, bareName(name)].some(form => form.toLowerCase() === sought));
     const chosen = new Set(exact.length && !wanted ? exact : names);
 
     for (const frame of this.frames.slice(1)) {
@@ -207,7 +217,8 @@ function addFlame(data) {
     search.focus();
   });
   if (data.omitted)
-    add(byId("flame-card"), "p", `The page leaves out the ${counted(data.omitted, "cheapest stack")}; ` +
+    add(byId("flame-card"), "p",
+      `The page leaves out the ${counted(data.omitted, "cheapest stack")}; ` +
       "htmtap report --tree has all.");
   flame.draw();
 }

@@ -18,7 +18,8 @@ function drawTimeAxis(plot) {
   const { axis, step, gaps } = report.heat;
   const span = plot.columns * step;
   const least = Math.max(1, span * (20 + 8 * grouped(span).length) / (plot.right - plot.left));
-  const unit = [1, 2, 5, 10].map(m => m * 10 ** Math.floor(Math.log10(least))).find(u => u >= least);
+  const unit =
+    [1, 2, 5, 10].map(m => m * 10 ** Math.floor(Math.log10(least))).find(u => u >= least);
 
   for (let at = 0; at < span; at += unit) {
     const x = plot.x(at / step), text = grouped(at);
@@ -39,7 +40,8 @@ function drawAddressAxis(plot, starts, size) {
       write(plot.pen, hex(start), plot.left - 9, y, "right");
       free = y + 22;
     }
-    if (row && starts[row - 1] !== start + size) plot.pen.fillRect(plot.left - 5, plot.y(row), 5, 1);
+    if (row && starts[row - 1] !== start + size)
+      plot.pen.fillRect(plot.left - 5, plot.y(row), 5, 1);
   });
 }
 
@@ -77,27 +79,32 @@ function chooseLabels(rows, room) {
 
 // Rows are thinner than text, so labels move apart, and a line leads from each to its row.
 function drawRowNames(plot, map, rows) {
-  const { pen, right, top, bottom } = plot, length = Math.floor((NAME_WIDTH - 30) / pen.measureText("0").width);
+  const { pen, right, top, bottom } = plot,
+    length = Math.floor((NAME_WIDTH - 30) / pen.measureText("0").width);
   const labels = chooseLabels(rows, Math.max(2, Math.floor((bottom - top) / LABEL_HEIGHT / 1.5)));
   const middle = row => (plot.y(row) + plot.y(row + 1)) / 2;
 
   labels.reduce((free, label) => (label.y = Math.max(free, middle(label.row))) + LABEL_HEIGHT, top);
-  labels.reduceRight((free, label) => (label.y = Math.min(free, label.y)) - LABEL_HEIGHT, bottom + 2);
+  labels.reduceRight((free, label) => (label.y = Math.min(free, label.y)) - LABEL_HEIGHT,
+    bottom + 2);
   for (const label of labels) {
     const text = `${shareWords(label.named, map.total).padStart(6)} ${heatName(map, label)}`;
     write(pen, text.length > length ? text.slice(0, length - 1) + "\u2026" : text,
       right + 28, label.y, "left", label.ink);
     pen.strokeStyle = pen.fillStyle;
     pen.lineWidth = 1;
-    pen.stroke(new Path2D(`M ${right + 1} ${middle(label.row)} h 4 L ${right + 22} ${label.y} h 3`));
+    pen.stroke(
+      new Path2D(`M ${right + 1} ${middle(label.row)} h 4 L ${right + 22} ${label.y} h 3`));
   }
 }
 
 function describeColumn(column) {
   const { unit, step, gaps } = report.heat, [marks, first] = MARKS.get(column) || [];
-  return `${unit === "time" ? "ns" : unit} ${grouped(column * step)} to ${grouped((column + 1) * step - 1)}` +
+  return `${unit === "time" ? "ns" : unit} ` +
+    `${grouped(column * step)} to ${grouped((column + 1) * step - 1)}` +
     (gaps.includes(column) ? "\n\u25bc part of the trace is missing here" : "") +
-    (marks ? `\n\u25cf the program made ${counted(marks, "mark")} here${marks > 1 ? ", first" : ":"} ${first}` : "");
+    (marks ? `\n\u25cf the program made ${counted(marks, "mark")} here` +
+      `${marks > 1 ? ", first" : ":"} ${first}` : "");
 }
 
 const heatCount = (map, count) =>
@@ -114,16 +121,19 @@ function heatRows({ rows, cells }) {
     ({ start: BigInt(start), count, named, number, cells: [],
       own: { count: own, named: own, number: ownNumber } }));
   for (let i = 0; i < cells.length; i += 5)
-    all[cells[i]].cells[cells[i + 1]] = { count: cells[i + 2], named: cells[i + 3], number: cells[i + 4] };
+    all[cells[i]].cells[cells[i + 1]] =
+      { count: cells[i + 2], named: cells[i + 3], number: cells[i + 4] };
   return all.sort((a, b) => compare(b.start, a.start));
 }
 
 function addHeatMap(map, folded) {
   const { step, end } = report.heat;
   const size = BigInt(1) << BigInt(map.shift), rows = heatRows(map);
-  const most = Math.max(...rows.map(row => row.cells.reduce((top, cell) => Math.max(top, cell.count), 1)));
+  const most =
+    Math.max(...rows.map(row => row.cells.reduce((top, cell) => Math.max(top, cell.count), 1)));
   const translated = "lp" in map, named = rows.some(row => row.named);
-  const title = `${translated ? "Partition " + map.lp : "Untranslated"}: ${map.code ? "code" : "data"}`;
+  const title =
+    `${translated ? "Partition " + map.lp : "Untranslated"}: ${map.code ? "code" : "data"}`;
   const card = addCard(byId("heat"), title, `${heatCount(map, map.total)}, by ` +
     `${translated ? "logical" : "physical"} address in rows of ${sizeWords(Number(size))}`, folded);
   const height = Math.min(rows.length * 22, Math.max(240, rows.length * 4));
@@ -147,7 +157,8 @@ function addHeatMap(map, folded) {
 }
 
 function whyNoHeatMaps({ maps, unstamped }) {
-  if (!report.delivered) return report.filtered ? "The filters kept no record." : "The trace has no records.";
+  if (!report.delivered)
+    return report.filtered ? "The filters kept no record." : "The trace has no records.";
   if (unstamped >= report.delivered) return "The trace has no time stamps; use --axis seq.";
   return maps.length ? null : "No record has a physical address.";
 }

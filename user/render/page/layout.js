@@ -28,6 +28,7 @@ function addLayout(layout) {
     write(pen, "physical address, with holes left out", width, height + 27, "right");
     return plot;
   }, (column, row) =>
-    `${lanes[row].name}: ${sizeWords(lanes[row].size)} in ${counted(lanes[row].ranges, "range")}\n` +
+    `${lanes[row].name}: ${sizeWords(lanes[row].size)} ` +
+    `in ${counted(lanes[row].ranges, "range")}\n` +
     `${lanes[row].percents[column]}% of the memory from ${starts[column]}`);
 }

@@ -37,7 +37,8 @@ function addCanvas(parent, label, height, draw, describe) {
     const move = ARROWS[event.key];
     if (!move) return;
     event.preventDefault();
-    cursor = cursor ? [clamp(cursor[0] + move[0], plot.columns), clamp(cursor[1] + move[1], plot.rows)] :
+    cursor = cursor ?
+      [clamp(cursor[0] + move[0], plot.columns), clamp(cursor[1] + move[1], plot.rows)] :
       [0, 0];
     paint();
     const y = canvas.getBoundingClientRect().top + plot.y(cursor[1]);
@@ -47,7 +48,8 @@ function addCanvas(parent, label, height, draw, describe) {
   const showCursor = () => {
     const box = canvas.getBoundingClientRect();
     const y = cursor && box.top + plot.y(cursor[1] + 1);
-    if (cursor && y > 0 && y < innerHeight) showTip(describe(...cursor), box.left + plot.x(cursor[0]), y);
+    if (cursor && y > 0 && y < innerHeight)
+      showTip(describe(...cursor), box.left + plot.x(cursor[0]), y);
   };
   // Scrolling hides the tip. That of the keyboard's cursor moves along instead.
   document.addEventListener("scroll", showCursor);
@@ -67,7 +69,8 @@ function write(pen, text, x, y, align, ink = "--faint") {
 // A rectangle of equal cells, whose edges fall on whole pixels.
 class Plot {
   constructor(pen, left, top, right, bottom, columns, rows) {
-    Object.assign(this, { pen, left, top, right: Math.max(right, left + 1), bottom, columns, rows });
+    Object.assign(this,
+      { pen, left, top, right: Math.max(right, left + 1), bottom, columns, rows });
     pen.fillStyle = style("--page");
     pen.fillRect(left, top, this.right - left, bottom - top);
   }

@@ -24,7 +24,8 @@ for (const [name, text] of report.facts) {
 report.listings.slice(0, 3).forEach(({ name, dso, total }, index) => {
   const lead = byId("hottest");
   lead.append(index ? ", " : "Hottest: ");
-  addLink(lead, functionWords(name.length > 60 ? bareName(name).slice(0, 60) : name, dso), `listing-${index}`);
+  addLink(lead, functionWords(name.length > 60 ? bareName(name).slice(0, 60) : name, dso),
+    `listing-${index}`);
   lead.append(` ${shareWords(total, report.flame.total)}`);
 });
 for (const text of report.warnings) add(byId("warnings"), "li", text);

@@ -37,14 +37,16 @@ function sortedBy(columns, index) {
 
 // The id of a function's listing, or null. No other function may look the same.
 function listingOf(name, dso) {
-  const fits = other => other.name === name && (!dso || fileWords(other.dso || "") === fileWords(dso));
+  const fits = other =>
+    other.name === name && (!dso || fileWords(other.dso || "") === fileWords(dso));
   const index = report.listings.findIndex(fits);
   return index >= 0 && report.flame.functions.filter(fits).length < 2 ? `listing-${index}` : null;
 }
 
 function addCell(row, columns, column, index) {
   const text = column.cells[index], dsos = columns.find(other => other.name === "dso");
-  const listing = ["name", "sym", "function"].includes(column.name) && listingOf(text, dsos && dsos.cells[index]);
+  const listing = ["name", "sym", "function"].includes(column.name) &&
+    listingOf(text, dsos && dsos.cells[index]);
   const cell = add(row, "td", listing ? "" : text === null ? "-" : text, column.kind);
 
   if (listing) addLink(cell, text, listing);
@@ -68,7 +70,8 @@ function placeNames(table) {
   }
 }
 
-narrowness.addEventListener("change", () => document.querySelectorAll("table[data-name]").forEach(placeNames));
+narrowness.addEventListener("change",
+  () => document.querySelectorAll("table[data-name]").forEach(placeNames));
 
 // Returns the rows, in their first order.
 function addTable(card, { title, footnote, columns }) {
@@ -93,7 +96,8 @@ function addTable(card, { title, footnote, columns }) {
 
 // The table of calls is too wide for most windows.
 function withNameFirst(grid) {
-  return { ...grid, columns: [...grid.columns].sort((a, b) => (b.name === "name") - (a.name === "name")) };
+  return { ...grid,
+    columns: [...grid.columns].sort((a, b) => (b.name === "name") - (a.name === "name")) };
 }
 
 // One card below the table shows the details of the row that was chosen, at first the first.
@@ -153,8 +157,10 @@ function linkBranch(row, rows, offsets) {
 // A row without a count is a line of source, which the instructions below it belong to.
 function addListing({ name, dso, total, footnote, columns }, index) {
   const cells = key => (columns.find(column => column.name === key) || { cells: [] }).cells;
-  const [counts, lines] = ["count", "line"].map(key => cells(key).map(cell => Number(cell.replace(/,/g, ""))));
-  const ranked = lines.length ? lines : counts, most = Math.max(...counts), hottest = Math.max(...ranked);
+  const [counts, lines] =
+    ["count", "line"].map(key => cells(key).map(cell => Number(cell.replace(/,/g, ""))));
+  const ranked = lines.length ? lines : counts, most = Math.max(...counts),
+    hottest = Math.max(...ranked);
   const card = addCard(byId("listings"), name, `${dso ? fileWords(dso) + ", " : ""}` +
     `${counted(total, "instruction")}, ${shareWords(total, report.flame.total)}`, true);
   const table = add(addScroller(card, name), "table", "", "listing");
