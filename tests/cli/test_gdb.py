@@ -166,6 +166,13 @@ class Motion(ServerTest):
         self.assertEqual((remote.register(PC), remote.ask("Hga"), remote.register(PC)),
                          (G + 4, "OK", MAIN + 8))
 
+    def test_an_interrupt_hides_the_way_of_a_branch(self):
+        trace = Assembled().switch(10).code("nop; beq .+0x40").interrupt().switch(10, 11)
+        trace.links.append((G, "user"))
+        trace.sysret().nops(2).go(0xc000000000004900, "kernel").switch(10).sysret().nops(2)
+        remote = self.serve(trace, "--at", "4")
+        self.assertEqual((remote.ask("Hga"), remote.register(PC)), ("OK", MAIN + 8))
+
     def test_no_hit_is_lost_while_gdb_steps_over_a_breakpoint(self):
         self.serve(self.two_threads(), "--at", "1")
         self.assertEqual(self.resume("vCont;s:a"), ("T05thread:a;", 6))
@@ -233,6 +240,11 @@ class RealGdb(FlowTest):
         _, backtrace = converse(self.source(trace), ["bt"])
         self.assertEqual([int(pc, 16) for pc in re.findall(r"0x\w+", backtrace.text)],
                          [G + 8, F + 8, MAIN + 8, 0])
+
+    def test_a_frame_that_was_interrupted_after_a_branch_stands_at_that(self):
+        trace = Assembled().code("nop; beq .+0x40").interrupt().nops(2)
+        _, backtrace = converse([*self.source(trace), "--kernel"], ["bt"])
+        self.assertRegex(backtrace.text, rf"#1 +{MAIN + 4:#018x} ")
 
     def test_without_a_gdb_for_power(self):
         options = "gdb", *self.source(Assembled().nops())

@@ -50,12 +50,8 @@ char receipt[8];
 
 int main()
 {
-	const sched_param priority = { 1 };
 	int ends[2];
 
-	// The threads then take turns only where they yield, so each run has the same steps.
-	if (sched_setscheduler(0, SCHED_FIFO, &priority))
-		return 1;
 	shop::till.total = 0;
 	std::thread one(shop::sell, 100);
 	std::thread other(shop::sell, 2000);

@@ -185,6 +185,8 @@ static bool frame_unwind(const struct caller *frame, const struct target *target
 		state->registers.pc = known_sure(call->from_ip + 4);
 		state->path = call->caller;
 		state->has_left = false;
+	} else if (!state->registers.pc.certainty) {
+		thread_state_before(state, target, instant);
 	}
 	return true;
 }

@@ -15,7 +15,7 @@ struct goal {
 
 void motion_init(struct motion *motion, struct target *target)
 {
-	*motion = (struct motion){ target };
+	*motion = (struct motion){ target, .ahead = g_hash_table_new(NULL, NULL) };
 	points_init(&motion->points, target);
 	motion_reset(motion);
 }
@@ -23,17 +23,58 @@ void motion_init(struct motion *motion, struct target *target)
 void motion_release(struct motion *motion)
 {
 	points_release(&motion->points);
+	g_hash_table_unref(motion->ahead);
 }
 
 void motion_reset(struct motion *motion)
 {
-	motion->across = motion->unwatched = NEVER;
+	motion->across = NEVER;
+	g_hash_table_remove_all(motion->ahead);
+	motion_end_command(motion);
+}
+
+void motion_end_command(struct motion *motion)
+{
+	if (motion->target->now == motion->others)
+		g_hash_table_remove_all(motion->ahead);
 	motion->is_unseen = false;
+	motion->leader = NULL;
+	motion->unfinished = NEVER;
 }
 
 static struct sweep sweep_between(uint64_t from, uint64_t to, bool backward)
 {
 	return backward ? (struct sweep){ to, from, true } : (struct sweep){ from, to };
+}
+
+/* Up to where all threads have been watched */
+static uint64_t motion_start(const struct motion *motion)
+{
+	return g_hash_table_size(motion->ahead) ? motion->others : motion->target->now;
+}
+
+static uint64_t motion_instant_of(const struct motion *motion, const struct strand *strand)
+{
+	void *instant;
+
+	if (g_hash_table_lookup_extended(motion->ahead, strand, NULL, &instant))
+		return GPOINTER_TO_SIZE(instant);
+	return motion_start(motion);
+}
+
+void motion_attend(struct motion *motion, const struct strand *strand)
+{
+	if (motion->is_unseen && strand != motion->shown)
+		motion->target->now = motion_instant_of(motion, strand);
+	motion->shown = strand;
+}
+
+/* Whether its own thread has already run the instruction at @instant, or taken it back */
+static bool motion_has_passed(const struct motion *motion, uint64_t instant)
+{
+	uint64_t ahead = motion_instant_of(motion, target_strand_at(motion->target, instant));
+
+	return (instant < ahead) != motion->was_backward;
 }
 
 static struct goal target_edge(const struct target *target, struct resumption how)
@@ -109,57 +150,79 @@ static uint64_t step_end(const struct motion *motion, struct resumption how, uin
 	}
 }
 
-/* Breakpoints stop before their instruction, so going backwards its access comes first. */
-static bool goal_meet_watch(struct goal *goal, const struct motion *motion, struct sweep sweep,
-			    struct whose whose)
+/* What @sweep comes to after the instruction at @instant */
+static struct sweep sweep_beyond(struct sweep sweep, uint64_t instant)
 {
-	if (!points_find_watch(&motion->points, sweep, whose, &goal->hit))
-		return false;
-	goal->kind = STOP_WATCH;
-	goal->instant = goal->hit.found.instant + sweep.backward;
-	return true;
+	return sweep.backward ? sweep_within(sweep, 0, instant)
+			      : sweep_within(sweep, instant + 1, NEVER);
 }
 
 /* Moves @goal to the first hit on the way from @from, but a breakpoint's at @exempt. */
-static bool goal_meet_points(struct goal *goal, const struct motion *motion, uint64_t from,
-			     bool backward, struct whose whose, uint64_t exempt)
+static void goal_meet_points(struct goal *goal, const struct motion *motion, uint64_t from,
+			     const struct strand *only, uint64_t exempt)
 {
-	struct sweep sweep = sweep_between(from, goal->instant, backward);
-	uint64_t hit = points_find_breakpoint(&motion->points, sweep, whose);
+	struct sweep sweep = sweep_between(from, goal->instant, motion->was_backward);
+	struct watch_hit access;
+	uint64_t hit;
 
-	if (hit != NEVER && hit == exempt)
-		hit = points_find_breakpoint(
-			&motion->points, sweep_between(hit + !backward, goal->instant, backward),
-			whose);
+	while ((hit = points_find_breakpoint(&motion->points, sweep, only)) != NEVER &&
+	       (hit == exempt || motion_has_passed(motion, hit)))
+		sweep = sweep_beyond(sweep, hit);
 	if (hit != NEVER)
-		*goal = (struct goal){ hit, STOP_TRAP };
-	return goal_meet_watch(goal, motion, sweep_between(from, goal->instant, backward), whose) ||
-	       hit != NEVER;
+		*goal = (struct goal){ hit, STOP_BREAKPOINT };
+	/* Breakpoints stop before their instruction, so going backwards its access comes first. */
+	for (sweep = sweep_between(from, goal->instant, sweep.backward);
+	     points_find_watch(&motion->points, sweep, only, &access);
+	     sweep = sweep_beyond(sweep, access.found.instant)) {
+		if (motion_has_passed(motion, access.found.instant))
+			continue;
+		*goal = (struct goal){ access.found.instant + sweep.backward, STOP_WATCH, access };
+		return;
+	}
 }
 
-static struct goal motion_aim(const struct motion *motion, struct resumption how)
+/*
+ * If a thread has moved while another hit something, gdb breaks where it stands and continues, to
+ * collect the end of its step at once. Going backwards, that breakpoint is already behind.
+ */
+static struct goal motion_finish_step(struct motion *motion, struct resumption how)
+{
+	struct thread_state state;
+
+	if (!how.steps) {
+		thread_state_now(&state, motion->target, motion->leader);
+		points_drop_breakpoint(&motion->points, state.registers.pc.number);
+	}
+	return (struct goal){ motion->unfinished, STOP_STEP };
+}
+
+static struct goal motion_aim(struct motion *motion, struct resumption how)
 {
 	const struct target *target = motion->target;
-	uint64_t first = NEVER;
+	const struct strand *only = how.is_locked ? how.strand : NULL;
+	uint64_t from = only ? target->now : motion_start(motion), first = NEVER;
 	struct goal goal;
 
 	if (how.steps)
 		first = target_find(target, how.strand, sweep_from(target->now, how.backward));
-	if (first != NEVER)
-		goal = (struct goal){ step_end(motion, how, first), STOP_TRAP };
+	if (motion->unfinished != NEVER && !how.is_locked)
+		goal = motion_finish_step(motion, how);
+	else if (first != NEVER)
+		goal = (struct goal){ step_end(motion, how, first), STOP_STEP };
 	else if (how.steps && (how.backward || how.is_locked))
 		return (struct goal){ target->now, STOP_EDGE };
 	else
 		goal = target_edge(target, how);
-	if (!how.backward && target->now < target->crashed && target->crashed <= goal.instant &&
+	if (!how.backward && from < target->crashed && target->crashed <= goal.instant &&
 	    (!how.is_locked || target_strand_at(target, target->crashed) == how.strand))
 		goal = (struct goal){ target->crashed, STOP_CRASH };
-	goal_meet_points(&goal, motion, target->now, how.backward,
-			 (struct whose){ how.is_locked ? how.strand : NULL }, first);
-	if (how.backward && !how.steps) {
+	if (how.backward && !how.is_locked && goal.kind == STOP_STEP)
+		motion->unfinished = goal.instant;
+	goal_meet_points(&goal, motion, from, only, first);
+	if (how.backward && !how.steps && motion->unfinished == NEVER) {
 		first = points_find_local_call(&motion->points,
-					       sweep_between(target->now, goal.instant, true),
-					       how.strand);
+					       sweep_between(from, goal.instant, true),
+					       only ?: motion->leader);
 		if (first != NEVER)
 			goal = (struct goal){ first, STOP_OTHER };
 	}
@@ -176,7 +239,7 @@ static char *goal_meet_gap(struct goal *goal, const struct target *target, struc
 	char position[POSITION_SIZE];
 	uint64_t other_side;
 
-	if (gap == NO_CHAPTER)
+	if (gap == NO_CHAPTER || (goal->instant < target->now) != how.backward)
 		return NULL;
 	other_side = target_find(target, how.is_locked ? how.strand : NULL,
 				 sweep_from(instant_of(gap, 0), how.backward));
@@ -267,28 +330,31 @@ static struct stop motion_arrive(struct motion *motion, struct goal goal, struct
 	return stop;
 }
 
-/* Returns whether another thread has hit something while gdb had it locked. */
-static bool motion_catch_up(struct motion *motion, struct resumption how, struct goal *goal)
+static gboolean strand_is_overtaken(void *strand, void *instant, void *data)
 {
-	uint64_t from = motion->unwatched;
+	const struct motion *motion = data;
 
-	*goal = (struct goal){ motion->target->now };
-	if (how.is_locked && how.steps) {
-		motion->unwatched = from == NEVER ? goal->instant : from;
-		motion->locked = how.strand;
-		return false;
-	}
-	motion->unwatched = NEVER;
-	return from != NEVER && !how.is_locked &&
-	       goal_meet_points(goal, motion, from, how.backward,
-				(struct whose){ .except = motion->locked }, NEVER);
+	return motion->was_backward ? GPOINTER_TO_SIZE(instant) >= motion->others
+				    : GPOINTER_TO_SIZE(instant) <= motion->others;
+}
+
+/* All threads have come to the target's instant. */
+static void motion_catch_up(struct motion *motion)
+{
+	motion->others = motion->target->now;
+	g_hash_table_foreach_remove(motion->ahead, strand_is_overtaken, motion);
+}
+
+static void motion_go_ahead(struct motion *motion, const struct strand *strand)
+{
+	g_hash_table_insert(motion->ahead, (void *)strand, GSIZE_TO_POINTER(motion->target->now));
 }
 
 struct stop motion_resume(struct motion *motion, struct resumption how)
 {
-	char *gap = NULL;
 	struct stop stop;
 	struct goal goal;
+	char *gap;
 
 	if (how.backward != motion->was_backward)
 		motion_reset(motion);
@@ -296,18 +362,31 @@ struct stop motion_resume(struct motion *motion, struct resumption how)
 	if (motion->across != NEVER && how.steps) {
 		motion->target->now = motion->across;
 		motion->across = NEVER;
-		return (struct stop){ STOP_TRAP };
+		if (g_hash_table_contains(motion->ahead, how.strand))
+			motion_go_ahead(motion, how.strand);
+		else
+			motion_catch_up(motion);
+		return (struct stop){ STOP_STEP };
 	}
 	motion->across = NEVER;
+	motion_attend(motion, how.strand);
+	motion->others = motion_start(motion);
 	if (!how.is_locked)
 		points_drop_removed(&motion->points);
-	if (!motion_catch_up(motion, how, &goal)) {
-		goal = motion_aim(motion, how);
-		gap = goal_meet_gap(&goal, motion->target, how);
-	}
+	if (!how.is_locked && (how.steps || !motion->leader))
+		motion->leader = how.strand;
+	goal = motion_aim(motion, how);
+	gap = goal_meet_gap(&goal, motion->target, how);
 	stop = motion_arrive(motion, goal, how);
+	if (how.is_locked && how.steps)
+		motion_go_ahead(motion, how.strand);
+	else
+		motion_catch_up(motion);
+	motion->shown = motion->target->current;
 	motion->is_unseen = true;
-	motion->is_hit = stop.kind == STOP_TRAP && !how.steps;
+	motion->is_hit = stop.kind == STOP_BREAKPOINT;
+	if (motion->target->current == motion->leader)
+		motion->unfinished = NEVER;
 	stop.message = gap ?: stop.message;
 	return stop;
 }

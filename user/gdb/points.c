@@ -79,6 +79,11 @@ static struct watchpoint *points_watchpoint(struct points *points, const struct 
 	return point;
 }
 
+void points_drop_breakpoint(struct points *points, uint64_t ip)
+{
+	g_hash_table_remove(points->breakpoints, GSIZE_TO_POINTER(ip));
+}
+
 bool points_set(struct points *points, const struct query *query, uint32_t space)
 {
 	bool inserts = query->kind == QUERY_INSERT;
@@ -88,7 +93,7 @@ bool points_set(struct points *points, const struct query *query, uint32_t space
 		if (inserts)
 			g_hash_table_add(points->breakpoints, GSIZE_TO_POINTER(query->address));
 		else
-			g_hash_table_remove(points->breakpoints, GSIZE_TO_POINTER(query->address));
+			points_drop_breakpoint(points, query->address);
 		return true;
 	}
 	if (query->size > LONGEST_WATCH)
@@ -110,27 +115,26 @@ void points_drop_removed(struct points *points)
 			g_ptr_array_remove_index(points->watchpoints, i);
 }
 
-static bool chapter_counts(const struct target *target, uint32_t chapter, struct whose whose)
+static bool chapter_counts(const struct target *target, uint32_t chapter, const struct strand *only)
 {
-	const struct strand *strand = target_strand_at(target, instant_of(chapter, 0));
-
-	return (!whose.only || strand == whose.only) && (!whose.except || strand != whose.except);
+	return !only || target_strand_at(target, instant_of(chapter, 0)) == only;
 }
 
 static uint64_t target_find_ip(const struct target *target, uint64_t ip, struct sweep sweep,
-			       struct whose whose)
+			       const struct strand *only)
 {
 	uint32_t space = target->process ? target->process->space : ANY_SPACE;
 
 	for (uint64_t found;
 	     (found = trace_index_find_ip(target->index, space, ip, sweep)) != NEVER;
 	     sweep = sweep_past(sweep, instant_chapter(found)))
-		if (chapter_counts(target, instant_chapter(found), whose))
+		if (chapter_counts(target, instant_chapter(found), only))
 			return found;
 	return NEVER;
 }
 
-uint64_t points_find_breakpoint(const struct points *points, struct sweep sweep, struct whose whose)
+uint64_t points_find_breakpoint(const struct points *points, struct sweep sweep,
+				const struct strand *only)
 {
 	uint64_t nearest = NEVER;
 	GHashTableIter iterator;
@@ -138,7 +142,7 @@ uint64_t points_find_breakpoint(const struct points *points, struct sweep sweep,
 
 	for (g_hash_table_iter_init(&iterator, points->breakpoints);
 	     g_hash_table_iter_next(&iterator, &ip, NULL);) {
-		uint64_t found = target_find_ip(points->target, GPOINTER_TO_SIZE(ip), sweep, whose);
+		uint64_t found = target_find_ip(points->target, GPOINTER_TO_SIZE(ip), sweep, only);
 
 		if (found == NEVER)
 			continue;
@@ -161,12 +165,12 @@ static uint64_t target_find_local_call(const struct target *target, uint64_t sta
 				       const struct strand *strand)
 {
 	struct scene_insn insn;
-	uint64_t entry, call;
+	uint64_t next = target_find(target, strand, sweep_from(sweep.end, false)), entry, call;
 
-	sweep.end++; /* the thread may stand at the entry */
+	if (next != NEVER)
+		sweep.end = next + 1; /* the thread may stand at the entry */
 	do {
-		entry = target_find_ip(target, start + LOCAL_ENTRY, sweep,
-				       (struct whose){ strand });
+		entry = target_find_ip(target, start + LOCAL_ENTRY, sweep, strand);
 		if (entry == NEVER || !trace_index_instruction(target->index, entry, &insn) ||
 		    !insn.site->names->sym || insn.site->names->symoff != LOCAL_ENTRY)
 			return NEVER;
@@ -182,12 +186,14 @@ static uint64_t target_find_local_call(const struct target *target, uint64_t sta
 uint64_t points_find_local_call(const struct points *points, struct sweep sweep,
 				const struct strand *strand)
 {
+	struct target then = *points->target;
 	struct thread_state state;
 	uint64_t nearest = NEVER;
 	GHashTableIter iterator;
 	void *ip;
 
-	thread_state_now(&state, points->target, strand);
+	then.now = sweep.end;
+	thread_state_now(&state, &then, strand);
 	for (g_hash_table_iter_init(&iterator, points->breakpoints);
 	     state.path && g_hash_table_iter_next(&iterator, &ip, NULL);) {
 		uint64_t found = ip ? target_find_local_call(points->target, GPOINTER_TO_SIZE(ip),
@@ -203,10 +209,11 @@ uint64_t points_find_local_call(const struct points *points, struct sweep sweep,
 }
 
 static bool target_find_access(const struct target *target, struct wanted_access wanted,
-			       struct sweep sweep, struct whose whose, struct found_access *found)
+			       struct sweep sweep, const struct strand *only,
+			       struct found_access *found)
 {
 	while (trace_index_find_access(target->index, wanted, sweep, found)) {
-		if (chapter_counts(target, instant_chapter(found->instant), whose))
+		if (chapter_counts(target, instant_chapter(found->instant), only))
 			return true;
 		sweep = sweep_past(sweep, instant_chapter(found->instant));
 	}
@@ -216,7 +223,7 @@ static bool target_find_access(const struct target *target, struct wanted_access
 /* Any mapping of the page counts, for as long as the watched address is known to lead there. */
 static void watchpoint_search_page(struct watchpoint *point, const struct target *target,
 				   uint64_t ea, unsigned int size, struct sweep *sweep,
-				   struct whose whose, struct watch_hit *hit)
+				   const struct strand *only, struct watch_hit *hit)
 {
 	static const unsigned int kinds[POINT_KINDS] = {
 		[POINT_WRITE] = ACCESS_STORES,
@@ -233,8 +240,7 @@ static void watchpoint_search_page(struct watchpoint *point, const struct target
 		struct found_access found;
 
 		if (!target_find_access(target, wanted,
-					sweep_within(*sweep, page->first, page->end), whose,
-					&found))
+					sweep_within(*sweep, page->first, page->end), only, &found))
 			continue;
 		*hit = (struct watch_hit){
 			point, found,
@@ -244,7 +250,7 @@ static void watchpoint_search_page(struct watchpoint *point, const struct target
 	}
 }
 
-bool points_find_watch(const struct points *points, struct sweep sweep, struct whose whose,
+bool points_find_watch(const struct points *points, struct sweep sweep, const struct strand *only,
 		       struct watch_hit *hit)
 {
 	hit->point = NULL;
@@ -256,7 +262,7 @@ bool points_find_watch(const struct points *points, struct sweep sweep, struct w
 			uint64_t ea = point->ea + done;
 
 			part = MIN(point->size - done, SHADOW_PAGE - ea % SHADOW_PAGE);
-			watchpoint_search_page(point, points->target, ea, part, &sweep, whose, hit);
+			watchpoint_search_page(point, points->target, ea, part, &sweep, only, hit);
 		}
 	}
 	return hit->point;

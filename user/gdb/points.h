@@ -23,12 +23,6 @@ struct points {
 	GPtrArray *watchpoints;
 };
 
-/* Whose hits count */
-struct whose {
-	const struct strand *only;   /* or NULL */
-	const struct strand *except; /* or NULL */
-};
-
 struct watch_hit {
 	struct watchpoint *point;
 	struct found_access found;
@@ -40,13 +34,14 @@ void points_release(struct points *points);
 
 /* @space is the one in which gdb means the address. False if the point is too long. */
 bool points_set(struct points *points, const struct query *query, uint32_t space);
+void points_drop_breakpoint(struct points *points, uint64_t ip);
 /* gdb inserts all that it has before it lets all threads go on, so any others have gone. */
 void points_drop_removed(struct points *points);
 
-/* The first hit that @sweep comes to; NEVER, or false, if there is none. */
+/* The first hit that @sweep comes to, of @only unless that is NULL; or else NEVER, or false. */
 uint64_t points_find_breakpoint(const struct points *points, struct sweep sweep,
-				struct whose whose);
-bool points_find_watch(const struct points *points, struct sweep sweep, struct whose whose,
+				const struct strand *only);
+bool points_find_watch(const struct points *points, struct sweep sweep, const struct strand *only,
 		       struct watch_hit *hit);
 /*
  * To go back to a call, gdb 13 breaks at the function's global entry, which a local call skips; or

@@ -77,6 +77,7 @@ static bool take_rest(const char **at, struct query *query)
 static bool take_features(const char **at, struct query *query)
 {
 	query->is_multiprocess = strstr(*at, "multiprocess+");
+	query->takes_swbreak = strstr(*at, "swbreak+");
 	return take_rest(at, query);
 }
 

@@ -63,6 +63,7 @@ struct query {
 	enum point_kind point;
 	enum document_kind document;
 	bool is_multiprocess; /* gdb takes thread ids with a process */
+	bool takes_swbreak;
 
 	/* QUERY_RESUME. A step goes on while the pc is within `size` bytes from `address`. */
 	bool backward;

@@ -77,11 +77,12 @@ static uint32_t session_space(const struct session *session)
 static void answer_features(struct session *session)
 {
 	session->is_multiprocess = session->query.is_multiprocess;
+	session->takes_swbreak = session->query.takes_swbreak;
 	g_string_printf(
 		session->reply,
 		"PacketSize=%x;QStartNoAckMode+;ReverseStep+;ReverseContinue+;vContSupported+;"
 		"qXfer:features:read+;qXfer:threads:read+;qXfer:libraries-svr4:read+;"
-		"qXfer:exec-file:read+;qXfer:auxv:read+%s",
+		"qXfer:exec-file:read+;qXfer:auxv:read+;swbreak+%s",
 		PACKET_SIZE, session->is_multiprocess ? ";multiprocess+" : "");
 }
 
@@ -111,6 +112,9 @@ static void session_reply_stop(struct session *session, struct stop stop, bool b
 	if (stop.kind == STOP_WATCH)
 		g_string_append_printf(session->reply, "%s:%" PRIx64 ";", watches[stop.watch],
 				       stop.ea);
+	/* Else gdb takes the hit of a breakpoint that it has dropped meanwhile for a signal. */
+	if (stop.kind == STOP_BREAKPOINT && session->takes_swbreak)
+		g_string_append(session->reply, "swbreak:;");
 	if (stop.kind == STOP_EDGE)
 		g_string_append_printf(session->reply, "replaylog:%s;", backward ? "begin" : "end");
 	session->selected = target->current;
@@ -251,7 +255,7 @@ static void answer_document(struct session *session)
 			       session->is_multiprocess);
 	/* gdb lists the threads whenever it stops for the user. */
 	if (query->document == DOCUMENT_THREADS)
-		session->motion.is_unseen = false;
+		motion_end_command(&session->motion);
 	if (query->document == DOCUMENT_LIBRARIES)
 		g_string_assign(session->libraries, document->str);
 	if (!document->len) {
@@ -289,6 +293,8 @@ static void answer_for_thread(struct session *session)
 	const struct query *query = &session->query;
 	const struct strand *strand = session_named(session);
 
+	if (strand)
+		motion_attend(&session->motion, strand);
 	if (!strand ||
 	    (query->kind == QUERY_IS_ALIVE && !thread_is_alive(session->target, strand))) {
 		session_reply(session, ERROR);
@@ -332,7 +338,7 @@ static void session_answer(struct session *session)
 		session_reply(session, "OK");
 		break;
 	case QUERY_STOP_REASON:
-		session_reply_stop(session, (struct stop){ STOP_TRAP }, false);
+		session_reply_stop(session, (struct stop){ STOP_STEP }, false);
 		break;
 	case QUERY_CURRENT_THREAD:
 		session_reply(session, "QC");

@@ -21,6 +21,7 @@ struct session {
 	const struct strand *selected;
 	const struct strand *resumed; /* NULL for all */
 	bool is_multiprocess;
+	bool takes_swbreak;
 	bool skips_acks;
 	bool has_ended;
 };

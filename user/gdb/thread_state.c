@@ -90,7 +90,8 @@ void thread_state_before(struct thread_state *state, const struct target *target
 		state->registers.pc = known_sure(insn.site->traced.ip.ea);
 }
 
-/* Where @site leads. An interrupt hides a branch's target, but a register may still have it. */
+/* Where @site leads. An interrupt hides a branch's way, but a register may still have its target.
+ */
 static struct known site_successor(const struct htmtap_site *site, const struct known *slots)
 {
 	enum htmtap_flow flow = htmtap_may_branch(site->insn) && !(site->insn >> 32)
@@ -103,6 +104,8 @@ static struct known site_successor(const struct htmtap_site *site, const struct 
 	if (flow == HTMTAP_FLOW_NEXT || flow == HTMTAP_FLOW_SYSCALL ||
 	    (site->flags & (HTMTAP_HAS_TAKEN | HTMTAP_TAKEN)) == HTMTAP_HAS_TAKEN)
 		return known_sure(site->ip.ea + (site->insn >> 32 ? 8 : 4));
+	if (htmtap_flow_may_fall(flow) && !(site->flags & HTMTAP_HAS_TAKEN))
+		return (struct known){};
 	if (site->flags & HTMTAP_HAS_TARGET)
 		return known_sure(site->target);
 	if (flow == HTMTAP_FLOW_DIRECT)
