@@ -40,7 +40,8 @@ class Stepping(ProgramTest):
         accesses = []
         for place in places:
             own = STACK + (thread << 20) + place % (1 << 20)
-            accesses += [(place, file + place) if place - QEMU_BIAS < 1 << 20 else (own, PHYS + own)]
+            is_global = place - QEMU_BIAS < 1 << 20
+            accesses.append((place, file + place) if is_global else (own, PHYS + own))
         trace.at(QEMU_BIAS + line.address, file + QEMU_BIAS + line.address, "user")
         trace.insn(line.insn, *accesses)
 
@@ -85,7 +86,7 @@ class Stepping(ProgramTest):
     def test_other_threads_do_not_change_where_a_step_ends(self):
         """They hit the breakpoints that gdb sets for a step, and those that do not stop."""
         start, end = self.index("work", 8), self.index("work", -6)
-        steps = [start, *["next"] * 6, end, *["reverse-next"] * 6, start, *["step"] * 20,
+        steps = [start, *["next"] * 9, end, *["reverse-next"] * 9, start, *["step"] * 20,
                  *["reverse-step"] * 18, self.index("with_toc", -4), "reverse-finish",
                  self.index("leaf", 10), "finish"]
         passed = [f"break *{QEMU_BIAS + self.ran[index][0].address} if $_thread == 0"
@@ -98,3 +99,28 @@ class Stepping(ProgramTest):
                 among = self.stops(self.record(THREADS, longest_turn, seed), commands)
                 self.assertEqual([pair for pair in enumerate(zip(among, alone))
                                   if pair[1][0] != pair[1][1]][:2], [])
+
+    def test_finish_prints_no_result_that_is_unknown(self):
+        seqs = self.record()
+        functions = "known", "unknown", "half", "pair", "nothing"
+        commands = [command for function in functions for command in (
+            f"monitor goto {seqs[self.index(function, 3)]}", "maintenance flush register-cache",
+            "finish", "monitor at")]
+        for bare in False, True:
+            said = [text for text, _ in converse(["-i", self.folder / "run"], commands, bare)[1:]]
+            self.assertEqual([int(at) for at in said[3::4]],
+                             [seqs[self.index(function, -1) + 1] for function in functions])
+            for function, text in zip(functions, said[2::4]):
+                with self.subTest(function, bare=bare):
+                    self.assertEqual(re.findall(r"Value returned.* = ([^<].*)", text),
+                                     ["7"] * (function == "known"), text)
+                    self.assertEqual("cannot be shown" in text,
+                                     bare and function not in ("known", "nothing"), text)
+
+    def test_only_a_finish_is_stopped_for_an_unknown_result(self):
+        seqs, back = self.record(), self.ran[self.index("unknown", -1) + 1][0]
+        options = ["-i", self.folder / "run", "--at", str(seqs[self.index("unknown") - 1])]
+        for commands, expected in (
+                (["next"], r"^\d+\s+half"),
+                ([f"break *{QEMU_BIAS + back.address}", "continue"], "Breakpoint 1, ")):
+            self.assertRegex(converse(options, commands, bare=True)[-1].text, expected)

@@ -26,6 +26,25 @@ double half(void)
 	return outside * 0.5;
 }
 
+long unknown(void)
+{
+	return outside;
+}
+
+struct pair {
+	float first, second;
+} pair(void)
+{
+	struct pair both = { outside, outside };
+
+	return both;
+}
+
+long known(void)
+{
+	return 7;
+}
+
 void nothing(void)
 {
 	outside;
@@ -37,7 +56,10 @@ void work(void)
 
 	sum += unbound(2);
 	sum += with_toc(3);
+	unknown();
 	half();
+	known();
+	pair();
 	nothing();
 	sum += unbound(4);
 }

@@ -103,13 +103,33 @@ class HtmtapErrand(gdb.Command):
             gdb.execute("frame")
 
 
+def htmtap_scalars(kind):
+    kind = kind.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
+        return [scalar for field in kind.fields() if hasattr(field, "bitpos")
+                for scalar in htmtap_scalars(field.type)]
+    if kind.code in (gdb.TYPE_CODE_ARRAY, gdb.TYPE_CODE_COMPLEX):
+        return htmtap_scalars(kind.target())
+    return [kind]
+
+
+def htmtap_result_registers(kind):
+    """All that the ABI may return it in. Nothing larger than eight vectors is in any."""
+    scalars = htmtap_scalars(kind) if kind.sizeof <= 128 else []
+    if scalars and all(scalar.code == gdb.TYPE_CODE_FLT for scalar in scalars):
+        count = kind.sizeof // min(scalars[0].sizeof, 8)
+        if count <= 8:
+            return [f"f{1 + i}" for i in range(count)] + ["vr2"] * (scalars[0].sizeof > 8)
+    is_vector = kind.code == gdb.TYPE_CODE_ARRAY
+    return ["r3", "r4"][:(kind.sizeof + 7) // 8] + ["vr2"] * is_vector
+
+
 def htmtap_guard_finish():
     """`finish` takes a register that is unavailable for 0. By now its result is in the history."""
     try:
-        result = gdb.history(0).type.strip_typedefs()
-        is_float = result.code in (gdb.TYPE_CODE_FLT, gdb.TYPE_CODE_COMPLEX)
-        for register in (["f1", "f2"] if is_float else ["r3", "r4"])[:(result.sizeof + 7) // 8]:
-            bool(gdb.newest_frame().read_register(register))
+        for register in htmtap_result_registers(gdb.history(0).type.strip_typedefs()):
+            value = gdb.newest_frame().read_register(register)
+            bool(value["uint128"] if register == "vr2" else value)
         gdb.execute("set print finish on")
     except gdb.error:
         gdb.execute("set print finish off")

@@ -99,6 +99,7 @@ struct image *image_open(const char *path)
 
 void image_free(struct image *image)
 {
+	object_free(image->object);
 	elf_file_close(&image->file);
 	g_array_unref(image->constants);
 	g_free(image->path);
@@ -125,6 +126,17 @@ size_t image_read(const struct image *image, uint64_t address, void *bytes, size
 bool image_has_unwind_table(const struct image *image, uint64_t address)
 {
 	return eh_frame_covers(&image->file, address) || elf_file_has(&image->file, ".debug_frame");
+}
+
+enum result_kind image_result(struct image *image, const char *symfs, uint64_t address)
+{
+	struct debug_info *info;
+	struct elf_file file;
+
+	if (!image->object && elf_file_open(&file, image->path))
+		image->object = object_new(&file, image->path, symfs, NEED_SYM | NEED_SRCLINE);
+	info = image->object ? object_debug_info(image->object) : NULL;
+	return info ? debug_info_result(info, address) : RESULT_NONE;
 }
 
 bool image_find_variable(const struct image *image, struct symbols *symbols, const char *text,

@@ -6,6 +6,7 @@
 #include <htmtap/filter.h>
 
 #include "base/base.h"
+#include "symbols/debug_info.h"
 #include "symbols/elf_file.h"
 
 struct image {
@@ -17,6 +18,7 @@ struct image {
 	uint64_t first; /* of its segments */
 	uint64_t end;
 	GArray *constants;
+	struct object *object; /* NULL until image_result() needs it */
 };
 
 /* Each returns NULL if that file is not at hand. @build_id and @symfs may be NULL. */
@@ -28,6 +30,8 @@ void image_free(struct image *image);
 size_t image_read(const struct image *image, uint64_t address, void *bytes, size_t size);
 
 bool image_has_unwind_table(const struct image *image, uint64_t address);
+
+enum result_kind image_result(struct image *image, const char *symfs, uint64_t address);
 
 /* False unless @text, as NAME[.MEMBER], is one global variable. */
 struct symbols;

@@ -79,6 +79,11 @@ static struct watchpoint *points_watchpoint(struct points *points, const struct 
 	return point;
 }
 
+bool points_have_breakpoint(const struct points *points, uint64_t ip)
+{
+	return g_hash_table_contains(points->breakpoints, GSIZE_TO_POINTER(ip));
+}
+
 void points_drop_breakpoint(struct points *points, uint64_t ip)
 {
 	g_hash_table_remove(points->breakpoints, GSIZE_TO_POINTER(ip));

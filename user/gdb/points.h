@@ -34,6 +34,7 @@ void points_release(struct points *points);
 
 /* @space is the one in which gdb means the address. False if the point is too long. */
 bool points_set(struct points *points, const struct query *query, uint32_t space);
+bool points_have_breakpoint(const struct points *points, uint64_t ip);
 void points_drop_breakpoint(struct points *points, uint64_t ip);
 /* gdb inserts all that it has before it lets all threads go on, so any others have gone. */
 void points_drop_removed(struct points *points);

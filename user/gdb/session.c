@@ -118,6 +118,7 @@ static void session_reply_stop(struct session *session, struct stop stop, bool b
 	if (stop.kind == STOP_EDGE)
 		g_string_append_printf(session->reply, "replaylog:%s;", backward ? "begin" : "end");
 	session->selected = target->current;
+	session->selected_before = NULL;
 }
 
 /* helper.py unwinds with these two, so gdb's many steps of its own need no other register. */
@@ -148,6 +149,25 @@ static void session_check_libraries(struct session *session, struct out *text)
 	g_string_assign(session->libraries, now->str);
 }
 
+static struct stop session_resume(struct session *session, struct resumption how)
+{
+	struct finish *finish = &session->finish;
+	struct stop stop;
+	char *message;
+
+	if (!session->motion.is_unseen)
+		*finish = (struct finish){ session->target->now,
+					   { session->selected,
+					     how.is_locked ? session->selected_before : NULL } };
+	if (session->monitor.has_helper || how.backward || (how.steps && !how.is_locked))
+		*finish = (struct finish){};
+	stop = motion_resume(&session->motion, how);
+	if (stop.kind != STOP_STEP && stop.kind != STOP_BREAKPOINT)
+		return stop;
+	message = finish_check(finish, &session->motion, symbols_symfs(session->monitor.symbols));
+	return message ? (struct stop){ STOP_OTHER, .message = message } : stop;
+}
+
 /* Going backwards, gdb does not say which thread steps. It is the last that it has read from. */
 static void answer_resume(struct session *session)
 {
@@ -169,7 +189,7 @@ static void answer_resume(struct session *session)
 		session_reply(session, ERROR);
 		return;
 	}
-	stop = motion_resume(&session->motion, how);
+	stop = session_resume(session, how);
 	if (stop.message) {
 		out_literal(text, "htmtap: ");
 		out_string(text, stop.message);
@@ -301,8 +321,10 @@ static void answer_for_thread(struct session *session)
 	} else if (query->kind == QUERY_THREAD_LOCAL) {
 		answer_thread_local(session, strand);
 	} else {
-		if (query->kind == QUERY_SELECT)
+		if (query->kind == QUERY_SELECT && strand != session->selected) {
+			session->selected_before = session->selected;
 			session->selected = strand;
+		}
 		if (query->kind == QUERY_SELECT_RESUMED)
 			session->resumed = query->thread == ANY_THREAD ? NULL : strand;
 		session_reply(session, "OK");

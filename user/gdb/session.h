@@ -4,6 +4,7 @@
 #define GDB_SESSION_H
 
 #include "gdb/callers.h"
+#include "gdb/finish.h"
 #include "gdb/monitor.h"
 
 struct session {
@@ -18,7 +19,9 @@ struct session {
 	GString *reply;
 	GString *document;  /* that gdb reads in pieces */
 	GString *libraries; /* as gdb has last read them */
+	struct finish finish;
 	const struct strand *selected;
+	const struct strand *selected_before;
 	const struct strand *resumed; /* NULL for all */
 	bool is_multiprocess;
 	bool takes_swbreak;

@@ -221,6 +221,24 @@ bool debug_info_declared(struct debug_info *info, uint64_t address, const char *
 	return *path && number;
 }
 
+enum result_kind debug_info_result(struct debug_info *info, uint64_t address)
+{
+	struct scope *unit = scope_find(info->units, address);
+	struct scope *function = unit ? function_find(info, unit, address) : NULL;
+	Dwarf_Word encoding = 0;
+	Dwarf_Die type;
+
+	if (!function || !die_type(&function->die, &type) || dwarf_peel_type(&type, &type))
+		return RESULT_NONE;
+	if (die_is_pointer(&type) || dwarf_tag(&type) == DW_TAG_enumeration_type)
+		return RESULT_INTEGER;
+	if (dwarf_tag(&type) != DW_TAG_base_type || dwarf_bytesize(&type) > 8 ||
+	    !die_number(&type, DW_AT_encoding, &encoding) || encoding == DW_ATE_complex_float ||
+	    encoding == DW_ATE_decimal_float)
+		return RESULT_OTHER;
+	return encoding == DW_ATE_float ? RESULT_FLOAT : RESULT_INTEGER;
+}
+
 uint64_t debug_info_copy(struct debug_info *info, uint64_t address)
 {
 	struct scope *unit = scope_find(info->units, address);

@@ -39,6 +39,14 @@ void debug_info_for_each_line(struct debug_info *info, line_fn *each, void *data
 /* Where the function that holds @address is declared. False if that is unknown. */
 bool debug_info_declared(struct debug_info *info, uint64_t address, const char **path,
 			 uint64_t *line);
+/* What the function that holds @address returns */
+enum result_kind {
+	RESULT_NONE, /* or DWARF does not say */
+	RESULT_INTEGER,
+	RESULT_FLOAT,
+	RESULT_OTHER, /* it may not be in one register */
+};
+enum result_kind debug_info_result(struct debug_info *info, uint64_t address);
 /* A number for the function, or the inlined call, that holds @address; or 0 */
 uint64_t debug_info_copy(struct debug_info *info, uint64_t address);
 
