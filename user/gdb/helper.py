@@ -94,6 +94,8 @@ class HtmtapErrand(gdb.Command):
                 gdb.execute(f"monitor why {htmtap_place(argument)}")
             except gdb.error as error:
                 raise gdb.GdbError(str(error))
+        elif errand == "trust":
+            gdb.execute("set trust-readonly-sections on")
         elif errand != "none":
             for cache in "register-cache", "dcache":
                 gdb.execute(f"maintenance flush {cache}", to_string=True)

@@ -9,7 +9,7 @@ struct monitor_commands {
 	struct motion *motion;
 	struct symbols *symbols;
 	bool has_helper; /* gdb has loaded helper.py, which asks for an errand after each command */
-	char *errand;	 /* "flush", "thread TID" or "why EXPRESSION"; or NULL */
+	char *errand;	 /* "flush", "trust", "thread TID" or "why EXPRESSION"; or NULL */
 };
 
 /* @strand is the selected thread. */

@@ -18,6 +18,18 @@
 #define GDB_SIGTRAP 5
 #define GDB_SIGBUS 10
 
+/*
+ * gdb reads code hundreds of times in a step back, to look for a PLT stub. It may as well read that
+ * from the files, unless the kernel has patched it or another library comes to lie there.
+ */
+static bool target_code_is_in_files(const struct target *target)
+{
+	for (unsigned int i = 0; i < target->files.all->len; i++)
+		if (((const struct loaded_file *)target->files.all->pdata[i])->rivals)
+			return false;
+	return target->process;
+}
+
 void session_init(struct session *session, struct target *target, struct symbols *symbols,
 		  struct out *out)
 {
@@ -29,6 +41,8 @@ void session_init(struct session *session, struct target *target, struct symbols
 				     .libraries = g_string_new(NULL),
 				     .selected = target->current };
 	motion_init(&session->motion, target);
+	if (target_code_is_in_files(target))
+		session->monitor.errand = g_strdup("trust");
 }
 
 void session_release(struct session *session)
