@@ -49,10 +49,18 @@ static inline unsigned int verdict_misses(uint16_t verdict, enum cache_level lev
 	return verdict >> 2 * level & 3;
 }
 
+struct cache_way {
+	uint64_t tag;  /* plus 1, so that 0 is empty */
+	uint64_t used; /* by the cache's clock */
+};
+
 struct cache {
-	uint64_t *tags; /* set by set, most recent first; plus 1, so that 0 is empty */
+	struct cache_way *all; /* set by set */
+	uint32_t *hints;       /* by a hash of the tag: where in `all` such a one was last */
+	unsigned int hint_shift;
 	uint32_t sets;
 	uint32_t ways;
+	uint64_t clock;
 };
 
 struct cache_model {
@@ -63,14 +71,14 @@ struct cache_model {
 		uint64_t key[2];
 		uint64_t pages; /* the number of its first, or 0 */
 	} recent[1 << RECENT_REGION_BITS];
-	uint64_t fetched; /* the line of the last instruction, plus 1 */
+	struct model_lists *lists;
 };
 
 void cache_model_init(struct cache_model *model, const struct cache_config *config);
 void cache_model_release(struct cache_model *model);
 void cache_model_empty(struct cache_model *model);
 /* Gives a verdict to each instruction that has data or begins a line. The others have none. */
-void cache_model_run(struct cache_model *model, const struct batch *shared);
+void cache_model_run(struct cache_model *model, const struct batch *batch);
 
 /* For cache_model_page() */
 uint64_t cache_model_find_region(struct cache_model *model, const uint64_t key[2]);

@@ -75,6 +75,10 @@ HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct b
 	uint64_t *sums;
 	size_t row;
 
+	if (htmtap_unlikely(rec->site->type != HTMTAP_INSN)) {
+		misses->unmodelled += rec->site->type != HTMTAP_MARK;
+		return;
+	}
 	if (!count && !verdict)
 		return;
 	row = sums_find(&misses->sums, state, batch, rec);
@@ -97,27 +101,37 @@ HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct b
 		sums[MISSES_LEVEL + level] += verdict_misses(verdict, level);
 }
 
+/* Selected records without data, which count only if their fetch has missed */
+static void misses_add_fetches(struct misses *misses, void *state, const struct batch *batch)
+{
+	batch_for_each_visit(visit, batch) {
+		const struct run *run = visit->run;
+
+		for (uint32_t left = visit->mask & run->new_lines & ~run->with_data; left;
+		     left &= left - 1) {
+			unsigned int index = __builtin_ctz(left);
+			struct record rec;
+
+			if (htmtap_likely(!batch->verdicts[visit->seq + index] && run->length > 1))
+				continue;
+			rec = visit_record(batch, visit, index);
+			misses_add(misses, state, batch, &rec);
+		}
+	}
+}
+
 static int misses_batch(struct consumer *consumer, void *state, const struct batch *shared)
 {
 	struct misses *misses = misses_of(consumer);
+	unsigned int count = batch_list(shared, WALK_WITH_DATA, misses->accesses);
 	const struct batch batch = *shared;
 
-	batch_for_each_visit(visit, &batch) {
-		const struct run *run = visit->run;
+	for (unsigned int i = 0; i < count; i++) {
+		struct record rec = batch_access(&batch, misses->accesses[i]);
 
-		for (uint32_t left = visit->mask & (run->with_data | run->new_lines); left;
-		     left &= left - 1) {
-			struct record rec = visit_record(&batch, visit, __builtin_ctz(left));
-
-			if (!(run->with_data & left & -left) && !*record_verdict(&batch, &rec) &&
-			    run->length > 1)
-				continue;
-			if (rec.site->type == HTMTAP_INSN)
-				misses_add(misses, state, &batch, &rec);
-			else
-				misses->unmodelled += rec.site->type != HTMTAP_MARK;
-		}
+		misses_add(misses, state, &batch, &rec);
 	}
+	misses_add_fetches(misses, state, shared);
 	return 0;
 }
 

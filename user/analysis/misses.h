@@ -22,6 +22,7 @@ struct misses {
 	struct counts lines;
 	struct counts pages;
 	struct touch *recent;
+	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
 
 	bool warm;
 	uint64_t cold_starts;
