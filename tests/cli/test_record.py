@@ -70,6 +70,16 @@ class Replay(RecordTest):
         self.assert_replays(*self.source, "--op", "load", "--lp", "3")
         self.assertGreater(self.json("tail", "-i", "out")[-1]["filtered"], 0)
 
+    def test_untranslated_data_is_counted_where_no_address_is_read(self):
+        self.record(*self.source)
+        for options in ([], ["--op", "load"], ["--seq", "0-99"]):
+            wanted = self.json("tail", *self.source, *options)[-1]["untranslated"]
+            self.assertGreater(wanted, 0)
+            for report in (["--sort", "op"], ["--calls"], ["--sort", "line"]):
+                with self.subTest(report + options):
+                    summary = self.json("report", "-i", "out", *report, *options)[-1]
+                    self.assertEqual(summary["untranslated"], wanted)
+
     def test_drops_and_damage_keep_their_exit_status(self):
         made = Trace().at(0x10000000, 0x5000).insn(NOP).raw(trace.dropped(9)).insn(NOP)
         self.assert_replays("-i", self.write("bad", made.raw(1, 2, 3).insn(NOP).bytes()), status=3)

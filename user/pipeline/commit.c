@@ -98,7 +98,7 @@ static void take_queued(struct turns *turns, struct queued *queued)
 	if (result->held->is_event)
 		take_event(pipeline, &result->held->event);
 	else
-		take_batch(pipeline, held_widen(result->held, pipeline->addresses));
+		take_batch(pipeline, result->held->batch);
 	held_free(result->held);
 }
 

@@ -58,6 +58,7 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 		      extents->visits * (sizeof(struct visit) + (from->cycles ? 8 : 0) +
 					 (!!from->frames + !!from->heap_events) * sizeof(void *)) +
 		      extents->addresses * ((from->addresses ? sizeof(*from->addresses) : 0) +
+					    (from->eas ? sizeof(*from->eas) : 0) +
 					    (from->data ? sizeof(*from->data) : 0) +
 					    (from->values ? sizeof(*from->values) : 0));
 	struct held *held = g_malloc(size);
@@ -70,6 +71,7 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 	batch->frames = carve(&rest, from->frames, extents->visits * sizeof(void *));
 	batch->addresses =
 		carve(&rest, from->addresses, extents->addresses * sizeof(*from->addresses));
+	batch->eas = carve(&rest, from->eas, extents->addresses * sizeof(*from->eas));
 	batch->data = carve(&rest, from->data, extents->addresses * sizeof(*from->data));
 	batch->values = carve(&rest, from->values, extents->addresses * sizeof(*from->values));
 	batch->heap_events = carve(&rest, from->heap_events, extents->visits * sizeof(void *));
@@ -87,9 +89,11 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	uint16_t data_shift = data - visits->data, seq_shift = batch->first_seq - from->first_seq;
 	struct visit *to = batch->visits + batch->count;
 
-	for (unsigned int i = 0; i < count; i++)
-		to[i] = (struct visit){ visits[i].run, visits[i].mask, visits[i].seq - seq_shift,
-					visits[i].data + data_shift };
+	memcpy(to, visits, count * sizeof(*to));
+	for (unsigned int i = 0; (seq_shift || data_shift) && i < count; i++) {
+		to[i].seq -= seq_shift;
+		to[i].data += data_shift;
+	}
 	if (from->cycles)
 		memcpy(batch->cycles + batch->count, from->cycles + first,
 		       count * sizeof(*from->cycles));
@@ -98,6 +102,8 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	if (from->addresses)
 		memcpy(batch->addresses + data, from->addresses + visits->data,
 		       addresses * sizeof(*from->addresses));
+	if (from->eas)
+		memcpy(batch->eas + data, from->eas + visits->data, addresses * sizeof(*from->eas));
 	if (from->data)
 		memcpy(batch->data + data, from->data + visits->data,
 		       addresses * sizeof(*from->data));
@@ -139,42 +145,23 @@ struct held *held_batch(const struct batch *from, bool only_selected)
 	return held_copy(from, batch_measure(from, only_selected), only_selected);
 }
 
-/* The effective addresses follow the struct, and then a byte for each that says if it is known. */
 struct held *held_narrow(const struct batch *from)
 {
 	struct extents extents = batch_measure(from, false);
-	const struct htmtap_address *at = from->addresses + from->visits->data;
+	const struct htmtap_address *at = from->addresses;
 	struct batch batch = *from;
 	struct held *held;
-	uint64_t *eas;
-	uint8_t *known;
 
+	if (!at)
+		return held_copy(from, extents, false);
 	batch.addresses = NULL;
-	extents.spare = (extents.addresses + (extents.addresses + 7) / 8) * sizeof(*eas);
+	extents.spare = extents.addresses * sizeof(*batch.eas);
 	held = held_copy(&batch, extents, false);
-	held->narrow = true;
-	eas = (uint64_t *)(held + 1);
-	known = (uint8_t *)(eas + extents.addresses);
-	for (size_t i = 0; i < extents.addresses; i++) {
-		eas[i] = at[i].ea;
-		known[i] = at[i].known & HTMTAP_HAS_EA;
-	}
+	held->batch.eas = (uint64_t *)(held + 1);
+	at += from->visits->data;
+	for (size_t i = 0; i < extents.addresses; i++)
+		held->batch.eas[i] = at[i].ea & -(uint64_t) !!(at[i].known & HTMTAP_HAS_EA);
 	return held;
-}
-
-struct batch held_widen(const struct held *held, struct htmtap_address *room)
-{
-	const uint64_t *eas = (const uint64_t *)(held + 1);
-	struct batch batch = held->batch;
-	unsigned int count = held->narrow ? batch_count_addresses(&batch) : 0;
-	const uint8_t *known = (const uint8_t *)(eas + count);
-
-	for (unsigned int i = 0; i < count; i++) {
-		room[i].ea = eas[i];
-		room[i].known = known[i];
-	}
-	batch.addresses = held->narrow ? room : batch.addresses;
-	return batch;
 }
 
 /* The bytes of RAW and READINGS events are for sinks that have no stage that holds. */

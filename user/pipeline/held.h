@@ -9,7 +9,6 @@ struct held {
 	GList link; /* for a GQueue; its data is this */
 	size_t size;
 	bool is_event;
-	bool narrow;
 	union {
 		struct event event;
 		struct batch batch; /* it has references to its table, span and frames */
@@ -20,11 +19,8 @@ struct held {
 
 /* With @only_selected, visits that have no selected record are left out. */
 struct held *held_batch(const struct batch *from, bool only_selected);
-/* All of it, but of its addresses only the effective ones. It has visits, and addresses. */
+/* All of it, but with `eas` in place of its addresses. It has visits. */
 struct held *held_narrow(const struct batch *from);
-/* The batch of either. That of a narrow one has its addresses in @room, which was all zeros once.
- */
-struct batch held_widen(const struct held *held, struct htmtap_address *room);
 struct held *held_event(const struct event *event);
 void held_free(struct held *held);
 /* Gives @held to the stage after @stage, and frees it. */

@@ -183,23 +183,25 @@ static const struct stream_ops pipeline_ops = {
 	.idle = pipeline_idle,
 };
 
-static bool stream_is_code_only(const struct stream *stream, const struct sink *sink)
+static enum data_use stream_data_use(const struct stream *stream, const struct sink *sink)
 {
 	const struct selection *selection = stream->selection;
-	bool code_only =
-		!(stream->needs & (NEED_PAST | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE)) &&
-		!(selection->filter.tests & HTMTAP_ACCESS_TESTS) &&
-		!selection_has_memory(selection);
 
+	if (stream->needs &
+		    (NEED_VALUES | NEED_HEAP | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE) ||
+	    selection->filter.tests & HTMTAP_ACCESS_TESTS || selection_has_memory(selection))
+		return DATA_WHOLE;
 	for (unsigned int i = 0; i < sink->consumer_count; i++)
-		code_only &= sink->consumers[i]->code_only;
-	return code_only;
+		if (sink->consumers[i]->batch && !sink->consumers[i]->code_only)
+			return DATA_WHOLE;
+	return stream->needs & NEED_STACKS ? DATA_EFFECTIVE : DATA_UNUSED;
 }
 
 static bool stream_only_counts(const struct stream *stream, const struct sink *sink,
 			       const struct chain *chain)
 {
-	bool only_counts = stream->code_only && !chain->takes_batches && !stream->selection->by_seq;
+	bool only_counts = stream->data_use == DATA_UNUSED && !chain->takes_batches &&
+			   !stream->selection->by_seq;
 
 	for (unsigned int i = 0; i < sink->consumer_count; i++)
 		only_counts &= sink->consumers[i]->only_counts;
@@ -228,10 +230,12 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 		.own_lp = HTMTAP_NO_LP,
 		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
 	};
-	stream->code_only = stream_is_code_only(stream, sink);
+	stream->data_use = stream_data_use(stream, sink);
 	functions_init(&pipeline->functions);
 	chain_init(&pipeline->chain, stream, sink, &pipeline->functions);
 	stream->only_counts = stream_only_counts(stream, sink, &pipeline->chain);
+	stream->takes_all =
+		!selection_is_set(stream->selection) && !pipeline->chain.counts && !sink->out;
 	stream->source_filter =
 		selection_source_filter(stream->selection, pipeline->chain.sees_all);
 	commit_init(pipeline);

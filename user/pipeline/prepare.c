@@ -6,20 +6,11 @@
 
 #define NEED_DATA_NAMES (NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
 
-/* The addresses of @batch lie from *@first up to the result. */
-static unsigned int batch_addresses(const struct batch *batch, unsigned int *first)
-{
-	const struct visit *last = &batch->visits[batch->count - 1];
-
-	*first = batch->visits->data;
-	return last->data + last->run->accesses;
-}
-
 static void prepare_translate(struct pipeline_worker *worker, struct batch *batch, bool by_bpf)
 {
 	const struct htmtap_map map = worker->pipeline->stream.map;
-	unsigned int first, end = batch_addresses(batch, &first);
-	struct htmtap_address *at = batch->addresses + first, *stop = batch->addresses + end;
+	struct htmtap_address *at = batch->addresses + batch->visits->data;
+	const struct htmtap_address *stop = at + batch_count_addresses(batch);
 	bool all = true;
 
 	if (by_bpf)
@@ -67,11 +58,10 @@ static void prepare_select(const struct selection *selection, struct batch *batc
 
 static void prepare_name_data(struct pipeline_worker *worker, struct batch *batch)
 {
-	unsigned int first, end = batch_addresses(batch, &first);
-
 	if (!batch->data) {
 		batch->data = worker->worker.data;
-		memset(batch->data + first, 0, (end - first) * sizeof(*batch->data));
+		memset(batch->data + batch->visits->data, 0,
+		       batch_count_addresses(batch) * sizeof(*batch->data));
 	}
 	namer_name_data(worker->resolver.namer, batch, worker->accesses,
 			batch_list(batch, WALK_WITH_DATA, worker->accesses));
@@ -153,6 +143,9 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
 	if (records < traced->visits.records)
 		work_report(base, &(struct damage){}, traced->visits.records - records);
+	else if (traced->untranslated)
+		commit_counts(worker,
+			      (struct record_counts){ .untranslated = traced->untranslated });
 	if (batch.count && !(batch.flags & RUN_FOREIGN)) {
 		prepare_part(worker, batch, records, traced->translated);
 		return worker_status(worker);

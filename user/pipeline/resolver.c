@@ -281,6 +281,7 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 	batch->cycles = traced->visits.cycles ? resolver->cycles : NULL;
 	batch->repeats = traced->repeats ? resolver->repeats : NULL;
 	batch->addresses = traced->visits.addresses;
+	batch->eas = traced->eas;
 	batch->data = traced->data;
 	batch->named = resolver->named;
 	if (batch->cycles || batch->repeats)

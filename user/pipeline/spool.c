@@ -172,14 +172,30 @@ static uint32_t spool_number(struct spool *spool, const struct run *run)
 	return number - 1;
 }
 
+/* NULL if @batch has none. Effective ones alone get @room. */
+static const struct htmtap_address *
+visit_addresses(const struct batch *batch, const struct visit *visit, struct htmtap_address *room)
+{
+	if (!batch->eas)
+		return batch->addresses ? batch->addresses + visit->data : NULL;
+	for (unsigned int i = 0; i < visit->run->accesses; i++) {
+		uint64_t ea = batch->eas[visit->data + i];
+
+		room[i] = (struct htmtap_address){ ea, ea, ea };
+	}
+	return room;
+}
+
 static void spool_pack(struct spool *spool, const struct batch *batch)
 {
+	struct htmtap_address room[2 * RUN_SITES];
+
 	batch_for_each_visit(visit, batch) {
 		const struct run *run = visit->run;
 
 		column_writer_put(spool->writer, spool_number(spool, run), visit_seq(batch, visit),
 				  batch->cycles ? &batch->cycles[visit - batch->visits] : NULL,
-				  batch->addresses ? batch->addresses + visit->data : NULL,
+				  visit_addresses(batch, visit, room),
 				  batch->data ? batch->data + visit->data : NULL);
 		out_bytes(spool->columns[COLUMN_MASKS], &(uint32_t){ visit->mask ^ run->kept },
 			  sizeof(uint32_t));
@@ -307,8 +323,8 @@ static struct held *spool_unpack(struct spool *spool, struct batch batch, unsign
 	g_autofree struct visit *visits = g_new(struct visit, count);
 	g_autofree uint16_t *verdicts = batch.verdicts ? g_new(uint16_t, BATCH_SEQS) : NULL;
 	struct column_reader *reader = spool->reader;
-	struct column_request request = { count, batch.cycles, batch.addresses, batch.data,
-					  &batch.first_seq };
+	struct column_request request = { count,      batch.cycles,	batch.addresses,
+					  batch.data, &batch.first_seq, .eas = batch.eas };
 	struct traced traced = column_reader_take(reader, request);
 
 	for (unsigned int i = 0; i < count; i++) {
@@ -326,6 +342,7 @@ static struct held *spool_unpack(struct spool *spool, struct batch batch, unsign
 	batch.count = count;
 	batch.cycles = (uint64_t *)traced.visits.cycles;
 	batch.addresses = traced.visits.addresses;
+	batch.eas = traced.eas;
 	batch.data = traced.data;
 	batch.verdicts = verdicts;
 	if (batch.values) {

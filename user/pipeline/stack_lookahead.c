@@ -36,12 +36,13 @@ static bool lookahead_search_visit(struct lookahead *ahead, struct batch *asking
 	     !(last->may_fall && stretch->ip == flow_link(last))))
 		return true;
 	for (unsigned int i = 0; i < visit->run->length; i++) {
-		struct record rec = visit_record(batch, visit, i);
-		int32_t delta = site_sp_effect(rec.site).delta;
+		const struct htmtap_site *site = &visit->run->sites[i]->traced;
+		int32_t delta = site_sp_effect(site).delta;
 
-		if (site_shows_sp(rec.site) && ahead->records + i < MAX_LOOKAHEAD)
-			asking->end_sp = rec.addr->ea - rec.site->facts.offset - ahead->moved;
-		if (site_shows_sp(rec.site) || delta == SP_VARIES)
+		if (site_shows_sp(site) && ahead->records + i < MAX_LOOKAHEAD)
+			asking->end_sp =
+				visit_ea(batch, visit, i) - site->facts.offset - ahead->moved;
+		if (site_shows_sp(site) || delta == SP_VARIES)
 			return true;
 		ahead->moved += delta;
 	}

@@ -96,10 +96,10 @@ static void stack_save(struct stack *stack, uint64_t place, bool holds)
 void stack_watch(struct stack *stack, const struct batch *batch, const struct visit *visit)
 {
 	for (unsigned int i = 0; i < visit->run->length; i++) {
-		struct record rec = visit_record(batch, visit, i);
-		uint64_t address = rec.addr->known & HTMTAP_HAS_EA ? rec.addr->ea : 0;
+		const struct htmtap_site *site = &visit->run->sites[i]->traced;
+		uint64_t address = visit_ea(batch, visit, i);
 
-		if (sp_watch_step(&stack->watch, &stack->sp, rec.site, address))
+		if (sp_watch_step(&stack->watch, &stack->sp, site, address))
 			stack_save(stack, address & ~PLACE_IS_SP, true);
 	}
 }

@@ -371,13 +371,13 @@ static void core_follow_switch(struct core *core, const struct batch *batch,
 {
 	core->switching = visit->run->stretch->exit.branch == HTMTAP_BRANCH_RETURN;
 	for (uint32_t left = visit->run->with_data; left; left &= left - 1) {
-		struct record rec = visit_record(batch, visit, __builtin_ctz(left));
-		const struct htmtap_facts *facts = &rec.site->facts;
+		unsigned int index = __builtin_ctz(left);
+		const struct htmtap_facts *facts = &visit->run->sites[index]->traced.facts;
+		uint64_t ea = visit_ea(batch, visit, index);
 
-		if (rec.addr->known & HTMTAP_HAS_EA && facts->flags & HTMTAP_HAS_OFFSET &&
-		    facts->base == STACK_POINTER)
+		if (ea && facts->flags & HTMTAP_HAS_OFFSET && facts->base == STACK_POINTER)
 			*(facts->op == HTMTAP_OP_STORE ? &core->stored_sp : &core->loaded_sp) =
-				rec.addr->ea - facts->offset;
+				ea - facts->offset;
 	}
 }
 

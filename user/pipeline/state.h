@@ -3,8 +3,8 @@
  * The inside of the pipeline.
  *
  * A piece of the input is joined to the stream in its order, which queues work. Its worker then
- *does that alongside other workers, which gives results. Those are committed in order again: they
- *go to the summary, and through the chain of stages to the sink.
+ * does that alongside other workers, which gives results. Those are committed in order again, to
+ * the summary and through the chain of stages to the sink.
  *
  *	pipeline.c	the calls of a source
  *	pieces.c	the workers
@@ -103,8 +103,7 @@ struct pipeline {
 	uint64_t previewed;
 
 	struct turns turns;
-	GAsyncQueue *texts;				  /* spare buffers for results */
-	struct htmtap_address addresses[BATCH_ADDRESSES]; /* for held_widen() */
+	GAsyncQueue *texts; /* spare buffers for results */
 	struct tally tally;
 	struct mark_clock clock;
 	struct functions functions;

@@ -55,9 +55,7 @@ HTMTAP_INLINE uint64_t visit_sp(const struct batch *batch, const struct visit *v
 	if (htmtap_likely(sp_is_known(sp) && delta != SP_VARIES))
 		return sp + delta;
 	effect = &visit->run->stretch->sp;
-	if (!effect->shows || !batch->addresses)
-		return 0;
-	return batch->addresses[visit->data + effect->access].ea + effect->offset;
+	return effect->shows ? batch_ea(batch, visit->data + effect->access) + effect->offset : 0;
 }
 
 /* Whether @stretch is the vDSO's call of a signal handler, which no other code leads to */

@@ -65,7 +65,7 @@ struct tracker {
 	enum loss pending;     /* of memory, for the next joint */
 	unsigned int window;
 	uint32_t pinned_pid; /* of that window */
-	bool sees_code; /* no filter by data address is at work */
+	bool sees_code;	     /* no filter by data address is at work */
 };
 
 void tracker_init(struct tracker *tracker, bool with_memory);

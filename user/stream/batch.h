@@ -58,6 +58,7 @@ struct batch {
 	const struct heap_event **heap_events;	 /* for NEED_HEAP; most are NULL */
 	/* NULL if every consumer is `code_only`. A mark has one, with its payload in `ea`. */
 	struct htmtap_address *addresses;
+	uint64_t *eas;		     /* in place of those for the stacks alone: see batch_ea() */
 	struct data_names *data;     /* by address; NULL if none is known */
 	struct access_value *values; /* by address, for NEED_VALUES and NEED_HEAP; or NULL */
 	uint16_t *verdicts;	     /* of the sink's model, by seq from the batch's */
@@ -109,6 +110,7 @@ enum walk {
 	WALK_ALL,
 	WALK_SELECTED,
 	WALK_WITH_DATA, /* of the selected ones, those that have entries of addresses[] */
+	WALK_ALL_WITH_DATA,
 };
 
 extern const struct htmtap_address no_address;
@@ -131,6 +133,8 @@ HTMTAP_INLINE uint32_t visit_mask(const struct visit *visit, enum walk walk)
 {
 	if (walk == WALK_ALL)
 		return run_all(visit->run);
+	if (walk == WALK_ALL_WITH_DATA)
+		return visit->run->with_data;
 	return walk == WALK_SELECTED ? visit->mask : visit->mask & visit->run->with_data;
 }
 
@@ -145,6 +149,26 @@ static inline unsigned int batch_count_addresses(const struct batch *batch)
 	const struct visit *last = &batch->visits[batch->count - 1];
 
 	return last->data + last->run->accesses - batch->visits->data;
+}
+
+/* The effective address at this index of addresses[], or 0 if it is unknown */
+HTMTAP_INLINE uint64_t batch_ea(const struct batch *batch, unsigned int data)
+{
+	if (batch->eas)
+		return batch->eas[data];
+	return batch->addresses && batch->addresses[data].known & HTMTAP_HAS_EA
+		       ? batch->addresses[data].ea
+		       : 0;
+}
+
+/* The same for the data of the visit's record @index, if it has any */
+HTMTAP_INLINE uint64_t visit_ea(const struct batch *batch, const struct visit *visit,
+				unsigned int index)
+{
+	const struct run *run = visit->run;
+
+	return run->with_data >> index & 1 ? batch_ea(batch, visit->data + run->first_access[index])
+					   : 0;
 }
 
 /* Member by member: gcc builds a whole struct on the stack, and then waits to read it back. */

@@ -14,12 +14,20 @@
 struct stream_ops;
 struct symbols;
 
+/* What a stream looks at of data addresses, but to count the untranslated ones */
+enum data_use {
+	DATA_WHOLE,
+	DATA_EFFECTIVE, /* for the stacks */
+	DATA_UNUSED,
+};
+
 struct stream {
 	const struct stream_ops *ops;
 	unsigned int needs; /* the sink's */
 	bool interactive;   /* likewise */
-	bool code_only;	    /* nothing looks at data addresses, but to count untranslated ones */
-	bool only_counts;   /* nor their order, so a source may sum up the visits of each run */
+	enum data_use data_use;
+	bool only_counts; /* order is unused too, so a source may sum up the visits of each run */
+	bool takes_all;	  /* every record is delivered, so a source may count the untranslated */
 	const struct selection *selection;
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;

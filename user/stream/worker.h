@@ -34,12 +34,14 @@ void dictionary_renew(struct dictionary *dictionary);
 
 /* A batch as its source has it */
 struct traced {
-	struct htmtap_visits visits; /* their addresses may be NULL if stream->code_only */
+	struct htmtap_visits visits; /* their addresses may be NULL, as stream->data_use allows */
 	struct dictionary *dictionary;
 	struct data_names *data; /* by address, or NULL */
 	bool named;		 /* the source has looked for names */
 	const uint32_t *repeats; /* as in struct batch, if stream->only_counts; or NULL */
 	bool translated;	 /* by BPF */
+	uint64_t *eas;		 /* as in struct batch */
+	uint64_t untranslated;	 /* records so far whose addresses it has left out and counted */
 };
 
 struct worker {

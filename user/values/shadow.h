@@ -53,8 +53,8 @@ enum loss {
 /* Whose accesses come now */
 struct shadow_process {
 	uint32_t pid;
-	uint64_t writer; /* its bit in shadow_page.writers */
-	bool is_alone;	 /* the trace shows, from its exec on, that it shares no memory */
+	uint64_t writer;  /* its bit in shadow_page.writers */
+	bool is_alone;	  /* the trace shows, from its exec on, that it shares no memory */
 	bool has_company; /* the trace shows that it may share some, or run on another CPU */
 };
 

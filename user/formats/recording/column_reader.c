@@ -66,6 +66,7 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 			 : MIN(first + BATCH_RECORDS - traced->visits.records, UINT16_MAX) -
 				   RUN_SITES;
 	const uint32_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
+	const bool has_data = traced->visits.addresses || traced->eas;
 	uint32_t seq = first, data = traced->visits.end_address;
 	unsigned int i;
 
@@ -81,7 +82,7 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 		shape = shapes[le16toh(number)];
 		visits[i] = (struct htmtap_visit){ shape.number, seq, data };
 		/* Eight at a time, since how many there are is hard to predict. */
-		for (unsigned int done = 0; traced->visits.addresses;) {
+		for (unsigned int done = 0; has_data;) {
 			uint32_t *slots = reader->slots + data + done;
 
 			for (unsigned int k = 0; k < 8; k++)
@@ -133,9 +134,19 @@ static G_GNUC_NO_INLINE uint64_t reader_surprise(struct column_reader *reader,
 	return ea;
 }
 
+enum access_form {
+	ONLY_EA,
+	ADDRESS,
+	NAMED_ADDRESS
+};
+
+/* @form is a constant. */
 HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned int count,
-					bool with_names)
+					enum access_form form)
 {
+	static const uint64_t masks[] = { UINT64_MAX >> 56, UINT64_MAX >> 48, UINT64_MAX >> 40,
+					  UINT64_MAX >> 32, UINT64_MAX >> 24, UINT64_MAX >> 16,
+					  UINT64_MAX >> 8,  UINT64_MAX };
 	struct column_state *state = &reader->state;
 	struct column_slot *slots = (void *)state->slots->data;
 	const struct data_names *names = reader->names;
@@ -143,27 +154,33 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 	struct recent_deltas recent = state->recent;
 	uint64_t ea = state->last_ea;
 
-	for (unsigned int i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct column_slot *slot = &slots[reader->slots[i]];
 		struct htmtap_address *address = &reader->addresses[i];
 		const struct column_page *page;
-		unsigned int more = *at & DELTA_MORE_BYTES;
+		size_t more = *at & DELTA_MORE_BYTES;
 		uint64_t word;
 
 		memcpy(&word, at, sizeof(word));
-		word = le64toh(word) & UINT64_MAX >> 8 * (7 - more);
+		word = le64toh(word) & masks[more];
 		at += 1 + more;
-		ea = (slot->ea ?: ea) + delta_decode(&recent, word >> DELTA_SHIFT);
+		if (htmtap_likely(slot->ea))
+			ea = slot->ea;
+		ea += delta_decode(&recent, word >> DELTA_SHIFT);
 		if (htmtap_unlikely(word & DELTA_SURPRISE))
 			ea = reader_surprise(reader, slot, ea);
 		slot->ea = ea;
+		if (form == ONLY_EA) {
+			reader->eas[i] = ea;
+			continue;
+		}
 		page = column_page(state, ea);
 		address->ea = ea;
 		address->phys = ea + page->to_phys;
 		address->logical = ea + page->to_logical;
 		address->lp = page->lp;
 		address->known = page->known;
-		if (with_names)
+		if (form == NAMED_ADDRESS)
 			reader->data[i] = names[slot->name];
 	}
 	state->last_ea = ea;
@@ -228,7 +245,8 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 	const struct wire *numbers = &reader->columns[COLUMN_VISITS];
 	unsigned int most = MIN(request.visits, request.first_seq ? BATCH_RECORDS : MOST_VISITS);
 	struct traced traced = { { reader->visits, request.addresses ? reader->addresses : NULL,
-				   request.cycles ? reader->cycles : NULL } };
+				   request.cycles ? reader->cycles : NULL },
+				 .eas = request.eas ? reader->eas : NULL };
 
 	if (request.repeats)
 		return reader_take_tallied(reader, request.visits);
@@ -246,12 +264,14 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 			break;
 	}
 	reader->taken = traced.visits.count;
-	if (reader->bad || !request.addresses)
+	if (reader->bad)
 		return traced;
 	traced.data = request.names ? reader->data : NULL;
 	if (request.names)
-		reader_take_accesses(reader, traced.visits.end_address, true);
-	else
-		reader_take_accesses(reader, traced.visits.end_address, false);
+		reader_take_accesses(reader, traced.visits.end_address, NAMED_ADDRESS);
+	else if (request.addresses)
+		reader_take_accesses(reader, traced.visits.end_address, ADDRESS);
+	else if (request.eas)
+		reader_take_accesses(reader, traced.visits.end_address, ONLY_EA);
 	return traced;
 }

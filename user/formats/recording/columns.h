@@ -164,6 +164,7 @@ struct column_reader {
 	__u64 cycles[BATCH_RECORDS];
 	uint32_t slots[BATCH_ADDRESSES + 8];
 	struct htmtap_address addresses[BATCH_ADDRESSES];
+	uint64_t eas[BATCH_ADDRESSES];
 	struct data_names data[BATCH_ADDRESSES];
 };
 
@@ -176,6 +177,7 @@ struct column_request {
 	const uint64_t *first_seq;
 	/* Each run comes once. This holds for all of a chunk, and goes with none of the others. */
 	bool repeats;
+	bool eas; /* in place of `addresses` */
 };
 
 struct column_reader *column_reader_new(bool whole);

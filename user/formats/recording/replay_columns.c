@@ -13,6 +13,7 @@ struct chunk_excerpt {
 	struct chunk_parts parts;
 	struct chunk_columns columns;
 	GArray *segments;
+	bool own_map; /* as for excerpt_add_segment() */
 };
 
 struct replay_columns {
@@ -110,7 +111,8 @@ static bool request_needs(const struct column_request *request, unsigned int par
 {
 	if (part == PART_NAMES)
 		return request->names;
-	return part != PART_DIGEST && (part < PART_COLUMNS + COLUMN_DELTAS || request->addresses);
+	return part != PART_DIGEST &&
+	       (part < PART_COLUMNS + COLUMN_DELTAS || request->addresses || request->eas);
 }
 
 /* NULL, or why the chunk cannot be read */
@@ -143,7 +145,8 @@ static const char *replay_open(struct replay_columns *replay, const struct chunk
 static void replay_begin(struct replay_columns *replay, const struct chunk_excerpt *chunk,
 			 const struct stream *stream)
 {
-	bool addresses = !stream->code_only || !chunk->columns.translated;
+	bool is_counted = chunk->own_map && (chunk->columns.translated || stream->takes_all);
+	bool addresses = stream->data_use == DATA_WHOLE || !is_counted;
 
 	replay->offset = chunk->offset + 1;
 	replay->next_segment = 0;
@@ -151,6 +154,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 		.addresses = addresses,
 		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
 		.repeats = !addresses && stream->only_counts,
+		.eas = !addresses && stream->data_use == DATA_EFFECTIVE,
 	};
 	replay->code.needs = stream->needs;
 	replay->fault = replay_open(replay, chunk);
@@ -178,6 +182,7 @@ static uint64_t replay_segment(struct replay_columns *replay, const struct chunk
 		left.records -= traced.visits.records;
 		traced.dictionary = &replay->code.dictionary;
 		traced.named = left.named;
+		traced.untranslated = request.addresses || left.visits ? 0 : left.untranslated;
 		if (worker && worker_deliver(worker, &traced)) {
 			replay->offset = 0;
 			return 0;
@@ -243,7 +248,7 @@ struct segment excerpt_add_segment(struct excerpt *excerpt, const struct segment
 {
 	struct chunk_excerpt *chunk = chunk_of(excerpt);
 
-	chunk->columns.translated &= own_map;
+	chunk->own_map = own_map;
 	g_array_append_vals(chunk->segments, item, 1);
 	return (struct segment){ chunk->segments->len - 1, item->records, item->seqs };
 }
