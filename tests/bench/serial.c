@@ -28,6 +28,7 @@ void __wrap_threads_run(unsigned int count, work_fn *work, void *context);
 static atomic_ullong waiting, gated, draining, among_workers;
 static _Thread_local uint64_t entered; /* 0 outside a gate */
 static struct stage first_stage;
+static struct sink own_sink;
 
 static uint64_t cpu_ns(clockid_t clock)
 {
@@ -70,9 +71,21 @@ static void timed_batch(struct stage *stage, struct batch *batch)
 	gated += entered ? 0 : cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
 }
 
+static int timed_take(struct sink *sink, struct product *product)
+{
+	uint64_t before = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+	int status = own_sink.take(sink, product);
+
+	gated += entered ? 0 : cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+	return status;
+}
+
 void __wrap_chain_init(struct chain *chain, struct stream *stream, struct sink *sink)
 {
 	__real_chain_init(chain, stream, sink);
+	own_sink = *sink;
+	if (sink->take && chain->early)
+		sink->take = timed_take;
 	first_stage = *chain->first;
 	chain->first->batch = timed_batch;
 }

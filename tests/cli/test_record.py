@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """htmtap record from files, and reading what it wrote."""
 import functools
+import hashlib
 import os
 import random
 import resource
@@ -137,6 +138,40 @@ class Replay(RecordTest):
         self.assertIn("--op load -o out", told)
         self.assertEqual(self.htmtap("report", "-i", "out").stderr,
                          b"htmtap: out: recorded with the filters: --all-partitions --op load\n")
+
+
+class Workers(RecordTest):
+    SITES = 1_700_000
+
+    def wide_loop(self):
+        """It has more sites than a dictionary takes, and more runs than a chunk does."""
+        made = Trace().at(1 << 28, 1 << 28)
+        for turn in range(self.SITES // 4):
+            made.insn(LWZ, (8 * turn, 0x100000 + 8 * turn)).insn(NOP).insn(NOP)
+            target = made.ip + 8
+            made.insn(trace.branch(8)).at(target, target)
+        return 2 * made.bytes()
+
+    def digest(self, *source):
+        with subprocess.Popen([HTMTAP, "tail", *source, "-F", "seq,ip,insn,addr,addr_phys"],
+                              cwd=self.folder, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as reader:
+            found = hashlib.file_digest(reader.stdout, "md5").digest()
+        self.assertEqual(reader.returncode, 0)
+        return found
+
+    def test_their_number_does_not_change_a_chunk(self):
+        source = ("-i", self.write("wide", self.wide_loop()), "--map", "map")
+        self.write("first", self.record(*source, "--threads", "7"))
+        one, seven = ([recording.frames(chunk)[1] for chunk in
+                       recording.split(self.record("-i", "first", "--threads", threads))]
+                      for threads in ("1", "7"))
+        self.assertTrue(one == seven)
+        self.assertEqual(self.digest("-i", "out"), self.digest(*source))
+        dictionaries = {recording.numbers(body)[0]
+                        for chunk in recording.split((self.folder / "out").read_bytes())
+                        for kind, body in recording.items_of(chunk) if kind == recording.COLUMNS}
+        self.assertGreater(len(dictionaries), 1)
 
 
 class File(RecordTest):

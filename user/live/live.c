@@ -231,7 +231,11 @@ static void live_pause(struct entry_sink *sink, bool idle)
 	if (!relay->status && live->deadline && now >= live->deadline)
 		relay->status = STOP;
 	if (!relay->status && (idle || now >= live->idle_due)) {
-		relay->status = stream_settle(live->stream) ?: stream_idle(live->stream);
+		/* In the middle of a dump, settling would stop all workers but this one. */
+		if (idle)
+			relay->status = stream_settle(live->stream) ?: stream_idle(live->stream);
+		else
+			relay->status = stream_queue_idle(live->stream);
 		if (live->options->command)
 			descendants_reap();
 		live->idle_due = g_get_monotonic_time() + IDLE_US;

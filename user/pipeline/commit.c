@@ -12,8 +12,9 @@ struct result {
 	struct record_counts counts;
 	int status; /* of the early consumers */
 	uint64_t epoch;
-	struct out *text;  /* theirs, or NULL */
-	struct held *held; /* or NULL */
+	struct out *text;	 /* theirs, or NULL */
+	struct product *product; /* likewise */
+	struct held *held;	 /* or NULL */
 };
 
 int pipeline_idle(struct stream *stream)
@@ -71,6 +72,10 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 	if (result->text && !ledger->status)
 		ledger_note(ledger, out_at_once(pipeline->sink->out, result->text->buffer,
 						out_size(result->text)));
+	if (result->product && !ledger->status)
+		ledger_note(ledger, pipeline->sink->take(pipeline->sink, result->product));
+	else if (result->product)
+		result->product->free(result->product);
 	ledger_note(ledger, result->status);
 	summary->decoded += counts->delivered + counts->filtered + counts->lost;
 	summary->filtered += counts->filtered + (ledger->status ? counts->delivered : 0);
@@ -81,6 +86,8 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 		summary->untranslated += counts->untranslated;
 		summary->unread |= counts->unread;
 	}
+	if (counts->idle)
+		pipeline_idle(&pipeline->stream);
 }
 
 static void take_queued(struct turns *turns, struct queued *queued)
@@ -129,6 +136,7 @@ static void commit_queue(struct pipeline_worker *worker, struct result result)
 {
 	result.queued.size =
 		sizeof(result) + (result.held ? result.held->size : 0) +
+		(result.product ? result.product->size : 0) +
 		(result.text ? TEXT_WEIGHT * (result.text->limit - result.text->buffer) : 0);
 	turn_add(&worker->pipeline->turns, worker->turn, g_memdup2(&result, sizeof(result)));
 }
@@ -172,7 +180,9 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 				g_async_queue_try_pop(pipeline->texts) ?: out_new_memory();
 		result.counts.delivered = batch->selected;
 		result.counts.untranslated = batch_count_untranslated(batch);
+		batch->product = &result.product;
 		result.status = consumers_take(pipeline->sink, chain->early, batch);
+		batch->product = NULL;
 	}
 	if (!chain->takes_data) {
 		batch->data = NULL;

@@ -135,6 +135,11 @@ static void pipeline_account(struct stream *stream, uint64_t filtered, uint64_t 
 	pipeline_add(stream, (struct work_item){ WORK_COUNTS, .counts = counts });
 }
 
+static int pipeline_queue_idle(struct stream *stream)
+{
+	return pipeline_add(stream, (struct work_item){ WORK_COUNTS, .counts.idle = true });
+}
+
 static void pipeline_open(struct stream *stream, struct excerpt *excerpt)
 {
 	pipeline_of(stream)->outlook = outlook_new(excerpt);
@@ -181,6 +186,7 @@ static const struct stream_ops pipeline_ops = {
 	.report = work_report,
 	.make_room = work_make_room,
 	.idle = pipeline_idle,
+	.queue_idle = pipeline_queue_idle,
 };
 
 static enum data_use stream_data_use(const struct stream *stream, const struct sink *sink)

@@ -34,6 +34,7 @@ struct record_counts {
 	uint64_t rejected;
 	uint64_t lost;
 	bool unread; /* as in struct summary */
+	bool idle;   /* the sink's idle() follows them */
 };
 
 enum work_kind {

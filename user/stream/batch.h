@@ -23,6 +23,7 @@
 struct frame;
 struct mark_span;
 struct out;
+struct product;
 
 /* What the fields of a record show of its frame. Only what runs in the stream's order may ask. */
 struct frame_fields {
@@ -76,6 +77,7 @@ struct batch {
 	struct position_form form;   /* for `at` */
 	struct htmtap_span variable; /* what --var has of its last store, or else load, here */
 	struct out *out;	     /* for the text of a sink that has an `out` */
+	struct product **product;    /* for sink_give(); NULL in the stream's order */
 	void **states;		     /* the consumers', of the worker that made it */
 };
 

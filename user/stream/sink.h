@@ -86,6 +86,12 @@ struct model {
 	void (*settle)(struct model *model);
 };
 
+/* What a consumer has made of a batch, for its sink to take in the stream's order. Embed it. */
+struct product {
+	size_t size; /* in bytes */
+	void (*free)(struct product *product);
+};
+
 #define MAX_CONSUMERS 8
 
 struct stream;
@@ -108,6 +114,8 @@ struct sink {
 	struct out *out;
 
 	int (*event)(struct sink *sink, const struct event *event);
+	/* Takes @product over. Unless this returns 0, its batch does not count as delivered. */
+	int (*take)(struct sink *sink, struct product *product);
 	/* Before the input waits, before a message, and at least every 100 ms when live. */
 	int (*idle)(struct sink *sink, struct stream *stream);
 	/* Once, at the end; also after a failure, unless nothing had come yet. */
@@ -116,6 +124,15 @@ struct sink {
 	int (*conclude)(struct sink *sink, const struct stream *stream,
 			const char *const *warnings);
 };
+
+/* For one consumer, once for each batch. It returns what that is to return. */
+static inline int sink_give(struct sink *sink, const struct batch *batch, struct product *product)
+{
+	if (!batch->product)
+		return sink->take(sink, product);
+	*batch->product = product;
+	return 0;
+}
 
 static inline void sink_add(struct sink *sink, struct consumer *consumer)
 {

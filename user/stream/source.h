@@ -111,6 +111,7 @@ struct stream_ops {
 	int (*report)(struct worker *worker, const struct damage *damage, uint64_t lost);
 	void (*make_room)(struct worker *worker);
 	int (*idle)(struct stream *stream);
+	int (*queue_idle)(struct stream *stream);
 };
 
 /* A source that stops early still sends the END of its window. */
@@ -206,6 +207,12 @@ static inline void stream_merge(struct stream *stream)
 static inline int stream_idle(struct stream *stream)
 {
 	return stream->ops->idle(stream);
+}
+
+/* For an input that goes on: has the same done once all before has reached the sink. */
+static inline int stream_queue_idle(struct stream *stream)
+{
+	return stream->ops->queue_idle(stream);
 }
 
 /* Adds records that were decoded but never came here. */

@@ -1,55 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Numbers a recording's sites and runs, and describes in each chunk those that it uses. So a chunk
- * needs no other, and a reader that knows a number need not look at its description again.
+ * Describes in each chunk the sites and runs that it uses. So a chunk needs no other, and a reader
+ * that knows a number need not look at its description again.
  */
 #ifndef FORMATS_RECORDING_CODE_WRITER_H
 #define FORMATS_RECORDING_CODE_WRITER_H
 
 #include "formats/recording/digest_writer.h"
 #include "formats/recording/item.h"
-#include "formats/recording/stored_site.h"
-#include "stream/memo.h"
 
-/* Selected records of a run that follow each other */
-struct written_run {
-	uint64_t chunk; /* the last that has used it, plus 1 */
-	uint32_t place; /* its number in that chunk's columns */
-	uint32_t number;
-	uint8_t length;
-	uint8_t accesses;
-	struct run_digest digest;
-	struct written_site *sites[];
+/* By number: 1 more than the place in the chunk, or 0 */
+struct places {
+	uint32_t *all;
+	uint32_t capacity;
+	uint32_t end; /* all from here on are 0 */
 };
 
 struct code_writer {
 	struct column_writer *columns;
-	struct digest_writer *digest;
-	uint64_t dictionary;
-	GHashTable *sites;
-	GHashTable *runs;
-
-	/* Of the chunk */
-	uint64_t chunk;
+	struct digest_writer *digest;	 /* the caller sets it for each chunk */
 	struct out *parts[PART_COLUMNS]; /* from PART_STRINGS on */
-	GHashTable *strings;		 /* their indexes, plus 1 */
+	struct places runs;
+	struct places sites;
+	GHashTable *strings; /* their indexes, plus 1 */
 	uint32_t site_count;
 	size_t block_start;
-	struct stored_site last_site;
-	const char *last_strings[SITE_STRINGS];
+	struct stored_site stored[2];		/* the last site, and room for the next */
+	const struct written_site *last_site;	/* or NULL */
+	const char *last_strings[SITE_STRINGS]; /* of that */
+	uint32_t codes[SITE_STRINGS];		/* of those */
 	uint32_t last_place;
 	uint32_t last_number;
 };
 
-/* What one worker's runs and sites have become */
-struct code_memo {
-	uint64_t dictionary;
-	bool named;
-	struct memo runs; /* where all of a run is selected */
-	struct memo sites;
-};
-
-struct code_writer *code_writer_new(struct column_writer *columns, struct digest_writer *digest);
+struct code_writer *code_writer_new(struct column_writer *columns);
 void code_writer_free(struct code_writer *writer);
 /* Whether the chunk is sure to have room for the runs of another batch */
 bool code_writer_has_room(const struct code_writer *writer);
@@ -58,34 +42,20 @@ void code_writer_end(struct code_writer *writer);
 /* Empties them, for the next chunk. */
 void code_writer_reset(struct code_writer *writer);
 
-struct code_memo *code_memo_new(void);
-void code_memo_free(void *memo);
-/* Before each batch, and after each new chunk */
-void code_memo_enter(struct code_memo *memo, const struct code_writer *writer,
-		     const struct batch *batch);
+/* For code_writer_place() */
+uint32_t code_writer_describe(struct code_writer *writer, const struct written_run *run);
 
-/* The run that all of @visit has become, or NULL */
-static inline struct written_run *code_memo_has(const struct code_memo *memo,
-						const struct visit *visit)
+HTMTAP_INLINE uint32_t places_get(const struct places *places, uint32_t number)
 {
-	if (visit->mask != run_all(visit->run))
-		return NULL;
-	return (struct written_run *)(uintptr_t)memo_get(&memo->runs, visit->run->number);
+	return htmtap_likely(number < places->end) ? places->all[number] : 0;
 }
 
-/* The run of the @length sites of @run from @first on */
-struct written_run *code_writer_find(struct code_writer *writer, struct code_memo *memo,
-				     const struct run *run, unsigned int first,
-				     unsigned int length);
-/* For code_writer_place() */
-void code_writer_describe(struct code_writer *writer, struct written_run *run);
-
-/* Its number in the chunk's columns */
-static inline uint32_t code_writer_place(struct code_writer *writer, struct written_run *run)
+/* The number in the chunk's columns of @run, which has one in its table */
+HTMTAP_INLINE uint32_t code_writer_place(struct code_writer *writer, const struct written_run *run)
 {
-	if (htmtap_unlikely(run->chunk != writer->chunk + 1))
-		code_writer_describe(writer, run);
-	return run->place;
+	uint32_t place = places_get(&writer->runs, run->number_plus_one - 1);
+
+	return htmtap_likely(place) ? place - 1 : code_writer_describe(writer, run);
 }
 
 #endif

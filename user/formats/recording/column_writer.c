@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A live capture is blind while this runs, so an access that is as guessed costs as little as it
- * can. */
+/* A live capture is blind while this runs, so an access that is as guessed must cost little. */
 #include "formats/recording/columns.h"
 
 #define NAME_WORDS (sizeof(struct data_names) / sizeof(uint64_t))
@@ -36,7 +35,7 @@ void column_writer_reset(struct column_writer *writer)
 	writer->unskipped = writer->name_bytes = 0;
 }
 
-static void writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cycles)
+void column_writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cycles)
 {
 	struct wire wire = wire_begin(writer->columns[COLUMN_SKIPS]);
 
@@ -48,22 +47,11 @@ static void writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cyc
 	writer->state.cycles = cycles;
 }
 
-/* Unknown members can hold anything, which is not for the file. */
-HTMTAP_INLINE struct column_page address_page(const struct htmtap_address *at, uint64_t ea,
-					      bool whole)
+HTMTAP_INLINE bool pages_differ(const struct column_page *a, const struct column_page *b,
+				bool whole)
 {
-	struct column_page page = { (at->known & HTMTAP_HAS_PHYS ? at->phys : 0) - ea,
-				    .known = at->known & HTMTAP_TRACED };
-
-	if (whole)
-		page = (struct column_page){ page.to_phys, at->logical - ea, at->lp, at->known };
-	return page;
-}
-
-HTMTAP_INLINE bool pages_differ(const struct column_page *a, const struct column_page *b)
-{
-	return (a->to_phys ^ b->to_phys) | (a->to_logical ^ b->to_logical) | (a->lp ^ b->lp) |
-	       (a->known ^ b->known);
+	return (a->to_phys ^ b->to_phys) | (a->known ^ b->known) |
+	       (whole ? (a->to_logical ^ b->to_logical) | (a->lp ^ b->lp) : 0);
 }
 
 HTMTAP_INLINE bool names_differ(const struct data_names *a, const struct data_names *b, bool whole)
@@ -82,8 +70,6 @@ static uint32_t writer_find_names(struct column_writer *writer, struct data_name
 	size_t count = writer->names.count, number;
 	uint64_t key[NAME_WORDS];
 
-	if (!writer->state.whole)
-		names = (struct data_names){ names.sym, names.type, .sym_start = names.sym_start };
 	memcpy(key, &names, sizeof(key));
 	number = counts_find(&writer->names, key, NAME_WORDS);
 	if (number == count)
@@ -93,13 +79,11 @@ static uint32_t writer_find_names(struct column_writer *writer, struct data_name
 }
 
 static G_GNUC_NO_INLINE void writer_surprise(struct column_writer *writer, unsigned int what,
-					     struct column_slot *slot,
-					     const struct htmtap_address *at,
+					     struct column_slot *slot, struct column_page page,
 					     const struct data_names *names)
 {
 	struct wire wire = wire_begin(writer->columns[COLUMN_SURPRISES]);
 	struct column_state *state = &writer->state;
-	struct column_page page = address_page(at, slot->ea, state->whole);
 
 	wire_value(&wire, what | (what & SURPRISE_PAGE ? page.known << SURPRISE_KNOWN_SHIFT : 0));
 	if (what & SURPRISE_FAR)
@@ -120,64 +104,105 @@ static G_GNUC_NO_INLINE void writer_surprise(struct column_writer *writer, unsig
 	wire_commit(&wire);
 }
 
-HTMTAP_INLINE void writer_put_accesses(struct column_writer *writer, struct column_shape shape,
-				       const struct htmtap_address *at,
-				       const struct data_names *names, bool whole)
+/* What a row of accesses keeps in registers */
+struct row {
+	char *end;
+	struct recent_deltas recent;
+	uint64_t last_ea;
+};
+
+#define ROW_ACCESSES (OUT_ROOM / sizeof(uint64_t))
+
+HTMTAP_INLINE struct row row_begin(struct column_writer *writer)
 {
-	struct column_state *state = &writer->state;
-	struct column_slot *slot = &g_array_index(state->slots, struct column_slot, shape.slot);
-	char *end = out_room(writer->columns[COLUMN_DELTAS]);
-	struct recent_deltas recent = state->recent;
-	uint64_t last = state->last_ea;
+	return (struct row){ out_room(writer->columns[COLUMN_DELTAS]), writer->state.recent,
+			     writer->state.last_ea };
+}
 
-	G_STATIC_ASSERT(2 * RUN_SITES * sizeof(uint64_t) <= OUT_ROOM);
-	for (unsigned int i = 0; i < shape.accesses; i++, slot++, at++) {
-		/* A mark has no address, and its payload in that place. */
-		uint64_t ea = (at->known & HTMTAP_TRACED) == HTMTAP_HAS_PHYS ? 0 : at->ea;
-		uint64_t word = delta_code(&recent, ea - (slot->ea ?: last));
-		const struct data_names *own = names ? &names[i] : &no_data_names;
-		struct column_page page = address_page(at, ea, whole);
-		unsigned int what = word >> (64 - DELTA_SHIFT) ? SURPRISE_FAR : 0, more;
+HTMTAP_INLINE void row_end(struct column_writer *writer, const struct row *row)
+{
+	out_commit(writer->columns[COLUMN_DELTAS], row->end);
+	writer->state.recent = row->recent;
+	writer->state.last_ea = row->last_ea;
+}
 
-		what |= pages_differ(&page, column_page(state, ea)) ? SURPRISE_PAGE : 0;
-		what |= names_differ(own, writer_names(writer, slot->name), whole) ? SURPRISE_NAME
-										   : 0;
-		slot->ea = last = ea;
-		word = what & SURPRISE_FAR ? DELTA_ZERO : word;
-		delta_decode(&recent, word);
-		word <<= DELTA_SHIFT;
-		if (htmtap_unlikely(what)) {
-			word |= DELTA_SURPRISE;
-			writer_surprise(writer, what, slot, at, own);
-		}
-		more = (63 - __builtin_clzll(word | 1)) / 8;
-		word = htole64(word | more);
-		memcpy(end, &word, sizeof(word));
-		end += 1 + more;
+/* @names are new to the slot if it is @renamed. */
+HTMTAP_INLINE void row_put(struct column_writer *writer, struct row *row, struct column_slot *slot,
+			   uint64_t ea, struct column_page page, const struct data_names *names,
+			   bool renamed, bool whole)
+{
+	uint64_t delta = ea - (slot->ea ?: row->last_ea), word = delta_code(&row->recent, delta);
+	bool far = word >> (64 - DELTA_SHIFT);
+	bool moved = pages_differ(&page, column_page(&writer->state, ea), whole);
+	unsigned int more, surprise = 0;
+
+	slot->ea = row->last_ea = ea;
+	if (htmtap_unlikely(far | moved | renamed)) {
+		writer_surprise(writer,
+				(far ? SURPRISE_FAR : 0) | (moved ? SURPRISE_PAGE : 0) |
+					(renamed ? SURPRISE_NAME : 0),
+				slot, page, names);
+		word = far ? DELTA_ZERO : word;
+		surprise = DELTA_SURPRISE;
 	}
-	out_commit(writer->columns[COLUMN_DELTAS], end);
-	state->last_ea = last;
-	state->recent = recent;
+	/* As delta_decode() will */
+	row->recent.before = word >= DELTA_BEFORE ? row->recent.last : row->recent.before;
+	row->recent.last = word >= DELTA_BEFORE ? delta : row->recent.last;
+	word = word << DELTA_SHIFT | surprise;
+	more = (63 - __builtin_clzll(word | 1)) / 8;
+	word = htole64(word | more);
+	memcpy(row->end, &word, sizeof(word));
+	row->end += 1 + more;
+}
+
+void column_writer_put_accesses(struct column_writer *writer,
+				const struct column_accesses *accesses, const uint32_t *slots)
+{
+	struct column_slot *all = (struct column_slot *)writer->state.slots->data;
+	const struct column_accesses from = *accesses;
+
+	for (size_t i = 0; i < from.count;) {
+		size_t end = MIN(i + ROW_ACCESSES, from.count);
+		struct row row = row_begin(writer);
+
+		for (; i < end; i++) {
+			struct column_slot *slot = &all[slots[i]];
+			unsigned int tag = from.tags[i], name = tag >> ACCESS_NAME_SHIFT;
+			struct column_page page = { from.all[i].to_phys,
+						    .known = tag & HTMTAP_TRACED };
+			bool renamed = (name | slot->name) &&
+				       names_differ(&from.names[name],
+						    writer_names(writer, slot->name), false);
+
+			row_put(writer, &row, slot, from.all[i].ea, page, &from.names[name],
+				renamed, false);
+		}
+		row_end(writer, &row);
+	}
 }
 
 void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,
 		       const uint64_t *cycles, const struct htmtap_address *addresses,
 		       const struct data_names *names)
 {
-	struct column_state *state = &writer->state;
-	struct column_shape shape = g_array_index(state->shapes, struct column_shape, run);
-	struct out *visits = writer->columns[COLUMN_VISITS];
-	uint16_t number = htole16(run);
+	struct column_shape shape = column_writer_put_visit(writer, run, seq, cycles);
+	struct row row;
 
-	if (htmtap_unlikely(seq != state->seq || (cycles && *cycles != state->cycles)))
-		writer_skip(writer, seq, cycles ? *cycles : state->cycles);
-	writer->unskipped++;
-	state->seq = seq + shape.length;
-	out_commit(visits, put_bytes(out_room(visits), (const char *)&number, sizeof(number)));
+	G_STATIC_ASSERT(2 * RUN_SITES <= ROW_ACCESSES);
 	if (!addresses || !shape.accesses)
 		return;
-	if (state->whole)
-		writer_put_accesses(writer, shape, addresses, names, true);
-	else
-		writer_put_accesses(writer, shape, addresses, names, false);
+	row = row_begin(writer);
+	for (unsigned int i = 0; i < shape.accesses; i++) {
+		struct column_slot *slot =
+			&g_array_index(writer->state.slots, struct column_slot, shape.slot + i);
+		const struct data_names *own = names ? &names[i] : &no_data_names;
+		const struct htmtap_address *at = &addresses[i];
+		struct column_access access = column_access(at);
+		struct column_page page = { access.to_phys, at->logical - access.ea, at->lp,
+					    at->known };
+
+		row_put(writer, &row, slot, access.ea, page, own,
+			names_differ(own, writer_names(writer, slot->name), true), true);
+	}
+	row_end(writer, &row);
 }

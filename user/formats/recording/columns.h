@@ -139,7 +139,58 @@ static inline uint32_t column_writer_define(struct column_writer *writer, unsign
 	return column_state_define(&writer->state, 0, length, accesses);
 }
 
-/* The last three may be NULL. Without @addresses, the reader must not ask for them either. */
+/* For column_writer_put_visit() */
+void column_writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cycles);
+
+/* A visit without its accesses. @cycles may be NULL. */
+HTMTAP_INLINE struct column_shape column_writer_put_visit(struct column_writer *writer,
+							  uint32_t run, uint64_t seq,
+							  const uint64_t *cycles)
+{
+	struct column_state *state = &writer->state;
+	struct column_shape shape = g_array_index(state->shapes, struct column_shape, run);
+	struct out *visits = writer->columns[COLUMN_VISITS];
+	uint16_t number = htole16(run);
+
+	if (htmtap_unlikely(seq != state->seq || (cycles && *cycles != state->cycles)))
+		column_writer_skip(writer, seq, cycles ? *cycles : state->cycles);
+	writer->unskipped++;
+	state->seq = seq + shape.length;
+	out_commit(visits, put_bytes(out_room(visits), (const char *)&number, sizeof(number)));
+	return shape;
+}
+
+/* What is stored of an address, but for which of the two are known */
+struct column_access {
+	uint64_t ea; /* of a mark, its payload */
+	uint64_t to_phys;
+};
+
+/* Unknown members can hold anything, which is not for the file. */
+HTMTAP_INLINE struct column_access column_access(const struct htmtap_address *at)
+{
+	uint64_t ea = (at->known & HTMTAP_TRACED) == HTMTAP_HAS_PHYS ? 0 : at->ea;
+
+	return (struct column_access){ ea, (at->known & HTMTAP_HAS_PHYS ? at->phys : 0) - ea };
+}
+
+#define ACCESS_NAME_SHIFT 2
+
+struct column_accesses {
+	unsigned int count;
+	struct column_access *all;
+	uint16_t *tags;		  /* for each: what is known, below the index of its names */
+	struct data_names *names; /* the first is all unknown */
+};
+
+/* The accesses of visits that have been put, each with its slot. The writer is not `whole`. */
+void column_writer_put_accesses(struct column_writer *writer,
+				const struct column_accesses *accesses, const uint32_t *slots);
+
+/*
+ * A visit with its accesses, for a `whole` writer. The last three may be NULL. Without @addresses,
+ * the reader must not ask for them either.
+ */
 void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,
 		       const uint64_t *cycles, const struct htmtap_address *addresses,
 		       const struct data_names *names);

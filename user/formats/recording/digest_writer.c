@@ -3,24 +3,15 @@
 
 #include <htmtap/filter.h>
 
-#include "base/counts.h"
 #include "formats/recording/digest_layout.h"
 
 #define PAGE_SHIFT 12
-#define RECENT_BITS 12
 #define ENTRY_BYTES 64 /* no entry has more in numbers */
-
-/* A reach is an access's size, over these. */
-#define REACH_OP 0x07
-#define REACH_ALIGNS 0x08
-#define REACH_SIZE_SHIFT 4
 
 /* Entries of counts, so all members are words */
 struct code_entry {
 	const char *sym, *aliases, *inlined, *dso, *build_id;
 	uint64_t mode;
-
-	uint64_t in_chunk;
 };
 
 struct file_entry {
@@ -30,7 +21,7 @@ struct file_entry {
 	uint64_t lp_and_mode;
 
 	uint64_t order;
-	uint64_t ea, phys, known, dso_ip_plus_one;
+	const struct written_site *site;
 	const char *build_id;
 };
 
@@ -46,44 +37,61 @@ struct place_entry {
 
 #define WORDS(type) (sizeof(type) / sizeof(uint64_t))
 #define KEY_WORDS(type, first_value) (offsetof(type, first_value) / sizeof(uint64_t))
-#define CODE_KEY KEY_WORDS(struct code_entry, in_chunk)
+#define CODE_KEY WORDS(struct code_entry)
 #define FILE_KEY KEY_WORDS(struct file_entry, order)
 #define PLACE_KEY KEY_WORDS(struct place_entry, used)
 
-struct digest_writer {
-	GHashTable *build_ids; /* by path */
-	struct counts code;
-	size_t code_written;
-	struct counts variables;
-	size_t variables_written;
+struct digest_run {
+	const struct written_site *site; /* its first */
+	uint32_t first_slot;
+	uint32_t accesses;
+	uint32_t task_plus_one; /* of its last visit; the next member and its slots are for that */
+	uint32_t file;
+};
 
-	/* Of the chunk */
+/* The places cover an access of this slot to `sym` that begins less than `room` after `first`. */
+struct digest_slot {
+	uint64_t first;
+	const char *sym;
+	uint32_t room;
+	uint32_t reach;
+};
+
+struct digest_writer {
 	bool unnamed;
 	size_t bound;
-	GArray *code_used;
+	struct counts code;
 	struct counts marks;
 	struct counts tasks; /* with their records */
 	struct counts files;
 	struct counts places;
-	uint64_t task; /* the index of the batch's */
-	struct run_digest last_file;
+	GArray *runs; /* by place, and the slots as the columns have them */
+	GArray *slots;
+	uint64_t task;	       /* the index of the batch's */
+	GHashTable *build_ids; /* the batch's */
 	uint64_t file_changes;
-	/* Accesses that the places are known to cover */
-	struct recent_access {
-		uint64_t where; /* its address, or without a variable its page's */
-		uint64_t how;	/* its task and its reach */
-		const char *sym;
-	} recent[1 << RECENT_BITS];
+	struct digest_numbers *numbers; /* while it is written */
 };
+
+void digest_numbers_init(struct digest_numbers *numbers)
+{
+	counts_init(&numbers->code, CODE_KEY, 0);
+	counts_init(&numbers->variables, 1, 0);
+}
+
+void digest_numbers_release(struct digest_numbers *numbers)
+{
+	counts_release(&numbers->code);
+	counts_release(&numbers->variables);
+}
 
 struct digest_writer *digest_writer_new(void)
 {
 	struct digest_writer *writer = g_new0(struct digest_writer, 1);
 
-	writer->build_ids = g_hash_table_new(NULL, NULL);
-	writer->code_used = g_array_new(false, false, sizeof(uint32_t));
-	counts_init(&writer->code, CODE_KEY, WORDS(struct code_entry) - CODE_KEY);
-	counts_init(&writer->variables, 1, 0);
+	writer->runs = g_array_new(false, false, sizeof(struct digest_run));
+	writer->slots = g_array_new(false, false, sizeof(struct digest_slot));
+	counts_init(&writer->code, CODE_KEY, 0);
 	counts_init(&writer->marks, 1, 0);
 	counts_init(&writer->tasks, 1, 1);
 	counts_init(&writer->files, FILE_KEY, WORDS(struct file_entry) - FILE_KEY);
@@ -93,10 +101,11 @@ struct digest_writer *digest_writer_new(void)
 
 void digest_writer_free(struct digest_writer *writer)
 {
-	g_hash_table_unref(writer->build_ids);
-	g_array_unref(writer->code_used);
+	if (!writer)
+		return;
+	g_clear_pointer(&writer->runs, g_array_unref);
+	g_clear_pointer(&writer->slots, g_array_unref);
 	counts_release(&writer->code);
-	counts_release(&writer->variables);
 	counts_release(&writer->marks);
 	counts_release(&writer->tasks);
 	counts_release(&writer->files);
@@ -104,117 +113,121 @@ void digest_writer_free(struct digest_writer *writer)
 	g_free(writer);
 }
 
-void digest_writer_see_page(struct digest_writer *writer, const struct page *page)
-{
-	if (page->path)
-		g_hash_table_insert(writer->build_ids, (void *)page->path, (void *)page->build_id);
-}
-
 /* Finds or adds the entry whose key @entry has, and counts a new one towards the bound. */
-static void *writer_find(struct digest_writer *writer, struct counts *counts, const void *entry,
-			 const char *const *strings, unsigned int string_count)
+HTMTAP_INLINE size_t writer_find(struct digest_writer *writer, struct counts *counts,
+				 const void *entry, unsigned int key_words,
+				 const char *const *strings, unsigned int string_count)
 {
 	size_t count = counts->count, index;
 	uint64_t key[CODE_KEY];
 
-	memcpy(key, entry, counts->key_words * sizeof(*key));
-	index = counts_find(counts, key, counts->key_words);
-	for (unsigned int i = 0; index == count && i < string_count; i++)
+	memcpy(key, entry, key_words * sizeof(*key));
+	index = counts_find(counts, key, key_words);
+	if (htmtap_likely(index != count))
+		return index;
+	for (unsigned int i = 0; i < string_count; i++)
 		writer->bound += strings[i] ? strlen(strings[i]) : 0;
-	writer->bound += index == count ? ENTRY_BYTES : 0;
-	return counts_key(counts, index);
+	writer->bound += ENTRY_BYTES;
+	return index;
 }
 
-uint32_t digest_writer_code(struct digest_writer *writer, const struct site *site)
+void digest_writer_add_batch(struct digest_writer *writer, const struct compact *compact,
+			     GHashTable *build_ids)
 {
-	const struct code_names *names = site->names;
-	struct code_entry entry = { names->sym,
-				    names->aliases,
-				    names->inlined,
-				    names->dso,
-				    g_hash_table_lookup(writer->build_ids, names->dso),
-				    site->traced.mode };
+	const char *comm = compact->task ? compact->task->comm : NULL;
+
+	writer->task = writer_find(writer, &writer->tasks, &compact->task, 1, &comm, 1);
+	*counts_values(&writer->tasks, writer->task) += compact->records;
+	writer->unnamed |= !compact->named;
+	writer->build_ids = build_ids;
+}
+
+static const char *writer_build_id(const struct digest_writer *writer, const char *dso)
+{
+	return dso ? g_hash_table_lookup(writer->build_ids, dso) : NULL;
+}
+
+void digest_writer_add_code(struct digest_writer *writer, const struct written_site *site)
+{
+	const char *const *own = site->names->strings;
+	struct code_entry entry = { own[STRING_SYM],
+				    site->names->aliases,
+				    own[STRING_INLINED],
+				    own[STRING_DSO],
+				    writer_build_id(writer, own[STRING_DSO]),
+				    site->mode };
 	const char *strings[] = { entry.aliases ?: entry.sym, entry.inlined, entry.dso,
 				  entry.build_id };
 
-	return (struct code_entry *)writer_find(writer, &writer->code, &entry, strings,
-						G_N_ELEMENTS(strings)) -
-	       (struct code_entry *)writer->code.entries;
+	writer_find(writer, &writer->code, &entry, CODE_KEY, strings, G_N_ELEMENTS(strings));
 }
 
-void run_digest_init(struct run_digest *run, uint32_t *reaches, const struct site *const *sites,
-		     unsigned int length)
+void digest_writer_define(struct digest_writer *writer, const struct written_run *run)
 {
-	const struct htmtap_address *ip = &sites[0]->traced.ip;
-	uint64_t dso_ip = sites[0]->names->dso_ip_plus_one;
+	struct digest_run own = { run->sites[0], writer->slots->len, run->accesses };
+	struct digest_slot slots[2 * RUN_SITES], *slot = slots;
 
-	*run = (struct run_digest){ reaches, sites[0]->names->dso, dso_ip ? ip->ea - dso_ip : 0,
-				    ip->known & HTMTAP_HAS_LOGICAL ? ip->lp : HTMTAP_NO_LP,
-				    sites[0]->traced.mode };
-	for (unsigned int i = 0; i < length; i++) {
-		const struct htmtap_site *site = &sites[i]->traced;
-		struct htmtap_reach reach = htmtap_facts_reach(&site->facts);
+	for (unsigned int i = 0; i < run->length; i++)
+		for (unsigned int part = 0; part < run->sites[i]->parts; part++)
+			*slot++ = (struct digest_slot){ .reach = run->sites[i]->reach };
+	g_array_append_vals(writer->slots, slots, slot - slots);
+	g_array_append_val(writer->runs, own);
+}
 
-		for (unsigned int part = 0; part < site->parts; part++)
-			*reaches++ = site->type == HTMTAP_MARK
-					     ? 0
-					     : reach.size << REACH_SIZE_SHIFT | site->facts.op |
-						       (~reach.mask ? REACH_ALIGNS : 0);
+static struct file_entry *writer_file(const struct digest_writer *writer, size_t index)
+{
+	return (struct file_entry *)writer->files.entries + index;
+}
+
+/* @run comes in another task than before. */
+static G_GNUC_NO_INLINE void writer_enter_run(struct digest_writer *writer, struct digest_run *run)
+{
+	const struct written_site *site = run->site;
+	const char *dso = site->names->strings[STRING_DSO],
+		   *build_id = writer_build_id(writer, dso);
+	struct file_entry file = { writer->task, dso, site->names->dso_bias,
+				   (uint64_t)site->lp << 8 | site->mode };
+
+	run->task_plus_one = writer->task + 1;
+	if (!run->accesses)
+		return;
+	run->file = writer_find(writer, &writer->files, &file, FILE_KEY,
+				(const char *[]){ dso, build_id }, 2);
+	writer_file(writer, run->file)->build_id = build_id;
+	for (unsigned int i = 0; i < run->accesses; i++)
+		g_array_index(writer->slots, struct digest_slot, run->first_slot + i).room = 0;
+}
+
+void digest_writer_add_visits(struct digest_writer *writer, const uint16_t *places,
+			      unsigned int count)
+{
+	struct digest_run *runs = (struct digest_run *)writer->runs->data;
+	uint32_t task_plus_one = writer->task + 1, last_file = UINT32_MAX;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct digest_run *run = &runs[places[i]];
+
+		if (htmtap_unlikely(run->task_plus_one != task_plus_one))
+			writer_enter_run(writer, run);
+		if (htmtap_unlikely(run->file != last_file) && run->accesses) {
+			last_file = run->file;
+			writer_file(writer, last_file)->order = ++writer->file_changes;
+			writer_file(writer, last_file)->site = run->site;
+		}
 	}
 }
 
-void digest_writer_add_code(struct digest_writer *writer, uint32_t code)
+static G_GNUC_NO_INLINE void writer_add_place(struct digest_writer *writer,
+					      struct digest_slot *slot, uint64_t ea,
+					      const struct data_names *names)
 {
-	uint64_t *in_chunk = counts_values(&writer->code, code);
-
-	if (*in_chunk)
-		return;
-	*in_chunk = true;
-	g_array_append_val(writer->code_used, code);
-	writer->bound += sizeof(code);
-}
-
-void digest_writer_add_batch(struct digest_writer *writer, const struct batch *batch)
-{
-	const char *comm = batch->task ? batch->task->comm : NULL;
-	uint64_t *entry = writer_find(writer, &writer->tasks, &batch->task, &comm, 1);
-
-	entry[1] += batch->selected;
-	writer->task = (entry - writer->tasks.entries) / writer->tasks.words;
-	writer->unnamed |= !batch->named;
-	writer->last_file.reaches = NULL;
-}
-
-static G_GNUC_NO_INLINE void writer_add_file(struct digest_writer *writer,
-					     const struct run_digest *run, const struct site *site)
-{
-	const struct htmtap_address *ip = &site->traced.ip;
-	const char *build_id = g_hash_table_lookup(writer->build_ids, run->dso);
-	struct file_entry file = { writer->task,
-				   run->dso,
-				   run->bias,
-				   (uint64_t)run->lp << 8 | run->mode,
-				   ++writer->file_changes,
-				   ip->ea,
-				   ip->phys,
-				   ip->known & HTMTAP_TRACED,
-				   site->names->dso_ip_plus_one,
-				   build_id };
-
-	memcpy(writer_find(writer, &writer->files, &file, (const char *[]){ run->dso, build_id },
-			   2),
-	       &file, sizeof(file));
-	writer->last_file = *run;
-}
-
-static G_GNUC_NO_INLINE void writer_add_place(struct digest_writer *writer, uint32_t reach,
-					      uint64_t ea, const struct data_names *names)
-{
-	uint64_t size = reach >> REACH_SIZE_SHIFT, first = reach & REACH_ALIGNS ? ea & -size : ea;
+	uint64_t size = slot->reach >> REACH_SIZE_SHIFT;
+	uint64_t first = slot->reach & REACH_ALIGNS ? ea & -size : ea;
 	struct htmtap_span bytes = { first, first + MIN(size - 1, ~first) };
-	struct place_entry key = { writer->task << 8 | (reach & REACH_OP), names->sym,
+	struct place_entry key = { writer->task << 8 | (slot->reach & REACH_OP), names->sym,
 				   names->sym ? names->sym_start : ea >> PAGE_SHIFT };
-	struct place_entry *place = writer_find(writer, &writer->places, &key, &key.sym, 1);
+	size_t index = writer_find(writer, &writer->places, &key, PLACE_KEY, &key.sym, 1);
+	struct place_entry *place = (struct place_entry *)writer->places.entries + index;
 
 	if (!names->sym) {
 		bytes.first = MIN(bytes.first, ea >> PAGE_SHIFT << PAGE_SHIFT);
@@ -223,39 +236,32 @@ static G_GNUC_NO_INLINE void writer_add_place(struct digest_writer *writer, uint
 	place->bytes.first = place->used ? MIN(place->bytes.first, bytes.first) : bytes.first;
 	place->bytes.last = MAX(place->bytes.last, bytes.last);
 	place->used = true;
+
+	/* An access that aligns may reach below its address, but not below an aligned start. */
+	if (names->sym && !(slot->reach & REACH_ALIGNS))
+		bytes = place->bytes;
+	slot->first = bytes.first;
+	slot->sym = names->sym;
+	slot->room = MAX(MIN(bytes.last - bytes.first, INT32_MAX) + 2, size) - size;
 }
 
-void digest_writer_add_accesses(struct digest_writer *writer, const struct run_digest *run,
-				const struct site *site, const struct batch *batch,
-				unsigned int data, unsigned int count)
+void digest_writer_add_accesses(struct digest_writer *writer,
+				const struct column_accesses *accesses, const uint32_t *slots)
 {
-	const struct run_digest *last = &writer->last_file;
+	struct digest_slot *all = (struct digest_slot *)writer->slots->data;
+	const struct column_accesses from = *accesses;
 
-	if (!last->reaches || run->dso != last->dso || run->bias != last->bias ||
-	    run->lp != last->lp || run->mode != last->mode)
-		writer_add_file(writer, run, site);
-	for (unsigned int i = 0; i < count; i++) {
-		const struct data_names *names =
-			batch->data ? &batch->data[data + i] : &no_data_names;
-		uint64_t ea = batch->addresses[data + i].ea, reach = run->reaches[i];
-		bool exact = names->sym || (ea ^ (ea + (reach >> REACH_SIZE_SHIFT))) >> PAGE_SHIFT;
-		struct recent_access access = {
-			exact ? ea : ea >> PAGE_SHIFT,
-			(writer->task + 1) << 32 | (exact ? reach : reach & REACH_OP),
-			names->sym,
-		};
-		struct recent_access *recent =
-			&writer->recent[htmtap_hash(access.how, access.where) >>
-					(64 - RECENT_BITS)];
+	for (unsigned int i = 0; i < from.count; i++) {
+		const struct data_names *names = &from.names[from.tags[i] >> ACCESS_NAME_SHIFT];
+		struct digest_slot *slot = &all[slots[i]];
+		uint64_t ea = from.all[i].ea;
 
-		if (htmtap_unlikely(!reach)) {
-			writer_find(writer, &writer->marks, &ea, NULL, 0);
-		} else if ((recent->where != access.where || recent->how != access.how ||
-			    recent->sym != access.sym) &&
-			   batch->addresses[data + i].known & HTMTAP_HAS_EA) {
-			*recent = access;
-			writer_add_place(writer, reach, ea, names);
-		}
+		if (htmtap_likely(ea - slot->first < slot->room && names->sym == slot->sym))
+			continue;
+		if (!slot->reach)
+			writer_find(writer, &writer->marks, &ea, 1, NULL, 0);
+		else if (from.tags[i] & HTMTAP_HAS_EA)
+			writer_add_place(writer, slot, ea, names);
 	}
 }
 
@@ -271,13 +277,16 @@ static int number_compare(const void *a, const void *b)
 
 static void writer_put_code(struct digest_writer *writer, struct wire *wire)
 {
-	uint32_t last = 0;
+	g_autofree uint32_t *used = g_new(uint32_t, writer->code.count);
+	struct counts *all = &writer->numbers->code;
+	size_t first_new = all->count;
 
-	wire_value(wire, writer->code_written);
-	wire_value(wire, writer->code.count - writer->code_written);
-	for (; writer->code_written < writer->code.count; writer->code_written++) {
-		const struct code_entry *entry =
-			(const void *)counts_key(&writer->code, writer->code_written);
+	for (size_t i = 0; i < writer->code.count; i++)
+		used[i] = counts_find(all, counts_key(&writer->code, i), CODE_KEY);
+	wire_value(wire, first_new);
+	wire_value(wire, all->count - first_new);
+	for (size_t i = first_new; i < all->count; i++) {
+		const struct code_entry *entry = (const void *)counts_key(all, i);
 
 		wire_digest_code(wire, &(struct digest_code){ { entry->sym, entry->dso,
 								.inlined = entry->inlined,
@@ -285,14 +294,9 @@ static void writer_put_code(struct digest_writer *writer, struct wire *wire)
 							      entry->build_id,
 							      entry->mode });
 	}
-	g_array_sort(writer->code_used, number_compare);
-	for (unsigned int i = 0; i < writer->code_used->len; i++) {
-		uint32_t code = g_array_index(writer->code_used, uint32_t, i);
-
-		wire_value(wire, code - last);
-		*counts_values(&writer->code, code) = false;
-		last = code;
-	}
+	qsort(used, writer->code.count, sizeof(*used), number_compare);
+	for (size_t i = 0; i < writer->code.count; i++)
+		wire_value(wire, used[i] - (i ? used[i - 1] : 0));
 }
 
 static void writer_put_marks(struct digest_writer *writer, struct wire *wire)
@@ -329,20 +333,23 @@ static int place_compare(const void *first, const void *second)
 /* 1 more than its number in all digests, or 0 for NULL */
 static uint64_t writer_variable(struct digest_writer *writer, const char *sym)
 {
-	return sym ? counts_find(&writer->variables, &(uint64_t){ (uintptr_t)sym }, 1) + 1 : 0;
+	uint64_t key = (uintptr_t)sym;
+
+	return sym ? counts_find(&writer->numbers->variables, &key, 1) + 1 : 0;
 }
 
 static void writer_put_files(struct digest_writer *writer, struct wire *wire)
 {
 	struct file_entry *files = (struct file_entry *)writer->files.entries;
 
-	qsort(files, writer->files.count, sizeof(*files), file_compare);
 	wire_value(wire, writer->files.count);
 	for (const struct file_entry *at = files; at < files + writer->files.count; at++) {
 		struct digest_file file = {
-			.site = { .mode = at->lp_and_mode,
-				  .ip = { at->ea, at->phys, .known = at->known } },
-			.names = { .dso = at->dso, .dso_ip_plus_one = at->dso_ip_plus_one },
+			.site = { .mode = at->site->mode,
+				  .ip = { at->site->ea, at->site->phys,
+					  .known = at->site->known } },
+			.names = { .dso = at->dso,
+				   .dso_ip_plus_one = written_dso_ip_plus_one(at->site) },
 			.build_id = at->build_id,
 		};
 
@@ -355,16 +362,17 @@ static void writer_put_data(struct digest_writer *writer, struct wire *wire)
 {
 	struct place_entry *places = (struct place_entry *)writer->places.entries;
 	const struct place_entry *end = places + writer->places.count;
+	const struct counts *variables = &writer->numbers->variables;
+	size_t first_new = variables->count;
 	uint64_t last = 0;
 
-	qsort(places, writer->places.count, sizeof(*places), place_compare);
 	for (const struct place_entry *place = places; place < end; place++)
 		writer_variable(writer, place->sym);
-	wire_value(wire, writer->variables_written);
-	wire_value(wire, writer->variables.count - writer->variables_written);
-	for (; writer->variables_written < writer->variables.count; writer->variables_written++)
-		wire_string(wire, &(const char *){ (const char *)(uintptr_t)*counts_key(
-					  &writer->variables, writer->variables_written) });
+	wire_value(wire, first_new);
+	wire_value(wire, variables->count - first_new);
+	for (size_t i = first_new; i < variables->count; i++)
+		wire_string(wire,
+			    &(const char *){ (const char *)(uintptr_t)variables->entries[i] });
 	writer_put_files(writer, wire);
 	for (const struct place_entry *place = places; place < end; place++) {
 		wire_value(wire, place->task_and_op >> 8);
@@ -376,7 +384,17 @@ static void writer_put_data(struct digest_writer *writer, struct wire *wire)
 	}
 }
 
-void digest_writer_end(struct digest_writer *writer, struct out *out)
+void digest_writer_seal(struct digest_writer *writer)
+{
+	g_clear_pointer(&writer->runs, g_array_unref);
+	g_clear_pointer(&writer->slots, g_array_unref);
+	qsort(writer->files.entries, writer->files.count, sizeof(struct file_entry), file_compare);
+	qsort(writer->places.entries, writer->places.count, sizeof(struct place_entry),
+	      place_compare);
+}
+
+void digest_writer_put(struct digest_writer *writer, struct digest_numbers *numbers,
+		       struct out *out)
 {
 	static void (*const parts[])(struct digest_writer *,
 				     struct wire *) = { writer_put_code, writer_put_marks,
@@ -384,6 +402,7 @@ void digest_writer_end(struct digest_writer *writer, struct out *out)
 	auto_out struct out *part = out_new_memory();
 	struct wire whole = wire_begin(out);
 
+	writer->numbers = numbers;
 	wire_value(&whole, !writer->unnamed);
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		struct wire wire = wire_begin(part);
@@ -394,13 +413,4 @@ void digest_writer_end(struct digest_writer *writer, struct out *out)
 		out_discard(part);
 	}
 	wire_commit(&whole);
-
-	writer->unnamed = false;
-	writer->bound = 0;
-	g_array_set_size(writer->code_used, 0);
-	counts_clear(&writer->marks);
-	counts_clear(&writer->tasks);
-	counts_clear(&writer->files);
-	counts_clear(&writer->places);
-	memset(writer->recent, 0, sizeof(writer->recent));
 }

@@ -36,48 +36,48 @@ static struct recording_sink *to_recording(struct sink *sink)
 	return container_of(sink, struct recording_sink, sink);
 }
 
-static void event_body(struct writer *writer, const void *data)
+static void event_body(struct wire *wire, const void *data)
 {
 	struct event event = *(const struct event *)data;
 
-	item_event(&writer->wire, item_of_event(event.kind), &event);
+	item_event(wire, item_of_event(event.kind), &event);
 }
 
-static void totals_body(struct writer *writer, const void *data)
+static void totals_body(struct wire *wire, const void *data)
 {
 	struct totals totals = *(const struct totals *)data;
 
-	item_totals(&writer->wire, &totals);
+	item_totals(wire, &totals);
 }
 
-static void finish_body(struct writer *writer, const void *data)
+static void finish_body(struct wire *wire, const void *data)
 {
 	const struct summary *summary = data;
 
-	item_finish(&writer->wire, &(struct finish){ summary->early_end, summary->elapsed_ns });
+	item_finish(wire, &(struct finish){ summary->early_end, summary->elapsed_ns });
 }
 
-static void identity_body(struct writer *writer, const void *data)
+static void identity_body(struct wire *wire, const void *data)
 {
 	struct writer_identity identity = *(const struct writer_identity *)data;
 
-	item_writer(&writer->wire, &identity);
+	item_writer(wire, &identity);
 }
 
-static void map_body(struct writer *writer, const void *data)
+static void map_body(struct wire *wire, const void *data)
 {
 	struct slice slice = *(const struct slice *)data;
 	uint64_t end = 0;
 
-	item_part(&writer->wire, &slice.part);
+	item_part(wire, &slice.part);
 	for (uint64_t i = 0; i < slice.count; i++) {
 		struct htmtap_range range = slice.event->map.ranges[slice.part.offset + i];
 
-		item_range(&writer->wire, &range, &end);
+		item_range(wire, &range, &end);
 	}
 }
 
-static void readings_body(struct writer *writer, const void *data)
+static void readings_body(struct wire *wire, const void *data)
 {
 	struct slice slice = *(const struct slice *)data;
 	const struct bytes *readings = slice.event->readings;
@@ -85,9 +85,9 @@ static void readings_body(struct writer *writer, const void *data)
 	const char *reading = readings[second].data ?: "";
 	const void *bytes = reading + slice.part.offset - (second ? readings[0].size : 0);
 
-	item_part(&writer->wire, &slice.part);
-	wire_value(&writer->wire, readings[0].size);
-	wire_bytes(&writer->wire, &bytes, &slice.count);
+	item_part(wire, &slice.part);
+	wire_value(wire, readings[0].size);
+	wire_bytes(wire, &bytes, &slice.count);
 }
 
 static int recording_add_map(struct writer *writer, const struct event *event)
@@ -206,46 +206,76 @@ static int recording_event(struct sink *sink, const struct event *event)
 	return status;
 }
 
-static int recording_add_checksums(struct recording_sink *recording, struct code_memo *memo,
-				   const struct batch *batch)
+static int recording_add_checksums(struct recording_sink *recording, const struct written_run *run)
 {
-	const struct code_names *last = &(struct code_names){};
 	struct event event = { EVENT_CHECKSUM };
+	struct code_names last = {};
 	int status = 0;
 
-	batch_for_each_visit(visit, batch) {
-		for (uint32_t left = code_memo_has(memo, visit) ? 0 : visit->mask; left && !status;
-		     left &= left - 1) {
-			const struct code_names *names =
-				visit->run->sites[__builtin_ctz(left)]->names;
+	for (unsigned int i = 0; i < run->length && !status; i++) {
+		const struct written_names *names = run->sites[i]->names;
 
-			if (!names->srcfile ||
-			    (names->srcfile == last->srcfile && names->dso == last->dso))
-				continue;
-			last = names;
-			if (listing_take_checksum(recording->listing, names, &event.checksum))
-				status = writer_add(&recording->writer, ITEM_CHECKSUM, event_body,
-						    &event);
-		}
+		if (!names->strings[STRING_SRCFILE] || run->sites[i]->number_plus_one ||
+		    (names->strings[STRING_SRCFILE] == last.srcfile &&
+		     names->strings[STRING_DSO] == last.dso))
+			continue;
+		last = (struct code_names){ .dso = names->strings[STRING_DSO],
+					    .srcfile = names->strings[STRING_SRCFILE],
+					    .srcsum = names->srcsum };
+		if (listing_take_checksum(recording->listing, &last, &event.checksum))
+			status = writer_add(&recording->writer, ITEM_CHECKSUM, event_body, &event);
 	}
 	return status;
 }
 
-static int recording_batch(struct consumer *consumer, void *memo, const struct batch *batch)
+static int recording_take(struct sink *sink, struct product *product)
 {
-	struct recording_sink *recording = container_of(consumer, struct recording_sink, consumer);
+	struct compact *compact = container_of(product, struct compact, product);
+	struct recording_sink *recording = to_recording(sink);
+	int status = 0;
+
+	for (unsigned int i = 0; compact->named && i < compact->count && !status; i++)
+		if (compact->visits[i].fresh && !compact->visits[i].run->number_plus_one)
+			status = recording_add_checksums(recording, compact->visits[i].run);
+	if (status)
+		compact_free(compact);
+	return status ?: writer_add_batch(&recording->writer, compact);
+}
+
+static struct recording_sink *recording_of(struct consumer *consumer)
+{
+	return container_of(consumer, struct recording_sink, consumer);
+}
+
+static int recording_batch(struct consumer *consumer, void *compactor, const struct batch *batch)
+{
+	struct recording_sink *recording = recording_of(consumer);
+	struct writer *writer = &recording->writer;
 	int status;
 
-	code_memo_enter(memo, recording->writer.code, batch);
-	status = batch->named ? recording_add_checksums(recording, memo, batch) : 0;
-	status = status ?: writer_add_batch(&recording->writer, memo, batch);
-	consumer->most_records = writer_most_records(&recording->writer);
+	chunk_queue_work(writer->queue);
+	status = sink_give(&recording->sink, batch,
+			   &writer_compact(writer, compactor, batch)->product);
+	if (recording->sink.in_step)
+		consumer->most_records = writer_most_records(writer);
 	return status;
+}
+
+static void recording_merge(struct consumer *consumer, void *compactor)
+{
+	chunk_queue_work_off(recording_of(consumer)->writer.queue);
 }
 
 static void *recording_state_new(struct consumer *consumer)
 {
-	return code_memo_new();
+	chunk_queue_add_worker(recording_of(consumer)->writer.queue);
+	return g_new0(struct compactor, 1);
+}
+
+static void recording_state_free(void *compactor)
+{
+	code_memo_release(&((struct compactor *)compactor)->memo);
+	g_free(compactor);
 }
 
 static int recording_add_totals(struct recording_sink *recording, const struct summary *summary)
@@ -264,7 +294,7 @@ static int recording_idle(struct sink *sink, struct stream *stream)
 	int64_t now = g_get_monotonic_time();
 
 	if (!recording->writer.out || recording->writer.full ||
-	    now - recording->flushed_at < FLUSH_INTERVAL_US)
+	    now - MAX(recording->flushed_at, recording->writer.written_at) < FLUSH_INTERVAL_US)
 		return 0;
 	recording->flushed_at = now;
 	return recording_add_totals(recording, &stream->summary)
@@ -312,17 +342,18 @@ struct sink *recording_sink_new(const struct recording_options *options)
 		.in_step = options->max_size,
 		.by_core = true,
 		.event = recording_event,
+		.take = recording_take,
 		.idle = recording_idle,
 		.finish = recording_finish,
 	};
 	recording->consumer = (struct consumer){
 		/* The reader finds owners in the page items. */
 		.needs = options->raw ? NEED_RAW : NEED_NAMES & ~NEED_OWNER,
-		.ordered = true,
 		.most_records = options->max_size ? 1 : 0,
 		.state_new = recording_state_new,
-		.state_free = code_memo_free,
+		.state_free = recording_state_free,
 		.batch = recording_batch,
+		.merge = recording_merge,
 	};
 	sink_add(&recording->sink, &recording->consumer);
 	recording->identity = (struct writer_identity){ .version = HTMTAP_VERSION,

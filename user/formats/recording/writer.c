@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/writer.h"
 
-#include "base/message.h"
 #include "formats/recording/recording_file.h"
 
 /* A compromise: each chunk describes its code anew, and a query or damage costs a whole chunk. */
@@ -9,28 +8,25 @@
 /* The first chunks are shorter, so that a short recording too loses only a part to damage. */
 #define FIRST_CHUNK_RECORDS ((uint64_t)32 << 10)
 #define CHUNK_GROWTH 3
-#define CHUNK_ITEMS ((size_t)4 << 20)
-#define CHUNK_CONTENT ((size_t)12 << 20)
+/* With so many sites or runs, the numbers start again at the next chunk. */
+#define ENOUGH_NUMBERS (MAX_NUMBERS / 4 * 3)
 /* Kept free of --max-size, for a last chunk that ends the window and the recording */
 #define CLOSING_SIZE 1024
-/* No record adds more to a chunk, but for its strings. */
-#define RECORD_BYTES 512
 
 void writer_init(struct writer *writer, const char *path, uint64_t max_size, uint64_t chunk_records)
 {
 	*writer = (struct writer){
 		.path = path,
-		.max_size = max_size ?: UINT64_MAX,
+		.max_size = max_size,
 		.chunk_records = chunk_records ?: CHUNK_RECORDS,
 		.context.recording = (uint64_t)g_random_int() << 32 | g_random_int(),
+		.queue = chunk_queue_new(path),
 		.zstd = ZSTD_createCCtx(),
-		.opening = out_new_memory(),
+		.table = code_table_new(0),
+		.build_ids = g_hash_table_new(NULL, NULL),
 		.items = out_new_memory(),
-		.translated = true,
-		.digest = digest_writer_new(),
-		.columns = column_writer_new(false),
 	};
-	writer->code = code_writer_new(writer->columns, writer->digest);
+	digest_numbers_init(&writer->numbers);
 }
 
 int writer_close(struct writer *writer)
@@ -43,191 +39,238 @@ int writer_close(struct writer *writer)
 void writer_free(struct writer *writer)
 {
 	writer_close(writer);
-	code_writer_free(writer->code);
-	column_writer_free(writer->columns);
-	digest_writer_free(writer->digest);
+	chunk_queue_free(writer->queue);
+	digest_numbers_release(&writer->numbers);
+	code_table_unref(writer->table);
+	g_rw_lock_clear(&writer->table_lock);
+	g_hash_table_unref(writer->build_ids);
 	out_free(writer->items);
-	out_free(writer->opening);
 	ZSTD_freeCCtx(writer->zstd);
 }
 
-static void writer_item(struct writer *writer, struct out *out, enum item_kind kind,
-			item_body_fn *body, const void *data)
+struct compact *writer_compact(struct writer *writer, struct compactor *compactor,
+			       const struct batch *batch)
 {
-	size_t start = out_size(out);
-	uint32_t size;
+	struct compact *compact;
 
-	out_bytes(out, (uint8_t[ITEM_HEADER_SIZE]){ kind }, ITEM_HEADER_SIZE);
-	writer->wire = wire_begin(out);
-	body(writer, data);
-	wire_commit(&writer->wire);
-	size = htole32(out_size(out) - start - ITEM_HEADER_SIZE);
-	memcpy(out->buffer + start + 1, &size, sizeof(size));
+	g_rw_lock_reader_lock(&writer->table_lock);
+	compact = compact_new(compactor, writer->table, batch);
+	g_rw_lock_reader_unlock(&writer->table_lock);
+	return compact;
 }
 
-static void context_body(struct writer *writer, const void *data)
+static void writer_renew_table(struct writer *writer)
 {
-	item_context(&writer->wire, &writer->context);
+	struct code_table *old = writer->table;
+
+	g_rw_lock_writer_lock(&writer->table_lock);
+	writer->table = code_table_new(code_table_dictionary(old) + 1);
+	g_rw_lock_writer_unlock(&writer->table_lock);
+	code_table_unref(old);
+}
+
+static void context_body(struct wire *wire, const void *data)
+{
+	item_context(wire, &((struct chunk_opening *)data)->context);
 }
 
 /* It tells no time, and only says who goes on. */
-static void task_body(struct writer *writer, const void *data)
+static void task_body(struct wire *wire, const void *data)
 {
-	struct event event = writer->task;
+	const struct chunk_opening *opening = data;
+	struct event event = opening->task;
 
 	event.task_switch =
 		(struct task_switch){ event.task_switch.task,	  SWITCH_TICK,
-				      writer->next_seq,		  0,
+				      opening->next_seq,	  0,
 				      event.task_switch.switches, event.task_switch.has_switches };
-	item_event(&writer->wire, ITEM_SWITCH, &event);
+	item_event(wire, ITEM_SWITCH, &event);
 }
 
-static void columns_body(struct writer *writer, const void *data)
+static void columns_body(struct wire *wire, const void *data)
 {
-	item_columns(&writer->wire, (struct chunk_columns *)data);
+	item_columns(wire, (struct chunk_columns *)data);
 }
 
-static void segment_body(struct writer *writer, const void *data)
+static void writer_put_opening(const struct writer *writer, struct chunk_opening *opening,
+			       struct out *items)
 {
-	item_segment(&writer->wire, &writer->segment);
+	opening->context.chunks = writer->context.chunks;
+	item_append(items, ITEM_CONTEXT, context_body, opening);
+	if (opening->task.kind == EVENT_SWITCH)
+		item_append(items, ITEM_TASK, task_body, opening);
 }
 
-static void writer_open_chunk(struct writer *writer)
+static int writer_put_parts(struct writer *writer, struct sealed_chunk *chunk, struct out *items,
+			    struct out *frames)
 {
-	if (out_size(writer->opening))
-		return;
-	writer_item(writer, writer->opening, ITEM_CONTEXT, context_body, NULL);
-	if (writer->task.kind == EVENT_SWITCH)
-		writer_item(writer, writer->opening, ITEM_TASK, task_body, NULL);
-}
-
-static void writer_end_segment(struct writer *writer)
-{
-	if (writer->segment.visits)
-		writer_item(writer, writer->items, ITEM_SEGMENT, segment_body, NULL);
-	writer->segment = (struct segment_item){};
-}
-
-static bool writer_has_records(const struct writer *writer)
-{
-	return writer->context.records > writer->records_kept;
-}
-
-/* Not the digest, which is made at the chunk's end */
-static struct out *writer_part(const struct writer *writer, unsigned int part)
-{
-	return part < PART_COLUMNS ? writer->code->parts[part]
-				   : writer->columns->columns[part - PART_COLUMNS];
-}
-
-static int writer_refuse_size(const struct writer *writer)
-{
-	return fail("%s: names or values too large for a recording, whose chunks hold %zu MiB",
-		    writer->path, CHUNK_MAX_CONTENT >> 20);
-}
-
-static ssize_t writer_pack(struct writer *writer, struct out *content, bool checksum,
-			   struct out *out)
-{
-	if (out_size(content) > CHUNK_MAX_CONTENT)
-		return writer_refuse_size(writer);
-	return frame_pack(writer->zstd, content, checksum, out);
-}
-
-static int writer_pack_parts(struct writer *writer, struct out *frames)
-{
-	struct chunk_columns columns = { writer->code->dictionary, writer->translated };
 	auto_out struct out *digest = out_new_memory();
 
-	digest_writer_end(writer->digest, digest);
-	code_writer_end(writer->code);
-	for (unsigned int part = 0; part < CHUNK_PARTS; part++) {
-		ssize_t size = part == PART_DIGEST ? writer_pack(writer, digest, true, frames)
-						   : writer_pack(writer, writer_part(writer, part),
-								 false, frames);
-
-		if (size < 0)
-			return -1;
-		columns.sizes[part] = size;
-	}
-	writer_item(writer, writer->opening, ITEM_COLUMNS, columns_body, &columns);
-	code_writer_reset(writer->code);
-	column_writer_reset(writer->columns);
-	writer->translated = true;
+	digest_writer_put(chunk->digest, &writer->numbers, digest);
+	if (chunk_frame_pack(writer->path, writer->zstd, digest, true, frames) < 0)
+		return -1;
+	chunk->columns.sizes[PART_DIGEST] = out_size(frames);
+	out_bytes(frames, chunk->frames->buffer, out_size(chunk->frames));
+	item_append(items, ITEM_COLUMNS, columns_body, &chunk->columns);
 	return 0;
 }
 
-static int writer_write_chunk(struct writer *writer)
+static int writer_write_chunk(struct writer *writer, struct sealed_chunk *chunk)
 {
+	auto_out struct out *content = out_new_memory();
 	auto_out struct out *items = out_new_memory();
 	auto_out struct out *parts = out_new_memory();
 	size_t size;
 
-	writer_end_segment(writer);
-	if (writer_has_records(writer) && writer_pack_parts(writer, parts))
+	writer_put_opening(writer, &chunk->opening, content);
+	if (chunk->status || (chunk->records && writer_put_parts(writer, chunk, content, parts)))
 		return -1;
-	out_bytes(writer->opening, writer->items->buffer, out_size(writer->items));
-	if (writer_pack(writer, writer->opening, true, items) < 0 ||
+	out_bytes(content, chunk->items->buffer, out_size(chunk->items));
+	if (chunk_frame_pack(writer->path, writer->zstd, content, true, items) < 0 ||
 	    (!writer->out && !(writer->out = recording_file_open(writer->path))))
 		return -1;
-	out_discard(writer->opening);
-	out_discard(writer->items);
 	size = chunk_write(writer->out, items, parts);
 	if (out_flush(writer->out))
 		return writer->out->status;
 	writer->size += size;
-	writer->records_kept = writer->context.records;
+	writer->records_kept += chunk->records;
+	writer->written_at = g_get_monotonic_time();
 	writer->context.chunks++;
 	return 0;
 }
 
+static int writer_write_sealed(struct writer *writer)
+{
+	struct sealed_chunk *chunk;
+
+	while (!writer->status && (chunk = chunk_queue_take(writer->queue))) {
+		writer->status = writer_write_chunk(writer, chunk);
+		sealed_chunk_free(chunk);
+	}
+	return writer->status;
+}
+
+/* Before an item or a batch is added */
+static void writer_begin_input(struct writer *writer)
+{
+	if (!out_size(writer->items))
+		writer->opening =
+			(struct chunk_opening){ writer->context, writer->task, writer->next_seq };
+	if (!writer->is_open && writer->max_size) {
+		auto_out struct out *opening = out_new_memory();
+
+		writer_put_opening(writer, &writer->opening, opening);
+		writer->opening_bytes = out_size(opening);
+	}
+}
+
+/* Without a batch, the input ends the chunk. */
+static void writer_queue_input(struct writer *writer, struct compact *compact)
+{
+	struct chunk_input *input = g_new(struct chunk_input, 1);
+	size_t size = out_size(writer->items);
+
+	*input = (struct chunk_input){
+		.opening = writer->opening,
+		.items = g_memdup2(writer->items->buffer, size),
+		.items_size = size,
+		.compact = compact,
+		.build_ids = compact ? g_hash_table_ref(writer->build_ids) : NULL,
+		.ends_chunk = !compact,
+	};
+	writer->item_bytes += size;
+	out_discard(writer->items);
+	chunk_queue_add(writer->queue, input);
+}
+
+static uint64_t writer_open_records(const struct writer *writer)
+{
+	return writer->context.records - writer->records_before;
+}
+
+/* Unless it @waits, the workers finish the chunk while the stream goes on. */
+static int writer_end_chunk(struct writer *writer, bool waits)
+{
+	if (writer->status)
+		return writer->status;
+	if (writer->is_open)
+		writer_queue_input(writer, NULL);
+	/* Only batches bring a worker by, and a limit needs the file's size. */
+	if (waits || !writer_open_records(writer) || writer->max_size)
+		chunk_queue_settle(writer->queue);
+	writer->is_open = false;
+	writer->records_before = writer->context.records;
+	writer->item_bytes = 0;
+	if (code_table_numbers(writer->table) >= ENOUGH_NUMBERS)
+		writer_renew_table(writer);
+	return writer_write_sealed(writer);
+}
+
 int writer_flush(struct writer *writer)
 {
-	if (!writer->status && (out_size(writer->items) || writer_has_records(writer)))
-		writer->status = writer_write_chunk(writer);
-	return writer->status;
+	return writer_end_chunk(writer, true);
 }
 
 int writer_end_records(struct writer *writer)
 {
-	return writer_has_records(writer) ? writer_flush(writer) : writer->status;
-}
-
-/* No less than the chunk's content, once it has ended */
-static size_t writer_content(const struct writer *writer)
-{
-	size_t size = out_size(writer->opening) + out_size(writer->items);
-
-	if (!writer_has_records(writer))
-		return size;
-	for (unsigned int part = PART_STRINGS; part < CHUNK_PARTS; part++)
-		size += out_size(writer_part(writer, part));
-	return size + RECORD_BYTES + digest_writer_bound(writer->digest) +
-	       writer->columns->name_bytes;
+	return writer_open_records(writer) ? writer_end_chunk(writer, false) : writer->status;
 }
 
 /* Whether the chunk is sure to fit with @more bytes, however badly it compresses */
-static bool writer_fits(const struct writer *writer, size_t more, size_t spare)
+static bool writer_fits(struct writer *writer, size_t more, size_t spare)
 {
-	return writer->size + CHUNK_BOUND(writer_content(writer) + more) + spare <=
-	       writer->max_size;
+	const struct chunk_writer *open;
+	size_t content;
+
+	if (!writer->max_size)
+		return true;
+	open = chunk_queue_settle(writer->queue);
+	content = writer->opening_bytes + (open ? chunk_writer_content(open) : 0) +
+		  out_size(writer->items);
+	return writer->size + CHUNK_BOUND(content + more) + spare <= writer->max_size;
 }
 
-static bool writer_chunk_is_ripe(const struct writer *writer)
+/* A chunk writer ends a full chunk by itself, but a limit has to know of that beforehand. */
+static bool writer_chunk_is_ripe(struct writer *writer)
 {
-	uint64_t most = MIN(MAX(CHUNK_GROWTH * writer->records_kept, FIRST_CHUNK_RECORDS),
+	const struct chunk_writer *open =
+		writer->max_size ? chunk_queue_settle(writer->queue) : NULL;
+	uint64_t most = MIN(MAX(CHUNK_GROWTH * writer->records_before, FIRST_CHUNK_RECORDS),
 			    writer->chunk_records);
 
-	return out_size(writer->items) >= CHUNK_ITEMS || writer_content(writer) >= CHUNK_CONTENT ||
-	       writer->context.records - writer->records_kept >= most ||
-	       !code_writer_has_room(writer->code);
+	return writer->item_bytes + out_size(writer->items) >= CHUNK_ITEMS ||
+	       writer_open_records(writer) >= most ||
+	       code_table_numbers(writer->table) + BATCH_RECORDS > MAX_NUMBERS ||
+	       (open && chunk_writer_is_full(open));
+}
+
+static int writer_end_ripe_chunk(struct writer *writer)
+{
+	return writer_chunk_is_ripe(writer) ? writer_end_chunk(writer, false) : writer->status;
+}
+
+static void copy_build_id(void *path, void *build_id, void *copy)
+{
+	g_hash_table_insert(copy, path, build_id);
+}
+
+static void writer_see_page(struct writer *writer, const struct page *page)
+{
+	GHashTable *old = writer->build_ids;
+
+	if (!page->path || g_hash_table_lookup(old, page->path) == page->build_id)
+		return;
+	writer->build_ids = g_hash_table_new(NULL, NULL);
+	g_hash_table_foreach(old, copy_build_id, writer->build_ids);
+	g_hash_table_insert(writer->build_ids, (void *)page->path, (void *)page->build_id);
+	g_hash_table_unref(old);
 }
 
 /* A digest is read with the map and the origin that its first segment has. */
 int writer_see_event(struct writer *writer, const struct event *event)
 {
 	if (event->kind == EVENT_PAGE)
-		digest_writer_see_page(writer->digest, &event->page);
+		writer_see_page(writer, &event->page);
 	if (event->kind == EVENT_MAP || event->kind == EVENT_ORIGIN)
 		return writer_end_records(writer);
 	return 0;
@@ -243,14 +286,12 @@ static bool item_is_closing(enum item_kind kind)
 static bool writer_try(struct writer *writer, enum item_kind kind, item_body_fn *body,
 		       const void *data, size_t spare)
 {
-	size_t before;
+	size_t before = out_size(writer->items);
 
-	writer_open_chunk(writer);
-	writer_end_segment(writer);
-	before = out_size(writer->items);
-	writer_item(writer, writer->items, kind, body, data);
+	writer_begin_input(writer);
+	item_append(writer->items, kind, body, data);
 	if (writer_fits(writer, 0, spare))
-		return true;
+		return writer->is_open = true;
 	out_commit(writer->items, writer->items->buffer + before);
 	return false;
 }
@@ -259,7 +300,7 @@ int writer_add(struct writer *writer, enum item_kind kind, item_body_fn *body, c
 {
 	size_t spare = writer->full ? 0 : CLOSING_SIZE;
 
-	if (writer->status || (writer_chunk_is_ripe(writer) && writer_flush(writer)))
+	if (writer_end_ripe_chunk(writer))
 		return writer->status;
 	if (writer->full && !item_is_closing(kind))
 		return STOP;
@@ -272,116 +313,63 @@ int writer_add(struct writer *writer, enum item_kind kind, item_body_fn *body, c
 	return STOP;
 }
 
-/* A name may go into the chunk's strings and into its digest. */
-static size_t batch_bound(const struct batch *batch)
+static size_t name_bytes(const char *name)
 {
-	size_t size = (size_t)batch->selected * RECORD_BYTES;
-
-	batch_for_each(rec, batch) {
-		const struct code_names *names = rec.names;
-		const char *strings[] = { names->aliases ?: names->sym,
-					  names->dso,
-					  names->dso,
-					  names->srcline,
-					  names->srcfile,
-					  names->inlined,
-					  names->label,
-					  names->target_sym,
-					  rec.data->sym,
-					  rec.data->type };
-
-		for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-			size += strings[i] ? 2 * strlen(strings[i]) : 0;
-	}
-	return size;
+	return name ? strlen(name) : 0;
 }
 
-static int writer_make_room(struct writer *writer, const struct batch *batch)
+/* A name may go into the chunk's strings and into its digest, and a file's twice into that. */
+static size_t compact_bound(const struct compact *compact)
 {
-	size_t bound = writer->max_size == UINT64_MAX ? 0 : batch_bound(batch);
+	const struct column_accesses *accesses = &compact->accesses;
+	size_t size = 0;
 
-	if (writer->status || (writer_chunk_is_ripe(writer) && writer_flush(writer)))
+	for (unsigned int i = 0; i < compact->count; i++) {
+		const struct written_run *run = compact->visits[i].run;
+
+		for (unsigned int j = 0; j < run->length; j++) {
+			const struct written_names *names = run->sites[j]->names;
+
+			size += name_bytes(names->aliases) + name_bytes(names->strings[STRING_DSO]);
+			for (enum site_string string = 0; string < SITE_STRINGS; string++)
+				size += name_bytes(names->strings[string]);
+		}
+	}
+	for (unsigned int i = 0; i < accesses->count; i++) {
+		const struct data_names *names =
+			&accesses->names[accesses->tags[i] >> ACCESS_NAME_SHIFT];
+
+		size += name_bytes(names->sym) + name_bytes(names->type);
+	}
+	return (size_t)compact->records * RECORD_BYTES + 2 * size;
+}
+
+static int writer_make_room(struct writer *writer, const struct compact *compact)
+{
+	size_t bound = writer->max_size ? compact_bound(compact) : 0;
+
+	if (writer_end_ripe_chunk(writer) ||
+	    (!writer->full && !writer_fits(writer, bound, CLOSING_SIZE) && writer_flush(writer)))
 		return writer->status;
-	if (!writer->full && !writer_fits(writer, bound, CLOSING_SIZE) && writer_flush(writer))
-		return writer->status;
-	writer_open_chunk(writer);
+	writer_begin_input(writer);
 	writer->full |= !writer_fits(writer, bound, CLOSING_SIZE);
 	return writer->full ? STOP : 0;
 }
 
-/* Adds the records of @visit that @run has, from its site @first on. */
-HTMTAP_INLINE void writer_put(struct writer *writer, const struct batch *batch,
-			      const struct visit *visit, unsigned int first,
-			      struct written_run *run)
+int writer_add_batch(struct writer *writer, struct compact *compact)
 {
-	unsigned int data = visit->data + (first ? visit->run->first_access[first] : 0);
-	struct segment_item *segment = &writer->segment;
-	uint64_t seq = visit_seq(batch, visit) + first;
+	const struct compact_visit *last = &compact->visits[compact->count - 1];
+	int status = writer_write_sealed(writer) ?: writer_make_room(writer, compact);
 
-	column_writer_put(writer->columns, code_writer_place(writer->code, run), seq,
-			  batch->cycles ? &batch->cycles[visit - batch->visits] : NULL,
-			  batch->addresses + data, batch->data ? batch->data + data : NULL);
-	if (run->accesses)
-		digest_writer_add_accesses(writer->digest, &run->digest, visit->run->sites[first],
-					   batch, data, run->accesses);
-	writer->next_seq = seq + run->length;
-	segment->seqs.first = MIN(segment->seqs.first, seq);
-	segment->seqs.last = MAX(segment->seqs.last, writer->next_seq - 1);
-	segment->visits++;
-}
-
-/* What is not selected stays out of the file, so each row of selected records is a run. */
-static void writer_put_rows(struct writer *writer, struct code_memo *memo,
-			    const struct batch *batch, const struct visit *visit)
-{
-	for (uint64_t left = visit->mask; left;) {
-		unsigned int first = __builtin_ctzll(left),
-			     length = __builtin_ctzll(~(left >> first));
-
-		writer_put(writer, batch, visit, first,
-			   code_writer_find(writer->code, memo, visit->run, first, length));
-		left &= UINT64_MAX << (first + length);
-	}
-}
-
-static unsigned int batch_count_untranslated_data(const struct batch *batch)
-{
-	unsigned int count = 0;
-
-	batch_walk(rec, batch, WALK_WITH_DATA)
-		count += !htmtap_untranslated(&rec.site->ip) &&
-			 (htmtap_untranslated(rec.addr) || htmtap_untranslated(record_addr2(&rec)));
-	return count;
-}
-
-int writer_add_batch(struct writer *writer, struct code_memo *memo, const struct batch *batch)
-{
-	struct segment_item *segment = &writer->segment;
-	int status = writer_make_room(writer, batch);
-
-	if (status)
+	if (status) {
+		compact_free(compact);
 		return status;
-	if (segment->named != batch->named || segment->timed != !!batch->cycles)
-		writer_end_segment(writer);
-	if (!segment->visits)
-		*segment = (struct segment_item){ .seqs.first = UINT64_MAX,
-						  .named = batch->named,
-						  .timed = batch->cycles };
-	code_memo_enter(memo, writer->code, batch);
-	digest_writer_add_batch(writer->digest, batch);
-	batch_for_each_visit(visit, batch) {
-		struct written_run *run = code_memo_has(memo, visit);
-
-		if (htmtap_likely(run))
-			writer_put(writer, batch, visit, 0, run);
-		else
-			writer_put_rows(writer, memo, batch, visit);
 	}
-	if (batch->untranslated)
-		segment->untranslated += batch_count_untranslated_data(batch);
-	writer->translated &= !segment->untranslated;
-	segment->records += batch->selected;
-	writer->context.records += batch->selected;
+	compact_number(compact, writer->table);
+	writer->next_seq = compact->first_seq + last->seq + last->run->length;
+	writer->context.records += compact->records;
+	writer->is_open = true;
+	writer_queue_input(writer, compact);
 	return 0;
 }
 
@@ -389,6 +377,5 @@ unsigned int writer_most_records(const struct writer *writer)
 {
 	uint64_t room = writer->max_size - MIN(writer->max_size, writer->size + CLOSING_SIZE);
 
-	return writer->max_size == UINT64_MAX ? 0
-					      : CLAMP(room / 16 / RECORD_BYTES, 1, BATCH_RECORDS);
+	return writer->max_size ? CLAMP(room / 16 / RECORD_BYTES, 1, BATCH_RECORDS) : 0;
 }
