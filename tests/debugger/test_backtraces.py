@@ -60,7 +60,8 @@ class Backtraces(ExecutedTest):
         packaged.install(self.guest, packaged.PYTHON)
         self.guest.check("hvmodel --buffer-size 512M")
         # It outruns the buffer, after more than INSTRUCTIONS.
-        (folder / "run").write_bytes(self.htmtap(f"record -o - -t n0.p0.c1 -C 1 -- {PYTHON}", 3))
+        (folder / "run").write_bytes(
+            self.checked(self.htmtap(f"record -o - -t n0.p0.c1 -C 1 -- {PYTHON}", 3)))
         stacks = own_stacks(folder / "run", INSTRUCTIONS)
         self.assertGreater(sum(map(len, stacks.values())), 10 * POSITIONS)
         for by_tables in True, False:

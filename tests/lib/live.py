@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs the reader in the guest, against the hypervisor model."""
 import json
+import subprocess
 from typing import Any
 
 from guest import GuestTestCase
 
-from .reader import Record, parse
+from .reader import HTMTAP, Record, parse
 from .trace import LWZ, Trace, map_blocks
 
 TARGET = "n0.p0.c0"
@@ -56,6 +57,22 @@ class LiveTest(GuestTestCase):
             self.assert_adds_up(records[-1])
         self.assert_released()
         return [record for record in records if not types or record["type"] in types]
+
+    def checked(self, recording: bytes) -> bytes:
+        """Returns a recording of what the guest has executed, which must pass `htmtap check`."""
+        done = subprocess.run([HTMTAP, "check", "--json", "-i", "-"], input=recording,
+                              capture_output=True)
+        # A trace with gaps has exit status 3 too, so only the rows tell.
+        rows = parse(done.stdout, "row")
+        failed = [row for row in rows if row["failed"]]
+        if failed and "probed_calls" in parse(done.stdout)[-1] and self.has_large_pages():
+            # There QEMU really runs the old code of a probed page: see docs/contributing.md.
+            failed = [row for row in failed if row["check"] != "pages"]
+        self.assertEqual((len(rows), failed), (4, []), done.stderr)
+        return recording
+
+    def has_large_pages(self) -> bool:
+        return b" 64 kB" in self.guest.check("grep -m1 KernelPageSize /proc/self/smaps")
 
     def model(self) -> Record:
         status: Record = json.loads(self.guest.check(["hvmodel", "--status"]))

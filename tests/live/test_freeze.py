@@ -45,7 +45,7 @@ class FrozenTest(ExecutedTest):
             self.guest.check("sleep 0.5")
 
     def take_recording(self):
-        self.recording = self.guest.get("run")
+        self.recording = self.checked(self.guest.get("run"))
         self.assert_released()
 
     def assert_whole_calls(self, tasks, batches):

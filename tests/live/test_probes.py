@@ -159,5 +159,5 @@ class NoCallLost(Probed):
                              "sleep 0.1; done")
             reader.signal(signal.SIGINT)
             reader.wait()
-            self.recording = self.guest.get("probed")
+            self.recording = self.checked(self.guest.get("probed"))
             self.assertEqual(having(self.rows("--calls"), sym=function)[0]["partial"], 1)

@@ -39,7 +39,7 @@ class Readme(LiveTest):
         self.assertRegex(said, rb"(?s)\(kernel\).*Ready to trace.*\nn0.p0.c1\n")
 
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        (folder / "run.htmtap").write_bytes(self.guest.get("run.htmtap"))
+        (folder / "run.htmtap").write_bytes(self.checked(self.guest.get("run.htmtap")))
         (folder / "htm.bin.n0.p2.c0.out").write_text("1A : CMD rd addr:0x5010\n")
         (folder / "translation.n0.p2.c0").write_bytes(map_blocks([(0x5000, 0x1000, 3, 0x1000)]))
         said = b"".join(subprocess.run([HTMTAP, *line.split()[1:]], cwd=folder, check=True,

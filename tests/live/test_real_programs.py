@@ -58,7 +58,7 @@ class Sqlite(RealProgram):
     def record_query(self, options):
         output = self.htmtap(f"record -o run {CPU_1} {options} -- {self.SQLITE}")
         self.assertEqual(output.split(), [b"%d" % (n * n) for n in range(1, self.ROWS + 1)])
-        self.recording = self.guest.get("run")
+        self.recording = self.checked(self.guest.get("run"))
         self.assert_released()
         summary = self.summary()
         self.assertEqual((summary["command_status"], summary["lost"]), (0, 0))
@@ -123,7 +123,7 @@ class Redis(RealProgram):
             self.reader.signal(signal.SIGINT)
         done = self.reader.wait()
         self.assertEqual(done.status, 0, done.stderr)
-        self.recording = self.guest.get("run")
+        self.recording = self.checked(self.guest.get("run"))
         self.assert_released()
         self.assertEqual(self.redis("get counter").strip(), str(self.counter))
         return self.summary()

@@ -50,7 +50,7 @@ class Recipes(LiveTest):
         if scatter:
             self.guest.check(f"kill {scatter.pid}")
         name = re.search(r"-o (\S+)", arguments)[1]
-        (self.folder / name).write_bytes(self.guest.get(name))
+        (self.folder / name).write_bytes(self.checked(self.guest.get(name)))
 
     def read(self, arguments, shown):
         """Each line that is shown must be printed, in that order."""

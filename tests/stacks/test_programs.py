@@ -21,7 +21,7 @@ class Programs(ExecutedTest):
         self.guest.check("hvmodel --buffer-size 4G")
 
     def trace(self, program, comm="program"):
-        self.recording = program(self.guest)
+        self.recording = self.checked(program(self.guest))
         self.own = f"--mode user --comm {comm}"
         self.first = function_of(parse(self.read(
             f"tail {self.own} -n 1 --json -F ip,dso,dso_ip,sym,name,symoff"), "insn")[0])
