@@ -17,6 +17,7 @@ from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES
                      TRACE, instructions, make_inputs, make_recording)
 from .table import bounded, faster, row
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
+from .ways import print_ways
 
 Words = list[str | Path]
 
@@ -113,10 +114,6 @@ def print_program(peer: Path | None, rounds: int) -> None:
     raw = dump(PROGRAM, PROGRAM_MAP)
     timers = {name: timer(HTMTAP, *name.split(), "-i", NAMED) for name in REPORTS}
     timers |= {"diff": timer(HTMTAP, "diff", NAMED, NAMED),
-               "why": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r3"),
-               "far": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r28"),
-               "whole": timer(HTMTAP, "why", "-i", NAMED, "--at", "100000000", "--reg", "r3",
-                              "--whole"),
                "dump": timer(HTMTAP, "report", *raw),
                "few": timer(HTMTAP, "report", "-i", FEW_SITES, "--sort", "op"),
                "many": timer(HTMTAP, "report", "-i", MANY_SITES, "--sort", "op")}
@@ -128,9 +125,6 @@ def print_program(peer: Path | None, rounds: int) -> None:
         faster(f"CPython: {name}", count / seconds[name], theirs, target)
     faster("CPython: diff, counting both inputs", 2 * count / seconds["diff"], theirs, 200)
     faster("CPython: report of the dump", dumped / seconds["dump"], theirs, 30)
-    bounded("CPython: why, at instruction 100,000,000: s", seconds["why"], 1)
-    for name, what in ("far", "of r28, which is saved far back"), ("whole", "--whole"):
-        bounded(f"CPython: why {what}: s", seconds[name], round(seconds["report --heap"], 1))
     bounded("CPython: bytes for an instruction", NAMED.stat().st_size / count, 0.2)
     bounded("CPython: --sort line, serial share of CPU time: %",
             last_figure(FOLDER / "serial", "report", "--sort", "line", "-i", NAMED), 5)
@@ -210,6 +204,7 @@ def main() -> None:
     row(*["---"] * 6)
     print_program(args.peer, args.rounds)
     print_queries(args.rounds)
+    print_ways(args.rounds)
     for what, value, limit in gdb_rows(NAMED, instructions(["-i", NAMED])):
         bounded(what, value, limit) if limit else row(what, "", "", f"{value:.2f}", "", "")
     print_races(args.peer, args.release, args.rounds)

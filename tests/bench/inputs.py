@@ -15,8 +15,9 @@ FOLDER = BUILD / "bench"
 TRACE, LONG_TRACE, MAP, LARGE_MAP, TEXT, SHORT_TEXT = (
     FOLDER / name for name in ("trace", "trace.x10", "map", "map.x10", "text", "text.short"))
 RANDOM, RECORDING = FOLDER / "random", FOLDER / "trace.htmtap"
-PROGRAM, PROGRAM_MAP, CAPTURED, NAMED, TENTH = (
-    FOLDER / f"python{suffix}" for suffix in ("", ".map", ".captured", ".htmtap", ".tenth"))
+PROGRAM, PROGRAM_MAP, CAPTURED, NAMED, TENTH, HUNDRED = (
+    FOLDER / f"python{suffix}"
+    for suffix in ("", ".map", ".captured", ".htmtap", ".tenth", ".hundred"))
 FEW_SITES, MANY_SITES = FOLDER / "few-sites.htmtap", FOLDER / "many-sites.htmtap"
 LINES, SHORT_LINES = 4_000_000, 100_000
 
@@ -74,6 +75,7 @@ def make_inputs() -> None:
         make_program_traces()
     record(NAMED, "-i", CAPTURED)
     record(TENTH, "-i", NAMED, "--seq", f"0-{instructions(['-i', NAMED]) // 10}")
+    record(HUNDRED, "-i", NAMED, "--seq", f"0-{10**8}")
     for path, sites in (FEW_SITES, 10**4), (MANY_SITES, 10**6):
         make_loop(path, sites, 10**8)
 

@@ -5,7 +5,7 @@
 #include "pipeline/vector.h"
 
 #define NO_TASK (1ULL << 63)
-#define LEAD_SECTIONS 2 /* before a sign of a crash, for the fault and its stack */
+#define LEAD_SECTIONS 8 /* before a sign of a crash, for the fault and its stack */
 #define ABORT_DEPTH 8	/* frames from abort() to its system call, at most */
 
 /* What a call of a kernel function means for the thread that makes it */

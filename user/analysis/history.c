@@ -3,14 +3,12 @@
 #include "analysis/history.h"
 
 /* These count sections. */
-#define WHOLE_UP_TO 24 /* from the origin, since that is quick */
-#define FIRST_LEAD 8   /* for the stack, values and blocks where a way begins */
+#define WHOLE_UP_TO 96 /* from the origin, since that is quick */
+#define FIRST_LEAD 32  /* for the stack, values and blocks where a way begins */
 #define LEAD 2	       /* for its later steps */
-#define VOLUME_SECTIONS 2
-#define LEAST_BUDGET 64 /* for partial volumes, or else a share of what lies before */
-#define BUDGET_SHARE 6
-#define FIRST_STRIDE 8
-#define MOST_STRIDE 128
+#define MOST_IN_VOLUME 64
+#define FIRST_STRIDE 32
+#define MOST_STRIDE 512
 
 static void chapter_free(void *data)
 {
@@ -102,6 +100,15 @@ int history_load_all(struct history *history)
 	return history_load(history, (struct sections){ 0, history->sections }, 0) ? 0 : -1;
 }
 
+/* A way that goes through section after section gets longer and longer volumes. */
+static unsigned int history_volume_size(const struct history *history, unsigned int section)
+{
+	const struct volume *next =
+		section + 1 < history->sections ? history->volume_of[section + 1] : NULL;
+
+	return next ? MIN(2 * (next->sections.end - next->sections.first), MOST_IN_VOLUME) : 1;
+}
+
 const struct volume *history_volume(struct history *history, unsigned int section)
 {
 	unsigned int origin = catalog_section(history->catalog, section)->origin;
@@ -113,18 +120,11 @@ const struct volume *history_volume(struct history *history, unsigned int sectio
 		return NULL;
 	if (history->volume_of[section])
 		return history->volume_of[section];
-	history->reach = MAX(history->reach, section - origin);
-	if (history->spent >= MAX(LEAST_BUDGET, history->reach / BUDGET_SHARE) &&
-	    !history->is_thorough) {
-		history->falls_short = true;
-		return NULL;
-	}
 	while (first > origin && !history->volume_of[first - 1] &&
-	       (is_whole || section - first + 1 < VOLUME_SECTIONS))
+	       (is_whole || section - first + 1 < history_volume_size(history, section)))
 		first--;
-	lead = first - MIN(first - origin, lead);
-	history->spent += section + 2 - lead;
-	return history_load(history, (struct sections){ first, section + 1 }, lead);
+	return history_load(history, (struct sections){ first, section + 1 },
+			    first - MIN(first - origin, lead));
 }
 
 const struct outline *history_outline(struct history *history, unsigned int section)

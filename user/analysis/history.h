@@ -69,13 +69,17 @@ struct replay {
 	uint32_t chapter;
 	struct held *held;
 	const struct call_path **paths; /* by visit */
+	struct access_value *values;	/* of `held` */
 	struct machine machine;
 	struct core start;
 	GArray *ops; /* struct replayed */
 	bool has_unplaced;
 };
 
-/* Sees each chapter once, as it is loaded. @batch has its frames and values. Embed it. */
+/*
+ * Sees each chapter once, as it is loaded, perhaps on another thread. @batch has its frames and
+ * values. The chapter may still lack its `item` and `effects`, and cannot be read yet. Embed it.
+ */
 struct history_observer {
 	void (*chapter)(struct history_observer *observer, uint32_t index,
 			const struct batch *batch);
@@ -96,9 +100,7 @@ struct history {
 	struct volume **volume_of;
 	struct outline **outlines;
 	unsigned int stride; /* of the next outlines */
-	unsigned int reach;  /* the most sections that a whole volume would have had */
-	unsigned int spent;  /* sections that have gone through the stages */
-	bool falls_short;    /* a search has given up: see history_widen() */
+	bool falls_short;    /* a whole volume could tell a search more: see history_widen() */
 
 	GPtrArray *volumes;
 	GPtrArray *chapters;
@@ -122,14 +124,13 @@ void history_release(struct history *history);
 
 /* Makes all of the stream one volume, in place of any others. Returns 0 or -1. */
 int history_load_all(struct history *history);
-/* The volume that has @section. NULL if reading has failed, or the history falls short. */
+/* The volume that has @section. NULL if reading has failed. */
 const struct volume *history_volume(struct history *history, unsigned int section);
 /* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
 const struct outline *history_outline(struct history *history, unsigned int section);
 /*
- * A search falls short once partial volumes have taken a fair part of the time of a whole one, or
- * where only that could tell. Then this replaces all volumes by one that reaches from the origin of
- * @section up to it. Returns false if there is such a one already.
+ * Replaces all volumes by one that reaches from the origin of @section up to it. Returns false if
+ * there is such a one already.
  */
 bool history_widen(struct history *history, unsigned int section);
 
@@ -150,8 +151,8 @@ void volume_load(struct volume *volume, struct history *history);
 
 /* These last until the next call. If the spool has failed, they give no operations, or NULL. */
 const struct replay *history_replay(struct history *history, uint32_t chapter);
-const struct held *history_batch(struct history *history, uint32_t chapter,
-				 const struct call_path *const **paths);
+/* It lacks its values. */
+const struct held *history_batch(struct history *history, uint32_t chapter);
 /* @replay is all zeros, or one to be used again. It gets no `held` and no `paths`. */
 void replay_batch(struct replay *replay, const struct batch *batch,
 		  const struct register_values *registers);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs a chapter again, with no memory: its loads get the values that the stage has found. */
+#include "analysis/chapter_note.h"
 #include "analysis/history.h"
 
 void replay_release(struct replay *replay)
@@ -8,6 +9,7 @@ void replay_release(struct replay *replay)
 		return;
 	g_clear_pointer(&replay->held, held_free);
 	g_free(replay->paths);
+	g_free(replay->values);
 	g_array_unref(replay->ops);
 	machine_release(&replay->machine);
 }
@@ -100,17 +102,20 @@ void replay_batch(struct replay *replay, const struct batch *batch,
 const struct replay *history_replay(struct history *history, uint32_t chapter)
 {
 	struct replay *replay = &history->replays[chapter % HISTORY_REPLAYS];
-	const struct register_values *registers;
 	struct held *held;
 	struct bytes note;
 
 	if (replay->ops && replay->chapter == chapter)
 		return replay;
 	held = spool_copy(history->spool, history_chapter(history, chapter)->item, &note);
-	registers = note.data;
 	if (held) {
-		replay_batch(replay, &held->batch, registers);
-		replay->paths = g_memdup2(registers + 1, note.size - sizeof(*registers));
+		struct batch *batch = &held->batch;
+		const struct call_path **paths = g_new(const struct call_path *, batch->count);
+
+		batch->values = g_new(struct access_value, batch_count_addresses(batch) + 1);
+		replay_batch(replay, batch, chapter_note_read(note, &history->paths, batch, paths));
+		replay->paths = paths;
+		replay->values = batch->values;
 	} else {
 		replay_reset(replay);
 	}
@@ -119,15 +124,12 @@ const struct replay *history_replay(struct history *history, uint32_t chapter)
 	return replay;
 }
 
-const struct held *history_batch(struct history *history, uint32_t chapter,
-				 const struct call_path *const **paths)
+const struct held *history_batch(struct history *history, uint32_t chapter)
 {
 	struct bytes note;
 
 	g_clear_pointer(&history->copy, held_free);
 	history->copy = spool_copy(history->spool, history_chapter(history, chapter)->item, &note);
-	if (history->copy && paths)
-		*paths = (const void *)((const struct register_values *)note.data + 1);
 	return history->copy;
 }
 

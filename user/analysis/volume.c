@@ -2,7 +2,25 @@
 /* Takes a volume's sections through the stages, and keeps their batches as chapters. */
 #include "analysis/history.h"
 
-#include "base/out.h"
+#include "analysis/chapter_note.h"
+#include "base/conveyor.h"
+
+/* Has the history's spool and its lists of writers to itself, alongside the stages. */
+struct keeper {
+	struct history *history;
+	struct line_lister lister;
+	uint32_t index; /* of the chapter at hand */
+	struct out *note;
+};
+
+/* On its way to the keeper */
+struct draft {
+	struct chapter *chapter;
+	uint32_t index;
+	struct held *held;
+	size_t note_size;
+	char note[]; /* its beginning */
+};
 
 struct loader {
 	struct consumer consumer;
@@ -10,15 +28,15 @@ struct loader {
 	struct volume *volume;
 	bool has_seen_code; /* of the partition */
 	GHashTable *latest; /* by each core that has come: its last chapter plus 1, or 0 */
-	struct line_lister lister;
 	struct out *note;
+	struct conveyor *drafts;
 };
 
-static void loader_list(struct line_lister *lister, uint64_t line)
+static void keeper_list(struct line_lister *lister, uint64_t line)
 {
-	struct history *history = container_of(lister, struct loader, lister)->history;
-	uint64_t *found = counts_at(&history->lines, &line, 1);
-	uint32_t chapter = history->chapters->len;
+	const struct keeper *keeper = container_of(lister, struct keeper, lister);
+	uint64_t *found = counts_at(&keeper->history->lines, &line, 1);
+	uint32_t chapter = keeper->index;
 	GArray *writers = GSIZE_TO_POINTER(*found) ?: g_array_new(false, false, sizeof(chapter));
 
 	*found = GPOINTER_TO_SIZE(writers);
@@ -26,28 +44,69 @@ static void loader_list(struct line_lister *lister, uint64_t line)
 		g_array_append_val(writers, chapter);
 }
 
-/* Lists what the chapter writes, and adds its stacks to the note. */
-static void loader_index(struct loader *loader, const struct batch *batch, struct chapter *chapter)
+/* Lists what the chapter writes. */
+static struct effects keeper_index(struct keeper *keeper, const struct batch *batch)
 {
-	struct history *history = loader->history;
-	const struct call_path *paths[BATCH_RECORDS];
+	struct effects effects = {};
 
-	memset(loader->lister.recent, 0, sizeof(loader->lister.recent));
-	for (unsigned int i = 0; i < batch->count; i++) {
-		const struct visit *visit = &batch->visits[i];
+	memset(keeper->lister.recent, 0, sizeof(keeper->lister.recent));
+	batch_for_each_visit(visit, batch) {
 		const struct program *program = visit_program(visit, batch->visits + batch->count);
 
-		paths[i] = i && batch->frames[i] == batch->frames[i - 1]
-				   ? paths[i - 1]
-				   : call_paths_find(&history->paths, batch->frames[i]);
-		if (program->is_followed)
-			chapter->end_seq = visit_seq(batch, visit) + program->length;
-		effects_add(&chapter->effects, &program->effects);
-		lister_add_writes(&loader->lister, program, batch->addresses + visit->data);
+		effects_add(&effects, &program->effects);
+		lister_add_writes(&keeper->lister, program, batch->addresses + visit->data);
 	}
-	out_bytes(loader->note, paths, batch->count * sizeof(void *));
-	if (chapter->effects.unplaced)
-		g_array_append_vals(history->unplaced, &history->chapters->len, 1);
+	if (effects.unplaced)
+		g_array_append_val(keeper->history->unplaced, keeper->index);
+	return effects;
+}
+
+static void keeper_take(void *context, void *item)
+{
+	g_autofree struct draft *draft = item;
+	struct keeper *keeper = context;
+	struct batch batch = draft->held->batch;
+	struct out *note = keeper->note;
+
+	keeper->index = draft->index;
+	draft->chapter->effects = keeper_index(keeper, &batch);
+	out_discard(note);
+	out_bytes(note, draft->note, draft->note_size);
+	chapter_note_finish(note, &batch);
+	batch.values = NULL;
+	batch.heap_events = NULL;
+	draft->chapter->item = spool_add_noted(keeper->history->spool, &batch,
+					       (struct bytes){ note->buffer, out_size(note) });
+	held_free(draft->held);
+}
+
+static void loader_draft(struct loader *loader, const struct register_values *registers,
+			 uint32_t index)
+{
+	struct held *held = values_take_batch(registers);
+	struct out *note = loader->note;
+	struct draft *draft;
+
+	out_discard(note);
+	chapter_note_begin(note, &loader->history->paths, &held->batch, registers);
+	/* References to frames and spans are for one thread only. */
+	while (held->frame_count)
+		frame_unref(held->frames[--held->frame_count]);
+	g_clear_pointer(&held->batch.span, g_rc_box_release);
+	draft = g_malloc(sizeof(*draft) + out_size(note));
+	*draft = (struct draft){ loader->history->chapters->pdata[index], index, held,
+				 out_size(note) };
+	memcpy(draft->note, note->buffer, out_size(note));
+	conveyor_add(loader->drafts, draft);
+}
+
+/* After its last record that is followed, or 0 */
+static uint64_t batch_end_seq(const struct batch *batch)
+{
+	for (unsigned int i = batch->count; i--;)
+		if (run_is_followed(batch->visits[i].run))
+			return visit_seq(batch, &batch->visits[i]) + batch->visits[i].run->length;
+	return 0;
 }
 
 static void loader_keep(struct loader *loader, const struct batch *batch,
@@ -55,24 +114,18 @@ static void loader_keep(struct loader *loader, const struct batch *batch,
 {
 	struct history *history = loader->history;
 	uint32_t index = history->chapters->len;
-	struct batch kept = *batch;
 
 	for (enum loss loss = 0; loss < LOSSES; loss++)
 		chapter.since[loss] = index == loader->volume->first || loss <= chapter.joint.memory
 					      ? index
 					      : history_chapter(history, index - 1)->since[loss];
 	chapter.span = g_rc_box_acquire(batch->span);
-	out_discard(loader->note);
-	out_bytes(loader->note, registers, sizeof(*registers));
-	loader_index(loader, batch, &chapter);
-	kept.heap_events = NULL;
-	chapter.item =
-		spool_add_noted(history->spool, &kept,
-				(struct bytes){ loader->note->buffer, out_size(loader->note) });
+	chapter.end_seq = batch_end_seq(batch);
 	g_ptr_array_add(history->chapters, g_memdup2(&chapter, sizeof(chapter)));
 	loader->volume->end = index + 1;
 	if (history->observer)
 		history->observer->chapter(history->observer, index, batch);
+	loader_draft(loader, registers, index);
 }
 
 static void loader_see(struct consumer *consumer, const struct batch *batch,
@@ -105,7 +158,7 @@ static void loader_see(struct consumer *consumer, const struct batch *batch,
 		loader_keep(loader, batch, registers, chapter);
 		latest = GUINT_TO_POINTER(volume->end);
 	}
-	g_hash_table_insert(loader->latest, (void *)batch->source, latest);
+	g_hash_table_insert(loader->latest, (void *)chapter.first.source, latest);
 }
 
 static int loader_status(struct consumer *consumer, void *state, const struct batch *batch)
@@ -118,14 +171,15 @@ void volume_load(struct volume *volume, struct history *history)
 {
 	struct sections sections = { volume->lead,
 				     MIN(volume->sections.end + 1, history->sections) };
+	struct keeper keeper = { history, .lister.list = keeper_list, .note = out_new_memory() };
 	struct loader loader = {
 		{ NEED_VALUES | NEED_HEAP, .ordered = true, .batch = loader_status,
 		  .see = loader_see },
 		history,
 		volume,
 		.latest = g_hash_table_new(NULL, NULL),
-		.lister.list = loader_list,
 		.note = out_new_memory(),
+		.drafts = conveyor_new(keeper_take, &keeper, catalog_has_threads(history->catalog)),
 	};
 	struct sink sink = {};
 
@@ -133,6 +187,8 @@ void volume_load(struct volume *volume, struct history *history)
 	sink_add(&sink, &loader.consumer);
 	call_paths_forget_frames(&history->paths);
 	ledger_note(&history->ledger, catalog_deliver(history->catalog, sections, &sink));
+	conveyor_free(loader.drafts);
 	g_hash_table_unref(loader.latest);
 	out_free(loader.note);
+	out_free(keeper.note);
 }

@@ -214,7 +214,7 @@ static bool history_recall(struct history *history, uint32_t index, const struct
 		if (!crash->is_oops && (!thread || thread->pid != crash->task->pid ||
 					thread->comm != crash->task->comm))
 			continue;
-		held = history_batch(history, index, NULL);
+		held = history_batch(history, index);
 		if (held && batch_recall(&held->batch, crash->ip, listed))
 			return true;
 	}

@@ -31,32 +31,29 @@ bool call_paths_agree(const struct call_path *one, const struct call_path *other
 	return true;
 }
 
+const struct call_path *call_paths_intern(struct call_paths *paths, struct call_path path)
+{
+	uint64_t key[KEY_WORDS] = { (uintptr_t)path.caller, (uintptr_t)path.function, path.from_ip,
+				    path.kind };
+
+	path.number = counts_find(&paths->numbers, key, KEY_WORDS);
+	if (path.number == paths->all->len)
+		g_ptr_array_add(paths->all, g_memdup2(&path, sizeof(path)));
+	return paths->all->pdata[path.number];
+}
+
 static const struct call_path *call_paths_extend(struct call_paths *paths,
 						 const struct call_path *caller,
 						 const struct frame *frame)
 {
-	struct call_path path = { caller };
-	uint64_t key[KEY_WORDS];
-	size_t number;
+	struct flow from = caller ? frame->from : (struct flow){};
+	const struct call_path *path = call_paths_intern(
+		paths, (struct call_path){ caller, frame->function, from.ip, from.srcline,
+					   from.srcfile, frame->kind });
 
-	if (caller)
-		path = (struct call_path){
-			caller,	    NULL, frame->from.ip, frame->from.srcline, frame->from.srcfile,
-			frame->kind
-		};
-	else
-		path.kind = frame->kind;
-	path.function = frame->function;
-	key[0] = (uintptr_t)path.caller;
-	key[1] = (uintptr_t)path.function;
-	key[2] = path.from_ip;
-	key[3] = path.kind;
-	path.number = number = counts_find(&paths->numbers, key, KEY_WORDS);
-	if (number == paths->all->len)
-		g_ptr_array_add(paths->all, g_memdup2(&path, sizeof(path)));
 	paths->cache[frame->serial % CALL_PATHS_CACHED] =
-		(struct cached_path){ frame->serial, frame->caller, paths->all->pdata[number] };
-	return paths->all->pdata[number];
+		(struct cached_path){ frame->serial, frame->caller, path };
+	return path;
 }
 
 const struct call_path *call_paths_add(struct call_paths *paths, const struct frame *frame)

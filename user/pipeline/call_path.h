@@ -35,6 +35,8 @@ void call_paths_release(struct call_paths *paths);
 void call_paths_forget_frames(struct call_paths *paths);
 /* Whether two paths are the same as far down as both go */
 bool call_paths_agree(const struct call_path *one, const struct call_path *other);
+/* The one that equals @path, whose number does not count */
+const struct call_path *call_paths_intern(struct call_paths *paths, struct call_path path);
 const struct call_path *call_paths_add(struct call_paths *paths, const struct frame *frame);
 
 /* A frame's function and caller can change while it is open. */

@@ -2,6 +2,7 @@
 /* Notes the stream's events, and where its records are. */
 #include "base/interrupt.h"
 #include "pipeline/catalog_state.h"
+#include "pipeline/heap.h"
 #include "stream/map.h"
 
 static struct catalog *catalog_of(struct stage *stage)
@@ -61,6 +62,7 @@ static void catalog_batch(struct stage *stage, struct batch *batch)
 			segment.seqs.last = MAX(segment.seqs.last, seq + visit->run->length - 1);
 		}
 		kept.cycles = NULL;
+		kept.span = NULL;
 		catalog_add(catalog,
 			    (struct catalog_entry){ .batch = spool_add_noted(catalog->spool, &kept,
 									     (struct bytes){}),
@@ -162,7 +164,7 @@ static void catalog_free(struct stage *stage)
 {
 	struct catalog *catalog = catalog_of(stage);
 
-	g_ptr_array_unref(catalog->readings);
+	g_ptr_array_unref(catalog->findings);
 	g_array_unref(catalog->sections);
 	g_ptr_array_unref(catalog->maps);
 	counts_release(&catalog->files);
@@ -187,7 +189,7 @@ struct stage *catalog_new(struct stream *stream, struct sink *sink)
 		.preamble = g_ptr_array_new_with_free_func((GDestroyNotify)held_free),
 		.maps = g_ptr_array_new_with_free_func(kept_map_free),
 		.sections = g_array_new(false, false, sizeof(struct section)),
-		.readings = g_ptr_array_new_with_free_func(catalog_reading_free),
+		.findings = g_ptr_array_new_with_free_func(heap_findings_unref),
 	};
 	g_array_set_clear_func(catalog->entries, entry_release);
 	g_array_set_clear_func(catalog->dumps, dump_release);

@@ -3,8 +3,8 @@
  * The stage for NEED_CATALOG. It notes where a stream's records are, so that any part of them can
  * be read again while the sink finishes. A recording's stay in its chunks, and others in a spool.
  *
- * The stream is cut into sections of a few hundred thousand records. They follow one another in
- * the merged order, so one may have records of several dumps, and of several windows.
+ * The stream is cut into sections of 65,536 records. They follow one another in the merged
+ * order, so one may have records of several dumps, and of several windows.
  */
 #ifndef PIPELINE_CATALOG_H
 #define PIPELINE_CATALOG_H
@@ -38,6 +38,8 @@ unsigned int catalog_count(const struct catalog *catalog);
 const struct section *catalog_section(const struct catalog *catalog, unsigned int index);
 /* Whether some window has more than one dump */
 bool catalog_has_cores(const struct catalog *catalog);
+/* Whether the user allows more than one */
+bool catalog_has_threads(const struct catalog *catalog);
 
 /*
  * Lists the dumps that may have a record at @position, as its full forms. Returns how many there
@@ -65,8 +67,8 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
 /* Gives @stage one dump after the other. Its data addresses may lack their names. */
 int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage);
 /*
- * Takes them through the stages that @sink needs, to its consumers, which have no states. What
- * those stages have made lasts as long as the pipeline, but for frames.
+ * Takes them through the stages that @sink needs, to its consumers, which have no states. Those may
+ * run on another thread, while the caller's reads ahead. Heap events last as long as the pipeline.
  */
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink);
 

@@ -1,25 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads sections again. */
+#include "base/conveyor.h"
 #include "base/interrupt.h"
 #include "base/message.h"
 #include "pipeline/catalog_state.h"
+#include "pipeline/values.h"
 
 /* Goes through a part of one dump. */
 struct cursor {
 	struct trial trial;
 	struct catalog *catalog;
 	struct stage *stage;
+	struct conveyor *conveyor; /* of struct passage, to that; or NULL */
 	const struct catalog_dump *dump;
 	uint64_t first_seq; /* of the visits that are wanted */
 	uint64_t end_seq;
 	struct mark_span *span;
 };
 
-/* The stages of catalog_deliver() */
-struct reading {
-	struct stream stream;
-	struct selection selection;
-	struct chain chain;
+/* A batch or an event. Only the stages' thread may take a reference to a span. */
+struct passage {
+	struct held *held;
+	struct mark_span *span;
 };
 
 static void *no_states[MAX_CONSUMERS];
@@ -28,6 +30,43 @@ static bool catalog_is_stopped(const struct catalog *catalog, const struct stage
 {
 	return catalog->stage.ledger->status < 0 || (stage->ledger && stage->ledger->status) ||
 	       (interrupted() && !catalog->was_interrupted);
+}
+
+static void passage_take(void *context, void *item)
+{
+	g_autofree struct passage *passage = item;
+	struct stage *stage = context;
+	struct batch batch = passage->held->batch;
+
+	batch.span = passage->span;
+	if (passage->held->is_event)
+		stage->event(stage, &passage->held->event);
+	else
+		stage->batch(stage, &batch);
+	held_free(passage->held);
+}
+
+static void cursor_send(struct cursor *cursor, struct held *held)
+{
+	conveyor_add(cursor->conveyor,
+		     g_memdup2(&(struct passage){ held, cursor->span }, sizeof(struct passage)));
+}
+
+static void cursor_send_event(struct cursor *cursor, const struct event *event)
+{
+	if (cursor->conveyor)
+		cursor_send(cursor, held_event(event));
+	else
+		cursor->stage->event(cursor->stage, event);
+}
+
+static void cursor_send_batch(struct cursor *cursor, struct batch batch)
+{
+	batch.span = cursor->conveyor ? NULL : cursor->span;
+	if (cursor->conveyor)
+		cursor_send(cursor, held_batch(&batch, false));
+	else
+		cursor->stage->batch(cursor->stage, &batch);
 }
 
 /* Takes the visits that begin before @seq off @batch. */
@@ -47,16 +86,14 @@ static void cursor_pass(struct trial *trial, struct batch *batch)
 {
 	struct cursor *cursor = container_of(trial, struct cursor, trial);
 
-	batch->span = cursor->span;
 	batch->states = no_states;
 	batch->cycles = NULL;
 	if (batch->count)
 		batch_split_at(batch, cursor->first_seq);
 	while (batch->count && visit_seq(batch, batch->visits) < cursor->end_seq) {
 		unsigned int next = dump_cuts_before(cursor->dump, visit_seq(batch, batch->visits));
-		struct batch front = batch_split_at(batch, dump_cut(cursor->dump, next));
 
-		cursor->stage->batch(cursor->stage, &front);
+		cursor_send_batch(cursor, batch_split_at(batch, dump_cut(cursor->dump, next)));
 	}
 	if (batch->count || catalog_is_stopped(cursor->catalog, cursor->stage))
 		trial->status = STOP;
@@ -72,9 +109,9 @@ static void cursor_read_segment(struct cursor *cursor, struct catalog_entry *ent
 
 	if (catalog->map != entry->map)
 		pipeline_set_map(catalog->pipeline, catalog->map = entry->map);
-	cursor->trial = (struct trial){ cursor_pass, .first_seq = cursor->first_seq };
+	cursor->trial = (struct trial){ cursor_pass };
 	worker->trial = &cursor->trial;
-	work_read_segment(worker, &item);
+	work_read_segment(worker, &item, cursor->first_seq);
 	worker->trial = NULL;
 	if (!cursor->trial.damaged)
 		return;
@@ -82,7 +119,7 @@ static void cursor_read_segment(struct cursor *cursor, struct catalog_entry *ent
 	if (!entry->is_told)
 		work_report(&worker->worker, &event.damage, 0);
 	entry->is_told = true;
-	cursor->stage->event(cursor->stage, &event);
+	cursor_send_event(cursor, &event);
 }
 
 static void cursor_read_records(struct cursor *cursor, struct catalog_entry *entry)
@@ -111,7 +148,7 @@ static unsigned int cursor_begin(struct cursor *cursor)
 	const struct event *mark = NULL;
 	unsigned int at = dump->first;
 
-	cursor->stage->event(cursor->stage, &catalog_entry(cursor->catalog, at++)->event->event);
+	cursor_send_event(cursor, &catalog_entry(cursor->catalog, at++)->event->event);
 	for (; cursor->first_seq && at < dump->end; at++) {
 		const struct catalog_entry *entry = catalog_entry(cursor->catalog, at);
 
@@ -126,7 +163,7 @@ static unsigned int cursor_begin(struct cursor *cursor)
 
 		start.task_switch.cause = SWITCH_START;
 		start.task_switch.resumes = false;
-		cursor->stage->event(cursor->stage, &start);
+		cursor_send_event(cursor, &start);
 	}
 	return at;
 }
@@ -141,20 +178,27 @@ static void cursor_read_dump(struct cursor *cursor)
 		is_past |= catalog_is_stopped(cursor->catalog, cursor->stage) ||
 			   (entry->span && entry->segment.seqs.first >= cursor->end_seq);
 		if (entry->event && (!is_past || entry->event->event.kind == EVENT_END))
-			cursor->stage->event(cursor->stage, &entry->event->event);
+			cursor_send_event(cursor, &entry->event->event);
 		else if (!is_past)
 			cursor_read_records(cursor, entry);
 		is_past |= entry->span && entry->segment.seqs.last >= cursor->end_seq;
 	}
 }
 
-static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage)
+bool catalog_has_threads(const struct catalog *catalog)
+{
+	return (catalog->pipeline->options.threads ?: threads_default()) > 1;
+}
+
+/* @conveyor leads to @stage, or is NULL. It is freed. */
+static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage,
+			struct conveyor *conveyor)
 {
 	for (unsigned int i = 0; i < catalog->preamble->len; i++)
 		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
 	for (unsigned int i = 0; i < catalog->dumps->len; i++) {
 		const struct catalog_dump *dump = catalog_dump(catalog, i);
-		struct cursor cursor = { .catalog = catalog, stage, dump };
+		struct cursor cursor = { .catalog = catalog, stage, conveyor, dump };
 
 		if (dump->first_section >= sections.end ||
 		    dump->first_section + dump->cuts->len < sections.first)
@@ -164,6 +208,7 @@ static int catalog_pass(struct catalog *catalog, struct sections sections, struc
 		cursor.end_seq = dump_cut(dump, sections.end - dump->first_section - 1);
 		cursor_read_dump(&cursor);
 	}
+	g_clear_pointer(&conveyor, conveyor_free);
 	progress(NULL, 0, 0);
 	if (catalog->stage.ledger->status >= 0 && interrupted() && !catalog->was_interrupted)
 		ledger_note(catalog->stage.ledger, fail("interrupted before the answer was found"));
@@ -177,31 +222,28 @@ int catalog_read(struct catalog *catalog, struct sections sections, struct stage
 	int status;
 
 	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
-	status = catalog_pass(catalog, sections, stage);
+	status = catalog_pass(catalog, sections, stage, NULL);
 	stream->needs = needs;
 	return status;
-}
-
-void catalog_reading_free(void *data)
-{
-	chain_release(&((struct reading *)data)->chain);
-	g_free(data);
 }
 
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink)
 {
 	struct pipeline *pipeline = catalog->pipeline;
-	struct reading *reading = g_new0(struct reading, 1);
+	struct selection selection = { .pools = pipeline->stream.selection->pools };
+	struct stream stream = { .needs = sink->needs,
+				 .selection = &selection,
+				 .symbols = pipeline->stream.symbols };
+	struct chain chain;
 
-	reading->selection.pools = pipeline->stream.selection->pools;
-	reading->stream = (struct stream){ .needs = sink->needs,
-					   .selection = &reading->selection,
-					   .symbols = pipeline->stream.symbols };
-	chain_init(&reading->chain, &reading->stream, sink, &pipeline->functions);
-	g_ptr_array_add(catalog->readings, reading);
-	catalog_pass(catalog, sections, reading->chain.first);
-	chain_finish(&reading->chain);
-	if (reading->chain.ledger.status < 0)
+	chain_init(&chain, &stream, sink, &pipeline->functions);
+	catalog_pass(catalog, sections, chain.first,
+		     conveyor_new(passage_take, chain.first, catalog_has_threads(catalog)));
+	chain_finish(&chain);
+	if (chain.ledger.status < 0)
 		ledger_note(catalog->stage.ledger, -1);
+	if (sink->needs & NEED_HEAP)
+		g_ptr_array_add(catalog->findings, values_findings(chain.values));
+	chain_release(&chain);
 	return catalog->stage.ledger->status < 0 ? -1 : 0;
 }

@@ -2,7 +2,7 @@
 /* Cuts the stream into sections, and says which of them has what. */
 #include "pipeline/catalog_state.h"
 
-#define SECTION_RECORDS (1U << 18)
+#define SECTION_RECORDS (1U << 16)
 /* A file may claim any number, but the recorder puts no more into a chunk. */
 #define MOST_IN_EXCERPT (1U << 24)
 

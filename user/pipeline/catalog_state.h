@@ -60,7 +60,7 @@ struct catalog {
 	GArray *sections;
 	bool has_cores;
 	const struct htmtap_map *map; /* that the pipeline has been given since, or NULL */
-	GPtrArray *readings;	      /* of catalog_deliver() */
+	GPtrArray *findings;	      /* of the heaps of catalog_deliver() */
 };
 
 static inline struct catalog_entry *catalog_entry(const struct catalog *catalog, unsigned int index)
@@ -84,6 +84,5 @@ unsigned int dump_cuts_before(const struct catalog_dump *dump, uint64_t seq);
 /* For the worker that has @item, before it reads that segment or instead */
 void catalog_announce(struct pipeline_worker *worker, const struct work_item *item, bool is_read);
 void catalog_cut(struct catalog *catalog);
-void catalog_reading_free(void *data);
 
 #endif

@@ -56,7 +56,7 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 	chain->stacks =
 		chain_add(chain, stacks_new(chain->functions, sink, selection, stream->needs));
 	if (stream->needs & (NEED_VALUES | NEED_HEAP))
-		chain_add(chain, values_new(sink, stream));
+		chain->values = chain_add(chain, values_new(sink, stream));
 	if (selection->inside)
 		chain->inside = chain_add(chain, inside_new(selection, judge));
 }
@@ -89,7 +89,7 @@ static void chain_add_by_time(struct chain *chain, const struct stream *stream,
 	if (stream->needs & NEED_FRAMES)
 		chain_add_stacks(chain, stream, sink);
 	else if (stream->needs & NEED_VALUES)
-		chain_add(chain, values_new(sink, stream));
+		chain->values = chain_add(chain, values_new(sink, stream));
 	if (selection->at.text)
 		chain_add(chain, at_new(selection, &chain->ledger));
 	if (selection->last)

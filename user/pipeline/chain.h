@@ -26,6 +26,7 @@ struct chain {
 	struct stage *merge;
 	struct stage *lookahead;
 	struct stage *stacks;
+	struct stage *values;
 	struct stage *inside;
 
 	unsigned int early; /* the consumers that the workers call */

@@ -53,24 +53,37 @@ void heap_init(struct heap *heap, struct tracker *tracker, const char *const *po
 {
 	*heap = (struct heap){
 		tracker,
+		g_rc_box_new0(struct heap_findings),
 		.calls = g_hash_table_new_full(NULL, NULL, NULL, open_call_free),
-		.events = g_hash_table_new_full(event_hash, event_equal, g_free, NULL),
 		.allocations = g_hash_table_new(NULL, NULL),
 		.missed = g_hash_table_new(NULL, NULL),
 		.plain_slabs = g_hash_table_new(NULL, NULL),
 		.listing = listing_new(symfs),
 	};
-	call_paths_init(&heap->paths);
+	heap->findings->events = g_hash_table_new_full(event_hash, event_equal, g_free, NULL);
+	call_paths_init(&heap->findings->paths);
 	allocators_init(&heap->allocators, pools);
 	heap_blocks_init(&heap->blocks);
 	counts_init(&heap->places, 2, 1);
 	counts_init(&heap->pages, 2, 1);
 }
 
+static void findings_release(void *data)
+{
+	struct heap_findings *findings = data;
+
+	g_hash_table_unref(findings->events);
+	call_paths_release(&findings->paths);
+}
+
+void heap_findings_unref(void *findings)
+{
+	g_rc_box_release_full(findings, findings_release);
+}
+
 void heap_release(struct heap *heap)
 {
 	g_hash_table_unref(heap->calls);
-	g_hash_table_unref(heap->events);
 	g_hash_table_unref(heap->allocations);
 	g_hash_table_unref(heap->missed);
 	g_hash_table_unref(heap->plain_slabs);
@@ -80,7 +93,7 @@ void heap_release(struct heap *heap)
 	memo_release(&heap->runs);
 	heap_blocks_release(&heap->blocks);
 	allocators_release(&heap->allocators);
-	call_paths_release(&heap->paths);
+	heap_findings_unref(heap->findings);
 }
 
 void heap_finish(struct heap *heap)
@@ -127,10 +140,10 @@ void heap_take_event(struct heap *heap, const struct event *event)
 
 const struct heap_event *heap_intern(struct heap *heap, struct heap_event event)
 {
-	struct heap_event *found = g_hash_table_lookup(heap->events, &event);
+	struct heap_event *found = g_hash_table_lookup(heap->findings->events, &event);
 
 	if (!found)
-		g_hash_table_add(heap->events, found = g_memdup2(&event, sizeof(event)));
+		g_hash_table_add(heap->findings->events, found = g_memdup2(&event, sizeof(event)));
 	return found;
 }
 
@@ -277,7 +290,7 @@ void heap_enter(struct heap *heap, struct batch *batch, const struct visit *visi
 {
 	struct frame *frame = batch->frames[visit - batch->visits];
 	const struct call_path *path = frame && allocators_under(&heap->allocators, frame)
-					       ? call_paths_find(&heap->paths, frame)
+					       ? call_paths_find(&heap->findings->paths, frame)
 					       : NULL;
 	const struct code_names *names;
 	struct open_call *call;

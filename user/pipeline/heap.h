@@ -12,13 +12,18 @@
 #include "stream/memo.h"
 #include "symbols/listing.h"
 
+/* What batches point to. It is in a GRcBox, so it can outlast the heap. */
+struct heap_findings {
+	GHashTable *events; /* a set */
+	struct call_paths paths;
+};
+
 struct heap {
 	struct tracker *tracker;
-	struct call_paths paths;
+	struct heap_findings *findings;
 	struct allocators allocators;
 	struct heap_blocks blocks;
 	GHashTable *calls;	 /* of allocators, that are open; by their frames */
-	GHashTable *events;	 /* a set */
 	GHashTable *allocations; /* their events, by path */
 	GHashTable *missed;	 /* the set of processes that have freed an unknown block */
 	GHashTable *plain_slabs; /* the set of owners that are surely not SLAB_TYPESAFE_BY_RCU */
@@ -38,6 +43,7 @@ struct heap {
 void heap_init(struct heap *heap, struct tracker *tracker, const char *const *pools,
 	       const char *symfs);
 void heap_release(struct heap *heap);
+void heap_findings_unref(void *findings);
 /* After all other values have been passed */
 void heap_keep(struct heap *heap, struct renumbering *renumbering);
 /* Lets the frames of open calls go. */

@@ -89,7 +89,7 @@ static void search_excerpt(struct search *search, struct outlook *outlook, unsig
 		watch_unbind(watches->pdata[i]);
 	for (unsigned int i = first; lacks && i < end; i++)
 		if (queue_segment(worker, i))
-			work_read_segment(worker, queue_segment(worker, i));
+			work_read_segment(worker, queue_segment(worker, i), 0);
 	outlook->left_out = !lacks || !(search->found_any || search->trial.damaged || watches->len);
 }
 

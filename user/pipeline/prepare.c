@@ -125,11 +125,6 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 	};
 	unsigned int records;
 
-	if (worker->trial && traced->visits.count &&
-	    traced->visits.first_seq + traced->visits.all[traced->visits.count - 1].seq +
-			    RUN_SITES <
-		    worker->trial->first_seq)
-		return 0;
 	if (!worker->trial && pipeline_status(pipeline)) {
 		commit_counts(worker, (struct record_counts){ .filtered = traced->visits.records });
 		return worker_status(worker);

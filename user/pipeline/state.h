@@ -67,8 +67,7 @@ struct work_item {
 /* Takes the place of the consumers and the stages while a segment is read on trial. Embed it. */
 struct trial {
 	void (*batch)(struct trial *trial, struct batch *batch);
-	uint64_t first_seq; /* batches that end before it may be left out */
-	int status;	    /* STOP ends the segment */
+	int status; /* STOP ends the segment */
 	bool damaged;
 	struct damage damage; /* the last */
 };
@@ -143,7 +142,9 @@ void work_add(struct pipeline_worker *worker, struct work_item *item);
 void work_run(struct pipeline_worker *worker);
 /* Runs the queue, and waits until all so far has been committed. */
 void work_settle(struct pipeline_worker *worker);
-void work_read_segment(struct pipeline_worker *worker, const struct work_item *item);
+/* @first_seq is as for excerpt.read(). */
+void work_read_segment(struct pipeline_worker *worker, const struct work_item *item,
+		       uint64_t first_seq);
 int work_report(struct worker *base, const struct damage *damage, uint64_t lost);
 void work_make_room(struct worker *base);
 

@@ -2,7 +2,6 @@
 #include "pipeline/values.h"
 
 #include "pipeline/heap.h"
-#include "pipeline/held.h"
 #include "symbols/symbols.h"
 
 #define HINDSIGHT 65536 /* later addresses that a value may be learnt from */
@@ -35,6 +34,12 @@ struct values {
 	const struct heap_event *heap_events[BATCH_RECORDS];
 };
 
+/* What the seer is shown */
+struct showing {
+	struct register_values registers;
+	struct held *held;
+};
+
 static struct values *values_of(struct stage *stage)
 {
 	return container_of(stage, struct values, stage);
@@ -54,11 +59,16 @@ static void waiting_free(void *data)
 	g_free(waiting);
 }
 
+struct held *values_take_batch(const struct register_values *registers)
+{
+	return g_steal_pointer(&container_of(registers, struct showing, registers)->held);
+}
+
 static void values_pass_oldest(struct values *values)
 {
 	const struct unknowns *unknowns = &values->tracker.machine.unknowns;
 	struct waiting *waiting = g_queue_pop_head(&values->waiting);
-	struct register_values registers = { waiting->joint, waiting->company };
+	struct showing showing = { { waiting->joint, waiting->company }, waiting->held };
 
 	/* Without blocks the column is made only now, and stays in the processor's cache. */
 	if (!values->heap && !waiting->held->is_event)
@@ -74,13 +84,15 @@ static void values_pass_oldest(struct values *values)
 	for (unsigned int slot = 0; slot < waiting->slots; slot++) {
 		struct known known = value_known(unknowns, waiting->registers[slot]);
 
-		registers.numbers[slot] = known.number;
-		registers.certainties[slot] = known.certainty;
+		showing.registers.numbers[slot] = known.number;
+		showing.registers.certainties[slot] = known.certainty;
 	}
 	if (waiting->slots)
-		values->seer->see(values->seer, &waiting->held->batch, &registers);
+		values->seer->see(values->seer, &waiting->held->batch, &showing.registers);
 	values->waiting_addresses -= waiting_weight(waiting);
-	held_pass(&values->stage, g_steal_pointer(&waiting->held));
+	if (showing.held)
+		held_pass(&values->stage, showing.held);
+	waiting->held = NULL;
 	waiting_free(waiting);
 }
 
@@ -241,6 +253,11 @@ static void values_free(struct stage *stage)
 	g_free(values->heap);
 	tracker_release(&values->tracker);
 	g_free(values);
+}
+
+struct heap_findings *values_findings(struct stage *stage)
+{
+	return g_rc_box_acquire(values_of(stage)->heap->findings);
 }
 
 struct stage *values_new(const struct sink *sink, const struct stream *stream)

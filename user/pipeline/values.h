@@ -6,7 +6,7 @@
 #ifndef PIPELINE_VALUES_H
 #define PIPELINE_VALUES_H
 
-#include "pipeline/stage.h"
+#include "pipeline/held.h"
 #include "pipeline/tracker.h"
 #include "stream/source.h"
 
@@ -18,6 +18,11 @@ struct register_values {
 	uint8_t certainties[SLOT_TEMP];
 };
 
+/* During consumer.see(): takes its batch over, which saves a copy. No later stage gets it. */
+struct held *values_take_batch(const struct register_values *registers);
+
 struct stage *values_new(const struct sink *sink, const struct stream *stream);
+/* A reference, for heap_findings_unref(). @stage was made with NEED_HEAP. */
+struct heap_findings *values_findings(struct stage *stage);
 
 #endif

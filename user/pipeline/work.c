@@ -19,12 +19,13 @@ int work_report(struct worker *base, const struct damage *damage, uint64_t lost)
 	return pipeline_status(worker->pipeline);
 }
 
-void work_read_segment(struct pipeline_worker *worker, const struct work_item *item)
+void work_read_segment(struct pipeline_worker *worker, const struct work_item *item,
+		       uint64_t first_seq)
 {
 	struct excerpt *excerpt = item->outlook->excerpt;
 
 	worker->place = item->place;
-	excerpt->read(excerpt, item->segment.index, &worker->worker);
+	excerpt->read(excerpt, item->segment.index, first_seq, &worker->worker);
 }
 
 static void work_segment(struct pipeline_worker *worker, const struct work_item *item)
@@ -45,7 +46,7 @@ static void work_segment(struct pipeline_worker *worker, const struct work_item 
 		return;
 	}
 	if (is_wanted) {
-		work_read_segment(worker, item);
+		work_read_segment(worker, item, 0);
 		return;
 	}
 	commit_counts(worker, (struct record_counts){ .filtered = records, .rejected = records });

@@ -82,9 +82,12 @@ typedef void deferred_fn(struct worker *worker, void *context, struct bytes byte
 struct excerpt {
 	/* Sets the DIGEST_* @parts. It lasts until the next call. NULL if it is damaged. */
 	const struct digest *(*digest)(struct excerpt *excerpt, unsigned int parts);
-	/* As a deferred_fn, on the worker that has joined it. It accounts for what it cannot read.
+	/*
+	 * As a deferred_fn, on the worker that has joined it. It accounts for what it cannot read.
+	 * It leaves out the first batches as long as they end before @first_seq.
 	 */
-	void (*read)(struct excerpt *excerpt, unsigned int segment, struct worker *worker);
+	void (*read)(struct excerpt *excerpt, unsigned int segment, uint64_t first_seq,
+		     struct worker *worker);
 	void (*free)(struct excerpt *excerpt);
 };
 

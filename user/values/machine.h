@@ -35,7 +35,7 @@ enum prediction {
 	PREDICTIONS,
 };
 
-struct tally {
+struct prediction_count {
 	uint64_t tested;
 	uint64_t failed;
 };
@@ -57,7 +57,8 @@ struct machine {
 	uint32_t lp; /* whose code runs, or HTMTAP_NO_LP */
 	struct access_state access;
 
-	struct tally tallies[PREDICTIONS][SURE + 1]; /* by the certainty of the prediction */
+	struct prediction_count tallies[PREDICTIONS]
+				       [SURE + 1]; /* by the certainty of the prediction */
 	/* The first that contradicted a sure value, after which nothing is sure; or NULL */
 	const struct op *contradiction;
 };

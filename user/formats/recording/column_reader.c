@@ -38,6 +38,38 @@ void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
 		reader->tally[reader->tallied[reader->tallied_done++]] = 0;
 }
 
+struct column_bookmark {
+	struct column_state state;
+	struct wire columns[COLUMNS];
+	uint64_t until_skip;
+	struct column_slot slots[];
+};
+
+static size_t reader_slot_bytes(const struct column_reader *reader)
+{
+	return reader->state.slots->len * sizeof(struct column_slot);
+}
+
+struct column_bookmark *column_reader_mark(const struct column_reader *reader)
+{
+	struct column_bookmark *bookmark = g_malloc(sizeof(*bookmark) + reader_slot_bytes(reader));
+
+	bookmark->state = reader->state;
+	memcpy(bookmark->columns, reader->columns, sizeof(reader->columns));
+	bookmark->until_skip = reader->until_skip;
+	memcpy(bookmark->slots, reader->state.slots->data ?: "", reader_slot_bytes(reader));
+	return bookmark;
+}
+
+void column_reader_return(struct column_reader *reader, const struct column_bookmark *bookmark)
+{
+	reader->state = bookmark->state;
+	memcpy(reader->columns, bookmark->columns, sizeof(reader->columns));
+	reader->until_skip = bookmark->until_skip;
+	if (reader->state.slots->len)
+		memcpy(reader->state.slots->data, bookmark->slots, reader_slot_bytes(reader));
+}
+
 /* Takes the skip before the next visit, if there is one. Returns how many visits follow on. */
 static uint64_t reader_skip(struct column_reader *reader)
 {
@@ -267,11 +299,14 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 	if (reader->bad)
 		return traced;
 	traced.data = request.names ? reader->data : NULL;
-	if (request.names)
-		reader_take_accesses(reader, traced.visits.end_address, NAMED_ADDRESS);
-	else if (request.addresses)
-		reader_take_accesses(reader, traced.visits.end_address, ADDRESS);
-	else if (request.eas)
+	if (!request.addresses && !request.eas)
+		return traced;
+	if (request.eas ||
+	    (traced.visits.count && visits_end(&traced.visits) <= request.wanted_seq))
 		reader_take_accesses(reader, traced.visits.end_address, ONLY_EA);
+	else if (request.names)
+		reader_take_accesses(reader, traced.visits.end_address, NAMED_ADDRESS);
+	else
+		reader_take_accesses(reader, traced.visits.end_address, ADDRESS);
 	return traced;
 }

@@ -228,8 +228,15 @@ struct column_request {
 	const uint64_t *first_seq;
 	/* Each run comes once. This holds for all of a chunk, and goes with none of the others. */
 	bool repeats;
-	bool eas; /* in place of `addresses` */
+	bool eas;	     /* in place of `addresses` */
+	uint64_t wanted_seq; /* a batch is only passed over unless its visits_end() lies after it */
 };
+
+/* No record of @visits, of which there are some, has this seq or a greater one. */
+static inline uint64_t visits_end(const struct htmtap_visits *visits)
+{
+	return visits->first_seq + visits->all[visits->count - 1].seq + RUN_SITES;
+}
 
 struct column_reader *column_reader_new(bool whole);
 void column_reader_free(struct column_reader *reader);
@@ -243,6 +250,10 @@ static inline void column_reader_define(struct column_reader *reader, uint32_t n
 {
 	column_state_define(&reader->state, number, length, accesses);
 }
+
+/* How far @reader has come. It holds until the next reset, and is freed with g_free(). */
+struct column_bookmark *column_reader_mark(const struct column_reader *reader);
+void column_reader_return(struct column_reader *reader, const struct column_bookmark *bookmark);
 
 /* The next batch, without a dictionary. It is of no use if reader->bad is set. */
 struct traced column_reader_take(struct column_reader *reader, struct column_request request);

@@ -5,6 +5,21 @@
 #include "formats/recording/replay_records.h"
 
 #define CHUNK_DAMAGED "the records of a chunk are damaged"
+/* A bookmark takes about a megabyte, and a full chunk gets 16. */
+#define BOOKMARK_RECORDS ((uint64_t)512 << 10)
+
+/* How far a chunk has been read */
+struct place {
+	unsigned int segment;
+	struct segment_item left; /* of that */
+	uint64_t end_seq;	  /* of its batches so far, or 0 */
+	uint64_t records;	  /* of the chunk so far */
+};
+
+struct bookmark {
+	struct place place;
+	struct column_bookmark *columns;
+};
 
 struct chunk_excerpt {
 	struct excerpt excerpt;
@@ -28,11 +43,17 @@ struct replay_columns {
 
 	/* The chunk that is unpacked */
 	uint64_t offset; /* plus 1, or 0 */
-	unsigned int next_segment;
+	struct place place;
+	GArray *bookmarks; /* in their order, for a catalog, which goes backwards */
 	struct column_request request;
 	const char *fault; /* why the rest of it cannot be read, or NULL */
 	bool reported;
 };
+
+static void bookmark_release(void *bookmark)
+{
+	g_free(((struct bookmark *)bookmark)->columns);
+}
 
 struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests)
 {
@@ -42,6 +63,8 @@ struct replay_columns *replay_columns_new(struct reader *reader, struct digest_r
 	replay->digests = digest_reader_ref(digests);
 	replay->zstd = ZSTD_createDCtx();
 	replay->reader = column_reader_new(false);
+	replay->bookmarks = g_array_new(false, false, sizeof(struct bookmark));
+	g_array_set_clear_func(replay->bookmarks, bookmark_release);
 	code_reader_init(&replay->code);
 	return replay;
 }
@@ -52,6 +75,7 @@ static void replay_columns_release(void *data)
 
 	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
 		g_free(replay->content[i]);
+	g_array_unref(replay->bookmarks);
 	code_reader_release(&replay->code);
 	column_reader_free(replay->reader);
 	ZSTD_freeDCtx(replay->zstd);
@@ -142,6 +166,15 @@ static const char *replay_open(struct replay_columns *replay, const struct chunk
 	return NULL;
 }
 
+static void replay_enter(struct replay_columns *replay, const struct chunk_excerpt *chunk,
+			 unsigned int segment)
+{
+	replay->place =
+		(struct place){ segment,
+				g_array_index(chunk->segments, struct segment_item, segment),
+				.records = replay->place.records };
+}
+
 static void replay_begin(struct replay_columns *replay, const struct chunk_excerpt *chunk,
 			 const struct stream *stream)
 {
@@ -149,7 +182,9 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 	bool addresses = stream->data_use == DATA_WHOLE || !is_counted;
 
 	replay->offset = chunk->offset + 1;
-	replay->next_segment = 0;
+	replay->place.records = 0;
+	replay_enter(replay, chunk, 0);
+	g_array_set_size(replay->bookmarks, 0);
 	replay->request = (struct column_request){
 		.addresses = addresses,
 		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
@@ -161,60 +196,105 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 	replay->reported = false;
 }
 
-/* Goes through the next segment. @worker gets its batches unless it is NULL. Returns the rest. */
-static uint64_t replay_segment(struct replay_columns *replay, const struct chunk_excerpt *chunk,
-			       struct worker *worker)
+static void replay_mark(struct replay_columns *replay)
 {
-	struct segment_item left =
-		g_array_index(chunk->segments, struct segment_item, replay->next_segment++);
+	if (replay->code.needs & NEED_CATALOG &&
+	    replay->place.records >= replay->bookmarks->len * BOOKMARK_RECORDS)
+		g_array_append_vals(
+			replay->bookmarks,
+			&(struct bookmark){ replay->place, column_reader_mark(replay->reader) }, 1);
+}
+
+/*
+ * Goes through the rest of the segment. @worker gets its batches from the one that may have
+ * @first_seq. Returns false if that wants no more.
+ */
+static bool replay_segment(struct replay_columns *replay, uint64_t first_seq, struct worker *worker)
+{
+	struct place *place = &replay->place;
+	struct segment_item *left = &place->left;
 	struct column_request request = replay->request;
 
-	request.cycles = left.timed;
-	request.names &= left.named && worker;
-	while (left.visits && !replay->fault) {
+	request.cycles = left->timed;
+	request.names &= left->named;
+	request.wanted_seq = first_seq;
+	while (left->visits && !replay->fault) {
 		struct traced traced;
 
-		request.visits = left.visits;
+		if (request.wanted_seq)
+			replay_mark(replay);
+		request.visits = left->visits;
 		traced = column_reader_take(replay->reader, request);
-		if (replay->reader->bad || traced.visits.records > left.records)
+		if (replay->reader->bad || traced.visits.records > left->records)
 			break;
-		left.visits -= replay->reader->taken;
-		left.records -= traced.visits.records;
+		left->visits -= replay->reader->taken;
+		left->records -= traced.visits.records;
+		place->records += traced.visits.records;
+		place->end_seq = MAX(place->end_seq, visits_end(&traced.visits));
+		if (!worker || place->end_seq <= first_seq)
+			continue;
+		request.wanted_seq = 0;
 		traced.dictionary = &replay->code.dictionary;
-		traced.named = left.named;
-		traced.untranslated = request.addresses || left.visits ? 0 : left.untranslated;
-		if (worker && worker_deliver(worker, &traced)) {
-			replay->offset = 0;
-			return 0;
-		}
+		traced.named = left->named;
+		traced.untranslated = request.addresses || left->visits ? 0 : left->untranslated;
+		if (worker_deliver(worker, &traced))
+			return false;
 		if (traced.dictionary->bad)
 			replay->fault = CHUNK_NONSENSE;
 	}
-	if (left.visits || left.records)
+	if (left->visits || left->records)
 		replay->fault = replay->fault ?: CHUNK_NONSENSE;
-	return left.records;
+	return true;
+}
+
+static bool place_precedes(const struct place *place, unsigned int segment, uint64_t seq)
+{
+	return place->segment < segment || (place->segment == segment && place->end_seq <= seq);
+}
+
+/* Goes to the latest place that is known and precedes @seq of @segment. False if there is none. */
+static bool replay_seek(struct replay_columns *replay, unsigned int segment, uint64_t seq)
+{
+	bool precedes = place_precedes(&replay->place, segment, seq);
+
+	for (unsigned int i = replay->bookmarks->len; i-- && !replay->fault;) {
+		const struct bookmark *bookmark =
+			&g_array_index(replay->bookmarks, struct bookmark, i);
+
+		if (precedes && bookmark->place.records <= replay->place.records)
+			break;
+		if (!place_precedes(&bookmark->place, segment, seq))
+			continue;
+		replay->place = bookmark->place;
+		column_reader_return(replay->reader, bookmark->columns);
+		return true;
+	}
+	return precedes;
 }
 
 /* A slot's last address may be in any segment before, so those are gone through too. */
-static void chunk_read(struct excerpt *excerpt, unsigned int segment, struct worker *worker)
+static void chunk_read(struct excerpt *excerpt, unsigned int segment, uint64_t first_seq,
+		       struct worker *worker)
 {
 	const struct chunk_excerpt *chunk = chunk_of(excerpt);
 	struct replay_columns *replay = chunk->replay;
 	struct damage damage = { .offset = chunk->offset };
-	uint64_t lost;
 
-	if (replay->offset != chunk->offset + 1 || segment < replay->next_segment ||
-	    replay->code.needs != worker->stream->needs)
+	if (replay->offset != chunk->offset + 1 || replay->code.needs != worker->stream->needs ||
+	    !replay_seek(replay, segment, first_seq))
 		replay_begin(replay, chunk, worker->stream);
-	while (replay->next_segment < segment)
-		replay_segment(replay, chunk, NULL);
-	lost = replay_segment(replay, chunk, worker);
+	while (replay->place.segment < segment) {
+		replay_segment(replay, UINT64_MAX, NULL);
+		replay_enter(replay, chunk, replay->place.segment + 1);
+	}
+	if (!replay_segment(replay, first_seq, worker) && replay->code.dictionary.bad)
+		replay->offset = 0;
 	if (!replay->fault)
 		return;
 	damage.reason = replay->reported ? NULL : replay->fault;
 	damage.size = chunk->parts.offset + chunk->parts.size - chunk->offset;
 	replay->reported = true;
-	worker_report(worker, &damage, lost);
+	worker_report(worker, &damage, replay->place.left.records);
 }
 
 static void chunk_free(struct excerpt *excerpt)
