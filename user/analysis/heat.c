@@ -11,6 +11,18 @@
 /* Of the page, over all maps */
 #define MAX_MAPS 512
 #define MAX_CELLS 300000
+#define PENDING_BITS 11
+#define RUNS_AHEAD 4
+#define NO_MAP SIZE_MAX
+
+/* A count of the waiting column that is in no map yet. A map is too large for the caches. */
+struct heat_pending {
+	uint64_t address; /* any in its row */
+	const char *name;
+	const char *place;
+	uint64_t map; /* its index */
+	uint64_t count;
+};
 
 static void map_release(void *data)
 {
@@ -63,7 +75,7 @@ static struct heat_map *heat_map_at(const struct heat *heat, size_t index)
 	return &g_array_index(heat->maps, struct heat_map, index);
 }
 
-static struct heat_map *heat_map_find(struct heat *heat, uint32_t lp, bool code)
+static size_t heat_map_find(struct heat *heat, uint32_t lp, bool code)
 {
 	uint64_t key = (uint64_t)lp << 1 | code;
 	size_t index = counts_find(&heat->index, &key, 1);
@@ -74,7 +86,7 @@ static struct heat_map *heat_map_find(struct heat *heat, uint32_t lp, bool code)
 		map_empty(&map);
 		g_array_append_val(heat->maps, map);
 	}
-	return heat_map_at(heat, index);
+	return index;
 }
 
 static struct heat_notes notes_join(struct heat_notes first, struct heat_notes second)
@@ -83,29 +95,50 @@ static struct heat_notes notes_join(struct heat_notes first, struct heat_notes s
 				    first.marks ? first.payload : second.payload };
 }
 
-/* @map is the one that the last address was in, or NULL. Returns that of this one. */
-HTMTAP_INLINE struct heat_map *heat_add(struct heat *heat, struct heat_map *map,
-					const struct htmtap_address *at, bool code, uint64_t column,
-					const char *name, const char *place, uint64_t count)
+static G_GNUC_NO_INLINE void heat_settle(struct heat *heat, struct heat_pending *pending)
+{
+	struct heat_map *map = heat_map_at(heat, pending->map);
+
+	map->total += pending->count;
+	map_add(map,
+		(uint64_t[]){ pending->address >> map->shift, heat->waiting_column,
+			      (uintptr_t)pending->name, (uintptr_t)pending->place },
+		pending->count);
+	map_limit_rows(map, MAX_ROWS);
+	pending->count = 0;
+}
+
+/* Counts @at in the waiting column. */
+HTMTAP_INLINE void heat_add(struct heat *heat, const struct htmtap_address *at, bool code,
+			    const char *name, const char *place, uint64_t count)
 {
 	bool translated = at->known & HTMTAP_HAS_LOGICAL;
+	uint64_t address = translated ? at->logical : at->phys, hash;
 	uint32_t lp = translated ? at->lp : HTMTAP_NO_LP;
-	uint64_t row;
+	struct heat_pending *pending;
+	size_t map = heat->last_maps[code];
+	unsigned int shift;
 
 	if (!translated && !(at->known & HTMTAP_HAS_PHYS))
-		return map;
-	if (!map || map->lp != lp)
-		map = heat_map_find(heat, lp, code);
-	map->total += count;
-	row = (translated ? at->logical : at->phys) >> map->shift;
-	map_add(map, (uint64_t[]){ row, column, (uintptr_t)name, (uintptr_t)place }, count);
-	map_limit_rows(map, MAX_ROWS);
-	return map;
+		return;
+	if (htmtap_unlikely(map == NO_MAP || heat_map_at(heat, map)->lp != lp))
+		map = heat->last_maps[code] = heat_map_find(heat, lp, code);
+	shift = heat_map_at(heat, map)->shift;
+	hash = htmtap_hash(0, ((address >> shift) + map) << 24 ^ (uintptr_t)name ^
+				      (uintptr_t)place << 1);
+	pending = &heat->pending[hash >> (64 - PENDING_BITS)];
+	if (htmtap_unlikely((pending->address ^ address) >> shift | (pending->map ^ map) |
+			    ((uintptr_t)pending->name ^ (uintptr_t)name) |
+			    ((uintptr_t)pending->place ^ (uintptr_t)place))) {
+		if (pending->count)
+			heat_settle(heat, pending);
+		*pending = (struct heat_pending){ address, name, place, map };
+	}
+	pending->count += count;
 }
 
 /* The sites of @mask ran so many @times. Those of one cache line are in one row. */
-static void heat_add_code(struct heat *heat, const struct run *run, uint32_t mask, uint64_t column,
-			  uint64_t times)
+static void heat_add_code(struct heat *heat, const struct run *run, uint32_t mask, uint64_t times)
 {
 	for (uint32_t left = mask; left;) {
 		struct record rec = site_record(run->sites[__builtin_ctz(left)]);
@@ -113,21 +146,34 @@ static void heat_add_code(struct heat *heat, const struct run *run, uint32_t mas
 		uint32_t line = left & ((later & -later) - 1);
 
 		if (rec.site->type != HTMTAP_MARK)
-			heat_add(heat, NULL, &rec.site->ip, true, column, rec.names->name,
-				 rec.names->dso, times * __builtin_popcount(line));
+			heat_add(heat, &rec.site->ip, true, rec.names->name, rec.names->dso,
+				 times * __builtin_popcount(line));
 		left &= ~line;
 	}
+}
+
+static const struct run *heat_waiting_run(const struct heat *heat, uint32_t index)
+{
+	return container_of(heat->waiting.used[MIN(index, heat->waiting.used_count - 1)],
+			    struct run, number);
 }
 
 static void heat_flush(struct heat *heat)
 {
 	for (uint32_t i = 0; i < heat->waiting.used_count; i++) {
-		const struct run *run = container_of(heat->waiting.used[i], struct run, number);
+		const struct run *run = heat_waiting_run(heat, i);
 
-		heat_add_code(heat, run, run->kept, heat->waiting_column,
-			      memo_get(&heat->waiting, run->number));
+		__builtin_prefetch(heat_waiting_run(heat, i + 3 * RUNS_AHEAD)->sites);
+		__builtin_prefetch(
+			&heat_waiting_run(heat, i + 2 * RUNS_AHEAD)->sites[0]->traced.ip);
+		__builtin_prefetch(heat_waiting_run(heat, i + 2 * RUNS_AHEAD)->sites[0]);
+		__builtin_prefetch(heat_waiting_run(heat, i + RUNS_AHEAD)->sites[0]->names);
+		heat_add_code(heat, run, run->kept, memo_get(&heat->waiting, run->number));
 	}
 	memo_clear(&heat->waiting);
+	for (size_t i = 0; i < 1 << PENDING_BITS; i++)
+		if (heat->pending[i].count)
+			heat_settle(heat, &heat->pending[i]);
 }
 
 /* Widens the columns until @position has one. */
@@ -151,7 +197,6 @@ static void heat_add_batch(struct heat *heat, const struct batch *shared, uint64
 {
 	unsigned int count = batch_list(shared, WALK_WITH_DATA, heat->accesses);
 	const struct batch batch = *shared;
-	struct heat_map *map = NULL;
 
 	if (column != heat->waiting_column || batch.table != heat->waiting.table)
 		heat_flush(heat);
@@ -161,14 +206,13 @@ static void heat_add_batch(struct heat *heat, const struct batch *shared, uint64
 		if (htmtap_likely(visit->mask == visit->run->kept))
 			memo_add(&heat->waiting, &visit->run->number, 1);
 		else
-			heat_add_code(heat, visit->run, visit->mask, column, 1);
+			heat_add_code(heat, visit->run, visit->mask, 1);
 	}
 	for (unsigned int i = 0; i < count; i++) {
 		struct record rec = batch_access(&batch, heat->accesses[i]);
 
 		if (htmtap_likely(rec.addr->known))
-			map = heat_add(heat, map, rec.addr, false, column, rec.data->sym,
-				       rec.data->owner, 1);
+			heat_add(heat, rec.addr, false, rec.data->sym, rec.data->owner, 1);
 		else if (rec.site->type == HTMTAP_MARK)
 			heat->notes[column] = notes_join(
 				heat->notes[column],
@@ -223,6 +267,8 @@ void heat_init(struct heat *heat, enum axis axis)
 	*heat = (struct heat){ { NEED_SYM | NEED_ADDR_SYM | NEED_OWNER | axis_needs(axis),
 				 .ordered = true, .batch = heat_count } };
 	timeline_init(&heat->timeline, axis);
+	heat->last_maps[0] = heat->last_maps[1] = NO_MAP;
+	heat->pending = g_new0(struct heat_pending, 1 << PENDING_BITS);
 	counts_init(&heat->index, 1, 0);
 	heat->accesses = g_new(struct record_ref, BATCH_ADDRESSES + LIST_SLACK);
 	heat->maps = g_array_new(false, false, sizeof(struct heat_map));
@@ -235,6 +281,7 @@ void heat_release(struct heat *heat)
 	counts_release(&heat->index);
 	memo_release(&heat->waiting);
 	g_free(heat->accesses);
+	g_free(heat->pending);
 	g_array_unref(heat->maps);
 }
 

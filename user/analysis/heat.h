@@ -50,6 +50,8 @@ struct heat {
 	/* Visits whose code is in no map yet, by run. They are all in one column. */
 	struct memo waiting;
 	uint64_t waiting_column;
+	struct heat_pending *pending; /* by a hash */
+	size_t last_maps[2];	      /* of data and of code */
 	struct record_ref *accesses;
 };
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/misses.h"
 
-#define RECENT_BITS 13
+#define RECENT_BITS 12
+#define GROUP 64 /* lines or pages that have their bits in one word */
 
-/* One that `lines` and `pages` are known to have */
+/* What `lines` and `pages` are known to have */
 struct touch {
 	uint64_t row; /* plus 1 */
-	uint64_t line;
+	uint64_t group;
+	uint64_t lines; /* of that */
 	uint64_t page;
 };
 
@@ -57,13 +59,25 @@ static void misses_cut(struct model *model)
 	misses->warm = false;
 }
 
-/* True if @row had not touched @number yet. */
-static inline bool touch_is_first(struct counts *touched, uint64_t row, uint64_t number)
+/* Adds 1 to *@sum if @row had not touched @number yet. Returns the bits of its group. */
+static uint64_t touched_add(struct counts *touched, uint64_t row, uint64_t number, uint64_t *sum)
 {
-	uint64_t *bits = counts_at(touched, (uint64_t[]){ row, number / 64 }, 2), was = *bits;
+	uint64_t *bits = counts_at(touched, (uint64_t[]){ row, number / GROUP }, 2);
 
-	*bits |= 1ULL << number % 64;
-	return *bits != was;
+	*sum += !(*bits >> number % GROUP & 1);
+	return *bits |= 1ULL << number % GROUP;
+}
+
+static G_GNUC_NO_INLINE void misses_touch(struct misses *misses, struct touch *recent, size_t row,
+					  uint64_t line, uint64_t page)
+{
+	uint64_t *sums = sums_of_row(&misses->sums, row);
+
+	if (recent->row != row + 1 || recent->page != page)
+		touched_add(&misses->pages, row, page, &sums[MISSES_PAGES]);
+	*recent =
+		(struct touch){ row + 1, line / GROUP,
+				touched_add(&misses->lines, row, line, &sums[MISSES_LINES]), page };
 }
 
 HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct batch *batch,
@@ -86,16 +100,13 @@ HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct b
 	sums[MISSES_ACCESSES] += count != 0;
 	for (const struct access_part *part = parts; part < parts + count; part++) {
 		uint64_t page = cache_model_page(&misses->model, batch, rec->site, part->at->ea);
-		struct touch touch = { row + 1, part->phys / CACHE_LINE, page };
-		struct touch *recent =
-			&misses->recent[htmtap_hash(row, touch.line) >> (64 - RECENT_BITS)];
+		uint64_t line = part->phys / CACHE_LINE;
+		struct touch *recent = &misses->recent[htmtap_hash(0, row << 40 ^ line / GROUP) >>
+						       (64 - RECENT_BITS)];
 
-		if (htmtap_likely(!((recent->row ^ touch.row) | (recent->line ^ touch.line) |
-				    (recent->page ^ page))))
-			continue;
-		*recent = touch;
-		sums[MISSES_LINES] += touch_is_first(&misses->lines, row, touch.line);
-		sums[MISSES_PAGES] += touch_is_first(&misses->pages, row, page);
+		if (htmtap_unlikely((recent->row ^ (row + 1)) | (recent->group ^ line / GROUP) |
+				    (recent->page ^ page) | (~recent->lines >> line % GROUP & 1)))
+			misses_touch(misses, recent, row, line, page);
 	}
 	for (enum cache_level level = 0; verdict && level < LEVELS; level++)
 		sums[MISSES_LEVEL + level] += verdict_misses(verdict, level);
