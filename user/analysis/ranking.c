@@ -36,11 +36,52 @@ static int row_compare(const void *first, const void *second, void *data)
 	return order;
 }
 
+/* A row with what mostly decides its place, since its class is in no cache */
+struct contender {
+	uint64_t leading;
+	struct row row;
+	uint64_t first; /* it is in the order of the first column, but different values may be equal
+			 */
+};
+
+static struct contender contender_of(const struct table *table, struct row row)
+{
+	enum field_kind kind = field_info[table->columns[0].field].kind;
+	struct contender contender = { table->layout ? row_sum(table, &row, table->layout->leading)
+						     : 0,
+				       row, UINT64_MAX };
+
+	if (table->width && row_knows(table, &row, 0))
+		contender.first =
+			kind == KIND_STRING || kind == KIND_SIGNED ? 0 : row_value(table, &row, 0);
+	return contender;
+}
+
+static int contender_compare(const void *first, const void *second, void *table)
+{
+	const struct contender *a = first, *b = second;
+	int order = COMPARE(b->leading, a->leading) ?: COMPARE(b->row.count, a->row.count);
+
+	order = order ?: COMPARE(a->first, b->first);
+	return order ?: row_compare(&a->row, &b->row, table);
+}
+
+static void rows_sort(GArray *rows, const struct table *table)
+{
+	g_autofree struct contender *all = g_new(struct contender, rows->len + 1);
+
+	for (size_t i = 0; i < rows->len; i++)
+		all[i] = contender_of(table, g_array_index(rows, struct row, i));
+	qsort_r(all, rows->len, sizeof(*all), contender_compare, (void *)table);
+	for (size_t i = 0; i < rows->len; i++)
+		g_array_index(rows, struct row, i) = all[i].row;
+}
+
 static void ranking_trim(struct ranking *ranking, const struct table *table, size_t limit)
 {
 	GArray *rows = ranking->rows;
 
-	g_array_sort_with_data(rows, row_compare, (void *)table);
+	rows_sort(rows, table);
 	for (size_t i = limit; i < rows->len; i++) {
 		ranking->rest_rows++;
 		ranking->rest_count += g_array_index(rows, struct row, i).count;

@@ -14,12 +14,33 @@ static int node_compare(const void *first, const void *second, void *nodes)
 		       ?: COMPARE(a, b);
 }
 
-/* By node: whether it is among the costliest. Free it. */
-static bool *nodes_choose(GArray *nodes, GArray *order)
+/* The most bits that the totals of at least MAX_NODES nodes have, so that few need sorting */
+static unsigned int nodes_least_bits(GArray *nodes, const GArray *order)
 {
-	g_autoptr(GArray) ranked = g_array_copy(order);
+	size_t by_bits[65] = {}, count = 0;
+	unsigned int bits = G_N_ELEMENTS(by_bits);
+
+	for (size_t i = 0; i < order->len; i++)
+		by_bits[g_bit_storage(
+			call_node_at(nodes, g_array_index(order, uint32_t, i))->cost.total)]++;
+	while (bits && count < MAX_NODES)
+		count += by_bits[--bits];
+	return bits;
+}
+
+/* By node: whether it is among the costliest. Free it. */
+static bool *nodes_choose(GArray *nodes, const GArray *order)
+{
+	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(uint32_t));
+	unsigned int least_bits = nodes_least_bits(nodes, order);
 	bool *chosen = g_new0(bool, nodes->len);
 
+	for (size_t i = 0; i < order->len; i++) {
+		uint32_t index = g_array_index(order, uint32_t, i);
+
+		if (g_bit_storage(call_node_at(nodes, index)->cost.total) >= least_bits)
+			g_array_append_val(ranked, index);
+	}
 	g_array_sort_with_data(ranked, node_compare, nodes);
 	for (size_t i = 0; i < MIN(ranked->len, MAX_NODES); i++)
 		chosen[g_array_index(ranked, uint32_t, i)] = true;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/view.h"
 
+#define ROWS_AHEAD 4L /* in their order, rows lie all over a large table */
+
 size_t extent_room(struct extent extent, const struct document *document, unsigned int taken)
 {
 	taken += document->facts->len;
@@ -52,6 +54,10 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 	const struct row *row = item;
 	uint64_t total = row_total(table, row);
 
+	if ((const struct row *)grid->items + grid->rows - row > 2 * ROWS_AHEAD) {
+		__builtin_prefetch(row[2 * ROWS_AHEAD].key);
+		__builtin_prefetch(row_class(table, row + ROWS_AHEAD));
+	}
 	if (!layout)
 		cell_add(cells, "share", CELL_SHARE, row->count, CELL_NO_JSON)->whole =
 			context->total;
