@@ -61,7 +61,7 @@ void work(void)
 	known();
 	pair();
 	nothing();
-	sum += unbound(4);
+	unbound(sum);
 }
 
 int main(void)
