@@ -63,8 +63,7 @@ static void prepare_name_data(struct pipeline_worker *worker, struct batch *batc
 		memset(batch->data + batch->visits->data, 0,
 		       batch_count_addresses(batch) * sizeof(*batch->data));
 	}
-	namer_name_data(worker->resolver.namer, batch, worker->accesses,
-			batch_list(batch, WALK_WITH_DATA, worker->accesses));
+	namer_name_data(worker->resolver.namer, batch, worker->accesses);
 }
 
 /* @batch is all one task's, or none's. */

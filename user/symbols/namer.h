@@ -23,8 +23,7 @@ bool namer_enter_task(struct namer *namer, const struct task *task);
 bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site,
 		     struct code_names *names);
 
-/* Likewise for batch->data of the @count records in @list, whose sites it has named. */
-void namer_name_data(struct namer *namer, const struct batch *batch, const struct record_ref *list,
-		     unsigned int count);
+/* Likewise for batch->data of the selected records at least. It needs @room for their list. */
+void namer_name_data(struct namer *namer, const struct batch *batch, struct record_ref *room);
 
 #endif

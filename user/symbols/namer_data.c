@@ -123,16 +123,25 @@ static G_GNUC_NO_INLINE void page_names_find(struct namer *namer, const struct h
 					      description->kernel_only };
 }
 
-static void name_owners(struct namer *namer, const struct batch *shared,
-			const struct record_ref *list, unsigned int count)
+/* The visit that has the address at @data, which is @visit or a later one */
+static const struct visit *visit_with_data(const struct visit *visit, unsigned int data)
+{
+	while (data >= visit->data + visit->run->accesses)
+		visit++;
+	return visit;
+}
+
+static void name_owners(struct namer *namer, const struct batch *batch)
 {
 	const unsigned int shift = namer->sources->pages.shift, lp = namer->sources->pages_lp;
+	const unsigned int end = batch->visits->data + batch_count_addresses(batch);
+	const struct htmtap_address *addresses = batch->addresses;
+	const struct visit *visit = batch->visits;
 	struct page_names pages[BATCH_PAGES] = {};
-	const struct batch batch = *shared;
+	struct data_names *names = batch->data;
 
-	for (const struct record_ref *ref = list; ref < list + count; ref++) {
-		const struct htmtap_address *at = &batch.addresses[ref_data(*ref)];
-		struct data_names *names = &batch.data[ref_data(*ref)];
+	for (unsigned int i = visit->data; i < end; i++) {
+		const struct htmtap_address *at = &addresses[i];
 		uint64_t frame = at->logical >> shift;
 		struct page_names *page = &pages[frame % BATCH_PAGES];
 
@@ -142,20 +151,23 @@ static void name_owners(struct namer *namer, const struct batch *shared,
 			page_names_find(namer, at, page);
 		if (!page->described)
 			continue;
-		/* The page was freed after the access, and the kernel has taken it. */
-		if (!page->kernel_only || batch_access(&batch, *ref).site->mode != HTMTAP_MODE_USER)
-			names->owner = page->owner;
-		names->node_plus_one = page->node_plus_one;
+		names[i].node_plus_one = page->node_plus_one;
+		if (page->kernel_only) {
+			visit = visit_with_data(visit, i);
+			/* The page was freed after the access, and the kernel has taken it. */
+			if (visit->run->sites[0]->traced.mode == HTMTAP_MODE_USER)
+				continue;
+		}
+		names[i].owner = page->owner;
 	}
 }
 
-void namer_name_data(struct namer *namer, const struct batch *batch, const struct record_ref *list,
-		     unsigned int count)
+void namer_name_data(struct namer *namer, const struct batch *batch, struct record_ref *room)
 {
 	const struct name_sources *sources = namer->sources;
 
 	if (sources->needs & NEED_DATA && (namer->has_scopes || sources->kernel_count))
-		name_variables(namer, batch, list, count);
+		name_variables(namer, batch, room, batch_list(batch, WALK_WITH_DATA, room));
 	if (sources->needs & NEED_OWNER && sources->pages.shift)
-		name_owners(namer, batch, list, count);
+		name_owners(namer, batch);
 }
