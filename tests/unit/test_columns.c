@@ -61,8 +61,9 @@ static void vary_names(struct code_names *code, struct data_names *data)
 	for (unsigned int i = 0; i < G_N_ELEMENTS(names); i++)
 		if (mostly(false, true))
 			*names[i] = g_intern_string(words[any() % G_N_ELEMENTS(words)]);
-	code->symoff = code->sym ? mostly(code->symoff + 4, any()) : 0;
-	code->dso_ip_plus_one = mostly(code->dso_ip_plus_one + 4, any() % 2 * any());
+	code->sym_start = code->sym ? mostly(code->sym_start, any()) : 0;
+	code->has_dso_ip = mostly(code->has_dso_ip, any() % 2);
+	code->dso_bias = code->has_dso_ip ? mostly(code->dso_bias, any() | 2) & ~1ULL : 0;
 	data->sym_start = mostly(data->sym_start, any());
 }
 
@@ -98,11 +99,12 @@ static void assert_names(const struct collected *got, const struct collected *pu
 {
 	g_assert_true(got->code.sym == put->code.sym && got->code.dso == put->code.dso);
 	g_assert_true(got->code.srcline == put->code.srcline && got->code.label == put->code.label);
-	g_assert_cmphex(got->code.symoff, ==, put->code.symoff);
+	g_assert_cmphex(got->code.sym_start, ==, put->code.sym_start);
 	g_assert_true(got->code.srcfile == put->code.srcfile &&
 		      got->code.inlined == put->code.inlined &&
 		      got->code.target_sym == put->code.target_sym);
-	g_assert_cmphex(got->code.dso_ip_plus_one, ==, put->code.dso_ip_plus_one);
+	g_assert_cmpuint(got->code.has_dso_ip, ==, put->code.has_dso_ip);
+	g_assert_cmphex(got->code.dso_bias, ==, put->code.dso_bias);
 	if (put->rec.addr.known && put->rec.type != HTMTAP_MARK)
 		g_assert_true(got->data.sym == put->data.sym && got->data.type == put->data.type &&
 			      got->data.sym_start == put->data.sym_start);

@@ -111,16 +111,17 @@ static void test_sample(void)
 	struct collected names = name(&sample, NULL);
 
 	g_assert_true(names.code.sym == g_intern_string("code"));
-	g_assert_cmpuint(names.code.symoff, ==, 4);
+	g_assert_cmpuint(names_symoff(&names.code, sample.ip.ea), ==, 4);
 	g_assert_true(names.data.sym == g_intern_string("data"));
 }
 
 static void test_stored_names_stay(void)
 {
-	struct collected names = name(&sample, &(struct code_names){ "stored", .symoff = 12 });
+	struct collected names =
+		name(&sample, &(struct code_names){ "stored", .sym_start = sample.ip.ea - 12 });
 
 	g_assert_cmpstr(names.code.sym, ==, "stored");
-	g_assert_cmpuint(names.code.symoff, ==, 12);
+	g_assert_cmpuint(names_symoff(&names.code, sample.ip.ea), ==, 12);
 	g_assert_cmpstr(names.data.sym, ==, "data");
 }
 

@@ -46,7 +46,7 @@ static struct annotated_function *annotation_function(struct annotation *annotat
 static struct annotated *function_at(struct annotated_function *function,
 				     const struct listed *listed)
 {
-	void *key = GSIZE_TO_POINTER(listed->names.symoff);
+	void *key = GSIZE_TO_POINTER(listed_symoff(listed));
 	struct annotated *annotated = g_tree_lookup(function->instructions, key);
 
 	if (!annotated) {
@@ -158,12 +158,11 @@ void annotation_release(struct annotation *annotation)
 static void function_complete(struct annotated_function *function, struct listing *listing)
 {
 	const struct code_names *names = &function->names;
-	uint64_t start = names->dso_ip_plus_one - 1 - names->symoff, offset = 0;
+	uint64_t start = names->sym_start - names->dso_bias, offset = 0;
 	struct listed listed;
 
-	while (names->dso_ip_plus_one &&
-	       listing_read(listing, names->dso, start + offset, &listed) &&
-	       listed.names.sym == names->sym && listed.names.symoff == offset) {
+	while (names->has_dso_ip && listing_read(listing, names->dso, start + offset, &listed) &&
+	       listed.names.sym == names->sym && listed_symoff(&listed) == offset) {
 		function_at(function, &listed)->listed.spelling = listed.spelling;
 		offset += listed.size;
 	}
@@ -275,7 +274,7 @@ static void function_cut(struct annotated_function *function, size_t limit)
 		const struct annotated *annotated = all->pdata[i];
 
 		g_tree_remove(function->instructions,
-			      GSIZE_TO_POINTER(annotated->listed.names.symoff));
+			      GSIZE_TO_POINTER(listed_symoff(&annotated->listed)));
 	}
 }
 

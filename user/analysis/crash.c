@@ -137,15 +137,15 @@ bool crash_instruction(const struct crash *crash, struct listing *listing, struc
 	*listed = *last;
 	if (!distance)
 		return true;
-	if (last->names.dso_ip_plus_one &&
-	    listing_read(listing, last->names.dso, last->names.dso_ip_plus_one - 1 + distance,
+	if (last->names.has_dso_ip &&
+	    listing_read(listing, last->names.dso, listed_dso_ip_plus_one(last) - 1 + distance,
 			 listed))
 		return true;
 	/* Without the file, only an instruction that straight code runs into has a sure name. */
-	*listed = (struct listed){};
+	*listed = (struct listed){ .ip = crash->ip };
 	if (!last->is_branch && last->names.sym)
 		listed->names = (struct code_names){ last->names.sym, last->names.dso,
-						     .symoff = last->names.symoff + distance,
+						     .sym_start = last->names.sym_start,
 						     .name = last->names.name };
 	if (crash->is_oops)
 		listing_read_kernel(listing, last, crash->last.ip, crash->ip, listed);

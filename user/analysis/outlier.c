@@ -94,7 +94,7 @@ static void outlier_follow(struct outlier *outlier, struct traced_call *call,
 		unsigned int index = __builtin_ctz(left);
 		const struct site *site = visit->run->sites[index];
 		uint64_t key[] = { (uintptr_t)region,
-				   site->names->dso_ip_plus_one ?: site->traced.ip.ea };
+				   site_dso_ip_plus_one(site) ?: site->traced.ip.ea };
 		struct decision decision = { visit_seq(batch, visit) + index, .dump = dump };
 		struct branch *branch;
 

@@ -16,7 +16,7 @@ static void loaded_file_free(void *data)
 static struct loaded_file *loaded_files_at(struct loaded_files *files,
 					   const struct trace_index *index, const struct site *site)
 {
-	uint64_t bias = site->traced.ip.ea - (site->names->dso_ip_plus_one - 1);
+	uint64_t bias = site->names->dso_bias;
 	struct loaded_file *file;
 
 	for (unsigned int i = 0; i < files->all->len; i++) {
@@ -60,7 +60,7 @@ void loaded_files_init(struct loaded_files *files, const struct trace_index *ind
 		const struct site *site = indexed->run->sites[0];
 
 		/* The kernel also runs untranslated, at other addresses. */
-		if (indexed->space == space && site->names->dso && site->names->dso_ip_plus_one &&
+		if (indexed->space == space && site->names->dso && site->names->has_dso_ip &&
 		    is_user_address(site->traced.ip.ea) == (space != KERNEL_SPACE))
 			g_ptr_array_add(loaded_files_at(files, index, site)->runs, indexed);
 	}

@@ -101,7 +101,7 @@ static bool instant_is_in_range(const struct target *target, uint64_t instant,
 static bool instant_is_entry(const struct target *target, uint64_t instant, struct scene_insn *insn)
 {
 	return trace_index_instruction(target->index, instant, insn) && insn->site->names->sym &&
-	       insn->site->names->symoff <= LOCAL_ENTRY;
+	       site_symoff(insn->site) <= LOCAL_ENTRY;
 }
 
 /*

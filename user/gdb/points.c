@@ -177,7 +177,7 @@ static uint64_t target_find_local_call(const struct target *target, uint64_t sta
 	do {
 		entry = target_find_ip(target, start + LOCAL_ENTRY, sweep, strand);
 		if (entry == NEVER || !trace_index_instruction(target->index, entry, &insn) ||
-		    !insn.site->names->sym || insn.site->names->symoff != LOCAL_ENTRY)
+		    !insn.site->names->sym || site_symoff(insn.site) != LOCAL_ENTRY)
 			return NEVER;
 		sweep.end = entry;
 	} while (!path_is_within(path, insn.path));

@@ -101,10 +101,10 @@ const struct function *functions_region(struct functions *functions, const struc
 		return functions_pseudo(functions, names->label);
 	if (!names->sym && !(site->ip.known & HTMTAP_HAS_EA))
 		return functions_pseudo(functions, "[unknown]");
-	if (!names->sym && !names->dso_ip_plus_one)
+	if (!names->sym && !names->has_dso_ip)
 		region.dso = NULL;
 	if (sym_is_stand_in(names->sym))
-		region.address = names->dso_ip_plus_one - 1 - names->symoff;
+		region.address = names->sym_start - names->dso_bias;
 	return functions_intern(functions, region, site->mode != HTMTAP_MODE_USER);
 }
 

@@ -282,7 +282,7 @@ static void heap_note_run(struct heap *heap, const struct run *run)
 		last->facts.branch == HTMTAP_BRANCH_SYSCALL && last->mode == HTMTAP_MODE_USER;
 
 	if (source_is_of_library(names->srcfile))
-		*heap_place(heap, names->dso, last->ip.ea) = names->dso_ip_plus_one;
+		*heap_place(heap, names->dso, last->ip.ea) = site_dso_ip_plus_one(run_last(run));
 	memo_set(&heap->runs, &run->number, RUN_NOTED | (is_syscall ? RUN_CALLS_SYSTEM : 0));
 }
 
@@ -306,7 +306,8 @@ void heap_enter(struct heap *heap, struct batch *batch, const struct visit *visi
 	if (!path || heap->call.path != path)
 		return;
 	names = visit->run->sites[0]->names;
-	if (names->sym != path->function->sym || names->symoff > AFTER_FTRACE_CALL ||
+	if (names->sym != path->function->sym ||
+	    site_symoff(visit->run->sites[0]) > AFTER_FTRACE_CALL ||
 	    g_hash_table_contains(heap->calls, frame))
 		return;
 	call = g_new0(struct open_call, 1);

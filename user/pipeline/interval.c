@@ -55,8 +55,9 @@ static unsigned int course_enter(struct course *course, const struct run *run)
 	const struct code_names *names = run->sites[0]->names;
 	unsigned int landmarks = run->flags & (RUN_FROM | RUN_UNTIL), entered = 0;
 	unsigned int mode = run->sites[0]->traced.mode;
+	uint64_t symoff = site_symoff(run->sites[0]);
 
-	if (landmarks && (names->symoff == 0 || names->symoff == LOCAL_ENTRY) &&
+	if (landmarks && (symoff == 0 || symoff == LOCAL_ENTRY) &&
 	    clone_kind(names->sym) != CLONE_COLD)
 		entered = course->last[mode].called &&
 					  !clone_continues(names->sym, course->last[mode].sym)
@@ -73,7 +74,7 @@ static bool interval_may_lack_entry(const struct interval *interval, const struc
 {
 	return run->flags & RUN_FROM && interval->selection->probed & HTMTAP_PROBE_FROM &&
 	       run->sites[0]->traced.mode == HTMTAP_MODE_KERNEL &&
-	       run->sites[0]->names->symoff <= AFTER_FTRACE_CALL;
+	       site_symoff(run->sites[0]) <= AFTER_FTRACE_CALL;
 }
 
 static unsigned int interval_meet_mark(struct interval *interval, uint64_t payload)

@@ -89,10 +89,13 @@ static enum function_role probes_role(struct probes *probes, const char *sym)
  * Nothing else jumps through a register to just after a function's entry. Only ftrace's out-of-line
  * stubs go there directly, as a tail call does.
  */
-static bool thread_comes_back(const struct thread_probes *thread, const struct code_names *names)
+static bool thread_comes_back(const struct thread_probes *thread, const struct code_names *names,
+			      uint64_t ip)
 {
+	uint64_t symoff = names_symoff(names, ip);
+
 	return thread->last.branch == HTMTAP_BRANCH_JUMP && names->sym != thread->last.sym &&
-	       names->symoff && names->symoff <= AFTER_FTRACE_CALL &&
+	       symoff && symoff <= AFTER_FTRACE_CALL &&
 	       (!thread->last.is_direct || thread->last.role == ROLE_PROBE);
 }
 
@@ -113,7 +116,8 @@ static bool probes_follow_code(struct probes *probes, const struct htmtap_site *
 
 	if (thread_enters_ftrace(thread, role))
 		thread->ftraces++;
-	else if (thread->ftraces && role != ROLE_PROBE && thread_comes_back(thread, names))
+	else if (thread->ftraces && role != ROLE_PROBE &&
+		 thread_comes_back(thread, names, site->ip.ea))
 		thread->ftraces--;
 	thread->in_trampoline |= role == ROLE_RETURN_PROBE;
 	in_probe = thread_in_probe(thread);

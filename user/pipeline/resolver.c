@@ -147,7 +147,7 @@ static bool site_goes_on(const struct site *last, const struct site *next)
 	return last->names->sym == next->names->sym &&
 	       last->names->function == next->names->function &&
 	       last->names->dso == next->names->dso && last->names->label == next->names->label &&
-	       !last->names->dso_ip_plus_one == !next->names->dso_ip_plus_one &&
+	       last->names->has_dso_ip == next->names->has_dso_ip &&
 	       !((last->flags ^ next->flags) & RUN_FOREIGN) &&
 	       last->traced.mode == next->traced.mode && site_is_code(last) && site_is_code(next) &&
 	       !site_branch(&last->traced) && !(next->traced.flags & HTMTAP_DIVERTED);

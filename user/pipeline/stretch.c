@@ -81,7 +81,6 @@ static uint32_t stretch_class(const struct stretch *stretch)
 void run_classify(struct run *run, struct run_table *table, const struct function *region)
 {
 	const struct htmtap_site *site = &run->sites[0]->traced;
-	const struct code_names *names = run->sites[0]->names;
 	struct stretch *stretch = run_table_alloc(table, sizeof(*stretch));
 	unsigned int entry_max =
 		site->mode == HTMTAP_MODE_KERNEL ? KERNEL_ENTRY_MAX : LOCAL_ENTRY_MAX;
@@ -89,14 +88,14 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 	*stretch = (struct stretch){
 		.region = region,
 		.ip = site->ip.ea,
-		.address = region->dso ? names->dso_ip_plus_one - 1 : site->ip.ea,
+		.address = region->dso ? site_dso_ip_plus_one(run->sites[0]) - 1 : site->ip.ea,
 		.exit = site_flow(&run_last(run)->traced, run_last(run)->names),
 		.lp = site->ip.known & HTMTAP_HAS_LOGICAL ? site->ip.lp : HTMTAP_NO_LP,
 		.count = run->length,
 		.kind = site_kind(site),
 		.diverted = site->flags & HTMTAP_DIVERTED,
 		.is_plain_callee = region->sym && region->role <= ROLE_STUB,
-		.at_start = region->sym && names->symoff <= entry_max,
+		.at_start = region->sym && site_symoff(run->sites[0]) <= entry_max,
 	};
 	if (stretch_is_user_code(stretch))
 		run_classify_sp(run, stretch);

@@ -233,24 +233,22 @@ static struct htmtap_span watch_overlap(const struct watch *watch, const GArray 
 static void watch_run(struct watch *watch, struct batch *batch, uint32_t *hits)
 {
 	GArray *space = watch_space(watch, batch->task);
-	const char *dso = NULL;
+	const struct code_names *bound = &(struct code_names){};
 	struct record last = {};
-	uint64_t bias = 0;
 
 	batch_for_each_visit(visit, batch) {
 		for (uint32_t left = visit->run->with_data; left; left &= left - 1) {
 			struct record rec = visit_record(batch, visit, __builtin_ctz(left));
-			uint64_t dso_ip = rec.names->dso_ip_plus_one;
-			uint64_t its_bias = dso_ip ? rec.site->ip.ea - dso_ip : 0;
 
 			if (!rec.addr->known)
 				continue;
-			if (rec.names->dso != dso || its_bias != bias)
+			if (rec.names->dso != bound->dso ||
+			    rec.names->dso_bias != bound->dso_bias ||
+			    rec.names->has_dso_ip != bound->has_dso_ip)
 				watch_bind(watch, space, rec.site,
 					   variable_scope_of(watch->symbols, rec.site, rec.names,
 							     batch->epoch));
-			dso = rec.names->dso;
-			bias = its_bias;
+			bound = rec.names;
 			if (watch_meets_names(watch, space, &rec) ||
 			    bindings_meet(space, rec.site, rec.addr) ||
 			    bindings_meet(watch->kernels, rec.site, rec.addr)) {
@@ -312,7 +310,7 @@ static void watch_see_file(struct watch *watch, const struct digest_file *file)
 	struct variable_scope scope = file_scope(watch, file);
 	const GArray *places = watch_places(watch, &scope);
 
-	watch->anywhere |= places && scope.object && !file->names.dso_ip_plus_one;
+	watch->anywhere |= places && scope.object && !file->names.has_dso_ip;
 	for (unsigned int i = 0; places && i < places->len; i++) {
 		struct htmtap_span span = g_array_index(places, struct variable_place, i).span;
 

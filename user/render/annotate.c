@@ -36,7 +36,7 @@ static char *instruction_to_string(const struct listed *listed,
 				   const struct annotated_function *function)
 {
 	const char *spelling = listed->spelling ?: "-", *target = listed->names.target_sym;
-	uint64_t offset = htmtap_direct_target(listed->insn, listed->names.symoff);
+	uint64_t offset = htmtap_direct_target(listed->insn, listed_symoff(listed));
 	bool is_direct = listed->is_branch && (listed->insn >> 26 | 2) == 18 && !(listed->insn & 2);
 	g_autofree char *name = NULL;
 
@@ -66,8 +66,8 @@ static void describe_row(struct cells *row, const void *item, const struct grid 
 		"taken_count";
 	cell_count(row, "undecided_count", annotated->undecided,
 		   CELL_ONLY_JSON | known_if(annotated->undecided));
-	describe_place(row, &listed->names);
-	cell_field(row, NULL, FIELD_SYMOFF, listed->names.symoff, flags);
+	describe_place(row, listed);
+	cell_field(row, NULL, FIELD_SYMOFF, listed_symoff(listed), flags);
 	cell_text(row, "asm", listed->spelling, CELL_ONLY_JSON);
 	cell_text(row, "srcline", listed->names.srcline, CELL_ONLY_JSON);
 	cell_made(row, "code",
@@ -91,13 +91,13 @@ static void lister_add_captions(struct lister *lister, const struct annotated *a
 	const char *source;
 	GString *text;
 
-	if (names->symoff != lister->next_offset)
+	if (listed_symoff(&annotated->listed) != lister->next_offset)
 		lister_add_row(lister, (struct listing_row){ .caption = g_strdup("    ...") });
 	if (!names->srcline ||
 	    (names->srcline == lister->last.srcline && names->inlined == lister->last.inlined))
 		return;
-	source = source_to_string(lister->listing, names);
-	source_doubts_add(&lister->doubts, lister->listing, names);
+	source = source_to_string(lister->listing, &annotated->listed);
+	source_doubts_add(&lister->doubts, lister->listing, &annotated->listed);
 	text = g_string_new(names->srcline);
 	if (names->inlined) {
 		g_autofree char *name = name_shorten(names->inlined, NAME_IN_TEXT);
@@ -122,7 +122,7 @@ static int lister_add(void *offset, void *value, void *data)
 		lister_add_captions(lister, annotated);
 	lister_add_row(lister, (struct listing_row){ annotated });
 	lister->last = *names;
-	lister->next_offset = names->symoff + annotated->listed.size;
+	lister->next_offset = listed_symoff(&annotated->listed) + annotated->listed.size;
 	lister->undecided += annotated->undecided;
 	return false;
 }

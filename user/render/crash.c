@@ -86,17 +86,20 @@ static const char *no_crash_reason(const struct crash_view *view)
 			    : "none in this trace";
 }
 
-static char *place_to_string(const struct code_names *names, uint64_t ip)
+static char *place_to_string(const struct listed *listed, uint64_t ip)
 {
-	return names->sym ? g_strdup_printf("%s+0x%" PRIx64, names->name, names->symoff)
+	const struct code_names *names = &listed->names;
+
+	return names->sym ? g_strdup_printf("%s+0x%" PRIx64, names->name, listed_symoff(listed))
 			  : g_strdup_printf("0x%" PRIx64, ip);
 }
 
-static void describe_site(struct cells *row, const struct code_names *names, uint64_t ip)
+static void describe_site(struct cells *row, const struct listed *listed, uint64_t ip)
 {
 	cell_add(row, "ip", CELL_ADDRESS, ip, CELL_ONLY_JSON | known_if(ip));
-	describe_place(row, names);
-	cell_field(row, NULL, FIELD_SYMOFF, names->symoff, CELL_ONLY_JSON | known_if(names->sym));
+	describe_place(row, listed);
+	cell_field(row, NULL, FIELD_SYMOFF, listed_symoff(listed),
+		   CELL_ONLY_JSON | known_if(listed->names.sym));
 }
 
 static void describe_executed(struct cells *row, const void *item, const struct grid *grid)
@@ -107,7 +110,8 @@ static void describe_executed(struct cells *row, const void *item, const struct 
 
 	cell_field(row, NULL, FIELD_SEQ, executed->seq, 0);
 	cell_count(row, "times", executed->count, 0)->key = "count";
-	cell_made(row, "from", place_to_string(names, executed->ip), CELL_NO_JSON | CELL_FUNCTION);
+	cell_made(row, "from", place_to_string(&executed->listed, executed->ip),
+		  CELL_NO_JSON | CELL_FUNCTION);
 	cell_text(row, "asm", executed->listed.spelling, CELL_OPTIONAL);
 	cell_made(row, "to",
 		  names->target_sym ? g_strdup(demangle(names->target_sym))
@@ -115,7 +119,7 @@ static void describe_executed(struct cells *row, const void *item, const struct 
 				    : NULL,
 		  CELL_OPTIONAL | CELL_NO_JSON | CELL_FUNCTION);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
-	describe_site(row, names, executed->ip);
+	describe_site(row, &executed->listed, executed->ip);
 	cell_field(row, NULL, FIELD_TARGET, target, CELL_ONLY_JSON | known_if(target));
 	cell_text(row, "target_sym", names->target_sym, CELL_ONLY_JSON);
 }
@@ -199,11 +203,11 @@ static void describe_culprit(struct cells *row, const void *item, const struct g
 			  : NULL,
 		  CELL_OPTIONAL);
 	cell_made(row, "ip", value_words(FIELD_IP, culprit->ip), 0);
-	cell_made(row, "place", names->sym ? place_to_string(names, 0) : NULL,
+	cell_made(row, "place", names->sym ? place_to_string(&culprit->listed, 0) : NULL,
 		  CELL_OPTIONAL | CELL_FUNCTION);
 	cell_text(row, "asm", culprit->listed.spelling, CELL_OPTIONAL);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
-	cell_text(row, "source", source_to_string(grid->context, names), CELL_OPTIONAL);
+	cell_text(row, "source", source_to_string(grid->context, &culprit->listed), CELL_OPTIONAL);
 }
 
 static char *crash_title(const struct crash *crash, const char *signal)
@@ -271,8 +275,8 @@ static struct grid *culprits_grid(const struct crash_view *view, const struct cr
 	grid = grid_of_array(crash_title(crash, crash_signal(view, crash)), describe_culprit,
 			     culprits, SIZE_MAX);
 	grid->context = view->listing;
-	source_doubts_add(&doubts, view->listing, &last.listed.names);
-	source_doubts_add(&doubts, view->listing, &faulted->names);
+	source_doubts_add(&doubts, view->listing, &last.listed);
+	source_doubts_add(&doubts, view->listing, faulted);
 	source_doubts_tell(&doubts, footnote);
 	grid->footnote = g_string_free(footnote, !footnote->len);
 	return grid;
@@ -316,7 +320,7 @@ static void describe_crash(struct cells *row, const void *item, const struct gri
 	cell_text(row, "cause", crash->cause, 0);
 	cell_add(row, "fault", CELL_BOOL, crash->is_fault, 0);
 	cell_add(row, "oops", CELL_BOOL, true, known_if(crash->is_oops));
-	describe_site(row, &listed.names, crash->ip);
+	describe_site(row, &listed, crash->ip);
 	cell_text(row, "asm", listed.spelling, 0);
 	cell_text(row, "srcline", listed.names.srcline, 0);
 	cell_details(row, "culprits", CELL_ROWS, culprits_grid(view, crash, &listed), CELL_NO_JSON);

@@ -129,14 +129,14 @@ static void describe_error(struct cells *row, const void *item, const struct gri
 	cell_field(row, NULL, FIELD_TID, task->tid, CELL_ONLY_JSON | known_if(error->task));
 	cell_made(row, "function", function_words(error->path->function, true),
 		  CELL_NO_JSON | CELL_FUNCTION);
-	describe_place(row, names);
+	describe_place(row, &error->listed);
 	cell_text(row, "srcline", names->srcline, CELL_OPTIONAL);
 	cell_text(row, "asm", error->listed.spelling, CELL_ONLY_JSON);
 	cell_field(row, NULL, FIELD_ADDR, error->addr, CELL_ONLY_JSON | known_if(error->addr));
 	cell_text(row, "alloc_site", error->event->site, CELL_FUNCTION);
 	cell_field(row, NULL, FIELD_ALLOC_OFFSET, error->offset_plus_one - 1,
 		   CELL_OPTIONAL | known_if(error->offset_plus_one));
-	cell_text(row, "source", source_to_string(view->listing, names),
+	cell_text(row, "source", source_to_string(view->listing, &error->listed),
 		  CELL_NO_JSON | CELL_OPTIONAL);
 	describe_error_stacks(row, error);
 }

@@ -115,8 +115,9 @@ static const char *dso_short(const char *dso)
 	return slash ? slash + 1 : dso;
 }
 
-static void out_symbol(struct out *out, const bool *shown, const struct code_names *names)
+static void out_symbol(struct out *out, const bool *shown, const struct site *site)
 {
+	const struct code_names *names = site->names;
 	g_autofree char *name = shown[FIELD_NAME] && names->name != names->sym
 					? name_shorten(names->name, NAME_IN_TEXT)
 					: NULL;
@@ -125,8 +126,8 @@ static void out_symbol(struct out *out, const bool *shown, const struct code_nam
 	if (shown[FIELD_SYM] || shown[FIELD_NAME])
 		length = out_string(out, name ?: names->sym ?: "[unknown]");
 	if (shown[FIELD_SYMOFF] && names->sym) {
-		out_commit(out, put_hex(put_literal(out_room(out), "+"), names->symoff));
-		length += 3 + hex_digits(names->symoff);
+		out_commit(out, put_hex(put_literal(out_room(out), "+"), site_symoff(site)));
+		length += 3 + hex_digits(site_symoff(site));
 	}
 	if (shown[FIELD_DSO] && names->dso && !(length && sym_is_stand_in(names->sym))) {
 		out_commit(out, put_literal(out_room(out), " ("));
@@ -237,7 +238,7 @@ static void out_site(struct out *out, const struct line_layout *layout, const st
 	out_origin(out, shown, site);
 	if (batch->named && site->type != HTMTAP_BUS &&
 	    (shown[FIELD_SYM] || shown[FIELD_NAME] || shown[FIELD_DSO]))
-		out_symbol(out, shown, rec->names);
+		out_symbol(out, shown, record_site(rec));
 	if (site->type == HTMTAP_MARK)
 		return;
 	length = out_subject(out, shown, batch, rec);

@@ -10,24 +10,24 @@ static const char *const doubt_words[SOURCE_STATES] = {
 	[SOURCE_CHANGED] = "source that has changed, and is not shown",
 };
 
-const char *source_to_string(struct listing *listing, const struct code_names *names)
+const char *source_to_string(struct listing *listing, const struct listed *listed)
 {
-	struct source_line line = listing_source(listing, names);
+	struct source_line line = listing_source(listing, listed);
 
 	return line.state == SOURCE_CHANGED ? "(the file has changed)" : line.text;
 }
 
 void source_doubts_add(struct source_doubts *doubts, struct listing *listing,
-		       const struct code_names *names)
+		       const struct listed *listed)
 {
-	enum source_state state = listing_source(listing, names).state;
+	enum source_state state = listing_source(listing, listed).state;
 	GPtrArray **files = &doubts->files[state];
 
 	if (!doubt_words[state])
 		return;
 	*files = *files ?: g_ptr_array_new();
-	if (!g_ptr_array_find(*files, names->srcfile, NULL))
-		g_ptr_array_add(*files, (void *)names->srcfile);
+	if (!g_ptr_array_find(*files, listed->names.srcfile, NULL))
+		g_ptr_array_add(*files, (void *)listed->names.srcfile);
 }
 
 void source_doubts_tell(struct source_doubts *doubts, GString *footnote)

@@ -10,11 +10,11 @@ struct source_doubts {
 	GPtrArray *files[SOURCE_STATES];
 };
 
-/* The line that @names has, or what stands in for it if its file has changed; or NULL */
-const char *source_to_string(struct listing *listing, const struct code_names *names);
+/* The line that @listed has, or what stands in for it if its file has changed; or NULL */
+const char *source_to_string(struct listing *listing, const struct listed *listed);
 
 void source_doubts_add(struct source_doubts *doubts, struct listing *listing,
-		       const struct code_names *names);
+		       const struct listed *listed);
 /* Appends the names of the doubtful files to a footnote, and releases @doubts. */
 void source_doubts_tell(struct source_doubts *doubts, GString *footnote);
 

@@ -90,7 +90,7 @@ static void describe_for_people(struct cells *row, const struct step *step,
 	cell_made(row, "value", known_to_string(step->value), flags);
 	cell_made(row, "addr", known_to_string(step->addr), flags);
 	cell_made(row, "in", step_object(step), flags);
-	cell_text(row, "source", source_to_string(context->listing, names), flags);
+	cell_text(row, "source", source_to_string(context->listing, &step->listed), flags);
 	cell_made(row, "called by", callers_to_string(step->path, CALLERS_SHOWN), flags);
 }
 
@@ -120,7 +120,7 @@ static void describe_step(struct cells *row, const void *item, const struct grid
 	cell_field(row, NULL, FIELD_PID, task->pid, json | known_if(step->task));
 	cell_field(row, NULL, FIELD_TID, task->tid, json | known_if(step->task));
 	cell_add(row, "ip", CELL_ADDRESS, step->ip, json | known_if(step->ip));
-	describe_place(row, &step->listed.names);
+	describe_place(row, &step->listed);
 	cell_text(row, "srcline", step->listed.names.srcline, json);
 	cell_text(row, "asm", step->listed.spelling, json);
 	cell_text(row, "reg", step->reg, json);
@@ -160,7 +160,7 @@ static char *way_footnote(const struct way *way, const struct way_context *conte
 	bool assumes = false, is_partial = false;
 
 	for (unsigned int i = 0; i < way->steps->len; i++)
-		source_doubts_add(&doubts, context->listing, &way_step(way, i)->listed.names);
+		source_doubts_add(&doubts, context->listing, &way_step(way, i)->listed);
 	source_doubts_tell(&doubts, footnote);
 	for (unsigned int i = 0; i < way->steps->len; i++) {
 		const struct step *step = way_step(way, i);

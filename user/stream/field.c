@@ -183,7 +183,7 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct
 	case FIELD_SYM:
 		return string(value, names->sym);
 	case FIELD_SYMOFF:
-		return number(value, names->symoff, names->sym);
+		return number(value, names_symoff(names, site->ip.ea), names->sym);
 	case FIELD_DSO:
 		return string(value, names->dso);
 	case FIELD_SRCLINE:
@@ -197,7 +197,7 @@ HTMTAP_INLINE bool get(enum field field, const struct batch *batch, const struct
 	case FIELD_SRCFILE:
 		return string(value, names->srcfile);
 	case FIELD_DSO_IP:
-		return number(value, names->dso_ip_plus_one - 1, names->dso_ip_plus_one);
+		return number(value, site->ip.ea - names->dso_bias, names->has_dso_ip);
 	case FIELD_TARGET_SYM:
 		return string(value, names->target_sym);
 	case FIELD_ADDR_SYMOFF:

@@ -21,7 +21,7 @@ struct arena {
 struct run_table {
 	/* Apart, because every visit reads its run, few read the sites, and fewer their names. */
 	struct arena names;
-	const struct code_names *last_names;
+	const struct code_names *last_names[2]; /* without a target_sym, and with one */
 	struct arena sites;
 	struct arena runs;
 	struct arena programs;
@@ -103,11 +103,12 @@ void *run_table_alloc_program(struct run_table *table, size_t size)
 const struct code_names *run_table_add_names(struct run_table *table,
 					     const struct code_names *names)
 {
-	if (!table->last_names || memcmp(table->last_names, names, sizeof(*names)) != 0)
-		table->last_names =
-			memcpy(arena_alloc(&table->names, sizeof(*names), sizeof(void *)), names,
+	const struct code_names **last = &table->last_names[names->target_sym != NULL];
+
+	if (!*last || memcmp(*last, names, sizeof(*names)) != 0)
+		*last = memcpy(arena_alloc(&table->names, sizeof(*names), sizeof(void *)), names,
 			       sizeof(*names));
-	return table->last_names;
+	return *last;
 }
 
 void *run_table_alloc(struct run_table *table, size_t size)

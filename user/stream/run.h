@@ -74,6 +74,16 @@ static inline const struct site *run_last(const struct run *run)
 	return run->sites[run->length - 1];
 }
 
+static inline uint64_t site_symoff(const struct site *site)
+{
+	return names_symoff(site->names, site->traced.ip.ea);
+}
+
+static inline uint64_t site_dso_ip_plus_one(const struct site *site)
+{
+	return names_dso_ip_plus_one(site->names, site->traced.ip.ea);
+}
+
 /* The hypervisor's code and another partition's are no task's. */
 static inline bool site_is_foreign(const struct htmtap_site *site, uint32_t own_lp)
 {

@@ -12,11 +12,11 @@ static uint64_t function_start(const struct code_names *names, const struct htmt
 	if (!(site->ip.known & HTMTAP_HAS_EA))
 		return 0;
 	if (site->mode == HTMTAP_MODE_KERNEL)
-		return (site->ip.ea - names->symoff) | KERNEL_LINEAR;
-	if (names->dso_ip_plus_one)
-		return names->dso_ip_plus_one - 1 - names->symoff;
+		return names->sym_start | KERNEL_LINEAR;
+	if (names->has_dso_ip)
+		return names->sym_start - names->dso_bias;
 	/* A recording of version 1 has no dso_ip. */
-	return (site->ip.ea - names->symoff) & UNMOVED_BITS;
+	return names->sym_start & UNMOVED_BITS;
 }
 
 static uint32_t dso_hash(const char *dso)

@@ -119,7 +119,7 @@ static uint64_t module_insn(const char *path, struct witness witness, uint64_t i
 {
 	g_autoptr(GByteArray) image = g_byte_array_new();
 	struct reader *reader = reader_open_uninterruptible(path);
-	uint64_t offset = witness.names->symoff, insn = 0;
+	uint64_t offset = names_symoff(witness.names, witness.ip), insn = 0;
 	struct elf_file module;
 	const uint8_t *data;
 	struct bytes code;

@@ -195,8 +195,12 @@ struct object *listing_object(struct listing *listing, const char *dso)
 struct listed listed_of_site(const struct htmtap_site *site, const struct code_names *names,
 			     const char *spelling)
 {
-	return (struct listed){ *names, g_intern_string(spelling), site->insn >> 32 ? 8 : 4,
-				site->facts.op == HTMTAP_OP_BRANCH, site->insn };
+	return (struct listed){ *names,
+				site->ip.ea,
+				g_intern_string(spelling),
+				site->insn >> 32 ? 8 : 4,
+				site->facts.op == HTMTAP_OP_BRANCH,
+				site->insn };
 }
 
 /* 0 for what is no instruction, such as the start of a traceback table */
@@ -226,9 +230,10 @@ bool listing_read(struct listing *listing, const char *dso, uint64_t dso_ip, str
 	place = object_place(file->object, dso_ip, &rec);
 	*listed = listed_of_site(
 		&site,
-		&(struct code_names){ place.sym, dso, place.srcline, .symoff = place.symoff,
+		&(struct code_names){ place.sym, dso, place.srcline,
+				      .sym_start = place.sym ? dso_ip - place.symoff : 0,
 				      .srcfile = place.srcfile, .srcsum = place.srcsum,
-				      .inlined = place.inlined, .dso_ip_plus_one = dso_ip + 1,
+				      .inlined = place.inlined, .has_dso_ip = true,
 				      .name = demangle(place.sym) },
 		disasm_spell(listing->disasm, &site));
 	return true;
@@ -268,16 +273,16 @@ static bool listing_may_read(const struct listing *listing, const char *path)
 }
 
 /* The compiler's checksum comes first. A recording's names lack it, but the program has it. */
-static struct source_checksum listing_checksum(struct listing *listing,
-					       const struct code_names *names)
+static struct source_checksum listing_checksum(struct listing *listing, const struct listed *own)
 {
+	const struct code_names *names = &own->names;
 	const struct listed_source *source =
 		listing_find_source(listing, names->dso, names->srcfile, NULL);
 	const char *srcsum = names->srcsum;
 	struct listed listed;
 
-	if (!srcsum && names->dso_ip_plus_one &&
-	    listing_read(listing, names->dso, names->dso_ip_plus_one - 1, &listed) &&
+	if (!srcsum && names->has_dso_ip &&
+	    listing_read(listing, names->dso, listed_dso_ip_plus_one(own) - 1, &listed) &&
 	    listed.names.srcfile == names->srcfile)
 		srcsum = listed.names.srcsum;
 	return (struct source_checksum){ names->dso, names->srcfile, srcsum ?: source->md5,
@@ -285,27 +290,28 @@ static struct source_checksum listing_checksum(struct listing *listing,
 }
 
 /* NULL if it may not be read */
-static const struct source_text *listing_text(struct listing *listing,
-					      const struct code_names *names)
+static const struct source_text *listing_text(struct listing *listing, const struct listed *listed)
 {
+	const struct code_names *names = &listed->names;
 	struct source_text *text =
 		listing_find_source(listing, names->dso, names->srcfile, names->srcsum)->text;
 	struct source_checksum wanted;
 
 	if (text || !listing_may_read(listing, names->srcfile))
 		return text;
-	wanted = listing_checksum(listing, names);
+	wanted = listing_checksum(listing, listed);
 	text = source_text_read(&wanted, listing_source_search(listing, names->dso));
 	listing_find_source(listing, names->dso, names->srcfile, names->srcsum)->text = text;
 	return text;
 }
 
-struct source_line listing_source(struct listing *listing, const struct code_names *names)
+struct source_line listing_source(struct listing *listing, const struct listed *listed)
 {
+	const struct code_names *names = &listed->names;
 	const char *colon = names->srcline ? strrchr(names->srcline, ':') : NULL;
 	uint64_t index = colon ? g_ascii_strtoull(colon + 1, NULL, 10) - 1 : 0;
 	const struct source_text *text =
-		colon && names->srcfile ? listing_text(listing, names) : NULL;
+		colon && names->srcfile ? listing_text(listing, listed) : NULL;
 
 	if (!text)
 		return (struct source_line){};

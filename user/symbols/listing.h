@@ -11,11 +11,22 @@ struct listing;
 /* One instruction, wherever it runs. Strings are interned, or NULL. */
 struct listed {
 	struct code_names names;
+	uint64_t ip; /* on the scale of those: where it ran, or else where its file has it */
 	const char *spelling;
 	unsigned int size;
 	bool is_branch;
 	uint64_t insn; /* or 0 if unknown */
 };
+
+static inline uint64_t listed_symoff(const struct listed *listed)
+{
+	return names_symoff(&listed->names, listed->ip);
+}
+
+static inline uint64_t listed_dso_ip_plus_one(const struct listed *listed)
+{
+	return names_dso_ip_plus_one(&listed->names, listed->ip);
+}
 
 struct source_line {
 	const char *text; /* NULL if it cannot be read, or its file has changed */
@@ -45,7 +56,7 @@ void listing_read_kernel(struct listing *listing, const struct listed *ran, uint
 			 uint64_t ip, struct listed *listed);
 /* As source_own_line(), if that build is at hand */
 const char *listing_own_line(struct listing *listing, const char *dso, uint64_t dso_ip);
-struct source_line listing_source(struct listing *listing, const struct code_names *names);
+struct source_line listing_source(struct listing *listing, const struct listed *listed);
 /* For a recorder. True once for each source file, if no event has its checksum and one is found. */
 bool listing_take_checksum(struct listing *listing, const struct code_names *names,
 			   struct source_checksum *checksum);

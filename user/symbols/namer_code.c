@@ -85,12 +85,12 @@ static bool find_user_code(struct namer *namer, const struct htmtap_record *rec,
 	return !code->disputed;
 }
 
-static void place_name(const struct place *place, struct code_names *names)
+static void place_name(const struct place *place, uint64_t ip, struct code_names *names)
 {
 	if (place->sym && names->sym != place->sym && !sym_if_true(names->sym)) {
 		names->sym = place->sym;
 		names->aliases = NULL;
-		names->symoff = place->symoff;
+		names_set_symoff(names, ip, place->symoff);
 	}
 	if (names->sym == place->sym)
 		names->aliases = names->aliases ?: place->aliases;
@@ -102,13 +102,13 @@ static void place_name(const struct place *place, struct code_names *names)
 		names->inlined = names->inlined ?: place->inlined;
 	}
 	names->target_sym = names->target_sym ?: place->target_sym;
-	if (place->has_dso_ip && !names->dso_ip_plus_one)
-		names->dso_ip_plus_one = place->dso_ip + 1;
+	if (place->has_dso_ip && !names->has_dso_ip)
+		names_set_dso_ip(names, ip, place->dso_ip + 1);
 }
 
 /* A recording does not say where a library's code was inlined, so that takes the program. */
 static const char *find_own_line(struct name_sources *sources, struct object *object,
-				 const struct code_names *names)
+				 const struct code_names *names, uint64_t ip)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
 
@@ -119,7 +119,7 @@ static const char *find_own_line(struct name_sources *sources, struct object *ob
 	if (!source_is_of_library(names->srcfile))
 		return names->srcline;
 	if (object && object_debug_info(object))
-		return object_own_line(object, names->dso_ip_plus_one - 1);
+		return object_own_line(object, names_dso_ip_plus_one(names, ip) - 1);
 	if (names->inlined && !sources->told_of_own_line) {
 		note("own_line is unknown for library code that is inlined in %s; put that file under --symfs",
 		     names->dso);
@@ -152,9 +152,9 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 		else if (!find_user_code(namer, &rec, &scope, &place))
 			return false;
 	}
-	place_name(&place, names);
+	place_name(&place, rec.ip.ea, names);
 	if (namer->sources->needs & NEED_OWN_LINE && rec.mode == HTMTAP_MODE_USER)
-		names->own_line = find_own_line(namer->sources, scope.object, names);
+		names->own_line = find_own_line(namer->sources, scope.object, names, rec.ip.ea);
 	scope.addr_type = place.addr_type;
 	site_keep_scope(namer, table, site, &scope);
 	return true;

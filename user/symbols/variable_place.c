@@ -139,11 +139,10 @@ static bool site_is_own_user_code(const struct name_sources *sources,
 }
 
 static struct variable_scope program_scope(struct name_sources *sources, struct program *program,
-					   const struct htmtap_site *site,
 					   const struct code_names *names)
 {
 	return (struct variable_scope){ .object = programs_open(sources->programs, program),
-					.bias = site->ip.ea - (names->dso_ip_plus_one - 1) };
+					.bias = names->dso_bias };
 }
 
 struct variable_scope variable_scope_of(struct symbols *symbols, const struct htmtap_site *site,
@@ -153,13 +152,12 @@ struct variable_scope variable_scope_of(struct symbols *symbols, const struct ht
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
 	const struct page_description *description;
 
-	if (!site_is_own_user_code(sources, site) || !names->dso_ip_plus_one ||
-	    !sources->pages.shift)
+	if (!site_is_own_user_code(sources, site) || !names->has_dso_ip || !sources->pages.shift)
 		return kernel_scope(sources, site);
 	description = pages_at(pages_find(&sources->pages, site->ip.logical), epoch);
 	if (!description || !description->program || description->path != names->dso)
 		return (struct variable_scope){};
-	return program_scope(sources, description->program, site, names);
+	return program_scope(sources, description->program, names);
 }
 
 struct variable_scope variable_scope_in(struct symbols *symbols, const struct htmtap_site *site,
@@ -170,7 +168,7 @@ struct variable_scope variable_scope_in(struct symbols *symbols, const struct ht
 
 	if (!site_is_own_user_code(sources, site) || !names->dso || !build_id)
 		return kernel_scope(sources, site);
-	return program_scope(sources, programs_find(sources->programs, names->dso, build_id), site,
+	return program_scope(sources, programs_find(sources->programs, names->dso, build_id),
 			     names);
 }
 

@@ -119,9 +119,9 @@ static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
 	*site = stored->site;
 	names->sym = sym->name;
 	names->aliases = sym->aliases;
-	names->symoff = stored->symoff;
+	names_set_symoff(names, site->ip.ea, stored->symoff);
 	names->dso = reader_string(reader, stored->strings[STRING_DSO])->name;
-	names->dso_ip_plus_one = stored->dso_ip_plus_one;
+	names_set_dso_ip(names, site->ip.ea, stored->dso_ip_plus_one);
 	names->label = reader_string(reader, stored->strings[STRING_LABEL])->name;
 	names->target_sym = reader_string(reader, stored->strings[STRING_TARGET_SYM])->name;
 	names->in_no_file = stored->named && site->mode == HTMTAP_MODE_USER && !names->dso;

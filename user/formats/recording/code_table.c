@@ -212,7 +212,6 @@ void code_memo_enter(struct code_memo *memo, struct code_table *table, const str
 static const struct written_names *memo_find_names(struct code_memo *memo, const struct site *site)
 {
 	const struct code_names *own = site->names;
-	uint64_t ea = site->traced.ip.ea;
 	struct written_names names = {
 		{ [STRING_SRCLINE] = own->srcline,
 		  [STRING_TARGET_SYM] = own->target_sym,
@@ -223,10 +222,10 @@ static const struct written_names *memo_find_names(struct code_memo *memo, const
 		  [STRING_LABEL] = own->label },
 		own->aliases,
 		own->srcsum,
-		own->sym ? ea - own->symoff : 0,
-		own->dso_ip_plus_one ? ea - own->dso_ip_plus_one : 0,
+		own->sym_start,
+		own->dso_bias,
 		site->traced.type == HTMTAP_INSN ? (struct htmtap_facts){} : site->traced.facts,
-		own->dso_ip_plus_one != 0,
+		own->has_dso_ip,
 		memo->named,
 	};
 

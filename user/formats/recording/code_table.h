@@ -15,10 +15,10 @@ struct written_names {
 	const char *strings[SITE_STRINGS];
 	const char *aliases;
 	const char *srcsum;
-	uint64_t sym_start;	   /* ea - symoff, or 0 without a sym */
-	uint64_t dso_bias;	   /* ea - dso_ip_plus_one, or 0 unless it is `in_file` */
+	uint64_t sym_start;
+	uint64_t dso_bias;
 	struct htmtap_facts facts; /* zeros for an instruction */
-	uint32_t in_file;
+	uint32_t has_dso_ip;
 	uint32_t named;
 };
 
@@ -88,10 +88,5 @@ static inline struct written_run *code_memo_has(const struct code_memo *memo,
 /* The run of the @length sites of @run from @first on */
 struct written_run *code_memo_find(struct code_memo *memo, const struct run *run,
 				   unsigned int first, unsigned int length);
-
-static inline uint64_t written_dso_ip_plus_one(const struct written_site *site)
-{
-	return site->names->in_file ? site->ea - site->names->dso_bias : 0;
-}
 
 #endif

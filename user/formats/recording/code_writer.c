@@ -118,7 +118,7 @@ static void site_store(struct stored_site *stored, const struct written_site *si
 	stored->site.ip.known = site->known;
 	stored->site.facts = names->facts;
 	stored->symoff = names->strings[STRING_SYM] ? site->ea - names->sym_start : 0;
-	stored->dso_ip_plus_one = written_dso_ip_plus_one(site);
+	stored->dso_ip_plus_one = names->has_dso_ip ? site->ea - names->dso_bias + 1 : 0;
 	stored->number = site->number_plus_one - 1;
 	stored->named = names->named;
 	memcpy(stored->strings, codes, sizeof(stored->strings));

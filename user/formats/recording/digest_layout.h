@@ -35,7 +35,8 @@ static inline void wire_digest_file(struct wire *wire, struct digest_file *file)
 	wire_number(wire, file->site.ip.ea);
 	wire_number(wire, file->site.ip.phys);
 	wire_string(wire, &file->names.dso);
-	wire_number(wire, file->names.dso_ip_plus_one);
+	names_set_dso_ip(&file->names, file->site.ip.ea,
+			 wire_value(wire, names_dso_ip_plus_one(&file->names, file->site.ip.ea)));
 	wire_string(wire, &file->build_id);
 }
 

@@ -349,7 +349,8 @@ static void writer_put_files(struct digest_writer *writer, struct wire *wire)
 				  .ip = { at->site->ea, at->site->phys,
 					  .known = at->site->known } },
 			.names = { .dso = at->dso,
-				   .dso_ip_plus_one = written_dso_ip_plus_one(at->site) },
+				   .has_dso_ip = at->site->names->has_dso_ip,
+				   .dso_bias = at->bias },
 			.build_id = at->build_id,
 		};
 

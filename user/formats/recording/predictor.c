@@ -55,9 +55,9 @@ uint16_t predictor_add(struct predictor *predictor, uint64_t ea, uint64_t phys)
 
 	*entry = predictor->entries[predictor->place.last];
 	if (entry->names.sym)
-		entry->names.symoff += ea - entry->site.ip.ea;
-	if (entry->names.dso_ip_plus_one)
-		entry->names.dso_ip_plus_one += ea - entry->site.ip.ea;
+		entry->symoff += ea - entry->site.ip.ea;
+	if (entry->dso_ip_plus_one)
+		entry->dso_ip_plus_one += ea - entry->site.ip.ea;
 	entry->site.ip.ea = ea;
 	entry->site.ip.phys = phys;
 	return predictor->count++;
@@ -121,25 +121,27 @@ static void entry_strings(struct predictor *predictor, struct wire *wire, struct
 	}
 }
 
-static void entry_names(struct predictor *predictor, struct wire *wire, struct code_names *code,
+static void entry_names(struct predictor *predictor, struct wire *wire, struct entry *entry,
 			struct guess *guess, unsigned int changes)
 {
+	struct code_names *code = &entry->names;
 	const char **names[] = { &code->srcline,    &guess->addr_sym, &code->sym,
 				 &guess->addr_type, &code->dso,	      &code->label };
 
 	entry_strings(predictor, wire, code, names, G_N_ELEMENTS(names), changes / CHANGE_SRCLINE);
 	if (changes & CHANGE_SYMOFF)
-		wire_number(wire, code->symoff);
+		wire_number(wire, entry->symoff);
 }
 
-static void entry_later_names(struct predictor *predictor, struct wire *wire,
-			      struct code_names *code, struct guess *guess, unsigned int changes)
+static void entry_later_names(struct predictor *predictor, struct wire *wire, struct entry *entry,
+			      struct guess *guess, unsigned int changes)
 {
+	struct code_names *code = &entry->names;
 	const char **names[] = { &code->srcfile, &code->inlined, &code->target_sym };
 
 	entry_strings(predictor, wire, code, names, G_N_ELEMENTS(names), changes / CHANGE_SRCFILE);
 	if (changes & CHANGE_DSO_IP)
-		wire_number(wire, code->dso_ip_plus_one);
+		wire_number(wire, entry->dso_ip_plus_one);
 	if (changes & CHANGE_SYM_START)
 		wire_number(wire, guess->sym_start);
 }
@@ -158,14 +160,14 @@ void predictor_changes(struct predictor *predictor, struct wire *wire, uint16_t 
 		entry_shape(wire, &entry->site, guess);
 	if (changes & CHANGE_INSN)
 		wire_number(wire, entry->site.insn);
-	entry_names(predictor, wire, &entry->names, guess, changes);
+	entry_names(predictor, wire, entry, guess, changes);
 	if (changes & CHANGE_ADDR2) {
 		wire_number(wire, entry->addr2);
 		wire_number(wire, entry->addr2_phys);
 	}
 	if (changes & CHANGE_FACTS)
 		wire_facts(wire, &entry->site.facts);
-	entry_later_names(predictor, wire, &entry->names, guess, changes);
+	entry_later_names(predictor, wire, entry, guess, changes);
 	if (changes & CHANGE_WALK)
 		wire_walk(wire, &entry->site);
 }

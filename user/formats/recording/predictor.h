@@ -71,7 +71,9 @@ struct guess {
 /* The rest of it */
 struct entry {
 	struct htmtap_site site; /* it has a mark's payload in `insn` */
-	struct code_names names;
+	struct code_names names; /* but for the two offsets */
+	uint64_t symoff;
+	uint64_t dso_ip_plus_one;
 	uint64_t addr2;
 	uint64_t addr2_phys;
 };

@@ -55,6 +55,8 @@ static G_GNUC_NO_INLINE uint32_t entry_site(const struct predictor *predictor, u
 	rec.flags |= taken ? HTMTAP_TAKEN : 0;
 	site = site_of_record(&rec);
 	site.parts = predictor->guesses[number].parts;
+	names_set_symoff(&names, site.ip.ea, entry->symoff);
+	names_set_dso_ip(&names, site.ip.ea, entry->dso_ip_plus_one);
 	names.in_no_file = site.mode == HTMTAP_MODE_USER && !names.dso;
 	return worker_site(builder->worker, &site, builder->named ? &names : NULL);
 }
