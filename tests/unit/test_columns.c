@@ -51,7 +51,7 @@ static void vary_record(struct htmtap_record *rec)
 	vary_address(&rec->addr2, 0);
 }
 
-static void vary_names(struct code_names *code, struct data_names *data)
+static void vary_names(struct code_names *code, uint64_t ip, struct data_names *data)
 {
 	static const char *const words[] = { NULL, "", "main", "\xff\n", "slab:dentry" };
 	const char **names[] = { &code->sym,	 &code->dso,	 &code->srcline,
@@ -62,8 +62,7 @@ static void vary_names(struct code_names *code, struct data_names *data)
 		if (mostly(false, true))
 			*names[i] = g_intern_string(words[any() % G_N_ELEMENTS(words)]);
 	code->sym_start = code->sym ? mostly(code->sym_start, any()) : 0;
-	code->has_dso_ip = mostly(code->has_dso_ip, any() % 2);
-	code->dso_bias = code->has_dso_ip ? mostly(code->dso_bias, any() | 2) & ~1ULL : 0;
+	names_set_dso_ip(code, ip, mostly(names_dso_ip_plus_one(code, ip), any() % 2 * any()));
 	data->sym_start = mostly(data->sym_start, any());
 }
 
@@ -119,7 +118,7 @@ static void write_records(struct stream *stream, struct collected *put)
 	builder.data = stream->worker->data;
 	for (unsigned int i = 0; i < RECORDS; i++) {
 		vary_record(&now.rec);
-		vary_names(&now.code, &now.data);
+		vary_names(&now.code, site_of_record(&now.rec).ip.ea, &now.data);
 		put[i] = now;
 		builder_add_record(&builder, &now.rec, &now.code);
 		if (now.rec.addr.known)
