@@ -142,12 +142,16 @@ class Running(Flight):
         self.randomise_addresses()
         for number, options in (signal.SIGUSR2, f"-p {self.workload.pid}"), (signal.SIGINT, ""):
             with self.subTest(number):
-                reader = self.start(f"{options} -F payload --marks --last 3")
+                reader = self.start(f"{options} -F seq,payload --marks --last 3")
                 self.await_wrap()
                 reader.signal(number)
-                self.assert_rounds(self.finish(reader), 3)
+                marks = self.finish(reader)
+                self.assert_rounds(marks, 3)
                 self.assertTrue(self.window["overwritten"])
-                self.assertLess(self.window["bytes"], BUFFER / 4)
+                # On a slow host timer interrupts can push the marks far back. All of the buffer is
+                # read only if they lie before its last sixteenth.
+                if marks[0]["seq"] > self.summary["decoded"] * 15 / 16:
+                    self.assertLess(self.window["bytes"], BUFFER / 4)
                 self.assertIsNone(self.workload.status)
 
     def test_duration(self):
