@@ -2,6 +2,7 @@
 """Stacks of a recording that lacks code next to an interrupt, as one made with probes does."""
 import itertools
 
+from lib import recording
 from lib.flow import A, B, FAULT, G, KERNEL, FlowTest, Run
 from lib.reader import parse
 
@@ -56,3 +57,15 @@ class Skipped(FlowTest):
         done = self.htmtap("report", *self.source(self.cut(run, "a")), "--calls", "--json")
         row, = (row for row in parse(done.stdout, "row") if row.get("sym") == "a")
         self.assertEqual((row["calls"], row.get("partial")), (1, None))
+
+    def test_a_call_does_not_count_if_the_dump_begins_between_its_entry_and_its_probe(self):
+        for offset, left_out, calls in (0, 1, 1), (4, 1, 0), (8, 1, 0), (8, 0, 1):
+            run = Run(A + offset, "kernel").switch(1, cause="start").nops()
+            run.switch(1, cause="call").nops(2).switch(1, cause="return").nops()
+            made = recording.chunk(recording.context(),
+                                   recording.switched_window(run, left_out=left_out),
+                                   recording.item(recording.FINISH))
+            done = self.htmtap("report", *self.source(made, True), "--calls", "--json")
+            row, = parse(done.stdout, "row")
+            with self.subTest(offset=offset, left_out=left_out):
+                self.assertEqual((row["sym"], row["calls"]), ("a", calls))

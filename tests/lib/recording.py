@@ -160,19 +160,21 @@ def origin(lp: int) -> bytes:
 
 
 def window_edge(kind: int, window: int, source: str, sources_after: int = 0, freeze: int = 0,
-                marked: bool = False, pinned_pid: int = 0) -> bytes:
+                marked: bool = False, pinned_pid: int = 0, left_out: int = 0) -> bytes:
     """The begin or end item of a raw core window."""
-    return event(kind, CORE, 1, *[0] * 11, *(NONCE if marked else [0] * 3), *[0] * 6,
-                 sources_after, freeze, *filter(None, [pinned_pid]), window=window, source=source)
+    return event(kind, CORE, 1, *[0] * 11, *(NONCE if marked else [0] * 3), *[0] * 4,
+                 left_out, 0, sources_after, freeze, *filter(None, [pinned_pid]), window=window,
+                 source=source)
 
 
 def switched_window(trace: Trace, window: int = 0, source: str = SOURCE, sources_after: int = 0,
-                    freeze: int = 0, pinned_pid: int = 0) -> bytes:
+                    freeze: int = 0, pinned_pid: int = 0, left_out: int = 0) -> bytes:
     """The items of a window that holds `trace`, with its switches."""
     def piece(start: int, stop: int) -> bytes:
         return event(RAW, start, data[start:stop], window=window, source=source)
 
-    first, last = (window_edge(kind, window, source, sources_after, freeze, pinned_pid=pinned_pid)
+    first, last = (window_edge(kind, window, source, sources_after, freeze, pinned_pid=pinned_pid,
+                               left_out=left_out)
                    for kind in (BEGIN, END))
     data, items, done = trace.bytes(), [first], 0
     for switch in trace.switches:

@@ -24,12 +24,14 @@ class Aimed(ExecutedTest):
         super().setUp()
         self.guest.check("hvmodel --buffer-size 16M; echo 0 >/proc/sys/kernel/randomize_va_space")
 
-    def aim(self, arguments):
-        """Records, and returns the summary."""
+    def aim(self, arguments, whole=None):
+        """Records, and returns the summary. The call of the function `whole` is to be so."""
         # On a loaded host, an emulated core that only waits can fill the buffer with timer ticks.
+        # Those can also come between a function's entry and its probe.
         for _ in range(3):
             self.record(arguments)
-            if not re.search("buffer was full|wrapped behind the trigger", self.stderr):
+            if not (re.search("buffer was full|wrapped behind the trigger", self.stderr)
+                    or whole and self.call_row(whole).get("partial")):
                 break
         self.assert_released()
         return parse(self.read("tail --json --marks"))[-1]
@@ -53,7 +55,7 @@ class Aimed(ExecutedTest):
 class SameAsWholeRun(Aimed):
     whole = None
 
-    def assert_same(self, selection, aim="", cut=""):
+    def assert_same(self, selection, aim="", cut="", whole=None):
         self.need_kernel_traces()
         if not SameAsWholeRun.whole:
             self.guest.check("hvmodel --buffer-size 1G")
@@ -62,12 +64,12 @@ class SameAsWholeRun(Aimed):
             self.guest.check("hvmodel --buffer-size 16M")
         self.recording = SameAsWholeRun.whole
         expected = self.user_code(f"{selection} {cut}")
-        summary = self.aim(f"{CPU_1} {selection} {aim} -- calls middle {LONG}")
+        summary = self.aim(f"{CPU_1} {selection} {aim} -- calls middle {LONG}", whole)
         self.assertEqual(self.user_code(), expected)
         return summary
 
     def test_one_call_in_the_middle(self):
-        summary = self.assert_same("--inside middle", "--windows 1", "--until descend")
+        summary = self.assert_same("--inside middle", "--windows 1", "--until descend", "middle")
         self.assert_counts(summary, 1, 0)
         row = self.call_row("middle")
         self.assertEqual((row["calls"], row.get("partial"), row["max"]), (1, None, row["total"]))
@@ -89,7 +91,7 @@ class SameAsWholeRun(Aimed):
         self.assert_same("--inside forward", "--windows 1", "--until descend")
 
     def test_an_instruction_that_is_not_emulated(self):
-        self.assert_same("--inside square", "--windows 1", "--until descend")
+        self.assert_same("--inside square", "--windows 1", "--until descend", "square")
 
     def test_recursion_is_one_call(self):
         self.assert_counts(self.assert_same("--inside descend"), 1, 0)

@@ -119,12 +119,24 @@ static void stack_note_role(struct stack *stack, const struct function *function
 	stack->signalled |= function->role == ROLE_SIGNAL;
 }
 
+/*
+ * A thread can be held up between a function's entry and its probe for so long that the dump begins
+ * in between. A cut to calls has no callers, so there a local entry passes.
+ */
+static bool root_is_at_start(const struct stack_context *context, const struct stretch *stretch)
+{
+	if (!context->begins_late || !stretch->symoff)
+		return stretch->at_start;
+	return stretch->at_start && context->has_only_calls && stretch->symoff % LOCAL_ENTRY == 0;
+}
+
 void stack_push_code(struct stack *stack, const struct stretch *stretch, enum frame_kind kind,
 		     const struct flow *from)
 {
 	const struct function *function = function_of(stack->context, stretch);
 
-	stack_push(stack, function, kind, from, stretch->seq)->at_start = stretch->at_start;
+	stack_push(stack, function, kind, from, stretch->seq)->at_start =
+		kind == FRAME_ROOT ? root_is_at_start(stack->context, stretch) : stretch->at_start;
 	if (htmtap_unlikely(function->role > ROLE_STUB))
 		stack_note_role(stack, function);
 	if (htmtap_unlikely(stack->called))
@@ -143,7 +155,7 @@ void stack_restart(struct stack *stack, const struct stretch *stretch, bool skip
 		return;
 	stack_cut(stack);
 	stack_push_code(stack, stretch, FRAME_ROOT, NULL);
-	stack->top->entered |= is_call;
+	stack->top->entered |= is_call && stack->top->at_start;
 }
 
 /* Returns and jumps stay within a mode, but may leave a signal handler. */

@@ -25,6 +25,7 @@ struct stack_context {
 	const char *source;
 	unsigned int window;
 	bool has_only_calls; /* --inside has cut the input, so a skip ends where a call begins */
+	bool begins_late;    /* a dump of this window leaves out what ran first */
 	uint64_t too_deep;   /* stacks that began again at MAX_STACK_DEPTH */
 };
 

@@ -24,7 +24,7 @@ void stack_take_call(struct stack *stack, const struct stretch *stretch)
 	if (frame->function->role == ROLE_STUB)
 		return;
 	frame->triggered = true;
-	frame->entered |= stretch->at_start;
+	frame->entered |= frame->at_start;
 	/* An interrupt may come first, and a raw capture has the rest of the probe. */
 	stack->called = stretch->exit.mode != HTMTAP_MODE_USER;
 }

@@ -330,6 +330,9 @@ static void stacks_event(struct stage *stage, const struct event *event)
 	case EVENT_BEGIN:
 		if (event->window != stacks->context.window && !event->span.freeze)
 			stacks_reset(stacks);
+		stacks->context.begins_late &= event->window == stacks->context.window;
+		stacks->context.begins_late |= event->span.part.left_out ||
+					       event->span.part.flags & HTMTAP_PART_OVERWRITTEN;
 		stacks->context.window = event->window;
 		stacks->frozen = event->span.freeze;
 		break;

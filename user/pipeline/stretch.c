@@ -96,6 +96,7 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.diverted = site->flags & HTMTAP_DIVERTED,
 		.is_plain_callee = region->sym && region->role <= ROLE_STUB,
 		.at_start = region->sym && site_symoff(run->sites[0]) <= entry_max,
+		.symoff = site_symoff(run->sites[0]),
 	};
 	if (stretch_is_user_code(stretch))
 		run_classify_sp(run, stretch);

@@ -23,7 +23,8 @@ struct stretch {
 	bool diverted : 1;
 	bool uses_sp : 1;	  /* see stack_pointer.h */
 	bool is_plain_callee : 1; /* its region has a sym, and no role that a stack must note */
-	bool at_start;		  /* of its function */
+	bool at_start;		  /* of its function, or so near that a call may lead here */
+	uint8_t symoff;		  /* if it is */
 	struct flow exit;	  /* its last record */
 	uint64_t address;	  /* as `ip`, but as struct function has it */
 	uint64_t seq;
