@@ -6,6 +6,7 @@ from lib.trace import BCTR, BLR, RFID, dropped
 
 SWAP, SETJMP, LONGJMP, TASK, OTHER = range(0x10004000, 0x10009000, 0x1000)
 ONE, TWO, THREE, SHARED = range(0x20000, 0x24000, 0x1000)
+PUSH = 0x3821ffc0  # addi r1,r1,-64
 
 
 def load(rt, ra, offset=0):
@@ -120,6 +121,26 @@ class Coroutines(SwitchTest):
         park(run, TWO).syscall().nops().switch(1, 2).nops().run(RFID, H, "user")
         run.restore(ONE, word=BCTR).nops(3).ret().nops()
         self.assertEqual(self.calls(run, "--mode", "user")[F], (1, None, 12))
+
+    def test_a_stack_moves_while_its_thread_is_on_another(self):
+        """As when a goroutine helps the collector, which shrinks that goroutine's own stack"""
+        def use(run, sp):
+            return run.access(load(31, 1), sp)
+
+        for by_callee in False, True:
+            for moved in 0x50000, 0x60000, 0x70000:
+                with self.subTest(by_callee=by_callee, moved=moved):
+                    run = use(Switching(), 0x60040).call(F).insn(PUSH).call(SWAP)
+                    if by_callee:
+                        run.call(SETJMP).save(ONE).ret()
+                    else:
+                        run.save(ONE)
+                    use(run.insn(move(1, 5)), 0x40000).call(G).ret()
+                    use(run.access(load(1, 4), ONE), moved).ret()
+                    # An unwinder finds main() by the place to which that has moved.
+                    use(run.nops(5).call(LONGJMP).insn(move(1, 5)), moved + 0x40)
+                    run.links.pop()
+                    self.assertEqual(self.stacks(run.ret().nops(3)), {"main": 5, "main;f": 8})
 
     def test_a_signal_in_the_middle_of_a_switch(self):
         run = Switching().switch(1, cause="start").call(F).swap(ONE, TWO, TASK).nops(50)

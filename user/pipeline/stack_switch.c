@@ -158,7 +158,7 @@ static void stack_begin(struct stack *stack, const struct stretch *stretch, bool
 	stack->top->entered = entered;
 }
 
-/* Go copies a stack that is too small or too large, while its goroutine waits. */
+/* Go copies a stack that is too small or too large, while no thread is on it. */
 static void stack_relocate(struct stack *stack, uint64_t old_sp)
 {
 	if (!sp_is_known(old_sp) || !sp_is_known(stack->sp) || old_sp == stack->sp)
@@ -291,6 +291,16 @@ static bool stack_switch_by_slot(struct stack *stack, const struct transfer *tra
 	return true;
 }
 
+/* Whether the call returns with r1 from a slot in which it, or a callee of it, has saved r1 */
+static bool transfer_comes_back(const struct transfer *transfer, const struct saved *saved)
+{
+	const struct frame *own = transfer->own;
+
+	return transfer->change == SP_LOADED && transfer->flow->branch == HTMTAP_BRANCH_RETURN &&
+	       transfer->stretch->ip == flow_link(&own->from) &&
+	       (weak_frame_open(saved->call) == own || weak_frame_open(saved->home) == own);
+}
+
 /* r1 has left the call, and leads to no frame that is known. */
 static bool stack_switch_to_unknown(struct stack *stack, const struct transfer *transfer)
 {
@@ -310,6 +320,10 @@ bool stack_switch(struct stack *stack, const struct flow *flow, const struct str
 
 	transfer.leaves = stack_sp_leaves(stack, &transfer);
 	stack->watch.change = SP_UNUSED;
+	if (transfer_comes_back(&transfer, &saved)) {
+		stack_relocate(stack, transfer.own->sp);
+		return false;
+	}
 	if (flow->branch != HTMTAP_BRANCH_CALL && stack_return_to_slot(stack, &saved, stretch))
 		return true;
 	if (transfer.change == SP_LOADED && call == transfer.own)
