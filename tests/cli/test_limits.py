@@ -7,7 +7,7 @@ import subprocess
 from lib import perf_data as perf
 from lib.flow import A, B, KALLSYMS, Run
 from lib.limits import capped
-from lib.reader import HTMTAP, ReaderTest, parse
+from lib.reader import HTMTAP, MANY_NAMES, ReaderTest, parse
 from lib.trace import LWZ, Trace, map_blocks
 
 MOST_RANGES = 1 << 20
@@ -115,8 +115,6 @@ class Limits(ReaderTest):
 
     def test_labels_that_never_repeat(self):
         text = b"".join(b"1 : C %0200x addr:0x1\n" % i for i in range(400000))
-        # GLib leaks its table of interned strings on purpose, each time that it grows.
-        done = self.capped("tail", "-i", "-", "-F", "seq", stdin=text,
-                           env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
+        done = self.capped("tail", "-i", "-", "-F", "seq", stdin=text, env=MANY_NAMES)
         self.assertIn(b"too many different labels", done.stderr)
         self.assertIn(b" 400000 delivered", done.stderr)

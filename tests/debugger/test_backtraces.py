@@ -8,7 +8,7 @@ from pathlib import Path
 from lib import packaged
 from lib.debugger import converse, link_libraries
 from lib.executed import ExecutedTest
-from lib.reader import BUILD
+from lib.reader import BUILD, MANY_NAMES
 
 POSITIONS = 1000
 INSTRUCTIONS = 20_000_000
@@ -31,10 +31,14 @@ def print_pcs():
 def own_stacks(recording, count):
     """By seq: the instruction's address, and the return addresses"""
     seqs = sorted(random.Random(28).sample(range(count), POSITIONS + POSITIONS // 10))
-    lines = subprocess.run([BUILD / "asan/tests/tools/return_addresses", "-i", recording, "--mode",
-                            "user", "--comm", "python3.11d"], input="\n".join(map(str, seqs)),
-                           capture_output=True, text=True).stdout.splitlines()
-    rows = random.Random(28).sample([list(map(int, line.split())) for line in lines], POSITIONS)
+    # gdb has no tables for the vDSO, which is in no file.
+    done = subprocess.run([BUILD / "asan/tests/tools/return_addresses", "-i", recording, "--dso",
+                           "/*", "--mode", "user", "--comm", "python3.11d"],
+                          input="\n".join(map(str, seqs)), capture_output=True, text=True,
+                          env=MANY_NAMES)
+    assert (done.returncode, done.stderr) == (3, ""), done.stderr
+    rows = random.Random(28).sample([list(map(int, line.split()))
+                                     for line in done.stdout.splitlines()], POSITIONS)
     return {seq: pcs for seq, *pcs in rows}
 
 
@@ -59,6 +63,8 @@ class Backtraces(ExecutedTest):
         (folder / "usr").symlink_to(root / "usr")
         packaged.install(self.guest, packaged.PYTHON)
         self.guest.check("hvmodel --buffer-size 512M")
+        # The trace does not prove what is in a page that an untraced CPU has moved.
+        self.guest.check("echo 0 >/proc/sys/vm/compaction_proactiveness")
         # It outruns the buffer, after more than INSTRUCTIONS.
         (folder / "run").write_bytes(
             self.checked(self.htmtap(f"record -o - -t n0.p0.c1 -C 1 -- {PYTHON}", 3)))
