@@ -7,7 +7,7 @@
 #
 # O= is the output folder. To cross-build, set CROSS_COMPILE= and SYSROOT=, and KDIR= for the module.
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
