@@ -77,7 +77,8 @@ class Crashes(GdbTest):
                      "finish", ("x/i $pc", "addi +r1,r1,"))
         with self.subTest("the same with target remote"):
             self.gdb("", *overrun, ("bt", ["pad", "format"]), "delete",
-                     ("monitor why queued.counter", "constant.*load_elf_binary"), bare=True)
+                     ("monitor why queued.counter", "constant.*clear_user.*(load_elf|elf_load)"),
+                     bare=True)
 
 
 class Threads(GdbTest):

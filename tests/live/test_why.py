@@ -182,7 +182,12 @@ class Stale(WhyTest):
         self.assertEqual((cached["error"], cached["sym"]),
                          ("use-after-free", "stale_peek_ordinary"))
         self.assertTrue(self.rows("--sym stale_peek_type_safe --sort sym"))
-        self.way("--var stale_reply")
+        # Debian's 6.1 lists no variables.
+        if self.guest.run("grep -qw stale_reply /proc/kallsyms").status:
+            store, = parse(self.read("tail --json --sym stale_complete --op store"), "insn")
+            self.way(f"--at {store['seq']} --reg r{store['reg']}")
+        else:
+            self.way("--var stale_reply")
         load, = having(self.steps, step="load", sym="stale_complete")
         self.assertEqual((load["alloc_site"], load["freed"]), (error["alloc_site"], error["freed"]))
 
