@@ -10,6 +10,7 @@ from lib.staged import PHYS, column
 from lib.trace import BCTRL, BLR, NOP, RFID, SC
 
 DATA_FAULT, DECREMENTER = 0xc000_0000_0000_4300, 0xc000_0000_0000_4900
+DATA_SEGMENT = 0xc000_0000_0000_4380
 SYSCALL, TRAMPOLINE = 0xc000_0000_0000_4c00, 0x7fff_f7f0_0000
 KERNEL = ("handler", "do_coredump", "force_sig_fault", "handle_rt_signal64", "sys_rt_sigreturn",
           "__se_sys_kill", "sys_exit_group", "die")
@@ -91,14 +92,22 @@ class Crash(CrashTest):
         self.assertIn("--crash: cannot tell", self.messages)
 
     def test_an_oops(self):
+        self.check_oops()
+
+    def test_an_oops_straight_after_other_interrupts(self):
+        self.check_oops(DECREMENTER, DATA_SEGMENT)
+
+    def check_oops(self, *just_before):
         """The kernel has mended an earlier fault, and has others while it prints this one."""
-        def fault():
+        def fault(vector=DATA_FAULT):
             resume = self.code.ip
-            self.interrupt(DATA_FAULT).insn(RFID)
+            self.interrupt(vector).insn(RFID)
             return self.code.at(resume, PHYS + resume % 0x10000)
 
         self.interrupt(DECREMENTER).call("__se_sys_kill").run(2)
         faulted = fault().run(3).ip
+        for vector in just_before:
+            fault(vector)
         self.interrupt(DATA_FAULT)
         for _ in range(40):
             fault().run(1).jump(self.code.ip - 4)

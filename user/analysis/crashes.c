@@ -42,8 +42,8 @@ static const char *const signs[] = { "force_sig*", "do_coredump", "vfs_coredump"
 				     "abort",	   "__GI_abort",  "die",
 				     NULL };
 
-/* How the kernel came to one of its own faults. It mends most of them. */
-struct kernel_fault {
+/* How kernel code came to an interrupt, such as a fault. It mends most of those. */
+struct kernel_interrupt {
 	uint64_t serial; /* of its frame */
 	struct trail trail;
 };
@@ -274,8 +274,8 @@ static void crashes_dump(struct crashes *crashes, struct thread *thread, const s
 	g_hash_table_remove(crashes->threads, GSIZE_TO_POINTER(thread->id));
 }
 
-/* A fault's handler may have any number of its own, which lie deeper. */
-static void *kernel_fault_key(const struct batch *batch, const struct frame *entry)
+/* An interrupt's handler may have any number of its own, which lie deeper. */
+static void *kernel_interrupt_key(const struct batch *batch, const struct frame *entry)
 {
 	return GSIZE_TO_POINTER((batch->task ? batch->task->tid + 1ULL : 0) << 32 | entry->depth);
 }
@@ -284,7 +284,7 @@ static void crashes_oops(struct crashes *crashes, const struct batch *batch,
 			 const struct frame *entry)
 {
 	static const struct trail none;
-	const struct kernel_fault *fault = NULL;
+	const struct kernel_interrupt *fault = NULL;
 	struct user_exit exit = {};
 	struct crash *crash;
 
@@ -293,7 +293,8 @@ static void crashes_oops(struct crashes *crashes, const struct batch *batch,
 	if (entry) {
 		exit = (struct user_exit){ entry, (entry->cause ?: entry->function)->name };
 		exit.is_fault = entry->kind == FRAME_INTERRUPT && vector_is_fault(exit.cause);
-		fault = g_hash_table_lookup(crashes->kernel_faults, kernel_fault_key(batch, entry));
+		fault = g_hash_table_lookup(crashes->kernel_interrupts,
+					    kernel_interrupt_key(batch, entry));
 	}
 	crash = crash_new(batch, exit,
 			  fault && fault->serial == entry->serial ? &fault->trail : &none, 0);
@@ -415,17 +416,33 @@ static const struct trail *crashes_kernel_trail(struct crashes *crashes, const s
 	return trail;
 }
 
-/* The frame of the fault if kernel code has one at the visit, or else NULL */
-static const struct frame *visit_kernel_fault(const struct batch *batch, unsigned int index)
+/* The frame of the interrupt if kernel code takes one at the visit, or else NULL */
+static const struct frame *visit_kernel_interrupt(const struct batch *batch, unsigned int index)
 {
 	const struct htmtap_site *site = &batch->visits[index].run->sites[0]->traced;
 	const struct frame *entry;
 
-	if (!(site->flags & HTMTAP_DIVERTED) || !vector_is_at(site->ip.ea) ||
-	    !vector_is_fault(vector_name(site->ip.ea)))
+	if (!(site->flags & HTMTAP_DIVERTED) || !vector_is_at(site->ip.ea))
 		return NULL;
 	entry = frame_entry(batch->frames[index]);
 	return entry && entry->from.mode == HTMTAP_MODE_KERNEL ? entry : NULL;
+}
+
+/* One interrupt can return straight into the next, as a miss of the SLB does into a page fault. */
+static void crashes_note_interrupt(struct crashes *crashes, const struct batch *batch,
+				   const struct frame *entry, const struct trail *trail)
+{
+	void *key = kernel_interrupt_key(batch, entry);
+	struct kernel_interrupt *before = g_hash_table_lookup(crashes->kernel_interrupts, key);
+
+	if (!trail)
+		g_hash_table_remove(crashes->kernel_interrupts, key);
+	else if (before && trail->last.ip != entry->from.ip)
+		before->serial = entry->serial;
+	else
+		g_hash_table_insert(crashes->kernel_interrupts, key,
+				    g_memdup2(&(struct kernel_interrupt){ entry->serial, *trail },
+					      sizeof(struct kernel_interrupt)));
 }
 
 /* Returns where the kernel code that begins at visit @first ends. */
@@ -436,16 +453,13 @@ static unsigned int crashes_follow_kernel(struct crashes *crashes, const struct 
 
 	for (i = first; i < batch->count && visit_is_code(&batch->visits[i], HTMTAP_MODE_KERNEL);
 	     i++) {
-		const struct frame *fault = visit_kernel_fault(batch, i);
-		const struct trail *trail =
-			fault ? crashes_kernel_trail(crashes, batch, first, i) : NULL;
+		const struct frame *entry = visit_kernel_interrupt(batch, i);
 
-		if (trail)
-			g_hash_table_insert(
-				crashes->kernel_faults, kernel_fault_key(batch, fault),
-				g_memdup2(&(struct kernel_fault){ fault->serial, *trail },
-					  sizeof(struct kernel_fault)));
-		first = fault ? i : first;
+		if (entry) {
+			crashes_note_interrupt(crashes, batch, entry,
+					       crashes_kernel_trail(crashes, batch, first, i));
+			first = i;
+		}
 		crashes_look(crashes, batch, i);
 	}
 	if (i == batch->count)
@@ -491,7 +505,7 @@ void crashes_init(struct crashes *crashes)
 		.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
 		.actions = g_hash_table_new(NULL, NULL),
 		.kernel_trails = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.kernel_faults = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.kernel_interrupts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 }
 
@@ -502,7 +516,7 @@ void crashes_release(struct crashes *crashes)
 	g_hash_table_unref(crashes->threads);
 	g_hash_table_unref(crashes->actions);
 	g_hash_table_unref(crashes->kernel_trails);
-	g_hash_table_unref(crashes->kernel_faults);
+	g_hash_table_unref(crashes->kernel_interrupts);
 }
 
 struct search {

@@ -21,12 +21,12 @@ struct crashes {
 	bool kernel_named; /* without the kernel's names, no crash shows */
 	uint64_t handled;  /* faults that went to a handler, and are not in `all` */
 
-	GHashTable *trails;	   /* by task, or one for all records without */
-	GHashTable *threads;	   /* those that had a signal, by thread_of() */
-	GHashTable *actions;	   /* by the kernel's function */
-	GHashTable *kernel_trails; /* by source */
-	GHashTable *kernel_faults; /* the latest at each depth of each thread */
-	uint64_t next_serial;	   /* of the frames that have not been looked at */
+	GHashTable *trails;	       /* by task, or one for all records without */
+	GHashTable *threads;	       /* those that had a signal, by thread_of() */
+	GHashTable *actions;	       /* by the kernel's function */
+	GHashTable *kernel_trails;     /* by source */
+	GHashTable *kernel_interrupts; /* the latest at each depth of each thread */
+	uint64_t next_serial;	       /* of the frames that have not been looked at */
 };
 
 void crashes_init(struct crashes *crashes);
