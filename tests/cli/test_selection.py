@@ -61,6 +61,7 @@ class Names(SelectionTest):
         self.assertEqual(self.select("--dso", "kernel"), [])
         self.assertIn("no file 'kernel' ran in this trace; the nearest: [kernel.kallsyms]",
                       self.messages)
+        self.assertNotIn("the filter removed", self.messages)
 
     def test_the_nearest_names_are_offered(self):
         for option, name, nearest in (("--sym", "lokup", "lookup"), ("--from", "Handle", "handle"),
@@ -177,6 +178,7 @@ class Inside(SelectionTest):
         self.assertEqual(self.select("--inside", "handle", "-n", "2"), self.all[3:5])
         self.select("--inside", "handel")
         self.assertIn("no function 'handel' ran in this trace; the nearest: handle", self.messages)
+        self.assertNotIn("the filter removed", self.messages)
 
     def test_longer_than(self):
         code = Code("main", "handle", "work")

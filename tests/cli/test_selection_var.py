@@ -105,6 +105,7 @@ class Variables(ProgramTest):
                             ("settings.limit", "no access in this trace touches settings.limit")):
             self.assertEqual(self.offsets("--var", name), [])
             self.assertIn(words, self.messages)
+            self.assertNotIn("the filter removed", self.messages)
 
     def test_kernel_variable(self):
         code, data = Code("main"), TEXT + 0x10_0000

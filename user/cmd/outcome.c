@@ -110,7 +110,8 @@ static void outcome_report(const struct outcome *outcome, const struct stream *s
 	if (outcome->live)
 		outcome_advise(summary);
 	flight_recorder_warn(stream);
-	outcome_doubt_filter(summary, stream->selection);
+	if (!stream->has_unmatched)
+		outcome_doubt_filter(summary, stream->selection);
 	if (summary->untranslated && !stream->has_map && !stream->bare_metal)
 		note("there is no memory map, so no logical addresses; give one with --map");
 	if (!sink->reports) {

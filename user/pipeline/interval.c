@@ -220,7 +220,7 @@ static char *interval_nearest_marks(const struct interval *interval, const char 
 	return nearest_words(wanted, names);
 }
 
-void interval_tell(struct stage *stage)
+bool interval_tell(struct stage *stage)
 {
 	const struct interval *interval = interval_of(stage);
 	const struct selection *selection = interval->selection;
@@ -229,10 +229,11 @@ void interval_tell(struct stage *stage)
 	g_autofree char *nearest = NULL;
 
 	if (!missed->text || interval->furthest == PHASE_AFTER)
-		return;
+		return false;
 	nearest = missed->kind == LANDMARK_MARK ? interval_nearest_marks(interval, missed->text)
 						: NULL;
 	note("%s: no %s%s %s%s", begun ? "--until" : "--from",
 	     missed->kind == LANDMARK_FUNCTION ? "call of " : "", missed->text,
 	     begun ? "came before the trace ended" : "is in this trace", nearest ?: "");
+	return !begun;
 }

@@ -13,7 +13,7 @@ enum phase {
 
 struct stage *interval_new(const struct selection *selection);
 enum phase interval_phase(struct stage *stage, const char *source);
-/* Tells the user of an end that never came. */
-void interval_tell(struct stage *stage);
+/* Tells the user of an end that never came. True if that is the start. */
+bool interval_tell(struct stage *stage);
 
 #endif

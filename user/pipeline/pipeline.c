@@ -253,16 +253,18 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	return stream;
 }
 
-/* Tells the user of each name and landmark that has matched nothing. */
-static void pipeline_tell_unmatched(struct pipeline *pipeline)
+/* Tells the user of each name and landmark that has matched nothing. True if there is one. */
+static bool pipeline_tell_unmatched(struct pipeline *pipeline)
 {
 	const struct chain *chain = &pipeline->chain;
-	bool landmarks_ran = !pipeline->selector || selector_finish(pipeline->selector);
+	struct selector *selector = pipeline->selector;
+	bool told = selector && selector_tell(selector);
 
 	if (chain->variables)
-		variables_tell(chain->variables);
-	if (chain->interval && landmarks_ran)
-		interval_tell(chain->interval);
+		told |= variables_tell(chain->variables);
+	if (chain->interval && !(selector && selector_settles_landmarks(selector)))
+		told |= interval_tell(chain->interval);
+	return told;
 }
 
 int pipeline_finish(struct stream *stream)
@@ -278,7 +280,7 @@ int pipeline_finish(struct stream *stream)
 	status = sink->finish ? sink->finish(sink, &stream->summary) : 0;
 	/* What has not come before an early stop may still be in the trace. */
 	if (!pipeline_status(pipeline))
-		pipeline_tell_unmatched(pipeline);
+		stream->has_unmatched = pipeline_tell_unmatched(pipeline);
 	symbols_tell(stream->symbols);
 	return pipeline->chain.ledger.status < 0 ? -1 : status;
 }

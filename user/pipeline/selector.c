@@ -130,36 +130,62 @@ static void selector_tell_hosts(struct selector *selector, const char *option, c
 	note("%s%s%s", option ?: "", option ? ": " : "", words);
 }
 
-/* False after a message that it did not run. */
-static bool selector_check_function(struct selector *selector, const char *option,
-				    const char *pattern)
+static bool selector_lacks(const struct selector *selector, const char *pattern)
 {
-	selector_tell_hosts(selector, option, pattern);
-	if (!pattern || g_hash_table_contains(selector->matched_functions, pattern))
-		return true;
-	if (!g_hash_table_contains(selector->hosts, pattern))
-		tell_no_match(option, pattern, "function", selector->functions);
-	return false;
+	return pattern && !g_hash_table_contains(selector->matched_functions, pattern);
 }
 
-bool selector_finish(struct selector *selector)
+/* True after a message that it did not run. */
+static bool selector_tell_function(struct selector *selector, const char *option,
+				   const char *pattern)
+{
+	selector_tell_hosts(selector, option, pattern);
+	if (!selector_lacks(selector, pattern))
+		return false;
+	if (!g_hash_table_contains(selector->hosts, pattern))
+		tell_no_match(option, pattern, "function", selector->functions);
+	return true;
+}
+
+static bool selector_tell_file(struct selector *selector, const char *pattern)
+{
+	if (g_hash_table_contains(selector->matched_files, pattern))
+		return false;
+	tell_no_match("--dso", pattern, "file", selector->files);
+	return true;
+}
+
+static bool landmarks_are_probed(const struct selection *selection)
+{
+	return selection->probed & HTMTAP_PROBE_UNTIL ||
+	       (selection->probed & HTMTAP_PROBE_FROM && !selection->until.text);
+}
+
+bool selector_tell(struct selector *selector)
 {
 	const struct selection *selection = selector->selection;
-	bool known;
+	bool told = false;
 
 	selector_tell_hosts(selector, NULL, selection->subject);
 	for (const char **sym = selection->syms; sym && *sym; sym++)
-		selector_check_function(selector, "--sym", *sym);
+		told |= selector_tell_function(selector, "--sym", *sym);
 	for (const char **dso = selection->dsos; dso && *dso; dso++)
-		if (!g_hash_table_contains(selector->matched_files, *dso))
-			tell_no_match("--dso", *dso, "file", selector->files);
+		told |= selector_tell_file(selector, *dso);
 	/* Of a function that is probed, the module knows better whether it ran. */
 	if (!(selection->probed & HTMTAP_PROBE_CALL))
-		selector_check_function(selector, "--inside", selection->inside);
-	if (selection->probed & HTMTAP_PROBE_UNTIL ||
-	    (selection->probed & HTMTAP_PROBE_FROM && !selection->until.text))
-		return false;
-	known = selector_check_function(selector, "--from", landmark_function(&selection->from));
-	known &= selector_check_function(selector, "--until", landmark_function(&selection->until));
-	return known;
+		told |= selector_tell_function(selector, "--inside", selection->inside);
+	if (landmarks_are_probed(selection))
+		return told;
+	told |= selector_tell_function(selector, "--from", landmark_function(&selection->from));
+	told |= selector_tell_function(selector, "--until", landmark_function(&selection->until));
+	return told;
+}
+
+bool selector_settles_landmarks(const struct selector *selector)
+{
+	const struct selection *selection = selector->selection;
+
+	return landmarks_are_probed(selection) ||
+	       selector_lacks(selector, landmark_function(&selection->from)) ||
+	       selector_lacks(selector, landmark_function(&selection->until));
 }

@@ -19,10 +19,9 @@ void selector_free(struct selector *selector);
 
 /* It goes by sym, aliases, inlined and dso. All code that ran comes here, selected or not. */
 unsigned int selector_match(struct selector *selector, const struct code_names *names);
-/*
- * Tells the user of each name that has matched nothing. Returns false if nothing more is to be said
- * of --from and --until.
- */
-bool selector_finish(struct selector *selector);
+/* Tells the user of each name that has matched nothing. True if there is one. */
+bool selector_tell(struct selector *selector);
+/* Whether nothing more is to be said of --from and --until after that. */
+bool selector_settles_landmarks(const struct selector *selector);
 
 #endif

@@ -48,12 +48,14 @@ static void variables_event(struct stage *stage, const struct event *event)
 	stage_pass_event(stage, event);
 }
 
-void variables_tell(struct stage *stage)
+bool variables_tell(struct stage *stage)
 {
 	const GPtrArray *watches = variables_of(stage)->watches;
+	bool missed = false;
 
 	for (unsigned int i = 0; i < watches->len; i++)
-		watch_finish(watches->pdata[i]);
+		missed |= watch_tell(watches->pdata[i]);
+	return missed;
 }
 
 static void variables_free(struct stage *stage)

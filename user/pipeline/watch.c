@@ -364,7 +364,7 @@ static char *watch_nearest(const struct watch *watch)
 	return nearest_words(watch->text, names);
 }
 
-void watch_finish(const struct watch *watch)
+bool watch_tell(const struct watch *watch)
 {
 	bool wrong_member = g_hash_table_size(watch->members);
 	g_autofree char *nearest = watch->hit && watch->located ? NULL : watch_nearest(watch);
@@ -378,4 +378,5 @@ void watch_finish(const struct watch *watch)
 		     watch->text);
 	else if (!watch->hit)
 		note("--var: no variable '%s' is known in this trace%s", watch->text, nearest);
+	return !watch->hit;
 }

@@ -17,8 +17,8 @@ GPtrArray *watches_new(struct symbols *symbols, const char **texts);
 void watches_select(const GPtrArray *watches, struct batch *batch);
 /* Forgets where the processes have it. */
 void watch_unbind(struct watch *watch);
-/* Tells the user if nothing was found, or perhaps not all. */
-void watch_finish(const struct watch *watch);
+/* Tells the user if nothing was found, or perhaps not all. True if nothing. */
+bool watch_tell(const struct watch *watch);
 
 /* These learn what watches_select() would have from records that are not read. */
 void watch_pass_file(struct watch *watch, const struct digest_file *file);
