@@ -10,7 +10,8 @@ from guest.sysroot import sysroot
 from lib.reader import parse
 from lib.trace import LWZ, Trace
 
-USER, KERNEL = 400 * 256, 3 * 256
+# The ring and the reader's workers take in about a third of this.
+USER, KERNEL = 1200 * 256, 3 * 256
 # The reader is held until the module waits to offer a batch again: pipe and ring hold less.
 SLOW_TAIL = """
 htmtap tail -t n0.p0.c0 --windows 1 --all-partitions --mode user --json -F seq | {
