@@ -126,12 +126,15 @@ class Threads(GdbTest):
         with self.subTest("the kernel"):
             call = having(parse(self.read("tail --sym read --mode user --json")),
                           branch="syscall")[-1]
+            # Its name depends on the kernel's version.
+            reads, = self.guest.check(
+                "grep -Ewo '(anon_)?pipe_read' /proc/kallsyms").decode().split()
             self.gdb(f"--kernel --vmlinux {build(KERNEL).kernel.image} --at {call['seq']}",
                      ("info threads", '"n0.p0.c1" \\(till\\)'), ("x/i $pc", r"\bscv?\b"),
                      ("p $r0", "= 3$"), "stepi", ("p (long)$pc < 0x20000", "= 1$"),
-                     "break *pipe_read", "continue", "stepi 20",
-                     ("bt", "#0 .* pipe_read.* ksys_read.* system_call_exception"),
+                     f"break *{reads}", "continue", "stepi 20",
+                     ("bt", f"#0 .* {reads}.* ksys_read.* system_call_exception"),
                      ("finish", "vfs_read"), ("p $r3", "= 8$|unavailable"),
-                     ("reverse-continue", "pipe_read"), "delete",
+                     ("reverse-continue", reads), "delete",
                      f"break *{call['ip']} + 4", "continue", "reverse-stepi",
                      ("x/i $pc", r"\brf(id|scv)\b"))
