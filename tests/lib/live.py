@@ -65,6 +65,9 @@ class LiveTest(GuestTestCase):
         # A trace with gaps has exit status 3 too, so only the rows tell.
         rows = parse(done.stdout, "row")
         failed = [row for row in rows if row["failed"]]
+        if not self.guest.kernel.traceable:
+            # The model leaves out the kernel's instructions, so the trace does have holes.
+            failed = [row for row in failed if row["check"] not in ("flow", "addresses")]
         if failed and "probed_calls" in parse(done.stdout)[-1] and self.has_large_pages():
             # There QEMU really runs the old code of a probed page: see docs/contributing.md.
             failed = [row for row in failed if row["check"] != "pages"]
