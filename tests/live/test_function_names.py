@@ -23,6 +23,7 @@ class Names(ExecutedTest):
 
     def test_triggers(self):
         """The first call gets the window, and the others come while it drains."""
+        self.need_kernel_traces()
         for function, first in [("convert", "convert.constprop.0.isra.0"), ("strtoll", "strtol"),
                                 ("flush", "flush.part.0"), ("libc.so.6:strlen", "strlen")]:
             with self.subTest(function):
