@@ -262,10 +262,12 @@ class Sleepers(FrozenTest):
     def test_a_thousand_that_sleep_are_never_woken(self):
         workload = self.start("taskset 2 sleepers idle 1000")
         threads = f"/proc/{workload.pid}/task/*/status"
-        self.guest.check(f"until [ $(grep -l '^State:.S' {threads} | wc -l) = 1000 ]; do :; done")
+        but_main = f"grep -v task/{workload.pid}/"
+        self.guest.check(
+            f"until [ $(grep '^State:.S' {threads} | {but_main} | wc -l) = 1000 ]; do :; done")
 
         def switches():
-            return self.guest.check(f"grep ctxt_switches {threads} | grep -v task/{workload.pid}/")
+            return self.guest.check(f"grep ctxt_switches {threads} | {but_main}")
 
         before = switches()
         self.record_whole(f"{CPU_1} -p {workload.pid} --windows 5")

@@ -67,9 +67,11 @@ class Harmless(Probed):
             summary = self.probe(f"--inside {function} --mode user -- returns entry_loops")
             self.assertEqual(self.output, [str(CALLS)])
             self.assert_calls(summary, CALLS, CALLS)
-            row, = having(self.rows("--calls"), sym=function)
-            self.assertEqual((row["calls"], row.get("partial"), row["min"], row["max"]),
-                             (CALLS - summary["missed_calls"], None, length, length))
+            with self.subTest(function):
+                self.need_kernel_traces()
+                row, = having(self.rows("--calls"), sym=function)
+                self.assertEqual((row["calls"], row.get("partial"), row["min"], row["max"]),
+                                 (CALLS - summary["missed_calls"], None, length, length))
 
     def test_a_loop_at_the_entry_cannot_be_timed(self):
         self.htmtap(f"report {CPU_1} --inside count_down {NEVER} -- returns entry_loops", 1)
@@ -160,4 +162,6 @@ class NoCallLost(Probed):
             reader.signal(signal.SIGINT)
             reader.wait()
             self.recording = self.checked(self.guest.get("probed"))
-            self.assertEqual(having(self.rows("--calls"), sym=function)[0]["partial"], 1)
+            with self.subTest(function):
+                self.need_kernel_traces()
+                self.assertEqual(having(self.rows("--calls"), sym=function)[0]["partial"], 1)
