@@ -23,7 +23,6 @@ class Names(ExecutedTest):
 
     def test_triggers(self):
         """The first call gets the window, and the others come while it drains."""
-        self.need_kernel_traces()
         for function, first in [("convert", "convert.constprop.0.isra.0"), ("strtoll", "strtol"),
                                 ("flush", "flush.part.0"), ("libc.so.6:strlen", "strlen")]:
             with self.subTest(function):
@@ -32,6 +31,7 @@ class Names(ExecutedTest):
                 said = self.read("report --json --tree")
                 self.assertEqual(parse(said, "summary")[0]["probed_calls"],
                                  ROUNDS * CALLS[function])
+                self.need_kernel_traces()
                 root, = having(parse(said, "row"), depth=0, sym=first)
                 self.assertFalse(root.get("partial"))
 
