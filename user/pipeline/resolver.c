@@ -141,13 +141,17 @@ static bool site_is_code(const struct site *site)
 	return site->traced.type == HTMTAP_INSN && site->traced.ip.known & HTMTAP_HAS_EA;
 }
 
+static bool names_go_on(const struct code_names *last, const struct code_names *next)
+{
+	return last == next || (last->sym == next->sym && last->function == next->function &&
+				last->dso == next->dso && last->label == next->label &&
+				last->has_dso_ip == next->has_dso_ip);
+}
+
 /* Only names show where code falls into the next function. A file may hold anything. */
 static bool site_goes_on(const struct site *last, const struct site *next)
 {
-	return last->names->sym == next->names->sym &&
-	       last->names->function == next->names->function &&
-	       last->names->dso == next->names->dso && last->names->label == next->names->label &&
-	       last->names->has_dso_ip == next->names->has_dso_ip &&
+	return names_go_on(last->names, next->names) &&
 	       !((last->flags ^ next->flags) & RUN_FOREIGN) &&
 	       last->traced.mode == next->traced.mode && site_is_code(last) && site_is_code(next) &&
 	       !site_branch(&last->traced) && !(next->traced.flags & HTMTAP_DIVERTED);

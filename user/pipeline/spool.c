@@ -294,6 +294,7 @@ static void spool_read_block(struct spool *spool, const struct block *wanted)
 {
 	struct column_reader *reader = spool->reader;
 	struct block copy, *block = &copy;
+	struct wire columns[COLUMNS];
 	const struct run **runs;
 
 	if (wanted == spool->open)
@@ -304,7 +305,9 @@ static void spool_read_block(struct spool *spool, const struct block *wanted)
 			spool_fail(spool);
 	if (spool->ledger->status < 0)
 		return;
-	column_reader_reset(reader, spool->read, block->sizes);
+	for (unsigned int i = 0; i < COLUMNS; i++)
+		columns[i] = (struct wire){ spool->read[i], spool->read[i] + block->sizes[i] };
+	column_reader_reset(reader, columns);
 	reader->names = (const void *)spool->read[COLUMN_NAMES];
 	reader->name_count = block->sizes[COLUMN_NAMES] / sizeof(struct data_names);
 	runs = (const struct run **)spool->read[COLUMN_RUNS];

@@ -8,7 +8,8 @@
 
 /* A triggered window has a few hundred sites. CPython has a few 100,000, which want huge pages. */
 #define FIRST_BLOCK ((size_t)64 << 10)
-#define LARGEST_BLOCK ((size_t)8 << 20)
+#define LAST_SMALL_BLOCK ((size_t)256 << 10)
+#define LARGE_BLOCK ((size_t)8 << 20)
 #define RUN_ALIGNMENT 64
 
 struct arena {
@@ -31,18 +32,23 @@ struct run_table {
 	struct disasm *disasm;
 };
 
-static void *arena_alloc(struct arena *arena, size_t size, size_t alignment)
+static G_GNUC_NO_INLINE void arena_grow(struct arena *arena)
+{
+	bool is_small = arena->block_size < LAST_SMALL_BLOCK;
+
+	arena->block_size = is_small ? MAX(4 * arena->block_size, FIRST_BLOCK) : LARGE_BLOCK;
+	arena->left = arena->block_size;
+	arena->free = table_malloc0(arena->left + (is_small ? 0 : HUGE_PAGE));
+	arena->blocks = g_slist_prepend(arena->blocks, arena->free);
+	arena->free += is_small ? 0 : -(uintptr_t)arena->free % HUGE_PAGE;
+}
+
+static inline void *arena_alloc(struct arena *arena, size_t size, size_t alignment)
 {
 	size_t skipped;
 
-	if (size + alignment > arena->left) {
-		arena->block_size = CLAMP(4 * arena->block_size, FIRST_BLOCK, LARGEST_BLOCK);
-		arena->left = arena->block_size;
-		arena->free = table_malloc0(arena->left);
-		arena->blocks = g_slist_prepend(arena->blocks, arena->free);
-		if (arena->block_size > HUGE_PAGE)
-			alignment = HUGE_PAGE;
-	}
+	if (htmtap_unlikely(size + alignment > arena->left))
+		arena_grow(arena);
 	skipped = -(uintptr_t)arena->free & (alignment - 1);
 	arena->left -= skipped + size;
 	arena->free += skipped + size;

@@ -55,6 +55,7 @@ bool namer_advance(struct namer *namer, uint64_t epoch)
 		return !moved || namer_update_code_pages(namer);
 	namer->generation = namer->sources->generation;
 	g_hash_table_remove_all(namer->code_pages);
+	namer->last_code_page = NULL;
 	memset(namer->bus, 0, sizeof(namer->bus));
 	memset(namer->recent, 0, sizeof(namer->recent));
 	return false;

@@ -8,81 +8,89 @@
 
 static struct code_page *namer_code_page(struct namer *namer, const struct known_page *page)
 {
-	struct code_page *code = g_hash_table_lookup(namer->code_pages, page);
+	struct code_page *code = namer->last_code_page;
 
+	if (code && code->page == page)
+		return code;
+	code = g_hash_table_lookup(namer->code_pages, page);
 	if (!code) {
 		code = g_new(struct code_page, 1);
 		*code = (struct code_page){ page, page_now(namer, page) };
 		g_hash_table_insert(namer->code_pages, (void *)page, code);
 	}
-	return code;
+	return namer->last_code_page = code;
 }
 
-static void find_kernel_code(struct name_sources *sources, const struct htmtap_record *rec,
+static void find_kernel_code(struct name_sources *sources, const struct htmtap_site *site,
 			     struct site_scope *scope, struct place *place)
 {
-	uint64_t address = kernel_address(&rec->ip);
+	uint64_t address = kernel_address(&site->ip);
+	struct htmtap_record rec;
 
-	scope->kernel = kernel_of(sources, &rec->ip);
+	scope->kernel = kernel_of(sources, &site->ip);
 	if (!scope->kernel)
 		return;
+	rec = htmtap_site_record(site);
 	/* The kernel runs no user code, so without a map too a low address is a real one. */
-	if (!sources->mapped && rec->type == HTMTAP_INSN && !(address >> 60))
+	if (!sources->mapped && rec.type == HTMTAP_INSN && !(address >> 60))
 		address |= KERNEL_LINEAR;
 	g_mutex_lock(&sources->lock);
-	*place = kernel_place(scope->kernel->kernel, address, rec);
-	if (record_has_near_target(rec))
-		place->target_sym = kernel_function(scope->kernel->kernel,
-						    rec->target | (address ^ rec->ip.ea));
+	*place = kernel_place(scope->kernel->kernel, address, &rec);
+	if (record_has_near_target(&rec))
+		place->target_sym =
+			kernel_function(scope->kernel->kernel, rec.target | (address ^ rec.ip.ea));
 	g_mutex_unlock(&sources->lock);
 }
 
-/* False if the page's file does not have @rec's instruction. */
+/* False if the page's file does not have the instruction of @site. */
 static bool find_file_code(struct name_sources *sources, const struct page_description *page,
-			   const struct htmtap_record *rec, struct site_scope *scope,
+			   const struct htmtap_site *site, struct site_scope *scope,
 			   struct place *place)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sources->lock);
-	struct object *object =
-		page->program ? programs_open(sources->programs, page->program) : NULL;
-	uint64_t in_page = rec->ip.logical & ((1ULL << sources->pages.shift) - 1), address;
+	struct object *object = programs_open(sources->programs, page->program);
+	uint64_t in_page = site->ip.logical & ((1ULL << sources->pages.shift) - 1), address;
+	struct htmtap_record rec;
 
-	if (object) {
-		if (!object_locate(object, page->file_offset + in_page, record_insn(rec), &address))
-			return false;
-		*place = object_site_place(object, address, rec);
-		scope->object = object;
-		scope->bias = rec->ip.ea - address;
-	}
-	place->dso = page->path;
+	if (!object)
+		return true;
+	rec = htmtap_site_record(site);
+	if (!object_locate(object, page->file_offset + in_page, record_insn(&rec), &address))
+		return false;
+	*place = object_site_place(object, address, &rec);
+	scope->object = object;
+	scope->bias = rec.ip.ea - address;
 	return true;
 }
 
 /* False if the page has just become disputed. */
-static bool find_user_code(struct namer *namer, const struct htmtap_record *rec,
+static bool find_user_code(struct namer *namer, const struct htmtap_site *site,
 			   struct site_scope *scope, struct place *place)
 {
-	const struct known_page *page = namer_page(namer, &rec->ip);
+	const struct known_page *page = namer_page(namer, &site->ip);
 	struct code_page *code = page ? namer_code_page(namer, page) : NULL;
 
 	if (!code)
 		return true;
-	if (code->disputed ||
-	    find_file_code(namer->sources, &code->description, rec, scope, place)) {
-		if (!scope->object) {
-			struct loaded loaded = task_namer_code(&namer->by_task, rec, place);
-
-			scope->object = loaded.object;
-			scope->bias = loaded.bias;
-		}
-		return true;
-	}
 	/*
-	 * The instruction is not the file's, so distrust the whole page: other matches in it may be
+	 * If the instruction is not the file's, distrust the whole page: other matches in it may be
 	 * chance. A branch is no such evidence, since the core does not trace all of its bits.
 	 */
-	code->disputed = !htmtap_may_branch(rec->insn);
-	return !code->disputed;
+	if (!code->disputed && code->description.program &&
+	    !find_file_code(namer->sources, &code->description, site, scope, place)) {
+		code->disputed = !htmtap_may_branch(site->insn);
+		return !code->disputed;
+	}
+	if (!code->disputed)
+		place->dso = code->description.path;
+	if (!scope->object && namer->by_task.window) {
+		struct htmtap_record rec = htmtap_site_record(site);
+		struct loaded loaded = task_namer_code(&namer->by_task, &rec, place);
+
+		scope->object = loaded.object;
+		scope->bias = loaded.bias;
+	}
+	return true;
 }
 
 static void place_name(const struct place *place, uint64_t ip, struct code_names *names)
@@ -141,20 +149,20 @@ static void site_keep_scope(struct namer *namer, struct run_table *table, struct
 bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site,
 		     struct code_names *names)
 {
-	struct htmtap_record rec = htmtap_site_record(&site->traced);
+	const struct htmtap_site *traced = &site->traced;
 	struct site_scope scope = {};
 	struct place place = {};
 
-	if (namer->sources->needs & NEED_SYMBOLS && rec.ip.known & HTMTAP_HAS_EA &&
-	    !names->in_no_file && rec.mode != HTMTAP_MODE_HYPERVISOR) {
-		if (rec.mode != HTMTAP_MODE_USER)
-			find_kernel_code(namer->sources, &rec, &scope, &place);
-		else if (!find_user_code(namer, &rec, &scope, &place))
+	if (namer->sources->needs & NEED_SYMBOLS && traced->ip.known & HTMTAP_HAS_EA &&
+	    !names->in_no_file && traced->mode != HTMTAP_MODE_HYPERVISOR) {
+		if (traced->mode != HTMTAP_MODE_USER)
+			find_kernel_code(namer->sources, traced, &scope, &place);
+		else if (!find_user_code(namer, traced, &scope, &place))
 			return false;
 	}
-	place_name(&place, rec.ip.ea, names);
-	if (namer->sources->needs & NEED_OWN_LINE && rec.mode == HTMTAP_MODE_USER)
-		names->own_line = find_own_line(namer->sources, scope.object, names, rec.ip.ea);
+	place_name(&place, traced->ip.ea, names);
+	if (namer->sources->needs & NEED_OWN_LINE && traced->mode == HTMTAP_MODE_USER)
+		names->own_line = find_own_line(namer->sources, scope.object, names, traced->ip.ea);
 	scope.addr_type = place.addr_type;
 	site_keep_scope(namer, table, site, &scope);
 	return true;

@@ -39,6 +39,7 @@ struct namer {
 	uint64_t epoch;
 	bool has_scopes; /* some site can name a variable */
 	GHashTable *code_pages;
+	struct code_page *last_code_page; /* one of those, or NULL */
 	struct last_variable bus[MAX_KERNELS];
 	struct task_namer by_task;
 	const struct known_page *recent[RECENT_PAGES];

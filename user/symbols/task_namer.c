@@ -144,8 +144,6 @@ struct loaded task_namer_code(struct task_namer *namer, const struct htmtap_reco
 	struct private_page page = { rec->ip, namer->last_pid };
 	struct loaded loaded = {};
 
-	if (!namer->window)
-		return loaded;
 	namer->has_code = true;
 	if (namer->task)
 		loaded = find_code(namer, rec, place);

@@ -40,7 +40,7 @@ void task_namer_release(struct task_namer *namer);
 /* Goes on in @task, which may be NULL. False if names that it gave before may no longer hold. */
 bool task_namer_advance(struct task_namer *namer, const struct task *task);
 
-/* For user code. Changes @place only if it finds something, and returns the code's file. */
+/* For user code, with a `window`. Changes @place only if it finds something; returns the file. */
 struct loaded task_namer_code(struct task_namer *namer, const struct htmtap_record *rec,
 			      struct place *place);
 

@@ -152,27 +152,23 @@ bool chunk_unpack(struct chunk *chunk)
 	return chunk->size;
 }
 
-GBytes *chunk_parts_read(const struct chunk_parts *parts, const struct reader *reader, size_t size)
+bool chunk_parts_read(const struct chunk_parts *parts, const struct reader *reader, size_t size,
+		      GByteArray *into)
 {
-	g_autofree void *data = NULL;
-
 	if (size > parts->size)
-		return NULL;
+		return false;
+	g_byte_array_set_size(into, 0);
 	if (parts->bytes)
-		return g_bytes_new_from_bytes(parts->bytes, 0, size);
-	data = g_malloc(size);
-	if (reader_read_at(reader, data, size, parts->offset) != (ssize_t)size)
-		return NULL;
-	return g_bytes_new_take(g_steal_pointer(&data), size);
+		return g_byte_array_append(into, g_bytes_get_data(parts->bytes, NULL), size);
+	g_byte_array_set_size(into, size);
+	return reader_read_at(reader, into->data, size, parts->offset) == (ssize_t)size;
 }
 
-GBytes *chunk_parts_check(const struct chunk_parts *parts, const struct reader *reader)
+bool chunk_parts_check(const struct chunk_parts *parts, const struct reader *reader,
+		       GByteArray *into)
 {
-	g_autoptr(GBytes) bytes = chunk_parts_read(parts, reader, parts->size);
-
-	if (!bytes || crc32(0, g_bytes_get_data(bytes, NULL), parts->size) != parts->crc)
-		return NULL;
-	return g_steal_pointer(&bytes);
+	return chunk_parts_read(parts, reader, parts->size, into) &&
+	       crc32(0, into->data, into->len) == parts->crc;
 }
 
 /*
@@ -218,7 +214,7 @@ static void chunk_set_items(struct chunk *chunk, const uint8_t *data, struct byt
 static bool chunk_has_its_size(const struct chunk *chunk, struct reader *reader)
 {
 	size_t size = chunk->end - chunk->offset;
-	g_autoptr(GBytes) whole = NULL;
+	g_autoptr(GByteArray) parts = g_byte_array_new();
 	char magic[CHUNK_MAGIC_SIZE] = {};
 	const uint8_t *data;
 
@@ -227,11 +223,11 @@ static bool chunk_has_its_size(const struct chunk *chunk, struct reader *reader)
 		if (!memcmp(magic, CHUNK_MAGIC, sizeof(magic)))
 			return true;
 	}
-	whole = chunk_parts_check(&chunk->parts, reader);
-	return whole || (chunk->parts.bytes &&
-			 reader_peek(reader, &data, size + sizeof(magic)) >=
-				 (ssize_t)(size + sizeof(magic)) &&
-			 !memcmp(data + size, CHUNK_MAGIC, sizeof(magic)));
+	return chunk_parts_check(&chunk->parts, reader, parts) ||
+	       (chunk->parts.bytes &&
+		reader_peek(reader, &data, size + sizeof(magic)) >=
+			(ssize_t)(size + sizeof(magic)) &&
+		!memcmp(data + size, CHUNK_MAGIC, sizeof(magic)));
 }
 
 /* Returns how many bytes the chunk takes in the input, 0 if it is damaged, or -1. */

@@ -57,10 +57,12 @@ int chunk_take(struct chunk *chunk, struct reader *reader, bool at_once);
 /* False if it is damaged. */
 bool chunk_unpack(struct chunk *chunk);
 
-/* The first @size bytes of @parts; NULL if they cannot be read. Any thread may ask. */
-GBytes *chunk_parts_read(const struct chunk_parts *parts, const struct reader *reader, size_t size);
-/* All of them; NULL if they are damaged too. */
-GBytes *chunk_parts_check(const struct chunk_parts *parts, const struct reader *reader);
+/* Reads the first @size bytes of @parts; false if it cannot. Any thread may ask. */
+bool chunk_parts_read(const struct chunk_parts *parts, const struct reader *reader, size_t size,
+		      GByteArray *into);
+/* Reads all of them; false if they are damaged too. */
+bool chunk_parts_check(const struct chunk_parts *parts, const struct reader *reader,
+		       GByteArray *into);
 
 /* The version of the first chunk, or 0 if the input begins with none */
 unsigned int chunk_peek_version(struct reader *reader);

@@ -23,7 +23,8 @@ static struct code_reader *reader_of(struct dictionary *dictionary)
 
 static G_GNUC_NO_INLINE void reader_read_string(struct code_reader *reader, struct string *string)
 {
-	struct wire wire = { g_steal_pointer(&string->at), reader->parts[PART_STRINGS].end };
+	struct wire wire = { g_steal_pointer(&string->at),
+			     content_wire(reader->content, PART_STRINGS).end };
 
 	wire_symbol(&wire, &string->name, &string->aliases);
 	reader->dictionary.bad |= wire.bad;
@@ -43,14 +44,53 @@ static inline const struct string *reader_string(struct code_reader *reader, uin
 	return string;
 }
 
+static void reader_find_strings(struct code_reader *reader)
+{
+	struct wire wire = content_unpack(reader->content, PART_STRINGS);
+
+	reader->has_strings = true;
+	g_array_set_size(reader->strings, 1);
+	while (wire.at < wire.end && !wire.bad) {
+		struct string string = { wire.at };
+		const void *data = NULL;
+		size_t size = 0;
+
+		wire_bytes(&wire, &data, &size);
+		g_array_append_val(reader->strings, string);
+	}
+	reader->dictionary.bad |= wire.bad;
+}
+
+static void reader_find_blocks(struct code_reader *reader)
+{
+	struct wire sites = content_unpack(reader->content, PART_SITES);
+	struct wire block = { .end = sites.at };
+	uint16_t size;
+
+	reader->has_sites = true;
+	for (unsigned int i = 0; i < RECENT_BLOCKS; i++)
+		reader->recent[i].number_plus_one = 0;
+	g_array_set_size(reader->blocks, 0);
+	while (sites.end - block.end >= (ssize_t)sizeof(size)) {
+		memcpy(&size, block.end, sizeof(size));
+		block.at = block.end + sizeof(size);
+		if (le16toh(size) > sites.end - block.at)
+			break;
+		block.end = block.at + le16toh(size);
+		g_array_append_val(reader->blocks, block);
+	}
+	reader->dictionary.bad |= sites.bad || block.end != sites.end ||
+				  content_unpack(reader->content, PART_WORDS).bad;
+}
+
 static G_GNUC_NO_INLINE void reader_read_sites(struct code_reader *reader, struct site_block *block,
 					       uint32_t place)
 {
-	const struct wire *words = &reader->parts[PART_WORDS];
+	struct wire words = content_wire(reader->content, PART_WORDS);
 	uint32_t number = place / BLOCK_SITES;
 
-	reader->dictionary.bad |= place >= (words->end - words->at) / sizeof(uint32_t) ||
-				  number >= reader->blocks->len;
+	reader->dictionary.bad |=
+		place >= (words.end - words.at) / sizeof(uint32_t) || number >= reader->blocks->len;
 	if (reader->dictionary.bad)
 		return;
 	if (block->number_plus_one != number + 1) {
@@ -59,7 +99,7 @@ static G_GNUC_NO_INLINE void reader_read_sites(struct code_reader *reader, struc
 		block->read = 0;
 	}
 	stored_sites_read(&block->rest, block->sites + block->read,
-			  words->at + sizeof(uint32_t) * (number * BLOCK_SITES + block->read),
+			  words.at + sizeof(uint32_t) * (number * BLOCK_SITES + block->read),
 			  place % BLOCK_SITES + 1 - block->read);
 	block->read = place % BLOCK_SITES + 1;
 	reader->dictionary.bad |= block->rest.bad;
@@ -97,8 +137,12 @@ static void reader_describe_run(struct dictionary *dictionary, uint32_t number,
 {
 	struct code_reader *reader = reader_of(dictionary);
 	struct known_run known = g_array_index(reader->runs, struct known_run, number);
-	struct wire wire = reader->parts[PART_RUNS];
+	struct wire wire = content_wire(reader->content, PART_RUNS);
 
+	if (!reader->has_strings)
+		reader_find_strings(reader);
+	if (!reader->has_sites)
+		reader_find_blocks(reader);
 	wire.at += known.offset;
 	run->length = known.length;
 	run->accesses = known.accesses;
@@ -133,7 +177,7 @@ static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
 	}
 }
 
-void code_reader_init(struct code_reader *reader)
+void code_reader_init(struct code_reader *reader, struct chunk_content *content)
 {
 	*reader = (struct code_reader){
 		{ .bad = true, .run = reader_describe_run, .site = reader_describe_site },
@@ -142,6 +186,7 @@ void code_reader_init(struct code_reader *reader)
 		.blocks = g_array_new(false, false, sizeof(struct wire)),
 		.names = g_array_new(false, true, sizeof(struct data_names)),
 		.recent = g_new0(struct site_block, RECENT_BLOCKS),
+		.content = content,
 	};
 }
 
@@ -154,46 +199,11 @@ void code_reader_release(struct code_reader *reader)
 	g_free(reader->recent);
 }
 
-static bool reader_find_strings(struct code_reader *reader)
-{
-	struct wire wire = reader->parts[PART_STRINGS];
-
-	g_array_set_size(reader->strings, 1);
-	while (wire.at < wire.end && !wire.bad) {
-		struct string string = { wire.at };
-		const void *data = NULL;
-		size_t size = 0;
-
-		wire_bytes(&wire, &data, &size);
-		g_array_append_val(reader->strings, string);
-	}
-	return !wire.bad;
-}
-
-static bool reader_find_blocks(struct code_reader *reader)
-{
-	const struct wire *sites = &reader->parts[PART_SITES];
-	struct wire block = { .end = sites->at };
-	uint16_t size;
-
-	g_array_set_size(reader->blocks, 0);
-	for (unsigned int i = 0; i < RECENT_BLOCKS; i++)
-		reader->recent[i].number_plus_one = 0;
-	while (sites->end - block.end >= (ssize_t)sizeof(size)) {
-		memcpy(&size, block.end, sizeof(size));
-		block.at = block.end + sizeof(size);
-		if (le16toh(size) > sites->end - block.at)
-			return false;
-		block.end = block.at + le16toh(size);
-		g_array_append_val(reader->blocks, block);
-	}
-	return block.end == sites->end;
-}
-
 /* A number that has had another shape would lead the pipeline astray. */
 static bool reader_define_runs(struct code_reader *reader, struct column_reader *columns)
 {
-	struct wire wire = reader->parts[PART_RUNS];
+	struct wire wire = content_unpack(reader->content, PART_RUNS);
+	const uint8_t *start = wire.at;
 	uint32_t last_place = 0;
 	uint64_t number = 0;
 
@@ -211,14 +221,13 @@ static bool reader_define_runs(struct code_reader *reader, struct column_reader 
 		known = &g_array_index(reader->runs, struct known_run, number);
 		if (known->length && (known->length != length || known->accesses != accesses))
 			return false;
-		*known = (struct known_run){ wire.at - reader->parts[PART_RUNS].at, last_place,
-					     length, accesses };
+		*known = (struct known_run){ wire.at - start, last_place, length, accesses };
 		wire_places(&wire, length, &last_place, NULL);
 		column_reader_define(columns, number, length, accesses);
 		if (wire.bad)
 			return false;
 	}
-	return true;
+	return !wire.bad;
 }
 
 bool code_reader_begin(struct code_reader *reader, uint64_t number, struct column_reader *columns)
@@ -228,8 +237,8 @@ bool code_reader_begin(struct code_reader *reader, uint64_t number, struct colum
 		g_array_set_size(reader->runs, 0);
 	}
 	reader->number = number;
-	reader->dictionary.bad = !reader_find_strings(reader) || !reader_find_blocks(reader) ||
-				 !reader_define_runs(reader, columns);
+	reader->has_strings = reader->has_sites = false;
+	reader->dictionary.bad = !reader_define_runs(reader, columns);
 	columns->names = NULL;
 	columns->name_count = UINT32_MAX;
 	return !reader->dictionary.bad;
@@ -237,9 +246,10 @@ bool code_reader_begin(struct code_reader *reader, uint64_t number, struct colum
 
 bool code_reader_name_data(struct code_reader *reader, struct column_reader *columns)
 {
-	struct wire wire = reader->parts[PART_NAMES];
+	struct wire wire = content_unpack(reader->content, PART_NAMES);
 	uint64_t last_start = 0;
 
+	reader_find_strings(reader);
 	g_array_set_size(reader->names, 1);
 	while (wire.at < wire.end && !wire.bad) {
 		struct data_names names = { reader_string(reader, wire_get(&wire))->name };

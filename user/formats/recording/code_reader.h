@@ -4,7 +4,7 @@
 #ifndef FORMATS_RECORDING_CODE_READER_H
 #define FORMATS_RECORDING_CODE_READER_H
 
-#include "formats/recording/item.h"
+#include "formats/recording/chunk_content.h"
 #include "formats/recording/stored_site.h"
 
 /* A new run has its sites from a few blocks, and mostly from those that the last runs had. */
@@ -25,19 +25,21 @@ struct code_reader {
 	GArray *runs;	    /* by number */
 
 	/* Of the chunk */
-	struct wire parts[PART_COLUMNS];
+	struct chunk_content *content;
+	bool has_strings; /* they are unpacked */
+	bool has_sites;
 	GArray *strings;
 	GArray *blocks; /* a struct wire for each */
 	GArray *names;
 	struct site_block *recent;
 };
 
-void code_reader_init(struct code_reader *reader);
+void code_reader_init(struct code_reader *reader, struct chunk_content *content);
 void code_reader_release(struct code_reader *reader);
 
 /*
- * Begins a chunk of dictionary @number, whose parts the caller has set, and defines its runs in
- * @columns. False if they make no sense.
+ * Begins the chunk that the content has been opened for, of dictionary @number, and defines its
+ * runs in @columns. False if they make no sense.
  */
 bool code_reader_begin(struct code_reader *reader, uint64_t number, struct column_reader *columns);
 /* Gives @columns the chunk's names of data too. */

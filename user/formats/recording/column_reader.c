@@ -26,12 +26,10 @@ static uint64_t reader_next_skip(struct column_reader *reader)
 	return skips->at < skips->end ? wire_get(skips) : UINT64_MAX;
 }
 
-void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
-			 const uint32_t *sizes)
+void column_reader_reset(struct column_reader *reader, const struct wire *columns)
 {
 	column_state_reset(&reader->state);
-	for (unsigned int i = 0; i < COLUMNS; i++)
-		reader->columns[i] = (struct wire){ columns[i], columns[i] + sizes[i] };
+	memcpy(reader->columns, columns, sizeof(reader->columns));
 	reader->until_skip = reader_next_skip(reader);
 	reader->bad = false;
 	while (reader->tallied_done < reader->tallied_count)
@@ -232,12 +230,13 @@ static void reader_tally(struct column_reader *reader, uint64_t visits)
 	if (reader->bad)
 		return;
 	numbers->at += visits * sizeof(uint16_t);
+#pragma GCC unroll 4
 	for (const uint8_t *end = numbers->at; at < end; at += sizeof(uint16_t)) {
 		uint16_t number;
 
 		memcpy(&number, at, sizeof(number));
-		*next = number = le16toh(number);
-		next += !reader->tally[number]++;
+		if (htmtap_unlikely(!reader->tally[le16toh(number)]++))
+			*next++ = le16toh(number);
 	}
 	reader->tallied_count = next - reader->tallied;
 	reader->tallied_done = 0;

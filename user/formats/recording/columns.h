@@ -206,7 +206,7 @@ struct column_reader {
 
 	/* Visits that are summed up, and in no batch yet */
 	uint32_t tally[COLUMN_RUNS_MOST];
-	uint16_t tallied[COLUMN_RUNS_MOST + 1]; /* the runs that have any */
+	uint16_t tallied[COLUMN_RUNS_MOST]; /* the runs that have any */
 	unsigned int tallied_count;
 	unsigned int tallied_done;
 	uint32_t repeats[BATCH_RECORDS];
@@ -241,8 +241,7 @@ static inline uint64_t visits_end(const struct htmtap_visits *visits)
 struct column_reader *column_reader_new(bool whole);
 void column_reader_free(struct column_reader *reader);
 /* Each of @columns has COLUMN_SLACK bytes more than its size. The runs are to be defined next. */
-void column_reader_reset(struct column_reader *reader, uint8_t *const *columns,
-			 const uint32_t *sizes);
+void column_reader_reset(struct column_reader *reader, const struct wire *columns);
 
 /* The visits of the next run will have @number. */
 static inline void column_reader_define(struct column_reader *reader, uint32_t number,

@@ -34,10 +34,7 @@ struct chunk_excerpt {
 struct replay_columns {
 	struct reader *input; /* a reference, as is the next */
 	struct digest_reader *digests;
-	ZSTD_DCtx *zstd;
-	uint8_t *content[CHUNK_PARTS];
-	uint32_t sizes[CHUNK_PARTS];
-	uint32_t capacities[CHUNK_PARTS];
+	struct chunk_content content;
 	struct code_reader code;
 	struct column_reader *reader;
 
@@ -61,11 +58,11 @@ struct replay_columns *replay_columns_new(struct reader *reader, struct digest_r
 
 	replay->input = reader_ref(reader);
 	replay->digests = digest_reader_ref(digests);
-	replay->zstd = ZSTD_createDCtx();
+	content_init(&replay->content);
 	replay->reader = column_reader_new(false);
 	replay->bookmarks = g_array_new(false, false, sizeof(struct bookmark));
 	g_array_set_clear_func(replay->bookmarks, bookmark_release);
-	code_reader_init(&replay->code);
+	code_reader_init(&replay->code, &replay->content);
 	return replay;
 }
 
@@ -73,12 +70,10 @@ static void replay_columns_release(void *data)
 {
 	struct replay_columns *replay = data;
 
-	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
-		g_free(replay->content[i]);
 	g_array_unref(replay->bookmarks);
 	code_reader_release(&replay->code);
 	column_reader_free(replay->reader);
-	ZSTD_freeDCtx(replay->zstd);
+	content_release(&replay->content);
 	digest_reader_free(replay->digests);
 	reader_close(replay->input);
 }
@@ -94,72 +89,30 @@ static struct chunk_excerpt *chunk_of(struct excerpt *excerpt)
 	return container_of(excerpt, struct chunk_excerpt, excerpt);
 }
 
-/* With @size 0 the part is empty. False if the frame is none that a chunk may have. */
-static bool replay_unpack(struct replay_columns *replay, unsigned int part, const uint8_t *frame,
-			  size_t size)
-{
-	unsigned long long content = size ? ZSTD_getFrameContentSize(frame, size) : 0;
-
-	if (content > CHUNK_MAX_CONTENT)
-		return false;
-	if (content + COLUMN_SLACK > replay->capacities[part]) {
-		replay->capacities[part] = content + content / 4 + COLUMN_SLACK;
-		g_free(replay->content[part]);
-		replay->content[part] = g_malloc0(replay->capacities[part]);
-	}
-	replay->sizes[part] = content;
-	return !size || ZSTD_decompressDCtx(replay->zstd, replay->content[part], content, frame,
-					    size) == content;
-}
-
-static struct wire replay_part(const struct replay_columns *replay, unsigned int part)
-{
-	return (struct wire){ replay->content[part], replay->content[part] + replay->sizes[part] };
-}
-
-/* Its frame has a checksum of its own, so the other parts need not be read. */
 static const struct digest *chunk_digest(struct excerpt *excerpt, unsigned int parts)
 {
 	const struct chunk_excerpt *chunk = chunk_of(excerpt);
 	struct replay_columns *replay = chunk->replay;
-	size_t size = chunk->columns.sizes[PART_DIGEST];
-	g_autoptr(GBytes) frame = chunk_parts_read(&chunk->parts, replay->input, size);
+	struct wire wire = content_unpack_digest(&replay->content, &chunk->parts, &chunk->columns,
+						 replay->input);
 
-	if (!frame || !frame_has_checksum(g_bytes_get_data(frame, NULL), size) ||
-	    !replay_unpack(replay, PART_DIGEST, g_bytes_get_data(frame, NULL), size))
-		return NULL;
-	return digest_reader_take(replay->digests, replay_part(replay, PART_DIGEST), parts);
-}
-
-static bool request_needs(const struct column_request *request, unsigned int part)
-{
-	if (part == PART_NAMES)
-		return request->names;
-	return part != PART_DIGEST &&
-	       (part < PART_COLUMNS + COLUMN_DELTAS || request->addresses || request->eas);
+	return wire.bad ? NULL : digest_reader_take(replay->digests, wire, parts);
 }
 
 /* NULL, or why the chunk cannot be read */
 static const char *replay_open(struct replay_columns *replay, const struct chunk_excerpt *chunk)
 {
-	g_autoptr(GBytes) bytes = chunk_parts_check(&chunk->parts, replay->input);
-	size_t offset = 0;
+	bool has_data = replay->request.addresses || replay->request.eas;
+	struct wire columns[COLUMNS] = {};
 
-	if (!bytes || !chunk->parts.size)
+	if (!content_open(&replay->content, &chunk->parts, &chunk->columns, replay->input))
 		return CHUNK_DAMAGED;
-	for (unsigned int part = 0; part < CHUNK_PARTS; offset += chunk->columns.sizes[part++]) {
-		size_t size = chunk->columns.sizes[part];
-
-		if (offset + size > chunk->parts.size ||
-		    !replay_unpack(replay, part,
-				   (const uint8_t *)g_bytes_get_data(bytes, NULL) + offset,
-				   request_needs(&replay->request, part) ? size : 0))
+	for (unsigned int i = 0; i < (has_data ? COLUMNS : COLUMN_DELTAS); i++) {
+		columns[i] = content_unpack(&replay->content, PART_COLUMNS + i);
+		if (columns[i].bad)
 			return CHUNK_NONSENSE;
-		if (part < PART_COLUMNS)
-			replay->code.parts[part] = replay_part(replay, part);
 	}
-	column_reader_reset(replay->reader, replay->content + PART_COLUMNS,
-			    replay->sizes + PART_COLUMNS);
+	column_reader_reset(replay->reader, columns);
 	if (!code_reader_begin(&replay->code, chunk->columns.dictionary, replay->reader) ||
 	    (replay->request.names && !code_reader_name_data(&replay->code, replay->reader)))
 		return CHUNK_NONSENSE;

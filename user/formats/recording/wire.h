@@ -53,6 +53,8 @@ HTMTAP_INLINE uint64_t wire_get(struct wire *wire)
 {
 	uint64_t value = 0;
 
+	if (htmtap_likely(wire->at < wire->end && *wire->at <= 0x7f))
+		return *wire->at++;
 	for (unsigned int shift = 0; shift < 64 && wire->at < wire->end; shift += 7) {
 		uint8_t byte = *wire->at++;
 
