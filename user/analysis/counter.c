@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/counter.h"
 
-#include <string.h>
-
 #include "analysis/hits.h"
+#include "analysis/line_counts.h"
 #include "analysis/table_count.h"
-
-#define LINE_SLOT_BITS 11
 
 struct counter_state {
 	const struct counter *counter;
 	struct table_state *tables[MAX_TABLES];
 	struct hits hits;
 	struct record_lists lists;
-	uint16_t line_slots[1 << LINE_SLOT_BITS]; /* by a hash: an index of lists.lines, plus 1 */
+	struct line_counts lines;
 };
 
 static struct counter *counter_of(struct consumer *consumer)
@@ -30,12 +27,23 @@ static void counter_take_site(struct hits *hits, struct run_table *runs, const s
 		table_count_site(state->tables[i], runs, site, count);
 }
 
+static void counter_take_lines(struct line_counts *lines, const struct batch *batch,
+			       const struct record_ref *list, const uint64_t *repeats,
+			       unsigned int count)
+{
+	struct counter_state *state = container_of(lines, struct counter_state, lines);
+
+	for (unsigned int i = 0; i < state->counter->table_count; i++)
+		table_count_lines(state->tables[i], batch, list, repeats, count);
+}
+
 static void *counter_state_new(struct consumer *consumer)
 {
 	struct counter_state *state = g_new0(struct counter_state, 1);
 
 	state->counter = counter_of(consumer);
 	state->hits.take = counter_take_site;
+	state->lines.take = counter_take_lines;
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		state->tables[i] = table_state_new(state->counter->tables[i]);
 	return state;
@@ -51,12 +59,13 @@ static void counter_state_free(void *data)
 	g_free(state);
 }
 
-static void lists_fill(struct record_lists *lists, const struct batch *batch)
+/* Moves the records that have no address from the accesses to the others. */
+static void lists_sift(struct record_lists *lists, const struct batch *batch)
 {
-	unsigned int listed = batch_list(batch, WALK_WITH_DATA, lists->accesses), count = 0;
+	unsigned int count = 0;
 
 	lists->other_count = 0;
-	for (unsigned int i = 0; i < listed; i++) {
+	for (unsigned int i = 0, listed = lists->access_count; i < listed; i++) {
 		struct record_ref ref = lists->accesses[i];
 
 		if (htmtap_likely(batch->addresses[ref_data(ref)].known))
@@ -67,59 +76,22 @@ static void lists_fill(struct record_lists *lists, const struct batch *batch)
 	lists->access_count = count;
 }
 
-HTMTAP_INLINE bool lines_differ(const struct htmtap_address *addresses,
-				const struct data_names *names, unsigned int one,
-				unsigned int other)
-{
-	const struct htmtap_address *a = &addresses[one], *b = &addresses[other];
-	uint64_t difference = ((a->phys ^ b->phys) | (a->logical ^ b->logical)) / CACHE_LINE |
-			      (a->lp ^ b->lp) | (a->known ^ b->known);
-
-	if (names)
-		difference |= ((uintptr_t)names[one].sym ^ (uintptr_t)names[other].sym) |
-			      ((uintptr_t)names[one].owner ^ (uintptr_t)names[other].owner) |
-			      (names[one].node_plus_one ^ names[other].node_plus_one);
-	return difference;
-}
-
-/* Two lines with one slot are listed again and again, which only costs time. */
-static void lists_fold_lines(struct counter_state *state, const struct batch *batch)
-{
-	const struct htmtap_address *addresses = batch->addresses;
-	const struct data_names *names = batch->data;
-	struct record_lists *lists = &state->lists;
-	unsigned int count = 0;
-
-	memset(state->line_slots, 0, sizeof(state->line_slots));
-	for (unsigned int i = 0, end = lists->access_count; i < end; i++) {
-		unsigned int data = ref_data(lists->accesses[i]);
-		uint64_t key = addresses[data].phys / CACHE_LINE +
-			       (names ? (uintptr_t)names[data].sym : 0);
-		uint16_t *slot = &state->line_slots[htmtap_hash(0, key) >> (64 - LINE_SLOT_BITS)];
-
-		if (*slot &&
-		    !lines_differ(addresses, names, data, ref_data(lists->lines[*slot - 1]))) {
-			lists->repeats[*slot - 1]++;
-			continue;
-		}
-		lists->lines[count] = lists->accesses[i];
-		lists->repeats[count] = 1;
-		*slot = ++count;
-	}
-	lists->line_count = count;
-}
-
 static int counter_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	struct counter_state *state = data;
+	struct record_lists *lists = &state->lists;
 
 	hits_add(&state->hits, batch);
-	if (!consumer->code_only)
-		lists_fill(&state->lists, batch);
-	if (state->counter->by_line)
-		lists_fold_lines(state, batch);
+	if (!consumer->code_only) {
+		lists->access_count = batch_list(batch, WALK_WITH_DATA, lists->accesses);
+		if (!state->counter->by_line ||
+		    line_counts_add(&state->lines, batch, lists->accesses, lists->access_count))
+			lists_sift(lists, batch);
+		else
+			lists->other_count = 0;
+	}
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
-		table_count_records(state->tables[i], batch, &state->lists);
+		table_count_records(state->tables[i], batch, lists);
 	return 0;
 }
 
@@ -128,6 +100,8 @@ static void counter_merge(struct consumer *consumer, void *data)
 	struct counter_state *state = data;
 
 	hits_flush(&state->hits);
+	if (state->counter->by_line)
+		line_counts_flush(&state->lines);
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		table_state_merge(state->tables[i]);
 }

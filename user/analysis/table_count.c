@@ -55,7 +55,7 @@ struct table_state {
 	struct table *table;
 	bool needs_whole;
 	bool by_line;
-	const uint32_t *repeats;       /* of the list that is being counted, or NULL */
+	const uint64_t *repeats;       /* of the list that is being counted, or NULL */
 	unsigned int names[FEW_NAMES]; /* else their words */
 	/* Sites that a table cannot tell apart. The key is a class, then the type of record. */
 	struct counts groups;
@@ -108,7 +108,7 @@ struct table_state *table_state_new(struct table *table)
 	state->names[1] = g_bit_storage(names) - 1;
 	counts_init(&state->groups, 2 + table->width, 1);
 	state->by_site = (table->scope != SCOPE_DATA && table->scope != SCOPE_ALL) ||
-			 table->origins & BIT(OF_SITE) || state->needs_whole;
+			 table->origins & BIT(OF_SITE) || (state->needs_whole && !state->by_line);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		counts_init(&state->signatures[i], signature_words[i], SIGNATURE_COUNTERS);
 	shards_writer_init(&state->rows, &table->rows);
@@ -313,7 +313,7 @@ HTMTAP_INLINE void count_listed(struct table_state *state, const struct batch *s
 		struct record rec = walk == WALK_WITH_DATA ? batch_access(&batch, list[i])
 							   : batch_record(&batch, list[i]);
 		uint64_t signature[SIGNATURE_WORDS], key[1 + FIELD_COUNT], *counters;
-		unsigned int repeats = state->repeats ? state->repeats[i] : 1;
+		uint64_t repeats = state->repeats ? state->repeats[i] : 1;
 
 		signature_read(state, &batch, &rec, size, signature);
 		counters = counts_at(&state->signatures[size], signature, signature_words[size]);
@@ -392,16 +392,22 @@ void table_count_records(struct table_state *state, const struct batch *batch,
 		count_list(state, batch, state->all, batch_list(batch, WALK_SELECTED, state->all),
 			   WALK_SELECTED);
 	} else if (table->origins & BY_DATA) {
-		state->repeats = state->by_line ? lists->repeats : NULL;
-		if (state->by_line)
-			count_list(state, batch, lists->lines, lists->line_count, WALK_WITH_DATA);
-		else if (table->scope != SCOPE_MARKS)
+		if (!state->by_line && table->scope != SCOPE_MARKS)
 			count_list(state, batch, lists->accesses, lists->access_count,
 				   WALK_WITH_DATA);
-		state->repeats = NULL;
 		if (lists->other_count)
 			count_list(state, batch, lists->others, lists->other_count, WALK_WITH_DATA);
 	}
+}
+
+void table_count_lines(struct table_state *state, const struct batch *batch,
+		       const struct record_ref *list, const uint64_t *repeats, unsigned int count)
+{
+	if (!state->by_line)
+		return;
+	state->repeats = repeats;
+	count_list(state, batch, list, count, WALK_WITH_DATA);
+	state->repeats = NULL;
 }
 
 static void merge_groups(struct table_state *state)

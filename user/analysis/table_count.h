@@ -13,16 +13,11 @@ struct record_lists {
 	struct record_ref others[BATCH_ADDRESSES];		  /* marks, mostly */
 	unsigned int access_count;
 	unsigned int other_count;
-	/* One of the accesses for all that have its cache line and its names, and how many those
-	 * are */
-	struct record_ref lines[BATCH_ADDRESSES];
-	uint32_t repeats[BATCH_ADDRESSES];
-	unsigned int line_count;
 };
 
 /* Whether it needs those lists */
 bool table_is_by_data(const struct table *table);
-/* Whether it takes the lines in place of the accesses */
+/* Whether it takes the sums of line_counts.h in place of the accesses */
 bool table_is_by_line(const struct table *table);
 /* Whether it takes a batch with `repeats` */
 bool table_only_counts(const struct table *table);
@@ -34,9 +29,11 @@ void table_read_class(const struct table *table, const struct batch *batch,
 struct table_state *table_state_new(struct table *table);
 void table_state_free(struct table_state *state);
 
-/* Each record is counted by exactly one of these two. */
+/* Each record is counted by exactly one of these three. */
 void table_count_records(struct table_state *state, const struct batch *batch,
 			 const struct record_lists *lists);
+void table_count_lines(struct table_state *state, const struct batch *batch,
+		       const struct record_ref *list, const uint64_t *repeats, unsigned int count);
 void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
 		      uint64_t hits);
 
