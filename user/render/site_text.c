@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/site_text.h"
 
-/* More text would be in no cache of the processor, and is as quickly made again. */
-#define MAX_ARENA ((size_t)4 << 20)
+/* The JSON of the 100,000 sites that a busy kernel comes back to */
+#define MAX_ARENA ((size_t)32 << 20)
 
 void *site_text_new(struct consumer *consumer)
 {
