@@ -6,6 +6,7 @@
 #include <htmtap/filter.h>
 
 #include "stream/field.h"
+#include "stream/footprint.h"
 
 #define TRACE_PAGE 4096 /* the trace vouches for no more than this being contiguous */
 #define ACCESS_LINES 2	/* no access is longer than a line */
@@ -44,6 +45,19 @@ HTMTAP_INLINE unsigned int access_split(const struct record *rec,
 	}
 	parts[1] = (struct access_part){ at, phys, size - parts[0].size };
 	return at->known & HTMTAP_HAS_PHYS ? 2 : 1;
+}
+
+/* The record whose first address is at @data */
+HTMTAP_INLINE struct record access_record(const struct batch *batch,
+					  const struct access_columns *columns, unsigned int data)
+{
+	return visit_record(batch, &batch->visits[columns->visits[data]], columns->indexes[data]);
+}
+
+/* Whether access_split() would give it one part, and its site has the space of its run */
+HTMTAP_INLINE bool access_is_plain(const struct htmtap_address *at, unsigned int span)
+{
+	return at->known & HTMTAP_HAS_PHYS && span - 1 < CACHE_LINE - at->phys % CACHE_LINE;
 }
 
 #endif

@@ -30,22 +30,21 @@ struct l1_miss {
 
 /* The L1s and the TLB each take a batch by themselves, and then L2 takes their misses in order. */
 struct model_lists {
-	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
+	struct access_columns accesses;
 	struct l1_miss data[ACCESS_LINES * BATCH_ADDRESSES + 1];
 	struct l1_miss code[BATCH_RECORDS + 1];
 };
 
 /* The way of the set at @index that has @tag, or else the least recently used one */
-static G_GNUC_NO_INLINE uint32_t cache_search(const struct cache *cache, uint64_t index,
-					      uint64_t tag)
+static G_GNUC_NO_INLINE uint32_t cache_search(const struct cache_way *all, uint32_t sets,
+					      uint32_t ways, uint64_t index, uint64_t tag)
 {
-	uint32_t sets = cache->sets;
-	uint32_t first = (sets & (sets - 1) ? index % sets : index & (sets - 1)) * cache->ways;
+	uint32_t first = (sets & (sets - 1) ? index % sets : index & (sets - 1)) * ways;
 	uint64_t oldest = UINT64_MAX;
 	uint32_t found = first;
 
-	for (uint32_t way = first; way < first + cache->ways; way++) {
-		uint64_t age = (cache->all[way].used + 1) & -(uint64_t)(cache->all[way].tag != tag);
+	for (uint32_t way = first; way < first + ways; way++) {
+		uint64_t age = (all[way].used + 1) & -(uint64_t)(all[way].tag != tag);
 
 		found = age < oldest ? way : found;
 		oldest = MIN(age, oldest);
@@ -61,7 +60,8 @@ HTMTAP_INLINE bool cache_misses(struct cache *cache, uint64_t index, uint64_t ta
 	bool misses = false;
 
 	if (htmtap_unlikely(way->tag != tag)) {
-		way = &cache->all[ *hint = cache_search(cache, index, tag)];
+		*hint = cache_search(cache->all, cache->sets, cache->ways, index, tag);
+		way = &cache->all[*hint];
 		misses = way->tag != tag;
 		way->tag = tag;
 	}
@@ -69,77 +69,91 @@ HTMTAP_INLINE bool cache_misses(struct cache *cache, uint64_t index, uint64_t ta
 	return misses;
 }
 
-uint64_t cache_model_find_region(struct cache_model *model, const uint64_t key[2])
+uint64_t cache_model_find_region(struct cache_model *model, uint64_t key, uint32_t pid)
 {
-	struct recent_region *recent = model_recent(model, key);
-
-	*recent = (struct recent_region){ { key[0], key[1] },
-					  (counts_find(&model->regions, key, 2) + 1) << PAGE_BITS };
-	return recent->pages;
+	return (counts_find(&model->regions, (uint64_t[]){ key, pid }, 2) + 1) << PAGE_BITS;
 }
 
-static uint32_t record_order(const struct batch *batch, const struct visit *visit,
-			     unsigned int index)
+static struct l1_miss l1_miss(const struct batch *batch, unsigned int visit, unsigned int index,
+			      uint64_t line)
 {
-	return (visit - batch->visits) * RUN_SITES + index;
+	return (struct l1_miss){ line, visit * RUN_SITES + index,
+				 batch->visits[visit].seq + index };
 }
 
-/* Clears the verdicts of the lines' first instructions, and lists the misses. */
-static struct l1_miss *model_fetch(struct cache_model *model, const struct batch *shared,
+/* Clears the verdicts, and lists the misses of L1i. */
+static struct l1_miss *model_fetch(struct cache_model *model, const struct batch *batch,
 				   struct l1_miss *miss)
 {
-	const struct batch batch = *shared;
+	struct cache l1i = model->levels[LEVEL_L1I];
+	unsigned int first = UINT16_MAX, end = 0;
 
-	batch_for_each_visit(visit, &batch) {
-		for (uint32_t left = visit->run->new_lines; left; left &= left - 1) {
-			unsigned int index = __builtin_ctz(left);
-			const struct htmtap_site *site = &visit->run->sites[index]->traced;
-			uint64_t line = site->ip.phys / CACHE_LINE;
+	for (unsigned int i = 0, count = batch->count; i < count; i++) {
+		const struct visit *visit = &batch->visits[i];
+		const uint64_t *line = visit->run->footprint->lines;
 
-			if (site->type != HTMTAP_INSN)
-				break;
-			batch.verdicts[visit->seq + index] = 0;
-			if (site->ip.known & HTMTAP_HAS_PHYS &&
-			    cache_misses(&model->levels[LEVEL_L1I], line, line))
-				*miss++ =
-					(struct l1_miss){ line, record_order(&batch, visit, index),
-							  visit->seq + index };
-		}
+		first = MIN(first, visit->seq);
+		end = MAX(end, (unsigned int)visit->seq + visit->run->length);
+		for (uint32_t left = visit->run->new_lines; left; left &= left - 1, line++)
+			if (*line != NO_LINE && htmtap_unlikely(cache_misses(&l1i, *line, *line)))
+				*miss++ = l1_miss(batch, i, __builtin_ctz(left), *line);
 	}
+	model->levels[LEVEL_L1I].clock = l1i.clock;
+	memset(batch->verdicts + first, 0, (MAX(end, first) - first) * sizeof(*batch->verdicts));
 	return miss;
+}
+
+/* Copies of the two levels that every access goes through, and the end of the list of misses */
+struct data_pass {
+	struct cache l1;
+	struct cache tlb;
+	struct l1_miss *miss;
+};
+
+HTMTAP_INLINE void pass_touch(struct data_pass *pass, const struct batch *batch,
+			      const struct access_columns *columns, unsigned int data,
+			      uint64_t page, uint64_t line)
+{
+	if (htmtap_unlikely(cache_misses(&pass->tlb, page % (1ULL << PAGE_BITS), page)))
+		batch->verdicts[batch->visits[columns->visits[data]].seq +
+				columns->indexes[data]] += MISS(LEVEL_TLB);
+	if (htmtap_unlikely(cache_misses(&pass->l1, line, line)))
+		*pass->miss++ = l1_miss(batch, columns->visits[data], columns->indexes[data], line);
 }
 
 /* Gives each access the verdict of the TLB, and lists the misses of L1. */
-static struct l1_miss *model_access(struct cache_model *model, const struct batch *shared,
+static struct l1_miss *model_access(struct cache_model *model, const struct batch *batch,
 				    struct l1_miss *miss)
 {
-	const struct record_ref *list = model->lists->accesses;
-	unsigned int count = batch_list(shared, WALK_ALL_WITH_DATA, model->lists->accesses);
-	const struct batch batch = *shared;
+	struct data_pass pass = { model->levels[LEVEL_L1], model->levels[LEVEL_TLB], miss };
+	const struct access_columns *columns = &model->lists->accesses;
+	const struct htmtap_address *addresses = batch->addresses;
+	struct page_finder finder = page_finder(model, batch);
+	unsigned int data = batch->visits->data;
 
-	for (const struct record_ref *ref = list; ref < list + count; ref++) {
-		struct record rec = batch_access(&batch, *ref);
+	for (unsigned int end = data + batch_count_addresses(batch); data < end; data++) {
+		const struct htmtap_address *at = &addresses[data];
 		struct access_part parts[ACCESS_LINES];
-		unsigned int part_count = access_split(&rec, parts), index = ref->bits % RUN_SITES;
-		uint16_t verdict = 0;
+		struct record rec;
 
-		if (rec.site->type != HTMTAP_INSN)
+		if (htmtap_likely(access_is_plain(at, columns->spans[data]))) {
+			pass_touch(
+				&pass, batch, columns, data,
+				page_find(&finder, columns->spaces[columns->visits[data]], at->ea),
+				at->phys / CACHE_LINE);
 			continue;
-		for (const struct access_part *part = parts; part < parts + part_count; part++) {
-			uint64_t page = cache_model_page(model, &batch, rec.site, part->at->ea);
-			uint64_t line = part->phys / CACHE_LINE;
-
-			if (cache_misses(&model->levels[LEVEL_TLB], page % (1ULL << PAGE_BITS),
-					 page))
-				verdict += MISS(LEVEL_TLB);
-			if (cache_misses(&model->levels[LEVEL_L1], line, line))
-				*miss++ = (struct l1_miss){ line,
-							    record_order(&batch, rec.visit, index),
-							    rec.visit->seq + index };
 		}
-		*record_verdict(&batch, &rec) = verdict;
+		if (columns->spans[data] == SPAN_NONE)
+			continue;
+		rec = access_record(batch, columns, data);
+		for (unsigned int i = 0, count = access_split(&rec, parts); i < count; i++)
+			pass_touch(&pass, batch, columns, data,
+				   page_find(&finder, site_space(rec.site), parts[i].at->ea),
+				   parts[i].phys / CACHE_LINE);
 	}
-	return miss;
+	model->levels[LEVEL_L1].clock = pass.l1.clock;
+	model->levels[LEVEL_TLB].clock = pass.tlb.clock;
+	return pass.miss;
 }
 
 /* The misses of @line in L2 and L3 */
@@ -155,6 +169,9 @@ void cache_model_run(struct cache_model *model, const struct batch *batch)
 {
 	struct l1_miss *code = model->lists->code, *data = model->lists->data;
 
+	if (!batch->count)
+		return;
+	access_columns_fill(&model->lists->accesses, batch, false);
 	model_fetch(model, batch, code)->order = UINT32_MAX;
 	model_access(model, batch, data)->order = UINT32_MAX;
 	while (code->order != UINT32_MAX || data->order != UINT32_MAX) {

@@ -16,7 +16,6 @@
 
 #define REGION_BITS 48
 #define PAGE_BITS (REGION_BITS - 12) /* number the smallest pages of a region */
-#define RECENT_REGION_BITS 6
 /* Addresses below this are a process's own, and the kernel's above it are common to all. */
 #define PROCESS_SPACE_END (1ULL << 62)
 
@@ -67,44 +66,47 @@ struct cache_model {
 	struct cache_config config;
 	struct cache levels[LEVELS];
 	struct counts regions; /* numbers the 2^48-byte regions of all address spaces */
-	struct recent_region {
-		uint64_t key[2];
-		uint64_t pages; /* the number of its first, or 0 */
-	} recent[1 << RECENT_REGION_BITS];
 	struct model_lists *lists;
 };
 
 void cache_model_init(struct cache_model *model, const struct cache_config *config);
 void cache_model_release(struct cache_model *model);
 void cache_model_empty(struct cache_model *model);
-/* Gives a verdict to each instruction that has data or begins a line. The others have none. */
+/* Gives each record a verdict. The runs have their footprints. */
 void cache_model_run(struct cache_model *model, const struct batch *batch);
 
-/* For cache_model_page() */
-uint64_t cache_model_find_region(struct cache_model *model, const uint64_t key[2]);
+/* Numbers the pages of one batch. It remembers the region of the last. */
+struct page_finder {
+	struct cache_model *model;
+	uint32_t pid;
+	unsigned int shift;
+	uint64_t key; /* a space, over the top bits of an address */
+	uint64_t pages;
+};
 
-HTMTAP_INLINE struct recent_region *model_recent(struct cache_model *model, const uint64_t key[2])
+static inline struct page_finder page_finder(struct cache_model *model, const struct batch *batch)
 {
-	return &model->recent[htmtap_hash(0, key[1]) >> (64 - RECENT_REGION_BITS)];
+	return (struct page_finder){ model, batch->task ? batch->task->pid : UINT32_MAX,
+				     model->config.page_shift, UINT64_MAX };
 }
 
-/*
- * A number for the page of @ea, as @site sees it, that no other address space has. That goes by the
- * partition of the code, and by the process where that is known.
- */
-HTMTAP_INLINE uint64_t cache_model_page(struct cache_model *model, const struct batch *batch,
-					const struct htmtap_site *site, uint64_t ea)
-{
-	bool in_hypervisor = site->mode == HTMTAP_MODE_HYPERVISOR;
-	uint64_t lp =
-		site->ip.known & HTMTAP_HAS_LOGICAL && !in_hypervisor ? site->ip.lp : HTMTAP_NO_LP;
-	uint32_t pid = batch->task && ea < PROCESS_SPACE_END ? batch->task->pid : UINT32_MAX;
-	uint64_t key[] = { lp << 32 | pid, ea >> REGION_BITS << 1 | in_hypervisor };
-	const struct recent_region *recent = model_recent(model, key);
-	uint64_t pages = recent->key[0] == key[0] && recent->key[1] == key[1] ? recent->pages : 0;
+/* For page_find(): the number of the first page of a region */
+uint64_t cache_model_find_region(struct cache_model *model, uint64_t key, uint32_t pid);
 
-	return (pages ?: cache_model_find_region(model, key)) |
-	       ea % (1ULL << REGION_BITS) >> model->config.page_shift;
+/*
+ * A number for the page of @ea that no other address space has. That goes by the @space of the
+ * code, and by the process where that is known.
+ */
+HTMTAP_INLINE uint64_t page_find(struct page_finder *finder, uint64_t space, uint64_t ea)
+{
+	uint64_t key = space << (64 - REGION_BITS) | ea >> REGION_BITS;
+
+	if (htmtap_unlikely(key != finder->key)) {
+		finder->key = key;
+		finder->pages = cache_model_find_region(
+			finder->model, key, ea < PROCESS_SPACE_END ? finder->pid : UINT32_MAX);
+	}
+	return finder->pages | ea % (1ULL << REGION_BITS) >> finder->shift;
 }
 
 #endif

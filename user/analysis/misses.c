@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/misses.h"
 
-#define RECENT_BITS 12
+#define RECENT_BITS 14
 #define GROUP 64 /* lines or pages that have their bits in one word */
 
 /* What `lines` and `pages` are known to have */
@@ -80,69 +80,101 @@ static G_GNUC_NO_INLINE void misses_touch(struct misses *misses, struct touch *r
 				touched_add(&misses->lines, row, line, &sums[MISSES_LINES]), page };
 }
 
-HTMTAP_INLINE void misses_add(struct misses *misses, void *state, const struct batch *batch,
-			      const struct record *rec)
+HTMTAP_INLINE void misses_add_part(struct misses *misses, size_t row, uint64_t line, uint64_t page)
 {
+	struct touch *recent =
+		&misses->recent[htmtap_hash(0, row << 40 ^ line / GROUP) >> (64 - RECENT_BITS)];
+
+	if (htmtap_unlikely((recent->row ^ (row + 1)) | (recent->group ^ line / GROUP) |
+			    (recent->page ^ page) | (~recent->lines >> line % GROUP & 1)))
+		misses_touch(misses, recent, row, line, page);
+}
+
+HTMTAP_INLINE void misses_add_verdict(uint64_t *sums, uint16_t verdict)
+{
+	for (enum cache_level level = 0; htmtap_unlikely(verdict) && level < LEVELS; level++)
+		sums[MISSES_LEVEL + level] += verdict_misses(verdict, level);
+}
+
+/* Any record */
+static void misses_add(struct misses *misses, void *state, const struct batch *batch,
+		       struct record rec)
+{
+	struct page_finder *finder = &misses->finder;
 	struct access_part parts[ACCESS_LINES];
-	unsigned int count = access_split(rec, parts);
-	uint16_t verdict = *record_verdict(batch, rec);
-	uint64_t *sums;
+	unsigned int count = access_split(&rec, parts);
+	uint16_t verdict = *record_verdict(batch, &rec);
 	size_t row;
 
-	if (htmtap_unlikely(rec->site->type != HTMTAP_INSN)) {
-		misses->unmodelled += rec->site->type != HTMTAP_MARK;
+	if (rec.site->type != HTMTAP_INSN) {
+		misses->unmodelled += rec.site->type != HTMTAP_MARK;
 		return;
 	}
 	if (!count && !verdict)
 		return;
-	row = sums_find(&misses->sums, state, batch, rec);
-	sums = sums_of_row(&misses->sums, row);
-	sums[MISSES_ACCESSES] += count != 0;
-	for (const struct access_part *part = parts; part < parts + count; part++) {
-		uint64_t page = cache_model_page(&misses->model, batch, rec->site, part->at->ea);
-		uint64_t line = part->phys / CACHE_LINE;
-		struct touch *recent = &misses->recent[htmtap_hash(0, row << 40 ^ line / GROUP) >>
-						       (64 - RECENT_BITS)];
-
-		if (htmtap_unlikely((recent->row ^ (row + 1)) | (recent->group ^ line / GROUP) |
-				    (recent->page ^ page) | (~recent->lines >> line % GROUP & 1)))
-			misses_touch(misses, recent, row, line, page);
-	}
-	for (enum cache_level level = 0; verdict && level < LEVELS; level++)
-		sums[MISSES_LEVEL + level] += verdict_misses(verdict, level);
+	row = sums_find(&misses->sums, state, batch, &rec);
+	sums_of_row(&misses->sums, row)[MISSES_ACCESSES] += count != 0;
+	for (const struct access_part *part = parts; part < parts + count; part++)
+		misses_add_part(misses, row, part->phys / CACHE_LINE,
+				page_find(finder, site_space(rec.site), part->at->ea));
+	misses_add_verdict(sums_of_row(&misses->sums, row), verdict);
 }
 
-/* Selected records without data, which count only if their fetch has missed */
-static void misses_add_fetches(struct misses *misses, void *state, const struct batch *batch)
+/* Notes the rows. A record without an access counts only if its fetch has missed. */
+static void misses_add_visits(struct misses *misses, void *state, const struct batch *batch)
 {
-	batch_for_each_visit(visit, batch) {
+	for (unsigned int i = 0, count = batch->count; i < count; i++) {
+		const struct visit *visit = &batch->visits[i];
 		const struct run *run = visit->run;
 
-		for (uint32_t left = visit->mask & run->new_lines & ~run->with_data; left;
-		     left &= left - 1) {
-			unsigned int index = __builtin_ctz(left);
-			struct record rec;
-
-			if (htmtap_likely(!batch->verdicts[visit->seq + index] && run->length > 1))
-				continue;
-			rec = visit_record(batch, visit, index);
-			misses_add(misses, state, batch, &rec);
+		misses->rows[i] = sums_peek(state, batch, run);
+		if (htmtap_unlikely(run->footprint->lines[0] == NO_LINE) && visit->mask &&
+		    run->sites[0]->traced.type != HTMTAP_INSN) {
+			misses_add(misses, state, batch, visit_record(batch, visit, 0));
+			continue;
 		}
+		for (uint32_t left = visit->mask & run->new_lines & ~run->with_data; left;
+		     left &= left - 1)
+			if (htmtap_unlikely(batch->verdicts[visit->seq + __builtin_ctz(left)]))
+				misses_add(misses, state, batch,
+					   visit_record(batch, visit, __builtin_ctz(left)));
 	}
 }
 
 static int misses_batch(struct consumer *consumer, void *state, const struct batch *shared)
 {
 	struct misses *misses = misses_of(consumer);
-	unsigned int count = batch_list(shared, WALK_WITH_DATA, misses->accesses);
+	const struct access_columns *columns = &misses->accesses;
+	struct page_finder finder = misses->finder = page_finder(&misses->model, shared);
 	const struct batch batch = *shared;
+	unsigned int data = batch.visits->data;
 
-	for (unsigned int i = 0; i < count; i++) {
-		struct record rec = batch_access(&batch, misses->accesses[i]);
+	access_columns_fill(&misses->accesses, shared, true);
+	misses_add_visits(misses, state, shared);
+	for (unsigned int end = data + batch_count_addresses(&batch); data < end; data++) {
+		const struct htmtap_address *at = &batch.addresses[data];
+		unsigned int visit = columns->visits[data];
+		size_t row = misses->rows[visit];
+		uint64_t *sums;
 
-		misses_add(misses, state, &batch, &rec);
+		if (htmtap_unlikely(!access_is_plain(at, columns->spans[data]))) {
+			if (columns->spans[data] != SPAN_NONE)
+				misses_add(misses, state, shared,
+					   access_record(shared, columns, data));
+			continue;
+		}
+		if (!row--) {
+			struct record rec = access_record(&batch, columns, data);
+
+			row = sums_find(&misses->sums, state, shared, &rec);
+		}
+		sums = sums_of_row(&misses->sums, row);
+		sums[MISSES_ACCESSES]++;
+		misses_add_verdict(
+			sums, batch.verdicts[batch.visits[visit].seq + columns->indexes[data]]);
+		misses_add_part(misses, row, at->phys / CACHE_LINE,
+				page_find(&finder, columns->spaces[visit], at->ea));
 	}
-	misses_add_fetches(misses, state, shared);
 	return 0;
 }
 
@@ -151,6 +183,7 @@ void misses_init(struct misses *misses, struct table *table, const struct cache_
 	*misses = (struct misses){ .recent = g_new0(struct touch, 1 << RECENT_BITS) };
 	sums_init(&misses->sums, table, &misses_layout, misses_batch);
 	misses->observer = (struct model){ misses_observe, misses_cut };
+	misses->sums.consumer.needs |= NEED_FOOTPRINTS;
 	misses->sums.consumer.model = &misses->observer;
 	cache_model_init(&misses->model, config);
 	counts_init(&misses->lines, 2, 1);

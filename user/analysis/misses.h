@@ -22,7 +22,10 @@ struct misses {
 	struct counts lines;
 	struct counts pages;
 	struct touch *recent;
-	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
+	/* Of the batch at hand */
+	struct page_finder finder;
+	struct access_columns accesses;
+	size_t rows[BATCH_RECORDS]; /* by visit, as sums_peek() has them */
 
 	bool warm;
 	uint64_t cold_starts;

@@ -3,16 +3,18 @@
 
 #include "analysis/table_count.h"
 
-/* A worker's state is a memo of rows, plus 1, where the site alone decides the row. */
 static void *sums_state_new(struct consumer *consumer)
 {
-	return g_new0(struct memo, 1);
+	return g_new0(struct sums_state, 1);
 }
 
-static void sums_state_free(void *memo)
+static void sums_state_free(void *data)
 {
-	memo_release(memo);
-	g_free(memo);
+	struct sums_state *state = data;
+
+	memo_release(&state->runs);
+	memo_release(&state->sites);
+	g_free(state);
 }
 
 static size_t table_find_row(struct table *table, const struct batch *batch,
@@ -29,15 +31,38 @@ static size_t table_find_row(struct table *table, const struct batch *batch,
 	return counts_find(&table->sums, key, table->key_words);
 }
 
-size_t sums_learn(struct sums *sums, struct memo *rows, const struct batch *batch,
+static bool run_has_one_row(const struct table *table, const struct batch *batch,
+			    const struct visit *visit)
+{
+	uint64_t classes[2][1 + FIELD_COUNT];
+
+	for (unsigned int i = 0; i < visit->run->length; i++) {
+		struct record rec = visit_record(batch, visit, i);
+
+		table_read_class(table, batch, &rec, ~0U, classes[i > 0]);
+		if (i &&
+		    (table->key_words > 1 ||
+		     memcmp(classes[0], classes[1], (1 + table->width) * sizeof(uint64_t)) != 0))
+			return false;
+	}
+	return true;
+}
+
+size_t sums_learn(struct sums *sums, struct sums_state *state, const struct batch *batch,
 		  const struct record *rec)
 {
 	size_t row = table_find_row(sums->table, batch, rec);
+	const uint32_t *run = &rec->visit->run->number;
 
-	if (sums->table->origins == 1U << OF_SITE) {
-		memo_enter(rows, batch);
-		memo_set(rows, &record_site(rec)->number, row + 1);
-	}
+	if (sums->table->origins != 1U << OF_SITE)
+		return row;
+	memo_enter(&state->runs, batch);
+	memo_enter(&state->sites, batch);
+	if (!memo_get(&state->runs, *run))
+		memo_set(&state->runs, run,
+			 run_has_one_row(sums->table, batch, rec->visit) ? row + 1 : SUMS_BY_SITE);
+	if (memo_get(&state->runs, *run) == SUMS_BY_SITE)
+		memo_set(&state->sites, &record_site(rec)->number, row + 1);
 	return row;
 }
 

@@ -22,22 +22,40 @@ void sums_init(struct sums *sums, struct table *table, const struct sum_layout *
 	       batch_fn *batch);
 void sums_release(struct sums *sums);
 
+/* A worker's state, where the site alone decides the row */
+struct sums_state {
+	struct memo runs;  /* the row of all its sites plus 1, or SUMS_BY_SITE */
+	struct memo sites; /* the row plus 1 */
+};
+
+#define SUMS_BY_SITE UINT64_MAX
+
 /* For sums_find() */
-size_t sums_learn(struct sums *sums, struct memo *rows, const struct batch *batch,
+size_t sums_learn(struct sums *sums, struct sums_state *state, const struct batch *batch,
 		  const struct record *rec);
 
-/* The number of the row of @rec, which is added if it is new. @state is the worker's. */
-HTMTAP_INLINE size_t sums_find(struct sums *sums, void *state, const struct batch *batch,
-			       const struct record *rec)
+/* The row of every record of @run plus 1, or 0 if there is none or it is not known yet */
+HTMTAP_INLINE size_t sums_peek(const struct sums_state *state, const struct batch *batch,
+			       const struct run *run)
 {
-	struct memo *rows = state;
-	uint64_t row = rows->table == batch->table ? memo_get(rows, record_site(rec)->number) : 0;
+	uint64_t row = state->runs.table == batch->table ? memo_get(&state->runs, run->number) : 0;
+
+	return row == SUMS_BY_SITE ? 0 : row;
+}
+
+/* The number of the row of @rec, which is added if it is new */
+HTMTAP_INLINE size_t sums_find(struct sums *sums, struct sums_state *state,
+			       const struct batch *batch, const struct record *rec)
+{
+	uint64_t row = sums_peek(state, batch, rec->visit->run);
 	struct record copy;
 
+	if (!row && state->sites.table == batch->table)
+		row = memo_get(&state->sites, record_site(rec)->number);
 	if (htmtap_likely(row))
 		return row - 1;
 	copy = *rec;
-	return sums_learn(sums, rows, batch, &copy);
+	return sums_learn(sums, state, batch, &copy);
 }
 
 /* Until the next sums_find() */

@@ -6,6 +6,7 @@
 #include <htmtap/facts.h>
 
 #include "pipeline/stretch.h"
+#include "stream/footprint.h"
 #include "symbols/function.h"
 #include "values/program.h"
 
@@ -181,6 +182,8 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 	}
 	if (resolver->stream->needs & NEED_PROGRAMS)
 		run->program = program_compile(run, resolver->table);
+	if (resolver->stream->needs & NEED_FOOTPRINTS)
+		run->footprint = footprint_new(run, resolver->table);
 	if (resolver->functions)
 		run_classify(
 			run, resolver->table,

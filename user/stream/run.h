@@ -60,7 +60,8 @@ struct run {
 	uint32_t untranslated;
 	uint32_t new_lines; /* the first, and those that begin another cache line */
 	uint8_t first_access[RUN_SITES];
-	const struct program *program; /* for NEED_PROGRAMS: see values/program.h */
+	const struct program *program;	   /* for NEED_PROGRAMS: see values/program.h */
+	const struct footprint *footprint; /* for NEED_FOOTPRINTS: see footprint.h */
 	const struct site *sites[];
 };
 
