@@ -2,6 +2,7 @@
 #include "analysis/annotation.h"
 
 #include "analysis/hits.h"
+#include "stream/disasm.h"
 #include "symbols/demangle.h"
 #include "symbols/match.h"
 
@@ -67,16 +68,22 @@ static struct annotated_function *annotation_find(struct annotation *annotation,
 	return NULL;
 }
 
-static void function_add_site(struct annotated_function *function, struct run_table *table,
-			      const struct site *own, uint64_t count)
+static void function_add_site(struct annotated_function *function, const struct site *own,
+			      uint64_t count)
 {
 	const struct htmtap_site *site = &own->traced;
-	struct listed listed = listed_of_site(site, own->names, run_table_disassemble(table, site));
+	struct listed listed = listed_of_site(site, own->names, NULL);
 	struct annotated *annotated = function_at(function, &listed);
 
 	/* A branch reads differently in each process, and the workers' order must not choose. */
-	if (g_strcmp0(listed.spelling, annotated->listed.spelling) > 0)
+	if (site->flags & HTMTAP_HAS_INSN &&
+	    (!annotated->has_word ||
+	     (COMPARE(listed.ip, annotated->listed.ip)
+		      ?: COMPARE(listed.insn, annotated->listed.insn)) > 0)) {
 		annotated->listed = listed;
+		annotated->has_word = true;
+		annotated->has_ip = site->ip.known & HTMTAP_HAS_EA;
+	}
 	annotated->count += count;
 	if (site->flags & HTMTAP_TAKEN)
 		annotated->taken += count;
@@ -95,13 +102,11 @@ static void annotation_take_site(struct hits *hits, struct run_table *table,
 
 	if (!names->sym || site->traced.type == HTMTAP_MARK || (same && !state->function))
 		return;
-	g_mutex_lock(&annotation->lock);
 	if (!same)
 		state->function = annotation_find(annotation, names);
 	state->names = *names;
 	if (state->function)
-		function_add_site(state->function, table, site, count);
-	g_mutex_unlock(&annotation->lock);
+		function_add_site(state->function, site, count);
 }
 
 static void *annotation_state_new(struct consumer *consumer)
@@ -119,15 +124,22 @@ static void annotation_state_free(void *state)
 	g_free(state);
 }
 
-static int annotation_batch(struct consumer *consumer, void *state, const struct batch *batch)
+static void annotation_merge(struct consumer *consumer, void *data)
 {
-	hits_add(&((struct annotation_state *)state)->hits, batch);
-	return 0;
+	struct annotation_state *state = data;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state->annotation->lock);
+
+	hits_flush(&state->hits);
 }
 
-static void annotation_merge(struct consumer *consumer, void *state)
+static int annotation_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
-	hits_flush(&((struct annotation_state *)state)->hits);
+	struct annotation_state *state = data;
+
+	if (!hits_fit(&state->hits, batch))
+		annotation_merge(consumer, state);
+	hits_add(&state->hits, batch);
+	return 0;
 }
 
 void annotation_init(struct annotation *annotation, const char *pattern)
@@ -152,6 +164,19 @@ void annotation_release(struct annotation *annotation)
 	g_ptr_array_unref(annotation->functions);
 	g_hash_table_unref(annotation->others);
 	counts_release(&annotation->index);
+}
+
+static int annotated_spell(void *offset, void *value, void *disasm)
+{
+	struct annotated *annotated = value;
+	struct htmtap_site site = {
+		.flags = annotated->has_word ? HTMTAP_HAS_INSN : 0,
+		.insn = annotated->listed.insn,
+		.ip = { annotated->listed.ip, .known = annotated->has_ip ? HTMTAP_HAS_EA : 0 },
+	};
+
+	annotated->listed.spelling = g_intern_string(disasm_spell(disasm, &site));
+	return false;
 }
 
 /* The file's spelling has the addresses as they were linked, so it replaces the trace's. */
@@ -239,16 +264,21 @@ static int line_share(void *offset, void *annotated, void *lines)
 
 void annotation_complete(struct annotation *annotation, struct listing *listing)
 {
+	struct disasm *disasm = NULL;
+
 	for (unsigned int i = 0; i < annotation->functions->len; i++) {
 		struct annotated_function *function = annotation->functions->pdata[i];
 		struct counts lines;
 
+		disasm = disasm ?: disasm_new();
+		g_tree_foreach(function->instructions, annotated_spell, disasm);
 		function_complete(function, listing);
 		counts_init(&lines, 2, 1);
 		g_tree_foreach(function->instructions, line_add, &lines);
 		g_tree_foreach(function->instructions, line_share, &lines);
 		counts_release(&lines);
 	}
+	disasm_free(disasm);
 }
 
 static int instruction_collect(void *offset, void *annotated, void *all)

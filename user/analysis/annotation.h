@@ -13,6 +13,8 @@ struct annotated {
 	uint64_t taken;
 	uint64_t undecided;	 /* runs of a branch whose way the trace does not show */
 	uint64_t misses[LEVELS]; /* in the cache model */
+	bool has_word;		 /* the trace gave listed.insn */
+	bool has_ip;
 };
 
 struct annotated_function {
@@ -40,7 +42,7 @@ void annotation_release(struct annotation *annotation);
 void annotation_rank(struct annotation *annotation);
 /* Then keeps the first @count functions, and the first @count of those that have source lines. */
 void annotation_keep(struct annotation *annotation, unsigned int count);
-/* Adds the instructions that did not run, and the counts of the lines. */
+/* Adds the spellings, the instructions that did not run, and the counts of the lines. */
 void annotation_complete(struct annotation *annotation, struct listing *listing);
 /* Leaves each function its @limit most frequent instructions. */
 void annotation_cut(struct annotation *annotation, size_t limit);

@@ -9,7 +9,7 @@ static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t ma
 
 void hits_add(struct hits *hits, const struct batch *batch)
 {
-	if (hits->runs.table != batch->table) {
+	if (!hits_fit(hits, batch)) {
 		hits_flush(hits);
 		memo_enter(&hits->runs, batch);
 	}

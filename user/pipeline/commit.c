@@ -15,6 +15,8 @@ struct result {
 	struct out *text;	 /* theirs, or NULL */
 	struct product *product; /* likewise */
 	struct held *held;	 /* or NULL */
+	struct pipeline_worker *maker;
+	struct result *next; /* of its maker's that are spent */
 };
 
 int pipeline_idle(struct stream *stream)
@@ -93,20 +95,32 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 static void take_queued(struct turns *turns, struct queued *queued)
 {
 	struct pipeline *pipeline = container_of(turns, struct pipeline, turns);
-	g_autofree struct result *result = container_of(queued, struct result, queued);
+	struct result *result = container_of(queued, struct result, queued);
 
 	take_result(pipeline, result);
 	if (result->text) {
 		out_discard(result->text);
 		g_async_queue_push_front(pipeline->texts, result->text);
 	}
-	if (!result->held)
-		return;
-	if (result->held->is_event)
+	if (result->held && result->held->is_event) {
 		take_event(pipeline, &result->held->event);
-	else
+		held_free(g_steal_pointer(&result->held));
+	} else if (result->held) {
 		take_batch(pipeline, result->held->batch);
-	held_free(result->held);
+	}
+	result->next = result->maker->spent;
+	while (!atomic_compare_exchange_weak(&result->maker->spent, &result->next, result))
+		continue;
+}
+
+void commit_free_spent(struct pipeline_worker *worker)
+{
+	for (struct result *result = atomic_exchange(&worker->spent, NULL), *next; result;
+	     result = next) {
+		next = result->next;
+		g_clear_pointer(&result->held, held_free);
+		g_free(result);
+	}
 }
 
 void commit_init(struct pipeline *pipeline)
@@ -134,6 +148,7 @@ static bool commit_is_due(struct pipeline_worker *worker, bool insists)
 
 static void commit_queue(struct pipeline_worker *worker, struct result result)
 {
+	result.maker = worker;
 	result.queued.size =
 		sizeof(result) + (result.held ? result.held->size : 0) +
 		(result.product ? result.product->size : 0) +
@@ -172,6 +187,7 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 	bool is_due = commit_is_due(worker, !goes_on);
 	struct result result = { .epoch = worker->place.epoch };
 
+	commit_free_spent(worker);
 	result.counts.filtered = result.counts.rejected = records - batch->selected;
 	if (!chain->counts && batch->selected) {
 		batch->out = pipeline->sink->out;

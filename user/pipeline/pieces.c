@@ -96,6 +96,7 @@ static void reading_work(void *context, unsigned int index)
 		if (!pipeline->postpones || worker->borrows)
 			work_run(worker);
 		worker_reuse(&worker->worker, PIECE_BATCHES);
+		commit_free_spent(worker);
 		if (worker->turn)
 			turn_close(&pipeline->turns, g_steal_pointer(&worker->turn));
 	}
@@ -118,6 +119,8 @@ int pipeline_read(struct stream *stream, struct pieces *pieces)
 	pipeline->parallel = count > 1;
 	pipeline->turns.workers = count;
 	threads_run(count, reading_work, &reading);
+	for (unsigned int i = 0; i < count; i++)
+		commit_free_spent(pipeline->workers->pdata[i]);
 	pipeline->parallel = pipeline->postpones = false;
 	stream->worker = &pipeline_worker(pipeline, 0)->worker;
 	sequencer_release(&reading.join_gate);

@@ -158,6 +158,21 @@ static bool site_goes_on(const struct site *last, const struct site *next)
 	       !site_branch(&last->traced) && !(next->traced.flags & HTMTAP_DIVERTED);
 }
 
+/* All workers share the functions, under a lock. */
+static const struct function *resolver_region(struct resolver *resolver, const struct site *site)
+{
+	const struct code_names *names = site->names;
+	struct recent_region *recent = &resolver->regions[htmtap_hash(0, (uintptr_t)names->sym) >>
+							  (64 - REGION_SLOT_BITS)];
+
+	if (!names->sym || recent->sym != names->sym || recent->dso != names->dso ||
+	    recent->function != names->function)
+		*recent = (struct recent_region){ names->sym, names->dso, names->function,
+						  functions_region(resolver->functions,
+								   &site->traced, names) };
+	return recent->region;
+}
+
 static struct run *resolver_make_run(struct resolver *resolver, const struct site **sites,
 				     unsigned int length)
 {
@@ -185,9 +200,7 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 	if (resolver->stream->needs & NEED_FOOTPRINTS)
 		run->footprint = footprint_new(run, resolver->table);
 	if (resolver->functions)
-		run_classify(
-			run, resolver->table,
-			functions_region(resolver->functions, &sites[0]->traced, sites[0]->names));
+		run_classify(run, resolver->table, resolver_region(resolver, sites[0]));
 	return run;
 }
 

@@ -16,6 +16,8 @@ struct numbered {
 	uint32_t capacity;
 };
 
+#define REGION_SLOT_BITS 10
+
 struct resolver {
 	const struct stream *stream;
 	struct selector *selector;   /* or NULL */
@@ -35,6 +37,12 @@ struct resolver {
 	/* What follows from the names of the last site */
 	struct code_names last_names;
 	unsigned int last_matches;
+	struct recent_region {
+		const char *sym;
+		const char *dso;
+		uint64_t function;
+		const struct function *region;
+	} regions[1 << REGION_SLOT_BITS];
 	struct visit visits[BATCH_RECORDS];
 	uint64_t cycles[BATCH_RECORDS];
 	uint32_t repeats[BATCH_RECORDS];

@@ -80,6 +80,9 @@ struct pipeline_worker {
 	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
 
 	struct turn *turn; /* of its piece, while several workers run */
+	/* Its results that are committed. If another freed them, both would wait for malloc's lock.
+	 */
+	_Atomic(struct result *) spent;
 	GArray *queue;
 	bool borrows;		      /* some item of that lasts only as long as its piece */
 	bool running;		      /* its queue */
@@ -165,6 +168,7 @@ void commit_counts(struct pipeline_worker *worker, struct record_counts counts);
 void commit_event(struct pipeline_worker *worker, const struct event *event);
 /* Gives @batch to the early consumers too. It has so many @records, selected or not. */
 void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned int records);
+void commit_free_spent(struct pipeline_worker *worker);
 /* Returns once all that @worker has given has been committed. */
 void commit_wait(struct pipeline_worker *worker);
 int pipeline_idle(struct stream *stream);
