@@ -307,28 +307,51 @@ static int map_compare(const void *first, const void *second)
 	return COMPARE(b->total, a->total) ?: COMPARE(b->code, a->code) ?: COMPARE(a->lp, b->lp);
 }
 
-/* The counts of @map, with its columns joined unless @key_words has them */
-static struct counts map_by_name(const struct heat_map *map, unsigned int key_words)
+/* The counts of @map by row and name, in column 0 */
+static struct counts map_join_columns(const struct heat_map *map)
 {
-	struct counts named;
+	struct counts joined;
 
-	counts_init(&named, HEAT_KEY_WORDS, 1);
+	counts_init(&joined, HEAT_KEY_WORDS, 1);
 	for (size_t i = 0; i < map->cells.count; i++) {
 		const uint64_t *key = counts_key(&map->cells, i);
-		uint64_t joined[] = { key[HEAT_ROW], key_words > HEAT_COLUMN ? key[HEAT_COLUMN] : 0,
-				      key[HEAT_NAME], key[HEAT_PLACE] };
 
-		*counts_at(&named, joined, HEAT_KEY_WORDS) += *counts_values(&map->cells, i);
+		*counts_at(&joined,
+			   (uint64_t[]){ key[HEAT_ROW], 0, key[HEAT_NAME], key[HEAT_PLACE] },
+			   HEAT_KEY_WORDS) += *counts_values(&map->cells, i);
 	}
-	return named;
+	return joined;
 }
 
 /* The order in which they were counted depends on the workers, so it must decide nothing. */
-static int entry_compare(const void *first, const void *second)
+static bool name_beats(const struct heat_name *name, const struct heat_name *other)
+{
+	if (name->count != other->count)
+		return name->count > other->count;
+	return (g_strcmp0(name->name, other->name) ?: g_strcmp0(name->place, other->place)) < 0;
+}
+
+static int key_compare(const void *first, const void *second)
 {
 	const uint64_t *a = first, *b = second;
 
-	return COMPARE(a[HEAT_ROW], b[HEAT_ROW]) ?: COMPARE(a[HEAT_COLUMN], b[HEAT_COLUMN]) ?: g_strcmp0(field_string(a[HEAT_NAME]), field_string(b[HEAT_NAME])) ?: g_strcmp0(field_string(a[HEAT_PLACE]), field_string(b[HEAT_PLACE]));
+	return COMPARE(a[HEAT_ROW], b[HEAT_ROW]) ?: COMPARE(a[HEAT_COLUMN], b[HEAT_COLUMN]);
+}
+
+/* Empty sums for the first @key_words of the keys of @named, in their order */
+static struct counts sums_for(const struct counts *named, unsigned int key_words)
+{
+	struct counts keys, sums;
+
+	counts_init(&keys, HEAT_NAME, 0);
+	for (size_t i = 0; i < named->count; i++)
+		counts_find(&keys, counts_key(named, i), HEAT_NAME);
+	qsort(keys.entries, keys.count, keys.words * sizeof(uint64_t), key_compare);
+	counts_init(&sums, key_words, sizeof(struct heat_sum) / sizeof(uint64_t));
+	for (size_t i = 0; i < keys.count; i++)
+		counts_append(&sums, counts_key(&keys, i));
+	counts_release(&keys);
+	return sums;
 }
 
 /* A function of a program, or a variable of a process. Underscores begin the C library's names. */
@@ -342,10 +365,10 @@ static bool name_is_of_program(const struct heat_map *map, const char *name, con
 
 struct counts heat_sum(const struct heat_map *map, unsigned int key_words)
 {
-	struct counts named = map_by_name(map, key_words), sums;
+	bool by_row = key_words == 1;
+	struct counts named = by_row ? map_join_columns(map) : map->cells;
+	struct counts sums = sums_for(&named, key_words);
 
-	qsort(named.entries, named.count, named.words * sizeof(uint64_t), entry_compare);
-	counts_init(&sums, key_words, sizeof(struct heat_sum) / sizeof(uint64_t));
 	for (size_t i = 0; i < named.count; i++) {
 		const uint64_t *key = counts_key(&named, i), count = *counts_values(&named, i);
 		struct heat_sum *sum = (struct heat_sum *)counts_at(&sums, key, key_words);
@@ -353,12 +376,14 @@ struct counts heat_sum(const struct heat_map *map, unsigned int key_words)
 					  field_string(key[HEAT_PLACE]) };
 
 		sum->count += count;
-		if (count > sum->commonest.count && (name.name || name.place))
+		if ((name.name || name.place) && name_beats(&name, &sum->commonest))
 			sum->commonest = name;
-		if (count > sum->of_program.count && name_is_of_program(map, name.name, name.place))
+		if (name_beats(&name, &sum->of_program) &&
+		    name_is_of_program(map, name.name, name.place))
 			sum->of_program = name;
 	}
-	counts_release(&named);
+	if (by_row)
+		counts_release(&named);
 	return sums;
 }
 
@@ -367,7 +392,7 @@ static size_t heat_cells(const struct heat *heat)
 	size_t cells = 0;
 
 	for (size_t i = 0; i < heat->maps->len; i++) {
-		struct counts sums = heat_sum(heat_map_at(heat, i), 2);
+		struct counts sums = sums_for(&heat_map_at(heat, i)->cells, 2);
 
 		cells += sums.count;
 		counts_release(&sums);

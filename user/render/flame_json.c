@@ -15,35 +15,44 @@ static int node_compare(const void *first, const void *second, void *nodes)
 }
 
 /* The most bits that the totals of at least MAX_NODES nodes have, so that few need sorting */
-static unsigned int nodes_least_bits(GArray *nodes, const GArray *order)
+static unsigned int nodes_least_bits(const GArray *nodes)
 {
 	size_t by_bits[65] = {}, count = 0;
 	unsigned int bits = G_N_ELEMENTS(by_bits);
 
-	for (size_t i = 0; i < order->len; i++)
-		by_bits[g_bit_storage(
-			call_node_at(nodes, g_array_index(order, uint32_t, i))->cost.total)]++;
+	for (uint32_t i = 0; i < nodes->len; i++)
+		by_bits[g_bit_storage(call_node_at(nodes, i)->cost.total)] +=
+			call_node_at(nodes, i)->function != NULL;
 	while (bits && count < MAX_NODES)
 		count += by_bits[--bits];
 	return bits;
 }
 
-/* By node: whether it is among the costliest. Free it. */
-static bool *nodes_choose(GArray *nodes, const GArray *order)
+static int index_compare(const void *first, const void *second)
+{
+	return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
+}
+
+/* The tree of the costliest nodes. A real program has millions of others. */
+static GArray *nodes_choose(GArray *nodes)
 {
 	g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(uint32_t));
-	unsigned int least_bits = nodes_least_bits(nodes, order);
-	bool *chosen = g_new0(bool, nodes->len);
+	GArray *chosen = g_array_new(false, false, sizeof(struct call_node));
+	unsigned int least_bits = nodes_least_bits(nodes);
 
-	for (size_t i = 0; i < order->len; i++) {
-		uint32_t index = g_array_index(order, uint32_t, i);
-
-		if (g_bit_storage(call_node_at(nodes, index)->cost.total) >= least_bits)
-			g_array_append_val(ranked, index);
-	}
+	for (uint32_t i = 0; i < nodes->len; i++)
+		if (call_node_at(nodes, i)->function &&
+		    g_bit_storage(call_node_at(nodes, i)->cost.total) >= least_bits)
+			g_array_append_val(ranked, i);
 	g_array_sort_with_data(ranked, node_compare, nodes);
-	for (size_t i = 0; i < MIN(ranked->len, MAX_NODES); i++)
-		chosen[g_array_index(ranked, uint32_t, i)] = true;
+	g_array_sort(g_array_set_size(ranked, MIN(ranked->len, MAX_NODES)), index_compare);
+	for (unsigned int i = 0; i < ranked->len; i++) {
+		struct call_node node = *call_node_at(nodes, g_array_index(ranked, uint32_t, i));
+
+		if (!g_array_binary_search(ranked, &node.parent, index_compare, &node.parent))
+			node.parent = NO_NODE;
+		g_array_append_val(chosen, node);
+	}
 	return chosen;
 }
 
@@ -78,25 +87,25 @@ static void json_functions(struct json *json, const struct counts *functions)
 /* "nodes" has each before its callees, as [depth, function, total, self, calls]. */
 void json_flame(struct json *json, const char *key, GArray *nodes)
 {
-	g_autoptr(GArray) order = call_tree_walk(nodes);
-	g_autofree bool *chosen = nodes_choose(nodes, order);
+	g_autoptr(GArray) chosen = nodes_choose(nodes);
+	g_autoptr(GArray) order = call_tree_walk(chosen);
+	uint64_t total = 0, count = 0;
 	struct counts functions;
-	uint64_t total = 0;
 
 	counts_init(&functions, 1, 0);
 	json_open(json, key, '{');
 	json_open(json, "nodes", '[');
-	for (size_t i = 0; i < order->len; i++) {
-		uint32_t index = g_array_index(order, uint32_t, i);
-
-		total += call_node_at(nodes, index)->cost.self;
-		if (chosen[index])
-			json_node(json, call_node_at(nodes, index), &functions);
-	}
+	for (size_t i = 0; i < order->len; i++)
+		json_node(json, call_node_at(chosen, g_array_index(order, uint32_t, i)),
+			  &functions);
 	json_close(json, ']');
 	json_functions(json, &functions);
+	for (uint32_t i = 0; i < nodes->len; i++) {
+		total += call_node_at(nodes, i)->cost.self;
+		count += call_node_at(nodes, i)->function != NULL;
+	}
 	json_number(json, "total", total);
-	json_number(json, "omitted", order->len - MIN(order->len, MAX_NODES));
+	json_number(json, "omitted", count - order->len);
 	json_close(json, '}');
 	counts_release(&functions);
 }
