@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 	if (argc == 3 && !strcmp(argv[0], GUARD_NAME))
 		return pin_guard_main(argv);
 	/* Left to itself, malloc() would come to keep what a growing table frees. */
-	mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+	mallopt(M_MMAP_THRESHOLD, 1024 * 1024);
 	/* Batches that wait come and go by the megabyte, and new pages take long to get. */
 	mallopt(M_TRIM_THRESHOLD, 64 * 1024 * 1024);
 	console_init();

@@ -8,7 +8,7 @@
 #define LEAD 2	       /* for its later steps */
 #define MOST_IN_VOLUME 64
 #define FIRST_STRIDE 32
-#define MOST_STRIDE 512
+#define MOST_STRIDE 2048
 
 static void chapter_free(void *data)
 {
@@ -22,7 +22,7 @@ void history_init(struct history *history)
 				     .stride = FIRST_STRIDE,
 				     .volumes = g_ptr_array_new_with_free_func(g_free),
 				     .chapters = g_ptr_array_new_with_free_func(chapter_free),
-				     .unplaced = g_array_new(false, false, sizeof(uint32_t)) };
+				     .unplaced = writers_new() };
 	history->spool = spool_new(&history->ledger);
 	call_paths_init(&history->paths);
 	allocators_init(&history->allocators, NULL);
@@ -106,22 +106,24 @@ static unsigned int history_volume_size(const struct history *history, unsigned 
 	const struct volume *next =
 		section + 1 < history->sections ? history->volume_of[section + 1] : NULL;
 
-	return next ? MIN(2 * (next->sections.end - next->sections.first), MOST_IN_VOLUME) : 1;
+	return next ? 2 * (next->sections.end - next->sections.first) : 1;
 }
 
-const struct volume *history_volume(struct history *history, unsigned int section)
+const struct volume *history_volume_from(struct history *history, unsigned int section,
+					 unsigned int wanted)
 {
 	unsigned int origin = catalog_section(history->catalog, section)->origin;
 	bool is_whole =
 		history->is_thorough || (!history->volumes->len && section - origin < WHOLE_UP_TO);
 	unsigned int lead = history->volumes->len ? LEAD : FIRST_LEAD, first = section;
+	unsigned int size = MAX(history_volume_size(history, section), section + 1 - wanted);
 
 	if (history->ledger.status < 0)
 		return NULL;
 	if (history->volume_of[section])
 		return history->volume_of[section];
 	while (first > origin && !history->volume_of[first - 1] &&
-	       (is_whole || section - first + 1 < history_volume_size(history, section)))
+	       (is_whole || section - first + 1 < MIN(size, MOST_IN_VOLUME)))
 		first--;
 	return history_load(history, (struct sections){ first, section + 1 },
 			    first - MIN(first - origin, lead));
@@ -135,7 +137,7 @@ const struct outline *history_outline(struct history *history, unsigned int sect
 		while (sections.first && !history->outlines[sections.first - 1] &&
 		       sections.end - sections.first < history->stride)
 			sections.first--;
-		history->stride = MIN(2 * history->stride, MOST_STRIDE);
+		history->stride = MIN(4 * history->stride, MOST_STRIDE);
 		ledger_note(&history->ledger,
 			    outlines_make(history->outlines, history->catalog, sections));
 	}

@@ -54,6 +54,22 @@ struct chapter {
 	struct effects effects;
 };
 
+/* A chapter that may write some bytes of a line */
+struct writer {
+	uint64_t bytes;
+	uint32_t chapter;
+} __attribute__((packed));
+
+static inline GArray *writers_new(void)
+{
+	return g_array_new(false, false, sizeof(struct writer));
+}
+
+static inline struct writer *writer_at(const GArray *writers, unsigned int index)
+{
+	return &g_array_index(writers, struct writer, index);
+}
+
 /* An operation that has run */
 struct replayed {
 	struct op op;
@@ -100,13 +116,14 @@ struct history {
 	struct volume **volume_of;
 	struct outline **outlines;
 	unsigned int stride; /* of the next outlines */
+	uint64_t sought_ea;  /* of the bytes that the last volume was loaded for */
 	bool falls_short;    /* a whole volume could tell a search more: see history_widen() */
 
 	GPtrArray *volumes;
 	GPtrArray *chapters;
 	struct spool *spool;
-	struct counts lines; /* by line of memory: a GArray of the chapters that write it */
-	GArray *unplaced;    /* the chapters that write where the trace has no address */
+	struct counts lines; /* by line of memory: a GArray of its writers */
+	GArray *unplaced;    /* the writers where the trace has no address */
 	struct replay replays[HISTORY_REPLAYS];
 	struct held *copy; /* of history_batch() */
 };
@@ -124,8 +141,15 @@ void history_release(struct history *history);
 
 /* Makes all of the stream one volume, in place of any others. Returns 0 or -1. */
 int history_load_all(struct history *history);
-/* The volume that has @section. NULL if reading has failed. */
-const struct volume *history_volume(struct history *history, unsigned int section);
+/* The volume that has @section. A new one reaches back to @wanted. NULL if reading has failed. */
+const struct volume *history_volume_from(struct history *history, unsigned int section,
+					 unsigned int wanted);
+
+static inline const struct volume *history_volume(struct history *history, unsigned int section)
+{
+	return history_volume_from(history, section, section);
+}
+
 /* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
 const struct outline *history_outline(struct history *history, unsigned int section);
 /*
@@ -134,7 +158,7 @@ const struct outline *history_outline(struct history *history, unsigned int sect
  */
 bool history_widen(struct history *history, unsigned int section);
 
-/* The chapters that may write the line of @ea in the page @key, by their numbers; or NULL */
+/* Of the line of @ea in the page @key, by their chapters' numbers; or NULL */
 const GArray *history_writers(struct history *history, uint64_t key, uint64_t ea);
 
 static inline const struct chapter *history_chapter(const struct history *history, uint32_t index)

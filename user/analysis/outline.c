@@ -28,21 +28,32 @@ void outline_free(struct outline *outline)
 	g_free(outline);
 }
 
-static void outliner_list(struct line_lister *lister, uint64_t line)
+static void outliner_list(struct line_lister *lister, struct line_bytes written)
 {
-	counts_find(&container_of(lister, struct outliner, lister)->outline->lines, &line, 1);
+	struct outline *outline = container_of(lister, struct outliner, lister)->outline;
+
+	*counts_at(&outline->lines, &written.line, 1) |= written.bytes;
 }
 
 /* Where the trace names no page, a line goes by its effective address. */
 static uint64_t unplaced_line(uint64_t ea)
 {
-	return ~(ea >> LINE_SHIFT);
+	return 1ULL << 63 | ea / LINE_BYTES;
+}
+
+static uint64_t outline_bytes(const struct outline *outline, uint64_t line)
+{
+	const uint64_t *bytes = counts_peek(&outline->lines, &line);
+
+	return bytes ? *bytes : 0;
 }
 
 bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea)
 {
-	return counts_has(&outline->lines, &(uint64_t){ line_number(key, ea) }) ||
-	       counts_has(&outline->lines, &(uint64_t){ unplaced_line(ea) });
+	return (outline_bytes(outline, line_number(key, ea)) |
+		outline_bytes(outline, unplaced_line(ea))) >>
+		       ea % LINE_BYTES &
+	       1;
 }
 
 /*
@@ -52,13 +63,17 @@ bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea)
 static void outliner_place(struct outliner *outliner, const struct htmtap_site *site,
 			   struct known ea)
 {
+	int size = (site->facts.op == HTMTAP_OP_CACHE ? 1 : 2) * HTMTAP_CACHE_BLOCK;
+
 	outliner->outline->breaks_user_memory |= !ea.certainty && site->mode == HTMTAP_MODE_USER;
-	for (unsigned int i = 0; i < (site->facts.op == HTMTAP_OP_CACHE ? 1 : 2) && ea.certainty;
-	     i++, ea.number += 1U << LINE_SHIFT) {
-		outliner_list(&outliner->lister, unplaced_line(ea.number));
-		outliner_list(&outliner->lister,
-			      line_number(linear_key(ea.number, site->ip.lp), ea.number));
-	}
+	if (!ea.certainty)
+		return;
+	ea.number &= -HTMTAP_CACHE_BLOCK;
+	lister_add(&outliner->lister, unplaced_line(ea.number), ea.number, size);
+	for (int done = 0; done < size; done += HTMTAP_CACHE_BLOCK, ea.number += HTMTAP_CACHE_BLOCK)
+		lister_add(&outliner->lister,
+			   line_number(linear_key(ea.number, site->ip.lp), ea.number), ea.number,
+			   HTMTAP_CACHE_BLOCK);
 }
 
 /* The registers of the batch alone nearly always say where those stores go that have no address. */
@@ -105,7 +120,7 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 	struct joint joint;
 
 	if (outline != outliner->outline)
-		memset(outliner->lister.recent, 0, sizeof(outliner->lister.recent));
+		lister_flush(&outliner->lister);
 	outliner->outline = outline;
 	tracker_enter(tracker, batch);
 	batch_for_each_visit(visit, batch) {
@@ -145,12 +160,13 @@ int outlines_make(struct outline **outlines, struct catalog *catalog, struct sec
 		if (outlines[i])
 			continue;
 		outlines[i] = g_new0(struct outline, 1);
-		counts_init(&outlines[i]->lines, 1, 0);
+		counts_init(&outlines[i]->lines, 1, 1);
 	}
-	counts_init(&outliner->lead.lines, 1, 0);
+	counts_init(&outliner->lead.lines, 1, 1);
 	tracker_init(&outliner->tracker, false);
 	sections.first -= sections.first > 0;
 	status = catalog_read(catalog, sections, &outliner->stage);
+	lister_flush(&outliner->lister);
 	tracker_release(&outliner->tracker);
 	counts_release(&outliner->lead.lines);
 	return status;

@@ -12,7 +12,7 @@
 #include "values/program.h"
 
 struct outline {
-	struct counts lines; /* a set, by line_number() */
+	struct counts lines; /* by line_number(): a bit for each byte */
 	struct effects effects;
 	bool breaks_registers;	 /* somewhere they do not go on from the core's last instruction */
 	bool breaks_memory;	 /* somewhere records are missing that may have written it */

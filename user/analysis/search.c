@@ -3,7 +3,8 @@
 
 #include <htmtap/map.h>
 
-#define MOST_TO_TEST 4 /* operations from a conditional store to the branch on its outcome */
+#define MOST_TO_TEST 4	/* operations from a conditional store to the branch on its outcome */
+#define NEAR_SECTIONS 4 /* loading those between costs no more than another volume */
 #define WHOLE_CHAPTER UINT32_MAX
 
 static bool replay_find_slot(const struct replay *replay, uint32_t *op, unsigned int slot)
@@ -23,8 +24,10 @@ struct quarry {
 
 static bool outline_may_write(const struct outline *outline, const struct memory_range *range)
 {
-	return outline_has_byte(outline, range->key, range->ea) ||
-	       outline_has_byte(outline, range->key, range->ea + range->size - 1);
+	for (unsigned int i = 0; i < range->size; i++)
+		if (outline_has_byte(outline, range->key, range->ea + i))
+			return true;
+	return false;
 }
 
 static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
@@ -36,18 +39,39 @@ static bool outline_may_hold(const struct outline *outline, struct quarry quarry
 	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
 }
 
+/*
+ * A way that comes back to the same bytes is likely to go through their earlier stores too. Returns
+ * the first of the sections that have those, each near the next, up to @section.
+ */
+static unsigned int history_foresee(struct history *history, unsigned int section,
+				    const struct memory_range *range)
+{
+	unsigned int first = section;
+
+	if (history->sought_ea == range->ea)
+		for (unsigned int i = section;
+		     i-- && first - i <= NEAR_SECTIONS && history->outlines[i];)
+			first = outline_may_write(history->outlines[i], range) ? i : first;
+	history->sought_ea = range->ea;
+	return first;
+}
+
 /* The latest volume before @volume that may hold @quarry, or NULL. It has chapters. */
 static const struct volume *volume_before(const struct volume *volume, struct history *history,
 					  struct quarry quarry)
 {
 	for (unsigned int section = volume->sections.first; section--;) {
+		unsigned int wanted = section;
+
 		if (!history->volume_of[section]) {
 			const struct outline *outline = history_outline(history, section);
 
 			if (outline && !outline_may_hold(outline, quarry))
 				continue;
+			if (quarry.range)
+				wanted = history_foresee(history, section, quarry.range);
 		}
-		volume = history_volume(history, section);
+		volume = history_volume_from(history, section, wanted);
 		if (!volume || volume->first < volume->end)
 			return volume;
 		section = volume->sections.first;
@@ -193,32 +217,38 @@ static struct overlap chapter_find_store(struct history *history, struct moment 
 	return overlap;
 }
 
-/* The latest of @chapters that is before @end, or -1. @chapters may be NULL. */
-static int64_t chapters_before(const GArray *chapters, uint32_t end)
+/* The latest chapter before @end that writes any of @bytes, or -1. @writers may be NULL. */
+static int64_t writer_before(const GArray *writers, uint32_t end, uint64_t bytes)
 {
-	uint32_t low = 0, high = chapters ? chapters->len : 0;
+	uint32_t low = 0, high = writers ? writers->len : 0;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 
-		if (g_array_index(chapters, uint32_t, middle) < end)
+		if (writer_at(writers, middle)->chapter < end)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? (int64_t)g_array_index(chapters, uint32_t, low - 1) : -1;
+	while (low && !(writer_at(writers, low - 1)->bytes & bytes))
+		low--;
+	return low ? (int64_t)writer_at(writers, low - 1)->chapter : -1;
 }
 
-/* The latest chapter before @end that may write @range, or -1. It may be of another volume. */
+/* The latest chapter before @end that has an address in @range, or -1. It may be of any volume. */
 static int64_t history_writer_before(struct history *history, uint32_t end,
 				     const struct memory_range *range)
 {
-	int64_t of_first = chapters_before(history_writers(history, range->key, range->ea), end);
-	int64_t of_last = chapters_before(
-		history_writers(history, range->key, range->ea + range->size - 1), end);
-	int64_t unplaced = chapters_before(history->unplaced, end);
+	int64_t latest = -1;
 
-	return MAX(MAX(of_first, of_last), unplaced);
+	for (uint64_t done = 0, ea; ea = range->ea + done, done < range->size;
+	     done += LINE_BYTES - ea % LINE_BYTES) {
+		int64_t own = writer_before(history_writers(history, range->key, ea), end,
+					    line_bytes(0, ea, range->size - done).bytes);
+
+		latest = MAX(latest, own);
+	}
+	return latest;
 }
 
 static bool chapter_follows_loss(const struct history *history, uint32_t index, enum loss loss)
@@ -234,7 +264,9 @@ enum finding search_memory(struct history *history, struct moment *moment,
 
 	while (!(*overlap = chapter_find_store(history, moment, range)).size) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
-		int64_t next = history_writer_before(history, moment->chapter, range);
+		int64_t placed = history_writer_before(history, moment->chapter, range);
+		int64_t unplaced = writer_before(history->unplaced, moment->chapter, UINT64_MAX);
+		int64_t next = MAX(placed, unplaced);
 		uint32_t oldest = chapter->since[fatal], hole = chapter->since[LOSS_VALUES];
 		const struct volume *volume;
 
@@ -310,15 +342,13 @@ static bool history_parts(const struct history *history, uint32_t index, uint32_
 bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 		      const struct memory_range *range, struct moment *rival)
 {
-	const GArray *writers;
-
 	*rival = (struct moment){ NO_CHAPTER };
 	if (!catalog_has_cores(history->catalog))
 		return true;
 	history_load_rivals(history, store, load, range);
-	writers = history_writers(history, range->key, range->ea);
-	for (unsigned int i = writers ? writers->len : 0; i--;) {
-		struct moment other = { g_array_index(writers, uint32_t, i), WHOLE_CHAPTER };
+	for (int64_t index = NO_CHAPTER;
+	     (index = history_writer_before(history, index, range)) >= 0;) {
+		struct moment other = { index, WHOLE_CHAPTER };
 
 		if (!history_parts(history, other.chapter, store != NO_CHAPTER ? store : load) &&
 		    !history_proves_before(history, other.chapter, store) &&

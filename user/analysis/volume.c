@@ -32,16 +32,17 @@ struct loader {
 	struct conveyor *drafts;
 };
 
-static void keeper_list(struct line_lister *lister, uint64_t line)
+static void keeper_list(struct line_lister *lister, struct line_bytes written)
 {
 	const struct keeper *keeper = container_of(lister, struct keeper, lister);
-	uint64_t *found = counts_at(&keeper->history->lines, &line, 1);
-	uint32_t chapter = keeper->index;
-	GArray *writers = GSIZE_TO_POINTER(*found) ?: g_array_new(false, false, sizeof(chapter));
+	uint64_t *found = counts_at(&keeper->history->lines, &written.line, 1);
+	GArray *writers = GSIZE_TO_POINTER(*found) ?: writers_new();
 
 	*found = GPOINTER_TO_SIZE(writers);
-	if (!writers->len || g_array_index(writers, uint32_t, writers->len - 1) != chapter)
-		g_array_append_val(writers, chapter);
+	if (writers->len && writer_at(writers, writers->len - 1)->chapter == keeper->index)
+		writer_at(writers, writers->len - 1)->bytes |= written.bytes;
+	else
+		g_array_append_vals(writers, &(struct writer){ written.bytes, keeper->index }, 1);
 }
 
 /* Lists what the chapter writes. */
@@ -49,15 +50,16 @@ static struct effects keeper_index(struct keeper *keeper, const struct batch *ba
 {
 	struct effects effects = {};
 
-	memset(keeper->lister.recent, 0, sizeof(keeper->lister.recent));
 	batch_for_each_visit(visit, batch) {
 		const struct program *program = visit_program(visit, batch->visits + batch->count);
 
 		effects_add(&effects, &program->effects);
 		lister_add_writes(&keeper->lister, program, batch->addresses + visit->data);
 	}
+	lister_flush(&keeper->lister);
 	if (effects.unplaced)
-		g_array_append_val(keeper->history->unplaced, keeper->index);
+		g_array_append_vals(keeper->history->unplaced,
+				    &(struct writer){ UINT64_MAX, keeper->index }, 1);
 	return effects;
 }
 

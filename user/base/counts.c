@@ -67,13 +67,13 @@ size_t counts_append(struct counts *counts, const uint64_t *key)
 	return counts->count++;
 }
 
-bool counts_has(const struct counts *counts, const uint64_t *key)
+const uint64_t *counts_peek(const struct counts *counts, const uint64_t *key)
 {
 	size_t slot = counts_first_slot(counts, key, counts->key_words);
 
 	for (; counts->slots[slot]; slot = counts_next_slot(counts, slot))
 		if (!memcmp(counts_key(counts, counts->slots[slot] - 1), key,
 			    counts->key_words * sizeof(*key)))
-			return true;
-	return false;
+			return counts_values(counts, counts->slots[slot] - 1);
+	return NULL;
 }

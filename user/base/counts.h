@@ -22,7 +22,8 @@ void counts_init(struct counts *counts, unsigned int key_words, unsigned int cou
 void counts_release(struct counts *counts);
 void counts_clear(struct counts *counts);
 
-bool counts_has(const struct counts *counts, const uint64_t *key);
+/* The counters for @key, or NULL if it has no entry */
+const uint64_t *counts_peek(const struct counts *counts, const uint64_t *key);
 
 /* For counts_find(): appends an entry for @key, which is not there yet. */
 size_t counts_append(struct counts *counts, const uint64_t *key);

@@ -61,14 +61,15 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
 
 /*
  * These return 0, or -1 after a message. Each dump has its BEGIN and END, wherever it is cut. The
- * records keep their masks, but what the stream's later stages select has no effect.
+ * records keep their masks, but what the stream's later stages select has no effect. The stages
+ * may run on another thread, while the caller's reads ahead.
  */
 
 /* Gives @stage one dump after the other. Its data addresses may lack their names. */
 int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage);
 /*
- * Takes them through the stages that @sink needs, to its consumers, which have no states. Those may
- * run on another thread, while the caller's reads ahead. Heap events last as long as the pipeline.
+ * Takes them through the stages that @sink needs, to its consumers, which have no states.
+ * Heap events last as long as the pipeline.
  */
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink);
 

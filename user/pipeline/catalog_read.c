@@ -11,7 +11,7 @@ struct cursor {
 	struct trial trial;
 	struct catalog *catalog;
 	struct stage *stage;
-	struct conveyor *conveyor; /* of struct passage, to that; or NULL */
+	struct conveyor *conveyor; /* of struct passage, to that */
 	const struct catalog_dump *dump;
 	uint64_t first_seq; /* of the visits that are wanted */
 	uint64_t end_seq;
@@ -54,19 +54,13 @@ static void cursor_send(struct cursor *cursor, struct held *held)
 
 static void cursor_send_event(struct cursor *cursor, const struct event *event)
 {
-	if (cursor->conveyor)
-		cursor_send(cursor, held_event(event));
-	else
-		cursor->stage->event(cursor->stage, event);
+	cursor_send(cursor, held_event(event));
 }
 
 static void cursor_send_batch(struct cursor *cursor, struct batch batch)
 {
-	batch.span = cursor->conveyor ? NULL : cursor->span;
-	if (cursor->conveyor)
-		cursor_send(cursor, held_batch(&batch, false));
-	else
-		cursor->stage->batch(cursor->stage, &batch);
+	batch.span = NULL;
+	cursor_send(cursor, held_batch(&batch, false));
 }
 
 /* Takes the visits that begin before @seq off @batch. */
@@ -190,10 +184,10 @@ bool catalog_has_threads(const struct catalog *catalog)
 	return (catalog->pipeline->options.threads ?: threads_default()) > 1;
 }
 
-/* @conveyor leads to @stage, or is NULL. It is freed. */
-static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage,
-			struct conveyor *conveyor)
+static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage)
 {
+	struct conveyor *conveyor = conveyor_new(passage_take, stage, catalog_has_threads(catalog));
+
 	for (unsigned int i = 0; i < catalog->preamble->len; i++)
 		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
 	for (unsigned int i = 0; i < catalog->dumps->len; i++) {
@@ -208,7 +202,7 @@ static int catalog_pass(struct catalog *catalog, struct sections sections, struc
 		cursor.end_seq = dump_cut(dump, sections.end - dump->first_section - 1);
 		cursor_read_dump(&cursor);
 	}
-	g_clear_pointer(&conveyor, conveyor_free);
+	conveyor_free(conveyor);
 	progress(NULL, 0, 0);
 	if (catalog->stage.ledger->status >= 0 && interrupted() && !catalog->was_interrupted)
 		ledger_note(catalog->stage.ledger, fail("interrupted before the answer was found"));
@@ -222,7 +216,7 @@ int catalog_read(struct catalog *catalog, struct sections sections, struct stage
 	int status;
 
 	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
-	status = catalog_pass(catalog, sections, stage, NULL);
+	status = catalog_pass(catalog, sections, stage);
 	stream->needs = needs;
 	return status;
 }
@@ -237,8 +231,7 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 	struct chain chain;
 
 	chain_init(&chain, &stream, sink, &pipeline->functions);
-	catalog_pass(catalog, sections, chain.first,
-		     conveyor_new(passage_take, chain.first, catalog_has_threads(catalog)));
+	catalog_pass(catalog, sections, chain.first);
 	chain_finish(&chain);
 	if (chain.ledger.status < 0)
 		ledger_note(catalog->stage.ledger, -1);

@@ -2,6 +2,7 @@
 /* Follows the calls of allocators. */
 #include "pipeline/heap.h"
 
+#include "pipeline/stretch.h"
 #include "pipeline/syscalls.h"
 #include "symbols/match.h"
 #include "symbols/source_place.h"
@@ -273,16 +274,15 @@ static uint64_t *heap_place(struct heap *heap, const char *dso, uint64_t ip)
 	return counts_at(&heap->places, (uint64_t[]){ (uintptr_t)dso, ip }, 2);
 }
 
-/* Its last site is looked at once, and not at each visit. */
+/* Its end is looked at once, and not at each visit. */
 static void heap_note_run(struct heap *heap, const struct run *run)
 {
-	const struct htmtap_site *last = &run_last(run)->traced;
-	const struct code_names *names = run_last(run)->names;
-	bool is_syscall =
-		last->facts.branch == HTMTAP_BRANCH_SYSCALL && last->mode == HTMTAP_MODE_USER;
+	const struct flow *exit = &run->stretch->exit;
+	bool is_syscall = exit->branch == HTMTAP_BRANCH_SYSCALL && exit->mode == HTMTAP_MODE_USER;
 
-	if (source_is_of_library(names->srcfile))
-		*heap_place(heap, names->dso, last->ip.ea) = site_dso_ip_plus_one(run_last(run));
+	if (exit->branch != HTMTAP_BRANCH_RETURN && source_is_of_library(exit->srcfile))
+		*heap_place(heap, run_last(run)->names->dso, exit->ip) =
+			site_dso_ip_plus_one(run_last(run));
 	memo_set(&heap->runs, &run->number, RUN_NOTED | (is_syscall ? RUN_CALLS_SYSTEM : 0));
 }
 

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/program.h"
 
-#define LONGEST_WRITE 128
+/* Where the bytes that @op may write end, from its access's address */
+static unsigned int op_write_end(const struct op *op)
+{
+	if (op->kind == OP_SCRIBBLE || op->kind == OP_ZERO)
+		return op->imm;
+	return op->imm + (op->kind == OP_STORE_LENGTH ? sizeof(uint64_t) : op->size);
+}
 
 /* Fills in @writes too. */
 static void program_find_effects(struct program *program, const struct run *run,
 				 const struct op *ops, struct write *writes)
 {
+	unsigned int low_bits = 0;
 	uint32_t listed = 0;
 
 	for (const struct op *op = ops; op < ops + program->count; op++) {
@@ -14,14 +21,20 @@ static void program_find_effects(struct program *program, const struct run *run,
 
 		if (op_writes_slot(op))
 			program->effects.written[op->to / 64] |= 1ULL << op->to % 64;
-		if (!op_writes_memory(op) || listed >> op->site & 1)
+		if (op->kind == OP_ADDRESS)
+			low_bits = op->size - 1;
+		if (!op_writes_memory(op))
 			continue;
+		if (!(listed >> op->site & 1)) {
+			program->effects.unplaced |= op_writes_unplaced(op, site);
+			for (unsigned int part = 0; part < site->parts; part++)
+				writes[program->write_count++] =
+					(struct write){ op->data + part, 0, low_bits };
+		}
 		listed |= 1U << op->site;
-		program->effects.unplaced |= op_writes_unplaced(op, site);
-		for (unsigned int part = 0; part < site->parts; part++)
-			writes[program->write_count++] =
-				(struct write){ op->data + part,
-						site->facts.size ?: LONGEST_WRITE };
+		for (unsigned int i = program->write_count - site->parts; i < program->write_count;
+		     i++)
+			writes[i].size = MAX(writes[i].size, op_write_end(op));
 	}
 }
 

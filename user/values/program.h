@@ -19,10 +19,11 @@ HTMTAP_INLINE void effects_add(struct effects *effects, const struct effects *mo
 	effects->unplaced |= more->unplaced;
 }
 
-/* An address of a visit at which up to `size` bytes are written */
+/* An address of a visit at which up to `size` bytes are written, once its `low_bits` are clear */
 struct write {
 	uint8_t data;
 	uint8_t size;
+	uint8_t low_bits;
 };
 
 /* It has all that the loop over the visits needs, so that this looks at no site. */

@@ -48,9 +48,10 @@ static size_t reader_slot_bytes(const struct column_reader *reader)
 	return reader->state.slots->len * sizeof(struct column_slot);
 }
 
-struct column_bookmark *column_reader_mark(const struct column_reader *reader)
+struct column_bookmark *column_reader_mark(const struct column_reader *reader,
+					   struct column_bookmark *old)
 {
-	struct column_bookmark *bookmark = g_malloc(sizeof(*bookmark) + reader_slot_bytes(reader));
+	struct column_bookmark *bookmark = g_realloc(old, sizeof(*old) + reader_slot_bytes(reader));
 
 	bookmark->state = reader->state;
 	memcpy(bookmark->columns, reader->columns, sizeof(reader->columns));

@@ -250,8 +250,12 @@ static inline void column_reader_define(struct column_reader *reader, uint32_t n
 	column_state_define(&reader->state, number, length, accesses);
 }
 
-/* How far @reader has come. It holds until the next reset, and is freed with g_free(). */
-struct column_bookmark *column_reader_mark(const struct column_reader *reader);
+/*
+ * How far @reader has come. It holds until the next reset, and is freed with g_free(). It takes the
+ * memory of @old, which may be NULL.
+ */
+struct column_bookmark *column_reader_mark(const struct column_reader *reader,
+					   struct column_bookmark *old);
 void column_reader_return(struct column_reader *reader, const struct column_bookmark *bookmark);
 
 /* The next batch, without a dictionary. It is of no use if reader->bad is set. */

@@ -42,6 +42,8 @@ struct replay_columns {
 	uint64_t offset; /* plus 1, or 0 */
 	struct place place;
 	GArray *bookmarks; /* in their order, for a catalog, which goes backwards */
+	unsigned int
+		bookmark_count; /* the rest are an earlier chunk's, and only lend their memory */
 	struct column_request request;
 	const char *fault; /* why the rest of it cannot be read, or NULL */
 	bool reported;
@@ -60,7 +62,7 @@ struct replay_columns *replay_columns_new(struct reader *reader, struct digest_r
 	replay->digests = digest_reader_ref(digests);
 	content_init(&replay->content);
 	replay->reader = column_reader_new(false);
-	replay->bookmarks = g_array_new(false, false, sizeof(struct bookmark));
+	replay->bookmarks = g_array_new(false, true, sizeof(struct bookmark));
 	g_array_set_clear_func(replay->bookmarks, bookmark_release);
 	code_reader_init(&replay->code, &replay->content);
 	return replay;
@@ -137,7 +139,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 	replay->offset = chunk->offset + 1;
 	replay->place.records = 0;
 	replay_enter(replay, chunk, 0);
-	g_array_set_size(replay->bookmarks, 0);
+	replay->bookmark_count = 0;
 	replay->request = (struct column_request){
 		.addresses = addresses,
 		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
@@ -151,11 +153,16 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 
 static void replay_mark(struct replay_columns *replay)
 {
-	if (replay->code.needs & NEED_CATALOG &&
-	    replay->place.records >= replay->bookmarks->len * BOOKMARK_RECORDS)
-		g_array_append_vals(
-			replay->bookmarks,
-			&(struct bookmark){ replay->place, column_reader_mark(replay->reader) }, 1);
+	struct bookmark *bookmark;
+
+	if (!(replay->code.needs & NEED_CATALOG) ||
+	    replay->place.records < replay->bookmark_count * BOOKMARK_RECORDS)
+		return;
+	if (replay->bookmark_count == replay->bookmarks->len)
+		g_array_set_size(replay->bookmarks, replay->bookmark_count + 1);
+	bookmark = &g_array_index(replay->bookmarks, struct bookmark, replay->bookmark_count++);
+	*bookmark = (struct bookmark){ replay->place,
+				       column_reader_mark(replay->reader, bookmark->columns) };
 }
 
 /*
@@ -210,7 +217,7 @@ static bool replay_seek(struct replay_columns *replay, unsigned int segment, uin
 {
 	bool precedes = place_precedes(&replay->place, segment, seq);
 
-	for (unsigned int i = replay->bookmarks->len; i-- && !replay->fault;) {
+	for (unsigned int i = replay->bookmark_count; i-- && !replay->fault;) {
 		const struct bookmark *bookmark =
 			&g_array_index(replay->bookmarks, struct bookmark, i);
 
