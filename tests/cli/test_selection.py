@@ -75,6 +75,12 @@ class Names(SelectionTest):
         self.assertEqual(self.select("--sym", "lookup", "--op", "store"), [])
         self.assertNotIn("no function", self.messages)
 
+    def test_a_wrong_name_that_is_not_the_cause_leaves_the_doubt(self):
+        for options in "--sym lookup --sym lokup", "--until lokup":
+            self.assertEqual(self.select(*options.split(), "--op", "cache"), [])
+            self.assertIn("no function 'lokup'", self.messages)
+            self.assertIn("the filter removed all", self.messages)
+
     def test_a_trace_without_names_says_so(self):
         done = self.htmtap("report", "-i", "trace", "--sym", "main")
         self.assertIn(b"which has no names; give --kallsyms", done.stderr)

@@ -253,18 +253,18 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	return stream;
 }
 
-/* Tells the user of each name and landmark that has matched nothing. True if there is one. */
+/* Tells the user of each name and landmark that has matched nothing. True if that leaves no record. */
 static bool pipeline_tell_unmatched(struct pipeline *pipeline)
 {
 	const struct chain *chain = &pipeline->chain;
 	struct selector *selector = pipeline->selector;
-	bool told = selector && selector_tell(selector);
+	bool empties = selector && selector_tell(selector);
 
 	if (chain->variables)
-		told |= variables_tell(chain->variables);
+		empties |= variables_tell(chain->variables);
 	if (chain->interval && !(selector && selector_settles_landmarks(selector)))
-		told |= interval_tell(chain->interval);
-	return told;
+		empties |= interval_tell(chain->interval);
+	return empties;
 }
 
 int pipeline_finish(struct stream *stream)

@@ -164,21 +164,22 @@ static bool landmarks_are_probed(const struct selection *selection)
 bool selector_tell(struct selector *selector)
 {
 	const struct selection *selection = selector->selection;
-	bool told = false;
+	bool no_sym = selection->syms && *selection->syms, no_dso = selection->dsos && *selection->dsos;
+	bool lacks = false;
 
 	selector_tell_hosts(selector, NULL, selection->subject);
 	for (const char **sym = selection->syms; sym && *sym; sym++)
-		told |= selector_tell_function(selector, "--sym", *sym);
+		no_sym &= selector_tell_function(selector, "--sym", *sym);
 	for (const char **dso = selection->dsos; dso && *dso; dso++)
-		told |= selector_tell_file(selector, *dso);
+		no_dso &= selector_tell_file(selector, *dso);
 	/* Of a function that is probed, the module knows better whether it ran. */
 	if (!(selection->probed & HTMTAP_PROBE_CALL))
-		told |= selector_tell_function(selector, "--inside", selection->inside);
-	if (landmarks_are_probed(selection))
-		return told;
-	told |= selector_tell_function(selector, "--from", landmark_function(&selection->from));
-	told |= selector_tell_function(selector, "--until", landmark_function(&selection->until));
-	return told;
+		lacks |= selector_tell_function(selector, "--inside", selection->inside);
+	if (!landmarks_are_probed(selection)) {
+		lacks |= selector_tell_function(selector, "--from", landmark_function(&selection->from));
+		selector_tell_function(selector, "--until", landmark_function(&selection->until));
+	}
+	return no_sym || no_dso || lacks;
 }
 
 bool selector_settles_landmarks(const struct selector *selector)

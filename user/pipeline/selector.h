@@ -19,7 +19,7 @@ void selector_free(struct selector *selector);
 
 /* It goes by sym, aliases, inlined and dso. All code that ran comes here, selected or not. */
 unsigned int selector_match(struct selector *selector, const struct code_names *names);
-/* Tells the user of each name that has matched nothing. True if there is one. */
+/* Tells the user of each name that has matched nothing. True if that leaves no record. */
 bool selector_tell(struct selector *selector);
 /* Whether nothing more is to be said of --from and --until after that. */
 bool selector_settles_landmarks(const struct selector *selector);

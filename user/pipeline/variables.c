@@ -51,10 +51,10 @@ static void variables_event(struct stage *stage, const struct event *event)
 bool variables_tell(struct stage *stage)
 {
 	const GPtrArray *watches = variables_of(stage)->watches;
-	bool missed = false;
+	bool missed = true;
 
 	for (unsigned int i = 0; i < watches->len; i++)
-		missed |= watch_tell(watches->pdata[i]);
+		missed &= watch_tell(watches->pdata[i]);
 	return missed;
 }
 

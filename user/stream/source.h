@@ -32,7 +32,7 @@ struct stream {
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;
 	struct summary summary;
-	/* At the end: the user has been told of a name in the selection that matched nothing. */
+	/* At the end: the user has been told of a name in the selection that leaves no record. */
 	bool has_unmatched;
 	bool has_map;	 /* before a source starts, that means --map */
 	bool bare_metal; /* the last dump was from a machine without partitions, so it has no map */
