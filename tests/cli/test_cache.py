@@ -96,6 +96,15 @@ class Cache(ReaderTest):
         self.assertEqual(self.rows(traced(steps), key="insn"),
                          expect(steps, POWER10, 1 << 16, lambda ip, word: hex(word)))
 
+    def test_long_runs_with_many_accesses(self):
+        steps = [(0x10040 + 4 * (index % 100), word, access)
+                 for index, (_, word, access) in enumerate(random_steps(100, 1 << 17) * 3)]
+        steps += [(0x20000 + 4 * index, *step[1:])
+                  for index, step in enumerate(random_steps(5000, 1 << 18))]
+        for key, name in ("ip", lambda ip, word: hex(ip)), ("mode", lambda ip, word: "user"):
+            self.assertEqual(self.rows(traced(steps), "--cache-model", SMALL_OPTION, "--page-size",
+                                       "4K", key=key), expect(steps, SMALL, 4096, name))
+
     def test_selection_changes_only_what_is_counted(self):
         made = traced(random_steps(20000, 1 << 17))
         rows = self.rows(made, "--cache-model", SMALL_OPTION, key="op")

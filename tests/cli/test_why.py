@@ -10,6 +10,15 @@ from lib.trace import dropped
 USE = "lwz 0,0(3) @ 0x1230"
 
 
+def idle(trace, start):
+    """Millions of instructions that touch only r7"""
+    trace.jump(start).forget()
+    loop = Assembled(start).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
+    trace.words += loop.words * 110000
+    trace.ends += [0] * (32 * 110000)
+    return trace
+
+
 class Why(FlowTest):
     def way(self, trace, *options, at=None, status=0):
         """Of the last instruction, as (step, mnemonic)."""
@@ -128,13 +137,6 @@ class Why(FlowTest):
 
     def test_only_the_records_near_the_way_are_read(self):
         """Its steps lie millions of records apart, and its stores are not where its loads are."""
-        def idle(trace, start):
-            trace.jump(start).forget()
-            loop = Assembled(start).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
-            trace.words += loop.words * 110000
-            trace.ends += [0] * (32 * 110000)
-            return trace
-
         trace = Assembled().code("li 7,0; li 31,0x1230; li 9,0x1220; std 9,0(5) @ 0x2000")
         idle(trace.code("std 9,0(11) @ 0x5000").call(F), F + 0x100).code("""
             ld 9,0(6) @ 0x7000:0x2000; addi 9,9,16; std 9,0(8) @ 0x9000:0x3000
@@ -154,6 +156,23 @@ class Why(FlowTest):
         self.assertEqual(self.way(recording, "--reg", "r4", at=at)[-1], ("constant", "dcbz"))
         self.way(recording, "--reg", "r7", at=at)
         self.assertEqual(sum(self.column("count")[1:-1]), 220000)
+
+    def test_a_distant_store_is_found_by_exactly_its_bytes(self):
+        """Each is of its first byte and its size. Some cross lines, or ignore an address's end."""
+        stores = {"stb 9,0(10) @ 0x2005": (0x2005, 1), "std 9,0(11) @ 0x213d": (0x213d, 8),
+                  "stvx 0,0,12 @ 0x2237": (0x2230, 16), "stxv 32,0(14) @ 0x2378": (0x2378, 16),
+                  "dcbz 0,15 @ 0x24c4": (0x2480, 128), "stq 8,0(16) @ 0x2630": (0x2630, 16),
+                  "stxvp 32,0(17) @ 0x2730": (0x2730, 32)}
+        trace = idle(idle(Assembled().code(";".join(stores)), F + 0x100), F + 0x200)
+        wanted = {}
+        for store, (first, size) in stores.items():
+            for address in first - 1, first, first + size - 1, first + size:
+                trace.code(f"lbz 3,{address}(0) @ {address:#x}; nop")
+                wanted[trace.seq - 1] = store.split()[0] if 0 <= address - first < size else "-"
+        self.htmtap("record", *self.source(trace), "-o", "long")
+        recording = (self.folder / "long").read_bytes()
+        self.assertEqual({at: self.way(recording, "--reg", "r3", at=at)[2][1] for at in wanted},
+                         wanted)
 
     def test_a_recording_without_the_kernel(self):
         trace = Assembled().switch(10).code("li 31,0x1230; li 3,0").syscall().nops().sysret()
