@@ -208,6 +208,13 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 static bool resolver_find_sites(struct resolver *resolver, const struct traced *traced,
 				const struct traced_run *run, const struct site **sites)
 {
+	/* Sites that are known are in no cache, and so they are waited for only once. */
+	for (unsigned int i = 0; i < run->length; i++) {
+		const char *known = numbered_get(&resolver->sites, run->numbers[i]);
+
+		__builtin_prefetch(known);
+		__builtin_prefetch(known ? known + sizeof(struct site) - 1 : NULL);
+	}
 	for (unsigned int i = 0; i < run->length; i++) {
 		sites[i] = numbered_get(&resolver->sites, run->numbers[i]);
 		if (sites[i])

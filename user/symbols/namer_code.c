@@ -76,11 +76,13 @@ static bool find_user_code(struct namer *namer, const struct htmtap_site *site,
 	 * If the instruction is not the file's, distrust the whole page: other matches in it may be
 	 * chance. A branch is no such evidence, since the core does not trace all of its bits.
 	 */
-	if (!code->disputed && code->description.program &&
+	if (!code->disputed && code->description.program && !code->lacks_file &&
 	    !find_file_code(namer->sources, &code->description, site, scope, place)) {
 		code->disputed = !htmtap_may_branch(site->insn);
 		return !code->disputed;
 	}
+	/* Live, a process may yet lead to the file. */
+	code->lacks_file = !scope->object && !namer->by_task.window;
 	if (!code->disputed)
 		place->dso = code->description.path;
 	if (!scope->object && namer->by_task.window) {

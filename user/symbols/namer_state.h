@@ -30,7 +30,8 @@ struct site_scope {
 struct code_page {
 	const struct known_page *page;
 	struct page_description description;
-	bool disputed; /* it ran code that its file does not have */
+	bool disputed;	 /* it ran code that its file does not have */
+	bool lacks_file; /* it is not at hand, and will not be */
 };
 
 struct namer {

@@ -46,7 +46,7 @@ void code_writer_free(struct code_writer *writer)
 
 bool code_writer_has_room(const struct code_writer *writer)
 {
-	return writer->columns->state.shapes->len + BATCH_RECORDS <= COLUMN_RUNS_MOST;
+	return writer->columns->state.shape_count + BATCH_RECORDS <= COLUMN_RUNS_MOST;
 }
 
 /* 1 more than its index, or 0 for NULL */

@@ -45,7 +45,7 @@ struct column_bookmark {
 
 static size_t reader_slot_bytes(const struct column_reader *reader)
 {
-	return reader->state.slots->len * sizeof(struct column_slot);
+	return reader->state.slot_count * sizeof(struct column_slot);
 }
 
 struct column_bookmark *column_reader_mark(const struct column_reader *reader,
@@ -56,7 +56,7 @@ struct column_bookmark *column_reader_mark(const struct column_reader *reader,
 	bookmark->state = reader->state;
 	memcpy(bookmark->columns, reader->columns, sizeof(reader->columns));
 	bookmark->until_skip = reader->until_skip;
-	memcpy(bookmark->slots, reader->state.slots->data ?: "", reader_slot_bytes(reader));
+	memcpy(bookmark->slots, reader->state.slots, reader_slot_bytes(reader));
 	return bookmark;
 }
 
@@ -65,8 +65,7 @@ void column_reader_return(struct column_reader *reader, const struct column_book
 	reader->state = bookmark->state;
 	memcpy(reader->columns, bookmark->columns, sizeof(reader->columns));
 	reader->until_skip = bookmark->until_skip;
-	if (reader->state.slots->len)
-		memcpy(reader->state.slots->data, bookmark->slots, reader_slot_bytes(reader));
+	memcpy(reader->state.slots, bookmark->slots, reader_slot_bytes(reader));
 }
 
 /* Takes the skip before the next visit, if there is one. Returns how many visits follow on. */
@@ -87,8 +86,8 @@ static uint64_t reader_skip(struct column_reader *reader)
 static unsigned int reader_take_visits(struct column_reader *reader, struct traced *traced,
 				       unsigned int count, bool has_room)
 {
-	const struct column_shape *shapes = (const void *)reader->state.shapes->data;
-	const unsigned int shape_count = reader->state.shapes->len;
+	const struct column_shape *shapes = reader->state.shapes;
+	const unsigned int shape_count = reader->state.shape_count;
 	const uint8_t *numbers = reader->columns[COLUMN_VISITS].at;
 	struct htmtap_visit *visits = reader->visits + traced->visits.count;
 	const uint32_t first = reader->state.seq - traced->visits.first_seq;
@@ -179,7 +178,7 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 					  UINT64_MAX >> 32, UINT64_MAX >> 24, UINT64_MAX >> 16,
 					  UINT64_MAX >> 8,  UINT64_MAX };
 	struct column_state *state = &reader->state;
-	struct column_slot *slots = (void *)state->slots->data;
+	struct column_slot *slots = state->slots;
 	const struct data_names *names = reader->names;
 	uint8_t *at = reader->columns[COLUMN_DELTAS].at;
 	struct recent_deltas recent = state->recent;
@@ -245,7 +244,6 @@ static void reader_tally(struct column_reader *reader, uint64_t visits)
 
 static struct traced reader_take_tallied(struct column_reader *reader, uint64_t visits)
 {
-	const GArray *shapes = reader->state.shapes;
 	struct traced traced = { { reader->visits }, .repeats = reader->repeats };
 	unsigned int sites = 0;
 
@@ -257,10 +255,10 @@ static struct traced reader_take_tallied(struct column_reader *reader, uint64_t 
 		uint32_t repeats = reader->tally[number];
 		struct column_shape shape;
 
-		reader->bad |= number >= shapes->len;
+		reader->bad |= number >= reader->state.shape_count;
 		if (reader->bad)
 			break;
-		shape = g_array_index(shapes, struct column_shape, number);
+		shape = reader->state.shapes[number];
 		reader->tally[number] = 0;
 		reader->tallied_done++;
 		reader->repeats[traced.visits.count] = repeats;

@@ -158,7 +158,7 @@ HTMTAP_INLINE void row_put(struct column_writer *writer, struct row *row, struct
 void column_writer_put_accesses(struct column_writer *writer,
 				const struct column_accesses *accesses, const uint32_t *slots)
 {
-	struct column_slot *all = (struct column_slot *)writer->state.slots->data;
+	struct column_slot *all = writer->state.slots;
 	const struct column_accesses from = *accesses;
 
 	for (size_t i = 0; i < from.count;) {
@@ -193,8 +193,7 @@ void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,
 		return;
 	row = row_begin(writer);
 	for (unsigned int i = 0; i < shape.accesses; i++) {
-		struct column_slot *slot =
-			&g_array_index(writer->state.slots, struct column_slot, shape.slot + i);
+		struct column_slot *slot = &writer->state.slots[shape.slot + i];
 		const struct data_names *own = names ? &names[i] : &no_data_names;
 		const struct htmtap_address *at = &addresses[i];
 		struct column_access access = column_access(at);

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/columns.h"
 
+#define SLOTS_AT_ONCE 1024
+
 void column_state_init(struct column_state *state, bool whole)
 {
 	state->whole = whole;
-	state->shapes = g_array_new(false, false, sizeof(struct column_shape));
-	state->slots = g_array_new(false, true, sizeof(struct column_slot));
+	state->shapes = g_new(struct column_shape, COLUMN_RUNS_MOST);
+	state->slot_capacity = SLOTS_AT_ONCE;
+	state->slots = g_new(struct column_slot, state->slot_capacity);
 }
 
 void column_state_reset(struct column_state *state)
 {
-	g_array_set_size(state->shapes, 0);
-	g_array_set_size(state->slots, 0);
+	state->shape_count = state->slot_count = state->slots_cleared = 0;
 	state->seq = state->cycles = state->last_ea = 0;
 	state->recent = (struct recent_deltas){};
 	memset(state->pages, 0, sizeof(state->pages));
@@ -20,16 +22,16 @@ void column_state_reset(struct column_state *state)
 
 void column_state_release(struct column_state *state)
 {
-	g_array_unref(state->shapes);
-	g_array_unref(state->slots);
+	g_free(state->shapes);
+	g_free(state->slots);
 }
 
-uint32_t column_state_define(struct column_state *state, uint32_t number, unsigned int length,
-			     unsigned int accesses)
+void column_state_clear_slots(struct column_state *state)
 {
-	struct column_shape shape = { number, state->slots->len, length, accesses };
-
-	g_array_append_val(state->shapes, shape);
-	g_array_set_size(state->slots, state->slots->len + accesses);
-	return state->shapes->len - 1;
+	if (state->slots_cleared == state->slot_capacity) {
+		state->slot_capacity *= 2;
+		state->slots = g_renew(struct column_slot, state->slots, state->slot_capacity);
+	}
+	memset(state->slots + state->slots_cleared, 0, SLOTS_AT_ONCE * sizeof(*state->slots));
+	state->slots_cleared += SLOTS_AT_ONCE;
 }

@@ -62,8 +62,12 @@ HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t d
 /* What both sides remember */
 struct column_state {
 	bool whole; /* logical addresses and owners are stored too, which a recording leaves out */
-	GArray *shapes;
-	GArray *slots;
+	struct column_shape *shapes; /* room for COLUMN_RUNS_MOST */
+	struct column_slot *slots;
+	uint32_t shape_count;
+	uint32_t slot_count;
+	uint32_t slots_cleared; /* no fewer */
+	uint32_t slot_capacity;
 	uint64_t seq; /* of the next visit, unless it skips */
 	uint64_t cycles;
 	uint64_t last_ea;
@@ -115,9 +119,20 @@ static inline uint64_t *column_region(struct column_state *state, uint64_t ea)
 void column_state_init(struct column_state *state, bool whole);
 void column_state_reset(struct column_state *state);
 void column_state_release(struct column_state *state);
-/* Returns the run's number in the columns. */
-uint32_t column_state_define(struct column_state *state, uint32_t number, unsigned int length,
-			     unsigned int accesses);
+/* For column_state_define() */
+void column_state_clear_slots(struct column_state *state);
+
+/* There are fewer than COLUMN_RUNS_MOST so far. Returns the run's number in the columns. */
+static inline uint32_t column_state_define(struct column_state *state, uint32_t number,
+					   unsigned int length, unsigned int accesses)
+{
+	state->shapes[state->shape_count] =
+		(struct column_shape){ number, state->slot_count, length, accesses };
+	state->slot_count += accesses;
+	if (htmtap_unlikely(state->slot_count > state->slots_cleared))
+		column_state_clear_slots(state);
+	return state->shape_count++;
+}
 
 struct column_writer {
 	struct column_state state;
@@ -132,7 +147,7 @@ void column_writer_free(struct column_writer *writer);
 /* Empties the columns, and forgets all runs and names. */
 void column_writer_reset(struct column_writer *writer);
 
-/* There are fewer than COLUMN_RUNS_MOST so far. Returns its number. */
+/* Returns its number. */
 static inline uint32_t column_writer_define(struct column_writer *writer, unsigned int length,
 					    unsigned int accesses)
 {
@@ -148,7 +163,7 @@ HTMTAP_INLINE struct column_shape column_writer_put_visit(struct column_writer *
 							  const uint64_t *cycles)
 {
 	struct column_state *state = &writer->state;
-	struct column_shape shape = g_array_index(state->shapes, struct column_shape, run);
+	struct column_shape shape = state->shapes[run];
 	struct out *visits = writer->columns[COLUMN_VISITS];
 	uint16_t number = htole16(run);
 
