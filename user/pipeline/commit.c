@@ -108,15 +108,16 @@ static void take_queued(struct turns *turns, struct queued *queued)
 	} else if (result->held) {
 		take_batch(pipeline, result->held->batch);
 	}
-	result->next = result->maker->spent;
-	while (!atomic_compare_exchange_weak(&result->maker->spent, &result->next, result))
-		continue;
+	do
+		result->next = g_atomic_pointer_get(&result->maker->spent);
+	while (!g_atomic_pointer_compare_and_exchange(&result->maker->spent, result->next, result));
 }
 
 void commit_free_spent(struct pipeline_worker *worker)
 {
-	for (struct result *result = atomic_exchange(&worker->spent, NULL), *next; result;
-	     result = next) {
+	struct result *result = __atomic_exchange_n(&worker->spent, NULL, __ATOMIC_ACQUIRE), *next;
+
+	for (; result; result = next) {
 		next = result->next;
 		g_clear_pointer(&result->held, held_free);
 		g_free(result);

@@ -253,7 +253,7 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	return stream;
 }
 
-/* Tells the user of each name and landmark that has matched nothing. True if that leaves no record. */
+/* Tells of each name and landmark that has matched nothing. True if that leaves no record. */
 static bool pipeline_tell_unmatched(struct pipeline *pipeline)
 {
 	const struct chain *chain = &pipeline->chain;

@@ -164,7 +164,8 @@ static bool landmarks_are_probed(const struct selection *selection)
 bool selector_tell(struct selector *selector)
 {
 	const struct selection *selection = selector->selection;
-	bool no_sym = selection->syms && *selection->syms, no_dso = selection->dsos && *selection->dsos;
+	bool no_sym = selection->syms && *selection->syms,
+	     no_dso = selection->dsos && *selection->dsos;
 	bool lacks = false;
 
 	selector_tell_hosts(selector, NULL, selection->subject);
@@ -176,7 +177,8 @@ bool selector_tell(struct selector *selector)
 	if (!(selection->probed & HTMTAP_PROBE_CALL))
 		lacks |= selector_tell_function(selector, "--inside", selection->inside);
 	if (!landmarks_are_probed(selection)) {
-		lacks |= selector_tell_function(selector, "--from", landmark_function(&selection->from));
+		lacks |= selector_tell_function(selector, "--from",
+						landmark_function(&selection->from));
 		selector_tell_function(selector, "--until", landmark_function(&selection->until));
 	}
 	return no_sym || no_dso || lacks;

@@ -82,7 +82,7 @@ struct pipeline_worker {
 	struct turn *turn; /* of its piece, while several workers run */
 	/* Its results that are committed. If another freed them, both would wait for malloc's lock.
 	 */
-	_Atomic(struct result *) spent;
+	struct result *spent;
 	GArray *queue;
 	bool borrows;		      /* some item of that lasts only as long as its piece */
 	bool running;		      /* its queue */
