@@ -170,7 +170,7 @@ int trace_index_load(struct trace_index *index, struct position_form form)
 	cast_finish(&index->cast);
 	crashes_event(&index->crashes, &index->last_end);
 	for (unsigned int i = 0; i < history->unplaced->len; i++)
-		index_unplaced_stores(index, g_array_index(history->unplaced, uint32_t, i));
+		index_unplaced_stores(index, writer_at(history->unplaced, i)->chapter);
 	return history->ledger.status < 0 ? -1 : 0;
 }
 
