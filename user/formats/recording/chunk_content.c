@@ -6,6 +6,9 @@
 void content_init(struct chunk_content *content)
 {
 	*content = (struct chunk_content){ ZSTD_createDCtx(), g_byte_array_new() };
+	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
+		content->parts[i] =
+			(struct unpacked_part){ g_malloc0(COLUMN_SLACK), .capacity = COLUMN_SLACK };
 }
 
 void content_release(struct chunk_content *content)
