@@ -31,11 +31,10 @@ static inline uint64_t line_number(uint64_t key, uint64_t ea)
 	return key * (SHADOW_PAGE / LINE_BYTES) + ea % SHADOW_PAGE / LINE_BYTES;
 }
 
-/* Those of the @size bytes from @ea on that lie in its @line. There is at least one. */
-HTMTAP_INLINE struct line_bytes line_bytes(uint64_t line, uint64_t ea, unsigned int size)
+/* A bit for each of the @size bytes from @ea on that lies in its line. @size is not 0. */
+HTMTAP_INLINE uint64_t line_mask(uint64_t ea, unsigned int size)
 {
-	return (struct line_bytes){ line, UINT64_MAX >> (LINE_BYTES - MIN(size, LINE_BYTES))
-								<< ea % LINE_BYTES };
+	return UINT64_MAX >> (LINE_BYTES - MIN(size, LINE_BYTES)) << ea % LINE_BYTES;
 }
 
 /* Adds @size bytes from @ea on, which is in @line. */
@@ -49,7 +48,7 @@ HTMTAP_INLINE void lister_add(struct line_lister *lister, uint64_t line, uint64_
 				lister->list(lister, *recent);
 			*recent = (struct line_bytes){ line };
 		}
-		recent->bytes |= line_bytes(line, ea, size).bytes;
+		recent->bytes |= line_mask(ea, size);
 	}
 }
 

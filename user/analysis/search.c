@@ -244,7 +244,7 @@ static int64_t history_writer_before(struct history *history, uint32_t end,
 	for (uint64_t done = 0, ea; ea = range->ea + done, done < range->size;
 	     done += LINE_BYTES - ea % LINE_BYTES) {
 		int64_t own = writer_before(history_writers(history, range->key, ea), end,
-					    line_bytes(0, ea, range->size - done).bytes);
+					    line_mask(ea, range->size - done));
 
 		latest = MAX(latest, own);
 	}
