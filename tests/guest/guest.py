@@ -15,7 +15,7 @@ from .cache import GuestError
 from .initrd import make_initrd
 from .kernels import DEFAULT_KERNEL
 from .process import TIMEOUT, Agent, Process, Result, Sink
-from .qemu import DIMM_SIZE, KERNEL_OPTIONS, MMUS, Qemu, dimm_address
+from .qemu import DIMM_SIZE, KERNEL_OPTIONS, MEMORY, MMUS, Qemu
 
 KERNEL = os.environ.get("HTMTAP_KERNEL") or DEFAULT_KERNEL
 MMU = os.environ.get("HTMTAP_MMU") or "radix"
@@ -36,7 +36,7 @@ class Guest:
     """
 
     def __init__(self, kernel: str = KERNEL, mmu: str = MMU, *, cpus: int = 2, nodes: int = 1,
-                 append: str = "", modules: Sequence[str] = ()) -> None:
+                 memory: int = MEMORY, append: str = "", modules: Sequence[str] = ()) -> None:
         if mmu not in MMUS:
             raise GuestError(f"there is no MMU '{mmu}'; give {' or '.join(MMUS)}")
         parts = build(kernel)
@@ -49,7 +49,7 @@ class Guest:
             initrd = make_initrd(Path(work), parts, modules)
             self._qemu = Qemu(["-kernel", str(self.kernel.image), "-initrd", str(initrd),
                                "-append", f"{KERNEL_OPTIONS} {MMUS[mmu]} {append}",
-                               "-plugin", plugin], cpus, nodes)
+                               "-plugin", plugin], cpus, nodes, memory)
             self._agent = Agent(self._qemu.port, self._wait)
             self.alive = True
             self.check(["true"])
@@ -110,7 +110,7 @@ class Guest:
 
     def add_memory(self, slot: int = 0, node: int = 0) -> range:
         """Plug in 256 MiB, wait until it is online, and return its logical addresses."""
-        address = dimm_address(slot)
+        address = self._qemu.dimm_address(slot)
         self.qmp("device_add", driver="pc-dimm", id=f"dimm{slot}", memdev=f"bank{slot}",
                  addr=address, node=node)
         state = f"/sys/devices/system/memory/memory{address // DIMM_SIZE}/state"

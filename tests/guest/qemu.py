@@ -24,12 +24,9 @@ KERNEL_OPTIONS = ("console=hvc0 loglevel=5 panic=-1 oops=panic nmi_watchdog=0 "
                   "init_on_alloc=0 cryptomgr.notests")
 
 
-def dimm_address(slot: int) -> int:
-    return MEMORY + slot * DIMM_SIZE
-
-
 class Qemu:
-    def __init__(self, boot: list[str], cpus: int, nodes: int) -> None:
+    def __init__(self, boot: list[str], cpus: int, nodes: int, memory: int) -> None:
+        self._memory_size = memory
         self._inherited: list[int] = []
         self.port, port = self._channel("port")
         monitor_socket, monitor = self._channel("monitor")
@@ -66,14 +63,18 @@ class Qemu:
         return ["-object", f"memory-backend-file,id={name},size={size},share=on,"
                            f"mem-path=/proc/self/fd/{self._inherited[-1]}"]
 
+    def dimm_address(self, slot: int) -> int:
+        return self._memory_size + slot * DIMM_SIZE
+
     def _memory(self, cpus: int, nodes: int) -> list[str]:
-        options = ["-m", f"{MEMORY}B,slots={DIMM_SLOTS},maxmem={dimm_address(DIMM_SLOTS)}B"]
+        size = self._memory_size
+        options = ["-m", f"{size}B,slots={DIMM_SLOTS},maxmem={self.dimm_address(DIMM_SLOTS)}B"]
         for node in range(nodes):
-            options += self._bank(f"node{node}", node * MEMORY // nodes, MEMORY // nodes)
+            options += self._bank(f"node{node}", node * size // nodes, size // nodes)
             members = "".join(f",cpus={cpu}" for cpu in range(cpus) if cpu * nodes // cpus == node)
             options += ["-numa", f"node,memdev=node{node}{members}"]
         for slot in range(DIMM_SLOTS):
-            options += self._bank(f"bank{slot}", dimm_address(slot), DIMM_SIZE)
+            options += self._bank(f"bank{slot}", self.dimm_address(slot), DIMM_SIZE)
         return options
 
     def console(self) -> str:

@@ -23,9 +23,10 @@ static struct blob *blob_load(const struct hvmodel_set *set)
 	list_add(&blob->link, &blobs);
 	blob->size = set->size;
 	/* The checked form refuses sizes above INT_MAX with a warning. */
-	if (set->size > INT_MAX ||
-	    copy_from_user(blob->data, u64_to_user_ptr(set->data), set->size))
-		return ERR_PTR(-EFAULT);
+	for (u64 at = 0; at < set->size; at += INT_MAX)
+		if (copy_from_user(blob->data + at, u64_to_user_ptr(set->data + at),
+				   min_t(u64, set->size - at, INT_MAX)))
+			return ERR_PTR(-EFAULT);
 	return blob;
 }
 
