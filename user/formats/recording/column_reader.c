@@ -82,12 +82,24 @@ static uint64_t reader_skip(struct column_reader *reader)
 	return reader->until_skip;
 }
 
+/* Eight at a time, since how many there are is hard to predict. */
+HTMTAP_INLINE void slots_list(uint32_t *slots, const struct column_shape *shape)
+{
+	const uint32_t first = shape->slot, count = shape->accesses;
+
+	for (unsigned int k = 0; k < 8; k++)
+		slots[k] = first + k;
+	for (unsigned int k = 8; htmtap_unlikely(k < count); k++)
+		slots[k] = first + k;
+}
+
 /* Appends up to @count visits that have no skip between them, as far as the batch has room. */
-static unsigned int reader_take_visits(struct column_reader *reader, struct traced *traced,
-				       unsigned int count, bool has_room)
+static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *reader,
+							struct traced *traced, unsigned int count,
+							bool has_room)
 {
 	const struct column_shape *shapes = reader->state.shapes;
-	const unsigned int shape_count = reader->state.shape_count;
+	const size_t shape_count = reader->state.shape_count;
 	const uint8_t *numbers = reader->columns[COLUMN_VISITS].at;
 	struct htmtap_visit *visits = reader->visits + traced->visits.count;
 	const uint32_t first = reader->state.seq - traced->visits.first_seq;
@@ -95,33 +107,26 @@ static unsigned int reader_take_visits(struct column_reader *reader, struct trac
 		has_room ? UINT16_MAX
 			 : MIN(first + BATCH_RECORDS - traced->visits.records, UINT16_MAX) -
 				   RUN_SITES;
-	const uint32_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
-	const bool has_data = traced->visits.addresses || traced->eas;
-	uint32_t seq = first, data = traced->visits.end_address;
-	unsigned int i;
+	const size_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
+	size_t data = traced->visits.end_address, i;
+	uint32_t seq = first;
 
-	for (i = 0; i < count && seq <= most_seq && data <= most_data; i++) {
+	for (i = 0; i < count; i++) {
+		const struct column_shape *shape;
 		uint16_t number;
-		struct column_shape shape;
 
+		if (htmtap_unlikely(seq > most_seq) || htmtap_unlikely(data > most_data))
+			break;
 		memcpy(&number, numbers + i * sizeof(number), sizeof(number));
 		if (htmtap_unlikely(le16toh(number) >= shape_count)) {
 			reader->bad = true;
 			break;
 		}
-		shape = shapes[le16toh(number)];
-		visits[i] = (struct htmtap_visit){ shape.number, seq, data };
-		/* Eight at a time, since how many there are is hard to predict. */
-		for (unsigned int done = 0; has_data;) {
-			uint32_t *slots = reader->slots + data + done;
-
-			for (unsigned int k = 0; k < 8; k++)
-				slots[k] = shape.slot + done + k;
-			if (htmtap_likely((done += 8) >= shape.accesses))
-				break;
-		}
-		seq += shape.length;
-		data += shape.accesses;
+		shape = &shapes[le16toh(number)];
+		visits[i] = (struct htmtap_visit){ shape->number, seq, data };
+		seq += shape->length;
+		slots_list(reader->slots + data, shape);
+		data += shape->accesses;
 	}
 	for (unsigned int k = 0; traced->visits.cycles && k < i; k++)
 		reader->cycles[traced->visits.count + k] = reader->state.cycles;
@@ -182,11 +187,12 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 	const struct data_names *names = reader->names;
 	uint8_t *at = reader->columns[COLUMN_DELTAS].at;
 	struct recent_deltas recent = state->recent;
-	uint64_t ea = state->last_ea;
+	struct htmtap_address *address = reader->addresses;
+	struct data_names *data = reader->data;
+	uint64_t ea = state->last_ea, *eas = reader->eas;
 
-	for (size_t i = 0; i < count; i++) {
-		struct column_slot *slot = &slots[reader->slots[i]];
-		struct htmtap_address *address = &reader->addresses[i];
+	for (const uint32_t *number = reader->slots, *end = number + count; number < end;) {
+		struct column_slot *slot = &slots[*number++];
 		const struct column_page *page;
 		size_t more = *at & DELTA_MORE_BYTES;
 		uint64_t word;
@@ -201,7 +207,7 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 			ea = reader_surprise(reader, slot, ea);
 		slot->ea = ea;
 		if (form == ONLY_EA) {
-			reader->eas[i] = ea;
+			*eas++ = ea;
 			continue;
 		}
 		page = column_page(state, ea);
@@ -209,15 +215,30 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 		address->phys = ea + page->to_phys;
 		address->logical = ea + page->to_logical;
 		address->lp = page->lp;
-		address->known = page->known;
+		address++->known = page->known;
 		if (form == NAMED_ADDRESS)
-			reader->data[i] = names[slot->name];
+			*data++ = names[slot->name];
 	}
 	state->last_ea = ea;
 	state->recent = recent;
 	reader->columns[COLUMN_DELTAS].at = at;
 	reader->bad |=
 		at > reader->columns[COLUMN_DELTAS].end || reader->columns[COLUMN_SURPRISES].bad;
+}
+
+/* Inlined, these loops would lack the registers. */
+static G_GNUC_NO_INLINE void reader_take_eas(struct column_reader *reader, unsigned int count)
+{
+	reader_take_accesses(reader, count, ONLY_EA);
+}
+
+static G_GNUC_NO_INLINE void reader_take_addresses(struct column_reader *reader, unsigned int count,
+						   bool named)
+{
+	if (named)
+		reader_take_accesses(reader, count, NAMED_ADDRESS);
+	else
+		reader_take_accesses(reader, count, ADDRESS);
 }
 
 static void reader_tally(struct column_reader *reader, uint64_t visits)
@@ -301,10 +322,8 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 		return traced;
 	if (request.eas ||
 	    (traced.visits.count && visits_end(&traced.visits) <= request.wanted_seq))
-		reader_take_accesses(reader, traced.visits.end_address, ONLY_EA);
-	else if (request.names)
-		reader_take_accesses(reader, traced.visits.end_address, NAMED_ADDRESS);
+		reader_take_eas(reader, traced.visits.end_address);
 	else
-		reader_take_accesses(reader, traced.visits.end_address, ADDRESS);
+		reader_take_addresses(reader, traced.visits.end_address, request.names);
 	return traced;
 }

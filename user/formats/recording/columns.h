@@ -39,15 +39,22 @@ enum delta_code {
 	DELTA_NEW
 };
 
+/* A conditional move. The barrier keeps the compiler from joining several into a branch. */
+HTMTAP_INLINE uint64_t either(uint64_t code, uint64_t least, uint64_t from_there, uint64_t below)
+{
+	__asm__ volatile("" : "+r"(code), "+r"(from_there), "+r"(below));
+	return code >= least ? from_there : below;
+}
+
 /* Which code comes next is hard to predict, so these two have no branches. */
 HTMTAP_INLINE uint64_t delta_decode(struct recent_deltas *recent, uint64_t code)
 {
-	uint64_t is_new = -(uint64_t)(code >= DELTA_NEW), moves = -(uint64_t)(code >= DELTA_BEFORE);
-	uint64_t other = (unzigzag(code - DELTA_BEFORE) & is_new) | (recent->before & ~is_new);
+	uint64_t other = either(code, DELTA_NEW, unzigzag(code - DELTA_BEFORE), recent->before);
+	uint64_t delta = either(code, DELTA_BEFORE, other, recent->last);
 
-	recent->before ^= (recent->before ^ recent->last) & moves;
-	recent->last ^= (recent->last ^ other) & moves;
-	return recent->last & -(uint64_t)(code != DELTA_ZERO);
+	recent->before = either(code, DELTA_BEFORE, recent->last, recent->before);
+	recent->last = delta;
+	return either(code, DELTA_LAST, delta, 0);
 }
 
 HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t delta)
@@ -228,7 +235,7 @@ struct column_reader {
 
 	struct htmtap_visit visits[BATCH_RECORDS];
 	__u64 cycles[BATCH_RECORDS];
-	uint32_t slots[BATCH_ADDRESSES + 8];
+	uint32_t slots[BATCH_ADDRESSES + 2 * RUN_SITES];
 	struct htmtap_address addresses[BATCH_ADDRESSES];
 	uint64_t eas[BATCH_ADDRESSES];
 	struct data_names data[BATCH_ADDRESSES];
