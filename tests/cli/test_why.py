@@ -163,7 +163,9 @@ class Why(FlowTest):
                   "stvx 0,0,12 @ 0x2237": (0x2230, 16), "stxv 32,0(14) @ 0x2378": (0x2378, 16),
                   "dcbz 0,15 @ 0x24c4": (0x2480, 128), "stq 8,0(16) @ 0x2630": (0x2630, 16),
                   "stxvp 32,0(17) @ 0x2730": (0x2730, 32)}
-        trace = idle(idle(Assembled().code(";".join(stores)), F + 0x100), F + 0x200)
+        trace = Assembled().code(";".join(stores))
+        for part in range(5):
+            idle(trace, F + 0x100 * (part + 1))
         wanted = {}
         for store, (first, size) in stores.items():
             for address in first - 1, first, first + size - 1, first + size:
@@ -171,8 +173,8 @@ class Why(FlowTest):
                 wanted[trace.seq - 1] = store.split()[0] if 0 <= address - first < size else "-"
         self.htmtap("record", *self.source(trace), "-o", "long")
         recording = (self.folder / "long").read_bytes()
-        self.assertEqual({at: self.way(recording, "--reg", "r3", at=at)[2][1] for at in wanted},
-                         wanted)
+        self.assertEqual({at: self.way(recording, "--reg", "r3", "--threads", "3", at=at)[2][1]
+                          for at in wanted}, wanted)
 
     def test_a_recording_without_the_kernel(self):
         trace = Assembled().switch(10).code("li 31,0x1230; li 3,0").syscall().nops().sysret()

@@ -137,7 +137,7 @@ const struct outline *history_outline(struct history *history, unsigned int sect
 		while (sections.first && !history->outlines[sections.first - 1] &&
 		       sections.end - sections.first < history->stride)
 			sections.first--;
-		history->stride = MIN(4 * history->stride, MOST_STRIDE);
+		history->stride = MIN(8 * history->stride, MOST_STRIDE);
 		ledger_note(&history->ledger,
 			    outlines_make(history->outlines, history->catalog, sections));
 	}

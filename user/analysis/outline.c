@@ -4,6 +4,9 @@
 #include "analysis/lines.h"
 #include "pipeline/tracker.h"
 
+/* Another reader must learn the sites, and pass over the start of a chunk. */
+#define LEAST_IN_PORTION 96
+
 struct outliner {
 	struct stage stage;
 	struct catalog *catalog;
@@ -146,28 +149,48 @@ static void outliner_event(struct stage *stage, const struct event *event)
 	tracker_event(&container_of(stage, struct outliner, stage)->tracker, event);
 }
 
-int outlines_make(struct outline **outlines, struct catalog *catalog, struct sections sections)
+static struct portion outliner_init(struct outliner *outliner, struct outline **outlines,
+				    struct catalog *catalog, struct sections sections)
 {
-	g_autofree struct outliner *outliner = g_new(struct outliner, 1);
-	int status;
-
 	*outliner = (struct outliner){ { outliner_batch, outliner_event },
 				       catalog,
 				       sections,
 				       outlines,
 				       .lister.list = outliner_list };
+	counts_init(&outliner->lead.lines, 1, 1);
+	tracker_init(&outliner->tracker, false);
+	sections.first -= sections.first > 0;
+	return (struct portion){ sections, &outliner->stage };
+}
+
+static void outliner_finish(struct outliner *outliner)
+{
+	lister_flush(&outliner->lister);
+	tracker_release(&outliner->tracker);
+	counts_release(&outliner->lead.lines);
+}
+
+int outlines_make(struct outline **outlines, struct catalog *catalog, struct sections sections)
+{
+	unsigned int all = sections.end - sections.first;
+	unsigned int count = CLAMP(all / LEAST_IN_PORTION, 1, catalog_readers(catalog));
+	g_autofree struct outliner *outliners = g_new(struct outliner, count);
+	g_autofree struct portion *portions = g_new(struct portion, count);
+	int status;
+
 	for (unsigned int i = sections.first; i < sections.end; i++) {
 		if (outlines[i])
 			continue;
 		outlines[i] = g_new0(struct outline, 1);
 		counts_init(&outlines[i]->lines, 1, 1);
 	}
-	counts_init(&outliner->lead.lines, 1, 1);
-	tracker_init(&outliner->tracker, false);
-	sections.first -= sections.first > 0;
-	status = catalog_read(catalog, sections, &outliner->stage);
-	lister_flush(&outliner->lister);
-	tracker_release(&outliner->tracker);
-	counts_release(&outliner->lead.lines);
+	/* The first reader loads the volumes too, so it takes the latest. */
+	for (unsigned int i = 0; i < count; i++)
+		portions[i] = outliner_init(&outliners[i], outlines, catalog,
+					    (struct sections){ sections.end - all * (i + 1) / count,
+							       sections.end - all * i / count });
+	status = catalog_read(catalog, portions, count);
+	for (unsigned int i = 0; i < count; i++)
+		outliner_finish(&outliners[i]);
 	return status;
 }

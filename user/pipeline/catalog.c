@@ -172,6 +172,7 @@ static void catalog_free(struct stage *stage)
 	g_array_unref(catalog->dumps);
 	g_array_unref(catalog->entries);
 	spool_free(catalog->spool);
+	g_mutex_clear(&catalog->telling);
 	g_free(catalog);
 }
 

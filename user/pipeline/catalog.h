@@ -28,6 +28,11 @@ struct sections {
 	unsigned int end;
 };
 
+struct portion {
+	struct sections sections;
+	struct stage *stage;
+};
+
 /* Sets consumer.catalog. */
 struct stage *catalog_new(struct stream *stream, struct sink *sink);
 
@@ -40,6 +45,8 @@ const struct section *catalog_section(const struct catalog *catalog, unsigned in
 bool catalog_has_cores(const struct catalog *catalog);
 /* Whether the user allows more than one */
 bool catalog_has_threads(const struct catalog *catalog);
+/* How many portions catalog_read() can take, each on a thread of its own */
+unsigned int catalog_readers(const struct catalog *catalog);
 
 /*
  * Lists the dumps that may have a record at @position, as its full forms. Returns how many there
@@ -65,8 +72,8 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
  * may run on another thread, while the caller's reads ahead.
  */
 
-/* Gives @stage one dump after the other. Its data addresses may lack their names. */
-int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage);
+/* Gives each stage its sections, one dump after the other. Data addresses may lack their names. */
+int catalog_read(struct catalog *catalog, const struct portion *portions, unsigned int count);
 /*
  * Takes them through the stages that @sink needs, to its consumers, which have no states.
  * Heap events last as long as the pipeline.

@@ -10,8 +10,9 @@
 struct cursor {
 	struct trial trial;
 	struct catalog *catalog;
+	struct pipeline_worker *worker;
 	struct stage *stage;
-	struct conveyor *conveyor; /* of struct passage, to that */
+	struct conveyor *conveyor; /* of struct passage, to that; or NULL */
 	const struct catalog_dump *dump;
 	uint64_t first_seq; /* of the visits that are wanted */
 	uint64_t end_seq;
@@ -54,13 +55,19 @@ static void cursor_send(struct cursor *cursor, struct held *held)
 
 static void cursor_send_event(struct cursor *cursor, const struct event *event)
 {
-	cursor_send(cursor, held_event(event));
+	if (cursor->conveyor)
+		cursor_send(cursor, held_event(event));
+	else
+		cursor->stage->event(cursor->stage, event);
 }
 
 static void cursor_send_batch(struct cursor *cursor, struct batch batch)
 {
-	batch.span = NULL;
-	cursor_send(cursor, held_batch(&batch, false));
+	batch.span = cursor->conveyor ? NULL : cursor->span;
+	if (cursor->conveyor)
+		cursor_send(cursor, held_batch(&batch, false));
+	else
+		cursor->stage->batch(cursor->stage, &batch);
 }
 
 /* Takes the visits that begin before @seq off @batch. */
@@ -96,7 +103,7 @@ static void cursor_pass(struct trial *trial, struct batch *batch)
 static void cursor_read_segment(struct cursor *cursor, struct catalog_entry *entry)
 {
 	struct catalog *catalog = cursor->catalog;
-	struct pipeline_worker *worker = pipeline_worker(catalog->pipeline, 0);
+	struct pipeline_worker *worker = cursor->worker;
 	struct work_item item = { WORK_SEGMENT, entry->place, .outlook = entry->outlook,
 				  .segment = entry->segment };
 	struct event event = { EVENT_DAMAGE, entry->place.source, entry->place.window };
@@ -110,9 +117,11 @@ static void cursor_read_segment(struct cursor *cursor, struct catalog_entry *ent
 	if (!cursor->trial.damaged)
 		return;
 	event.damage = cursor->trial.damage;
+	g_mutex_lock(&catalog->telling);
 	if (!entry->is_told)
 		work_report(&worker->worker, &event.damage, 0);
 	entry->is_told = true;
+	g_mutex_unlock(&catalog->telling);
 	cursor_send_event(cursor, &event);
 }
 
@@ -179,20 +188,40 @@ static void cursor_read_dump(struct cursor *cursor)
 	}
 }
 
-bool catalog_has_threads(const struct catalog *catalog)
+static unsigned int catalog_threads(const struct catalog *catalog)
 {
-	return (catalog->pipeline->options.threads ?: threads_default()) > 1;
+	return catalog->pipeline->options.threads ?: threads_default();
 }
 
-static int catalog_pass(struct catalog *catalog, struct sections sections, struct stage *stage)
+bool catalog_has_threads(const struct catalog *catalog)
 {
-	struct conveyor *conveyor = conveyor_new(passage_take, stage, catalog_has_threads(catalog));
+	return catalog_threads(catalog) > 1;
+}
 
+/* The spool has one reader, and the pipeline one map at a time. */
+unsigned int catalog_readers(const struct catalog *catalog)
+{
+	if (spool_added(catalog->spool) || catalog->maps->len != 1)
+		return 1;
+	return MIN(catalog_threads(catalog), MAX_REREADERS);
+}
+
+/* On the worker of that number. With @reads_ahead the stage gets a thread of its own. */
+
+static void catalog_pass(struct catalog *catalog, struct portion portion, unsigned int rereader,
+			 bool reads_ahead)
+{
+	struct pipeline_worker *worker = pipeline_worker(catalog->pipeline, rereader);
+	struct sections sections = portion.sections;
+	struct stage *stage = portion.stage;
+	struct conveyor *conveyor = reads_ahead ? conveyor_new(passage_take, stage, true) : NULL;
+
+	worker->worker.rereader = rereader;
 	for (unsigned int i = 0; i < catalog->preamble->len; i++)
 		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
 	for (unsigned int i = 0; i < catalog->dumps->len; i++) {
 		const struct catalog_dump *dump = catalog_dump(catalog, i);
-		struct cursor cursor = { .catalog = catalog, stage, conveyor, dump };
+		struct cursor cursor = { .catalog = catalog, worker, stage, conveyor, dump };
 
 		if (dump->first_section >= sections.end ||
 		    dump->first_section + dump->cuts->len < sections.first)
@@ -202,23 +231,48 @@ static int catalog_pass(struct catalog *catalog, struct sections sections, struc
 		cursor.end_seq = dump_cut(dump, sections.end - dump->first_section - 1);
 		cursor_read_dump(&cursor);
 	}
-	conveyor_free(conveyor);
+	g_clear_pointer(&conveyor, conveyor_free);
+}
+
+static int catalog_end_reading(struct catalog *catalog)
+{
 	progress(NULL, 0, 0);
 	if (catalog->stage.ledger->status >= 0 && interrupted() && !catalog->was_interrupted)
 		ledger_note(catalog->stage.ledger, fail("interrupted before the answer was found"));
 	return catalog->stage.ledger->status < 0 ? -1 : 0;
 }
 
-int catalog_read(struct catalog *catalog, struct sections sections, struct stage *stage)
+struct rereading {
+	struct catalog *catalog;
+	const struct portion *portions;
+	unsigned int count;
+	atomic_uint taken; /* of those after the first, since a thread may fail to start */
+};
+
+static void rereading_work(void *context, unsigned int index)
+{
+	struct rereading *rereading = context;
+	bool reads_ahead = rereading->count == 1 && catalog_has_threads(rereading->catalog);
+
+	if (!index)
+		catalog_pass(rereading->catalog, *rereading->portions, 0, reads_ahead);
+	for (unsigned int next; (next = ++rereading->taken) < rereading->count;)
+		catalog_pass(rereading->catalog, rereading->portions[next], index, false);
+}
+
+int catalog_read(struct catalog *catalog, const struct portion *portions, unsigned int count)
 {
 	struct stream *stream = &catalog->pipeline->stream;
 	unsigned int needs = stream->needs;
-	int status;
 
+	for (unsigned int i = 0; i < count; i++)
+		pipeline_worker(catalog->pipeline, i);
+	if (count > 1 && catalog->map != catalog->maps->pdata[0])
+		pipeline_set_map(catalog->pipeline, catalog->map = catalog->maps->pdata[0]);
 	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
-	status = catalog_pass(catalog, sections, stage);
+	threads_run(count, rereading_work, &(struct rereading){ catalog, portions, count });
 	stream->needs = needs;
-	return status;
+	return catalog_end_reading(catalog);
 }
 
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink)
@@ -231,7 +285,9 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 	struct chain chain;
 
 	chain_init(&chain, &stream, sink, &pipeline->functions);
-	catalog_pass(catalog, sections, chain.first);
+	catalog_pass(catalog, (struct portion){ sections, chain.first }, 0,
+		     catalog_has_threads(catalog));
+	catalog_end_reading(catalog);
 	chain_finish(&chain);
 	if (chain.ledger.status < 0)
 		ledger_note(catalog->stage.ledger, -1);

@@ -60,6 +60,7 @@ struct catalog {
 	GArray *sections;
 	bool has_cores;
 	const struct htmtap_map *map; /* that the pipeline has been given since, or NULL */
+	GMutex telling;		      /* of damage */
 	GPtrArray *findings;	      /* of the heaps of catalog_deliver() */
 };
 

@@ -8,6 +8,7 @@
 
 /* A source's numbers of sites and runs are below this. */
 #define MAX_NUMBERS (1U << 21)
+#define MAX_REREADERS 4
 
 struct stream;
 
@@ -46,6 +47,9 @@ struct traced {
 
 struct worker {
 	struct stream *stream;
+	/* Below MAX_REREADERS. It differs between workers that read one excerpt at the same time.
+	 */
+	unsigned int rereader;
 	struct htmtap_table table;
 	struct counts given;	      /* the numbers of worker_site(), whose sites have a tag */
 	GArray *entries;	      /* the way back, from such a number */

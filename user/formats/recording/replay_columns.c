@@ -37,13 +37,15 @@ struct replay_columns {
 	struct chunk_content content;
 	struct code_reader code;
 	struct column_reader *reader;
+	struct replay_columns *others[MAX_REREADERS]; /* by worker.rereader from 1 on, or NULL */
 
 	/* The chunk that is unpacked */
 	uint64_t offset; /* plus 1, or 0 */
 	struct place place;
-	GArray *bookmarks; /* in their order, for a catalog, which goes backwards */
-	unsigned int
-		bookmark_count; /* the rest are an earlier chunk's, and only lend their memory */
+	bool is_revisited; /* by a reader that goes backwards; only then does it get bookmarks */
+	GArray *bookmarks; /* in their order */
+	/* The rest are an earlier chunk's, and only lend their memory. */
+	unsigned int bookmark_count;
 	struct column_request request;
 	const char *fault; /* why the rest of it cannot be read, or NULL */
 	bool reported;
@@ -72,6 +74,8 @@ static void replay_columns_release(void *data)
 {
 	struct replay_columns *replay = data;
 
+	for (unsigned int i = 0; i < MAX_REREADERS; i++)
+		g_clear_pointer(&replay->others[i], replay_columns_free);
 	g_array_unref(replay->bookmarks);
 	code_reader_release(&replay->code);
 	column_reader_free(replay->reader);
@@ -130,6 +134,11 @@ static void replay_enter(struct replay_columns *replay, const struct chunk_excer
 				.records = replay->place.records };
 }
 
+static bool stream_names_data(const struct stream *stream)
+{
+	return stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE);
+}
+
 static void replay_begin(struct replay_columns *replay, const struct chunk_excerpt *chunk,
 			 const struct stream *stream)
 {
@@ -142,7 +151,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 	replay->bookmark_count = 0;
 	replay->request = (struct column_request){
 		.addresses = addresses,
-		.names = addresses && stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE),
+		.names = addresses && stream_names_data(stream),
 		.repeats = !addresses && stream->only_counts,
 		.eas = !addresses && stream->data_use == DATA_EFFECTIVE,
 	};
@@ -155,7 +164,7 @@ static void replay_mark(struct replay_columns *replay)
 {
 	struct bookmark *bookmark;
 
-	if (!(replay->code.needs & NEED_CATALOG) ||
+	if (!replay->is_revisited ||
 	    replay->place.records < replay->bookmark_count * BOOKMARK_RECORDS)
 		return;
 	if (replay->bookmark_count == replay->bookmarks->len)
@@ -176,7 +185,7 @@ static bool replay_segment(struct replay_columns *replay, uint64_t first_seq, st
 	struct column_request request = replay->request;
 
 	request.cycles = left->timed;
-	request.names &= left->named;
+	request.names &= left->named && worker && stream_names_data(worker->stream);
 	request.wanted_seq = first_seq;
 	while (left->visits && !replay->fault) {
 		struct traced traced;
@@ -232,17 +241,29 @@ static bool replay_seek(struct replay_columns *replay, unsigned int segment, uin
 	return precedes;
 }
 
+static struct replay_columns *replay_for(struct replay_columns *replay, const struct worker *worker)
+{
+	struct replay_columns **own = &replay->others[worker->rereader];
+
+	if (!worker->rereader)
+		return replay;
+	return *own = *own ?: replay_columns_new(replay->input, replay->digests);
+}
+
 /* A slot's last address may be in any segment before, so those are gone through too. */
 static void chunk_read(struct excerpt *excerpt, unsigned int segment, uint64_t first_seq,
 		       struct worker *worker)
 {
 	const struct chunk_excerpt *chunk = chunk_of(excerpt);
-	struct replay_columns *replay = chunk->replay;
+	struct replay_columns *replay = replay_for(chunk->replay, worker);
+	bool is_open = replay->offset == chunk->offset + 1 &&
+		       !(worker->stream->needs & ~replay->code.needs);
 	struct damage damage = { .offset = chunk->offset };
 
-	if (replay->offset != chunk->offset + 1 || replay->code.needs != worker->stream->needs ||
-	    !replay_seek(replay, segment, first_seq))
+	if (!is_open || !replay_seek(replay, segment, first_seq)) {
 		replay_begin(replay, chunk, worker->stream);
+		replay->is_revisited = is_open;
+	}
 	while (replay->place.segment < segment) {
 		replay_segment(replay, UINT64_MAX, NULL);
 		replay_enter(replay, chunk, replay->place.segment + 1);
