@@ -13,7 +13,7 @@
 #include "abi.h"
 #include "run_table.h"
 
-/* The most that one call takes. What it decodes to fits one batch. */
+/* One call takes so many bytes whole. Of more, it takes what is sure to fit one batch. */
 #define HTMTAP_FEED_BYTES 16384
 
 struct htmtap_decoder;

@@ -436,11 +436,6 @@ bool htmtap_decode_at_rest(const struct htmtap_decoder *dec)
 /* Returns how many bytes it used. */
 static size_t decode_some(struct htmtap_decoder *dec, const __u8 *in, size_t size)
 {
-	size_t run = htmtap_decode_between(dec) ? htmtap_decode_runs(dec, in, size) : 0;
-
-	dec->progress.offset += run;
-	if (run)
-		return run;
 	if (!dec->partial_size && size >= 8) {
 		htmtap_decode_word(dec, htmtap_be64(in));
 		return 8;
@@ -452,19 +447,35 @@ static size_t decode_some(struct htmtap_decoder *dec, const __u8 *in, size_t siz
 	return 1;
 }
 
+/*
+ * A batch has room for a record in every word of HTMTAP_FEED_BYTES, and an address in every two.
+ * Those of ordinary runs take at least twice as much.
+ */
+#define RUN_DISCOUNT 2
+
 size_t htmtap_decoder_feed(struct htmtap_decoder *dec, struct htmtap_output *out, const __u8 *in,
 			   size_t size)
 {
-	size_t done = 0, enough = size;
+	size_t done = 0, room = HTMTAP_FEED_BYTES;
 
-	/* The call then ends between two runs, and the next one need not begin word by word. */
-	if (size > HTMTAP_FEED_BYTES) {
-		size = HTMTAP_FEED_BYTES;
-		enough = size - HTMTAP_RUN_BYTES;
-	}
 	htmtap_output_begin(dec, out);
-	while (done < enough && !dec->progress.complete && !out->status)
-		done += decode_some(dec, in + done, size - done);
+	while (done < size && !dec->progress.complete && !out->status) {
+		size_t left = size - done, most = RUN_DISCOUNT * room, used = 0;
+
+		/* The call then ends between two runs, and the next one need not begin word by
+		 * word. */
+		if (room < left && room <= HTMTAP_RUN_BYTES)
+			break;
+		if (htmtap_decode_between(dec))
+			used = htmtap_decode_runs(dec, in + done, left < most ? left : most);
+		dec->progress.offset += used;
+		room -= used / RUN_DISCOUNT;
+		if (!used) {
+			used = decode_some(dec, in + done, left);
+			room -= used;
+		}
+		done += used;
+	}
 	htmtap_output_end(dec);
 	return done;
 }

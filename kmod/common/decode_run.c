@@ -110,6 +110,16 @@ static __attribute__((__noinline__)) __u32 cache_learn(struct htmtap_decoder *de
 	return run;
 }
 
+/* A key is a dozen words, which is too short for memcmp() to pay. */
+HTMTAP_INLINE bool keys_equal(const __u64 *one, const __u64 *other, __u32 size)
+{
+	__u64 differences = one[size - 1] ^ other[size - 1];
+
+	for (const __u64 *last = one + size - 1; one < last; one += 2, other += 2)
+		differences |= (one[0] ^ other[0]) | (one[1] ^ other[1]);
+	return !differences;
+}
+
 HTMTAP_INLINE __u32 cache_find(struct htmtap_decoder *dec, const struct htmtap_run_cache *cache,
 			       const __u64 *key, __u32 size, __u32 hash)
 {
@@ -118,8 +128,7 @@ HTMTAP_INLINE __u32 cache_find(struct htmtap_decoder *dec, const struct htmtap_r
 	while ((offset = htmtap_index_next(&cache->index, hash, &probe))) {
 		const __u64 *known = cache->words + offset;
 
-		if (htmtap_likely(known[-1] >> 32 == size &&
-				  !__builtin_memcmp(known, key, size * sizeof(*key))))
+		if (htmtap_likely(known[-1] >> 32 == size && keys_equal(known, key, size)))
 			return known[-1];
 	}
 	return cache_learn(dec, key, size, hash);
