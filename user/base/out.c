@@ -10,7 +10,7 @@
 static struct out *out_new_sized(int fd, const char *name, size_t size)
 {
 	struct out *out = g_new(struct out, 1);
-	char *buffer = g_malloc(size + OUT_ROOM);
+	char *buffer = g_malloc(size + OUT_ROOM + OUT_BLOCK);
 
 	*out = (struct out){ fd, name, 0, buffer, buffer, buffer + size };
 	return out;
@@ -65,7 +65,7 @@ void out_make_room(struct out *out)
 		out_flush(out);
 		return;
 	}
-	out->buffer = g_realloc(out->buffer, capacity + OUT_ROOM);
+	out->buffer = g_realloc(out->buffer, capacity + OUT_ROOM + OUT_BLOCK);
 	out->end = out->buffer + size;
 	out->limit = out->buffer + capacity;
 }

@@ -14,6 +14,7 @@
 #include "base/base.h"
 
 #define OUT_ROOM 512
+#define OUT_BLOCK 64
 #define OUT_SIZE ((size_t)128 * 1024)
 
 struct out {
@@ -22,7 +23,7 @@ struct out {
 	int status; /* STOP once the pipe has closed, -1 after an error; then output is discarded */
 	char *buffer;
 	char *end;
-	char *limit; /* OUT_ROOM before the buffer's end */
+	char *limit; /* OUT_ROOM, and a block, before the buffer's end */
 };
 
 /* @name is for messages. */
@@ -154,6 +155,20 @@ static inline void out_bytes(struct out *out, const void *bytes, size_t size)
 		out_commit(out, put_bytes(out_room(out), bytes, size));
 	else
 		out_many_bytes(out, bytes, size);
+}
+
+/* The same for @bytes in a memory out, which can be read to the end of their last block. */
+static inline void out_blocks(struct out *out, const char *bytes, size_t size)
+{
+	char *at = out_room(out);
+
+	if (htmtap_unlikely(size > OUT_ROOM)) {
+		out_many_bytes(out, bytes, size);
+		return;
+	}
+	for (size_t done = 0; done < size; done += OUT_BLOCK)
+		memcpy(at + done, bytes + done, OUT_BLOCK);
+	out_commit(out, at + size);
 }
 
 #define out_literal(out, literal) out_bytes(out, "" literal, sizeof(literal) - 1)

@@ -15,11 +15,26 @@
 #define PLACE_WIDTH 18
 #define SYMBOL_WIDTH 40
 #define ASM_WIDTH 30
+#define NAMES_BITS 5
 
 struct seq_text {
-	uint64_t tens;
+	uint64_t hundreds;
 	size_t length;
 	char text[64];
+};
+
+/* Where the text for a variable and an owner is */
+struct names_text {
+	const char *sym;
+	const char *owner;
+	size_t start;
+	size_t size;
+};
+
+/* What many lines of a batch have */
+struct batch_text {
+	struct out *text; /* it begins with their lead */
+	struct names_text names[1 << NAMES_BITS];
 };
 
 struct field_list line_default_fields(void)
@@ -73,15 +88,20 @@ HTMTAP_INLINE char *put_place(char *at, const struct htmtap_address *address, bo
 	return logical ? put_hex(at, address->logical) : at;
 }
 
-/* Nine times in ten, only the last digit differs from the line before. */
+/* Mostly, only the last two digits differ from the line before. */
 static char *put_seq(char *at, struct seq_text *last, uint64_t seq)
 {
-	if (seq / 10 != last->tens) {
-		last->tens = seq / 10;
+	unsigned int rest = seq % 100;
+
+	if (htmtap_unlikely(seq < 100))
+		return put_literal(put_decimal(at, seq, SEQ_WIDTH), " ");
+	if (seq / 100 != last->hundreds) {
+		last->hundreds = seq / 100;
 		last->length = put_decimal(last->text, seq, SEQ_WIDTH) - last->text;
 	}
 	memcpy(at, last->text, 24);
-	at[last->length - 1] = (char)('0' + seq % 10);
+	at[last->length - 2] = (char)('0' + rest / 10);
+	at[last->length - 1] = (char)('0' + rest % 10);
 	return put_literal(at + last->length, " ");
 }
 
@@ -184,6 +204,26 @@ static void out_data_names(struct out *out, const bool *shown, const struct data
 	}
 }
 
+static G_GNUC_NO_INLINE void names_learn(struct out *text, const bool *shown,
+					 const struct data_names *names, struct names_text *own)
+{
+	size_t start = out_size(text);
+
+	out_data_names(text, shown, names);
+	*own = (struct names_text){ names->sym, names->owner, start, out_size(text) - start };
+}
+
+HTMTAP_INLINE void out_known_names(struct out *out, const bool *shown, struct batch_text *known,
+				   const struct data_names *names)
+{
+	uint64_t hash = htmtap_hash(0, (uintptr_t)names->sym ^ (uintptr_t)names->owner);
+	struct names_text *own = &known->names[hash >> (64 - NAMES_BITS)];
+
+	if (htmtap_unlikely(own->sym != names->sym || own->owner != names->owner))
+		names_learn(known->text, shown, names, own);
+	out_blocks(out, known->text->buffer + own->start, own->size);
+}
+
 static bool shows_destination(const bool *shown, const struct htmtap_site *site)
 {
 	if (site->flags & HTMTAP_TAKEN)
@@ -250,8 +290,8 @@ static void out_site(struct out *out, const struct line_layout *layout, const st
 		out_commit(out, put_destination(out_room(out), site));
 }
 
-HTMTAP_INLINE void out_data(struct out *out, const bool *shown, const struct batch *batch,
-			    const struct record *rec)
+HTMTAP_INLINE void out_data(struct out *out, const bool *shown, struct batch_text *known,
+			    const struct batch *batch, const struct record *rec)
 {
 	const struct htmtap_address *addr = rec->addr;
 	const struct htmtap_site *site = rec->site;
@@ -263,7 +303,7 @@ HTMTAP_INLINE void out_data(struct out *out, const bool *shown, const struct bat
 	if (addr->known)
 		out_commit(out, put_access(out_room(out), shown, addr));
 	if (batch->data)
-		out_data_names(out, shown, rec->data);
+		out_known_names(out, shown, known, rec->data);
 	if (htmtap_unlikely(site->parts == 2) && shown[FIELD_ADDR2])
 		out_commit(out, put_access(put_literal(out_room(out), "and "), shown,
 					   record_addr2(rec)));
@@ -312,20 +352,22 @@ static int lines_batch(struct consumer *consumer, void *state, const struct batc
 {
 	const struct line_layout *layout = container_of(consumer, struct line_layout, consumer);
 	struct site_text *text = state;
-	struct seq_text seq = { .tens = UINT64_MAX };
-	struct out *out = batch->out, *lead = text->of_batch;
+	struct seq_text seq = {};
+	struct batch_text known = { text->of_batch };
+	struct out *out = batch->out;
+	size_t lead_size;
 
 	site_text_enter(text, batch);
-	out_lead(lead, layout->shown, batch);
+	out_lead(known.text, layout->shown, batch);
+	lead_size = out_size(known.text);
 	batch_for_each(rec, batch) {
-		if (out_size(lead))
-			out_bytes(out, lead->buffer, out_size(lead));
+		out_blocks(out, known.text->buffer, lead_size);
 		if (layout->shown[FIELD_SEQ])
 			out_commit(out, put_seq(out_room(out), &seq, rec.seq));
 		out_segment(out, site_text_find(text, record_site(&rec))
 					 ?: site_learn(text, layout, batch, &rec));
 		if (rec.addr != &no_address)
-			out_data(out, layout->shown, batch, &rec);
+			out_data(out, layout->shown, &known, batch, &rec);
 		if (layout->extra.count)
 			out_extra(out, &layout->extra, batch, &rec);
 		out_end_line(out);

@@ -43,7 +43,7 @@ static inline const char *out_segment(struct out *out, const char *segment)
 	uint32_t size;
 
 	memcpy(&size, segment, sizeof(size));
-	out_bytes(out, segment + sizeof(size), size);
+	out_blocks(out, segment + sizeof(size), size);
 	return segment + sizeof(size) + size;
 }
 
