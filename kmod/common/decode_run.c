@@ -19,6 +19,7 @@
 #define KEY_STATE (~0ULL << 54)
 
 #define NO_RUN (~0U)
+#define PAGE_WORD_SPARE 23 /* the bits that htmtap_page_plain() tests */
 
 /* So many runs are scanned before any is looked up, so that their cache misses overlap. */
 #define GROUP_RUNS 16
@@ -134,10 +135,15 @@ HTMTAP_INLINE __u32 cache_find(struct htmtap_decoder *dec, const struct htmtap_r
 	return cache_learn(dec, key, size, hash);
 }
 
-/* An address and its page that need none of the word-by-word care */
+/*
+ * An address and its page that need none of the word-by-word care. The page's word is plain and not
+ * 0, and lies below every stamp.
+ */
 HTMTAP_INLINE bool pair_ordinary(__u64 ea, __u64 page_word)
 {
-	return page_word && htmtap_page_plain(page_word) && !htmtap_is_stamp(page_word) &&
+	__u64 page = page_word >> PAGE_WORD_SPARE | page_word << (64 - PAGE_WORD_SPARE);
+
+	return page - 1 < ((__u64)HTMTAP_TAG_STAMP << (44 - PAGE_WORD_SPARE)) - 1 &&
 	       !htmtap_is_stamp(ea) && htmtap_word_tag(ea) != HTMTAP_TAG_POWER10;
 }
 
