@@ -6,18 +6,28 @@
 import argparse
 import statistics
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from guest import Guest
 from lib.reader import HTMTAP, parse
 
 from .drain_stages import print_stages
-from .inputs import MAP, TRACE, instructions, make_inputs
+from .inputs import DRAINED, PROGRAM_MAP, SAMPLE, instructions, make_inputs
 from .table import faster, row
-from .timing import Seconds, guest_timer, medians
+from .timing import GUEST_SECONDS, Seconds, guest_timer, medians
 
 DRAINS = {"record": "record -o run", "report": "report", "tail --op store": "tail --op store"}
 CYCLE_WINDOWS = 15
+# How to load the module that goes with each reader
+OURS, RELEASE = "htmtap", "./release"
+MODULES = {OURS: "modprobe htmtap", RELEASE: "insmod release.ko"}
+# It holds the trace twice: as a file, and in the model.
+MEMORY = 6 << 30
+
+
+def load(guest: Guest, reader: str) -> None:
+    guest.check(f"rmmod htmtap; {MODULES[reader]} partition_id=3")
 
 
 def cycle(guest: Guest, reader: str) -> tuple[float, float]:
@@ -34,30 +44,47 @@ def cycle(guest: Guest, reader: str) -> tuple[float, float]:
 
 def cycle_figures(guest: Guest, reader: str) -> Seconds:
     """QEMU translates all code anew for each window, unless another target keeps running."""
+    load(guest, reader)
     guest.check("hvmodel --off --live --buffer-size 4G")
     seconds, size = cycle(guest, reader)
     guest.check("hvmodel --leave n0.p0.c2:running")
     return {"cycle": seconds, "bytes": size, "warm cycle": cycle(guest, reader)[0]}
 
 
-def measure(guest: Guest, reader: str, load: str, rounds: int) -> Seconds:
-    guest.check(f"{load} partition_id=3; hvmodel --off --trace trace --map map")
-    timers = {name: guest_timer(guest, f"rm -f run; taskset 3 {reader} {command} -t n0.p0.c0 "
-                                       "--windows 1") for name, command in DRAINS.items()}
-    figures = medians(timers, rounds) | cycle_figures(guest, reader)
-    guest.check("rmmod htmtap")
-    return figures
+def drain_timer(guest: Guest, reader: str, command: str) -> Callable[[], float]:
+    drain = guest_timer(guest, f"rm -f run; taskset 3 {reader} {command} -t n0.p0.c0 --windows 1")
+
+    def run() -> float:
+        load(guest, reader)
+        return drain()
+    return run
 
 
-def print_figures(count: int, ours: Seconds, release: Seconds, peer: float | None) -> None:
-    def rate(seconds: float | None) -> float | None:
-        return count / seconds if seconds else None
+def serve_trace(guest: Guest) -> None:
+    """A module's parts must lie within 2 GiB of each other. The sample leaves room for them."""
+    guest.put("sample", SAMPLE)
+    guest.put("map", PROGRAM_MAP)
+    with DRAINED.open("rb") as trace:
+        guest.check("cat >trace", stdin=trace, timeout=GUEST_SECONDS)
+    guest.check("echo 0 >/proc/sys/kernel/randomize_va_space; hvmodel --trace sample; "
+                f"hvmodel --trace trace --map map; {MODULES[OURS]}", timeout=GUEST_SECONDS)
 
-    faster("guest: live record, against -s", count / ours["record"], rate(peer), 25,
-           rate(release.get("record")))
+
+def print_drains(seconds: Seconds) -> None:
+    count = instructions(["-i", DRAINED])
+
+    def rate(reader: str, name: str) -> float | None:
+        return count / seconds[f"{reader} {name}"] if f"{reader} {name}" in seconds else None
+
+    peer = instructions(["-i", SAMPLE]) / seconds["peer"] if "peer" in seconds else None
+    faster("guest: live record, against -s", count / seconds[f"{OURS} record"], peer, 25,
+           rate(RELEASE, "record"))
     for name in "report", "tail --op store":
-        faster(f"guest: live {name}, against the release", count / ours[name],
-               rate(release.get(name)), 2)
+        faster(f"guest: live {name}, against the release", count / seconds[f"{OURS} {name}"],
+               rate(RELEASE, name), 2)
+
+
+def print_cycles(ours: Seconds, release: Seconds) -> None:
     for what, name, unit, scale in (("a triggered window's cycle", "cycle", "ms", 1e3),
                                     ("the same, without retranslation", "warm cycle", "ms", 1e3),
                                     ("decoded of that window", "bytes", "KiB", 2**-10)):
@@ -69,21 +96,21 @@ def print_figures(count: int, ours: Seconds, release: Seconds, peer: float | Non
 
 
 def print_capture(peer: Path | None, release: Path | None, rounds: int) -> None:
-    peer_seconds, earlier = None, {}
-    with Guest(cpus=3) as guest:
-        guest.put("trace", TRACE)
-        guest.put("map", MAP)
-        guest.check("echo 0 >/proc/sys/kernel/randomize_va_space; hvmodel --trace trace")
-        ours = measure(guest, "htmtap", "modprobe htmtap", rounds)
+    readers = [OURS, RELEASE] if release else [OURS]
+    with Guest(cpus=3, memory=MEMORY) as guest:
+        serve_trace(guest)
+        timers = {f"{reader} {name}": drain_timer(guest, reader, command)
+                  for name, command in DRAINS.items() for reader in readers}
         if release:
             guest.put("release", release / "build/guest/htmtap")
             guest.put("release.ko", release / f"build/guest/{guest.kernel.release}/kmod/htmtap.ko")
-            earlier = measure(guest, "./release", "insmod release.ko", rounds)
         if peer:
             guest.put("peer", peer)
-            peer_seconds = guest_timer(guest, "./peer -s trace")()
-        print_figures(instructions(["-i", TRACE, "--map", MAP]), ours, earlier, peer_seconds)
+            timers = {"peer": guest_timer(guest, "./peer -s sample")} | timers
+        print_drains(medians(timers, rounds))
+        load(guest, OURS)
         print_stages(guest, DRAINS)
+        print_cycles(cycle_figures(guest, OURS), cycle_figures(guest, RELEASE) if release else {})
 
 
 def main() -> None:

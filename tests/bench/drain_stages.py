@@ -11,9 +11,9 @@ from guest.sysroot import sysroot
 from lib.reader import HTMTAP
 from lib.stages import RECORD_STAGES, TRACING, parse_stages, read_log
 
-from .inputs import MAP, TRACE
+from .inputs import DRAINED, PROGRAM_MAP
 from .table import bounded, row
-from .timing import Seconds, guest_timer, timer
+from .timing import GUEST_SECONDS, Seconds, guest_timer, timer
 
 SWITCH = re.compile(r"([\d.]+): sched_switch: .* prev_pid=(\d+) .* next_pid=(\d+)")
 RECORD_SWITCHES = f"""cd {TRACING}; echo 8192 >buffer_size_kb; echo global >trace_clock
@@ -47,7 +47,8 @@ def module_seconds(log: str) -> Seconds:
 
 def stage_seconds(guest: Guest, command: str) -> Seconds:
     guest.check(f"rm -f run; {RECORD_STAGES}; {RECORD_SWITCHES}")
-    said = guest.check(f"taskset 3 ./serial {command} -t n0.p0.c0 --windows 1 2>&1 >/dev/null")
+    said = guest.check(f"taskset 3 ./serial {command} -t n0.p0.c0 --windows 1 2>&1 >/dev/null",
+                       timeout=GUEST_SECONDS)
     among_workers, ring, ordered, _ = map(float, said.split()[-4:])
     return module_seconds(read_log(guest)) | {
         "ring": ring, "work": among_workers - ring - ordered, "in order": ordered}
@@ -57,7 +58,7 @@ def emulation_factor(guest: Guest) -> float:
     """How many times as long the guest takes as this machine, for one and the same conversion"""
     words = "record --threads 1 -o - -i"
     return (guest_timer(guest, f"htmtap {words} trace --map map")()
-            / timer(HTMTAP, *words.split(), TRACE, "--map", MAP)())
+            / timer(HTMTAP, *words.split(), DRAINED, "--map", PROGRAM_MAP)())
 
 
 def estimate(seconds: Seconds, cpus: int) -> float:
@@ -66,13 +67,12 @@ def estimate(seconds: Seconds, cpus: int) -> float:
 
 
 def print_stages(guest: Guest, drains: Mapping[str, str]) -> None:
-    """The guest has the trace and its map, and no module."""
+    """The guest has the trace and its map as files, the model serves them, and ours is loaded."""
     with locked(BUILD):
         tool("make", "-s", JOBS, "-C", TREE, f"O={BUILD}", f"CROSS_COMPILE={CROSS_COMPILE}",
              "WERROR=1", "CFLAGS=-O2", f"SYSROOT={sysroot()}", BUILD / "bench/serial")
     guest.put("serial", BUILD / "bench/serial")
-    guest.check("modprobe htmtap partition_id=3; hvmodel --off --trace trace --map map")
-    scale = BUFFER_BYTES / TRACE.stat().st_size / emulation_factor(guest)
+    scale = BUFFER_BYTES / DRAINED.stat().st_size / emulation_factor(guest)
     for name, command in drains.items():
         seconds = stage_seconds(guest, command)
         for stage, spent in seconds.items():

@@ -18,6 +18,9 @@ RANDOM, RECORDING = FOLDER / "random", FOLDER / "trace.htmtap"
 PROGRAM, PROGRAM_MAP, CAPTURED, NAMED, TENTH, HUNDRED = (
     FOLDER / f"python{suffix}"
     for suffix in ("", ".map", ".captured", ".htmtap", ".tenth", ".hundred"))
+# The dump's first bytes, for the guest: 100 million instructions, and as many as the peer can do
+DRAINED, SAMPLE = FOLDER / "python.drained", FOLDER / "python.sample"
+PART_BYTES = {DRAINED: 9 << 28, SAMPLE: 1 << 26}
 FEW_SITES, MANY_SITES = FOLDER / "few-sites.htmtap", FOLDER / "many-sites.htmtap"
 LINES, SHORT_LINES = 4_000_000, 100_000
 
@@ -73,6 +76,10 @@ def make_inputs() -> None:
         make_traces()
     if not PROGRAM_MAP.exists():
         make_program_traces()
+    for part, size in PART_BYTES.items():
+        if not part.exists() or part.stat().st_size != size:
+            with part.open("wb") as file:
+                subprocess.run(["head", "-c", str(size), PROGRAM], stdout=file, check=True)
     record(NAMED, "-i", CAPTURED)
     record(TENTH, "-i", NAMED, "--seq", f"0-{instructions(['-i', NAMED]) // 10}")
     record(HUNDRED, "-i", NAMED, "--seq", f"0-{10**8}")

@@ -12,6 +12,7 @@ from .inputs import MAP, TRACE
 
 Seconds = dict[str, float]
 PROBED_CALLS = 5000
+GUEST_SECONDS = 900
 
 
 def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[], float]:
@@ -33,7 +34,7 @@ def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[],
 def guest_timer(guest: Guest, script: str) -> Callable[[], float]:
     def run() -> float:
         start = time.perf_counter()
-        guest.check(f"{script} >/dev/null")
+        guest.check(f"{script} >/dev/null", timeout=GUEST_SECONDS)
         return time.perf_counter() - start
     return run
 
