@@ -59,13 +59,14 @@ HTMTAP_INLINE bool counts_add_list(struct line_counts *counts,
 				   const struct data_names *names, const struct record_ref *list,
 				   unsigned int count)
 {
+	static const struct data_names
+		none; /* unlike no_data_names, the compiler sees through it */
 	bool has_others = false;
 
 	for (const struct record_ref *ref = list; ref < list + count; ref++) {
 		const struct htmtap_address *at = &addresses[ref_data(*ref)];
-		const struct data_names *own = names ? &names[ref_data(*ref)] : &no_data_names;
-		const struct data_names known = names ? *own : (struct data_names){};
-		uint64_t hash = htmtap_hash(0, at->phys / CACHE_LINE + (uintptr_t)known.sym);
+		const struct data_names *own = names ? &names[ref_data(*ref)] : &none;
+		uint64_t hash = htmtap_hash(0, at->phys / CACHE_LINE + (uintptr_t)own->sym);
 		struct counted_line *slot = &counts->slots[hash >> (64 - LINE_SLOT_BITS)];
 
 		if (htmtap_unlikely(!at->known)) {
@@ -76,9 +77,9 @@ HTMTAP_INLINE bool counts_add_list(struct line_counts *counts,
 			    (((at->phys ^ slot->line.phys) | (at->logical ^ slot->line.logical)) &
 			     LINE_MASK) |
 			    (at->lp ^ slot->line.lp) | (at->known ^ slot->line.known) |
-			    ((uintptr_t)known.sym ^ (uintptr_t)slot->sym) |
-			    ((uintptr_t)known.owner ^ (uintptr_t)slot->owner) |
-			    (known.node_plus_one ^ slot->node_plus_one)))
+			    ((uintptr_t)own->sym ^ (uintptr_t)slot->sym) |
+			    ((uintptr_t)own->owner ^ (uintptr_t)slot->owner) |
+			    (own->node_plus_one ^ slot->node_plus_one)))
 			counts_replace(counts, slot, at, own);
 		slot->count++;
 	}

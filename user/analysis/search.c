@@ -132,11 +132,9 @@ unsigned int replayed_size(const struct replay *replay, const struct replayed *r
 {
 	struct known length = replay_known(replay, ran->b);
 
-	if (ran->op.kind == OP_SCRIBBLE || ran->op.kind == OP_ZERO)
-		return ran->op.imm;
 	if ((ran->op.kind == OP_STORE_LENGTH || ran->op.kind == OP_LOAD_LENGTH) && length.certainty)
 		return op_length(&ran->op, length.number);
-	return ran->op.size;
+	return op_size(&ran->op);
 }
 
 struct memory_range replayed_range(const struct replay *replay, const struct replayed *ran,
@@ -145,8 +143,7 @@ struct memory_range replayed_range(const struct replay *replay, const struct rep
 	const struct task *task = replay->held->batch.thread;
 	struct record rec = replay_record(replay, ran);
 	const struct htmtap_address *second = record_addr2(&rec);
-	bool is_whole = ran->op.kind == OP_SCRIBBLE || ran->op.kind == OP_ZERO;
-	uint64_t ea = ran->ea.number + (is_whole ? 0 : ran->op.imm) + offset;
+	uint64_t ea = ran->ea.number + op_offset(&ran->op) + offset;
 	struct memory_range range = { address_key(rec.addr), ea, task ? task->pid : 0,
 				      MIN(size, SHADOW_PAGE - ea % SHADOW_PAGE) };
 

@@ -124,6 +124,24 @@ static inline bool op_writes_memory(const struct op *op)
 	return op->kind >= OP_STORE && op->kind <= OP_ZERO;
 }
 
+/* Whether it writes imm bytes from the access's address on, and not a register's */
+static inline bool op_fills(const struct op *op)
+{
+	return op->kind == OP_SCRIBBLE || op->kind == OP_ZERO;
+}
+
+/* Of a load or store: where its bytes begin, from the access's address, and the most that they are
+ */
+static inline unsigned int op_offset(const struct op *op)
+{
+	return op_fills(op) ? 0 : op->imm;
+}
+
+static inline unsigned int op_size(const struct op *op)
+{
+	return op_fills(op) ? op->imm : op->size;
+}
+
 /* A store that has failed, or has no length, may lack its address because it wrote nothing. */
 static inline bool op_writes_unplaced(const struct op *op, const struct htmtap_site *site)
 {

@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "values/program.h"
 
-/* Where the bytes that @op may write end, from its access's address */
-static unsigned int op_write_end(const struct op *op)
-{
-	if (op->kind == OP_SCRIBBLE || op->kind == OP_ZERO)
-		return op->imm;
-	return op->imm + (op->kind == OP_STORE_LENGTH ? sizeof(uint64_t) : op->size);
-}
-
 /* Fills in @writes too. */
 static void program_find_effects(struct program *program, const struct run *run,
 				 const struct op *ops, struct write *writes)
@@ -34,7 +26,7 @@ static void program_find_effects(struct program *program, const struct run *run,
 		listed |= 1U << op->site;
 		for (unsigned int i = program->write_count - site->parts; i < program->write_count;
 		     i++)
-			writes[i].size = MAX(writes[i].size, op_write_end(op));
+			writes[i].size = MAX(writes[i].size, op_offset(op) + op_size(op));
 	}
 }
 
