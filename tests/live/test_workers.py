@@ -2,10 +2,11 @@
 """The pieces of a buffer, and several targets, drain at the same time with the same result."""
 import re
 import signal
+import subprocess
 
 from lib.live import CODE, MAP, TARGET, LiveTest, loads
-from lib.reader import parse
-from lib.stages import RECORD_STAGES, read_stages
+from lib.reader import HTMTAP, parse
+from lib.stages import RECORD_STAGES, TRACING, read_log, read_stages
 from lib.trace import COMPLETE, LWZ, NOP, START, STW, Trace, branch, cycles, dropped
 
 CHUNK = 64 << 10
@@ -63,6 +64,18 @@ class Workers(LiveTest):
         self.assertTrue(all(record.pop("addr_owner") for record in records))
         self.assertEqual((len(from_file), records), (240, from_file * 6))
         self.assert_adds_up(parse(self.stdout)[-1])
+
+    def test_helpers_write_the_same_recording(self):
+        self.serve(varied(2400), MAP + [KERNEL_TEXT])
+        listed = []
+        for threads in 1, 3:
+            self.guest.check(f"cd {TRACING}; echo >trace; echo task_rename >set_event")
+            recording = self.htmtap(f"record -o - {TARGETS} --windows 1 --threads {threads}", 3)
+            self.assertEqual("newcomm=htmtap:chunks" in read_log(self.guest), threads > 1)
+            listed.append(parse(subprocess.run(
+                [HTMTAP, "tail", "-i", "-", "--json", "--op", "store", "-F", "source,seq,addr"],
+                input=recording, capture_output=True).stdout, "insn"))
+        self.assertEqual((len(listed[0]), listed[1]), (3 * 2400, listed[0]))
 
     def test_a_busy_target_holds_up_no_other(self):
         self.serve(loads(64 * 256).bytes(), options="--fail dump:1:9903")

@@ -23,7 +23,10 @@ struct chunk_queue {
 	GQueue jobs;
 	GQueue spare_writers;
 	size_t size; /* of all inputs that are not written yet, which is never 0 for any */
-	size_t limit;
+	unsigned int workers;
+	bool has_helpers;
+	unsigned int helpers; /* that run */
+	bool is_starting;     /* one of those has not looked for a job yet */
 };
 
 static size_t input_size(const struct chunk_input *input)
@@ -52,6 +55,10 @@ static void job_free(void *data)
 
 void chunk_queue_free(struct chunk_queue *queue)
 {
+	g_mutex_lock(&queue->lock);
+	while (queue->helpers)
+		g_cond_wait(&queue->shift_ended, &queue->lock);
+	g_mutex_unlock(&queue->lock);
 	g_queue_clear_full(&queue->jobs, job_free);
 	g_queue_clear_full(&queue->spare_writers, (GDestroyNotify)chunk_writer_free);
 	g_cond_clear(&queue->shift_ended);
@@ -63,7 +70,14 @@ void chunk_queue_add_worker(struct chunk_queue *queue)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
 
-	queue->limit += WORKER_BYTES;
+	queue->workers++;
+}
+
+void chunk_queue_allow_helpers(struct chunk_queue *queue)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+
+	queue->has_helpers = true;
 }
 
 void chunk_queue_add(struct chunk_queue *queue, struct chunk_input *input)
@@ -160,12 +174,41 @@ const struct chunk_writer *chunk_queue_settle(struct chunk_queue *queue)
 	return job ? job->writer : NULL;
 }
 
+static void *queue_help(void *data)
+{
+	struct chunk_queue *queue = data;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+
+	queue->is_starting = false;
+	while (queue_do_shift(queue, SHIFT_BYTES))
+		continue;
+	queue->helpers--;
+	g_cond_broadcast(&queue->shift_ended);
+	return NULL;
+}
+
+/* A helper lasts only while there is work, so it has the CPUs that its worker has then. */
+static bool queue_start_helper(struct chunk_queue *queue)
+{
+	GThread *thread = NULL;
+
+	if (queue->has_helpers && queue->helpers + 1 < queue->workers)
+		thread = g_thread_try_new("htmtap:chunks", queue_help, queue, NULL);
+	if (!thread)
+		return false;
+	g_thread_unref(thread);
+	queue->helpers++;
+	queue->is_starting = true;
+	return true;
+}
+
 void chunk_queue_work(struct chunk_queue *queue)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
 
-	queue_do_shift(queue, SHIFT_BYTES);
-	queue_shrink(queue, queue->limit);
+	if (!queue->is_starting && queue_find_job(queue, SHIFT_BYTES) && !queue_start_helper(queue))
+		queue_do_shift(queue, SHIFT_BYTES);
+	queue_shrink(queue, queue->workers * WORKER_BYTES);
 }
 
 void chunk_queue_work_off(struct chunk_queue *queue)

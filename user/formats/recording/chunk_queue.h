@@ -5,6 +5,9 @@
  * The inputs up to one that ends a chunk are a job. A job's inputs go through one chunk writer in
  * their order, on whichever worker comes by. If that keeps up, there is one job at a time. If not,
  * the stream runs ahead, and another worker begins the next job.
+ *
+ * A live capture's piece must wait for one particular worker, so all others would soon wait for the
+ * one that writes. There, a worker leaves that to a helper, which is a thread of its own.
  */
 #ifndef FORMATS_RECORDING_CHUNK_QUEUE_H
 #define FORMATS_RECORDING_CHUNK_QUEUE_H
@@ -30,7 +33,9 @@ const struct chunk_writer *chunk_queue_settle(struct chunk_queue *queue);
 
 /* There is one more worker, so more inputs may wait. */
 void chunk_queue_add_worker(struct chunk_queue *queue);
-/* Does a little of a job. While too many inputs wait, it goes on or sleeps. */
+/* There may then be one fewer at a time than there are workers. */
+void chunk_queue_allow_helpers(struct chunk_queue *queue);
+/* Does a little of a job, or starts a helper. While too many inputs wait, it goes on or sleeps. */
 void chunk_queue_work(struct chunk_queue *queue);
 /* Does all that no other worker is at. */
 void chunk_queue_work_off(struct chunk_queue *queue);

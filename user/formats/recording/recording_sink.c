@@ -184,6 +184,8 @@ static int recording_event(struct sink *sink, const struct event *event)
 	switch (event->kind) {
 	case EVENT_ORIGIN:
 		to_recording(sink)->identity.live = event->origin.live;
+		if (event->origin.live)
+			chunk_queue_allow_helpers(writer->queue);
 		break;
 	case EVENT_MAP:
 		return recording_add_map(writer, event);
