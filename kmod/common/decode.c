@@ -462,8 +462,7 @@ size_t htmtap_decoder_feed(struct htmtap_decoder *dec, struct htmtap_output *out
 	while (done < size && !dec->progress.complete && !out->status) {
 		size_t left = size - done, most = RUN_DISCOUNT * room, used = 0;
 
-		/* The call then ends between two runs, and the next one need not begin word by
-		 * word. */
+		/* It ends between two runs, so the next call need not begin word by word. */
 		if (room < left && room <= HTMTAP_RUN_BYTES)
 			break;
 		if (htmtap_decode_between(dec))

@@ -90,6 +90,15 @@ static struct htmtap_output *output_of(struct decoding *decoding)
 	return &decoding->out;
 }
 
+static void decoding_init(struct decoding *d, void *memory)
+{
+	d->out = (struct htmtap_output){ &d->table, d->visits,	  d->addresses,
+					 d->cycles, keep_records, keep_notice };
+	d->got = (struct decoded){ g_array_new(FALSE, FALSE, sizeof(struct htmtap_record)),
+				   g_array_new(FALSE, FALSE, sizeof(struct htmtap_notice)) };
+	htmtap_table_init(&d->table, memory, SITES);
+}
+
 /* In pieces of 1 to @most bytes, each in an allocation of its own for the sanitizer to guard. */
 static struct decoded decode(struct trace *trace, size_t size, size_t most)
 {
@@ -97,11 +106,7 @@ static struct decoded decode(struct trace *trace, size_t size, size_t most)
 	g_autofree void *memory = g_malloc0(htmtap_table_size(SITES));
 	g_autofree struct decoding *d = g_new0(struct decoding, 1);
 
-	d->out = (struct htmtap_output){ &d->table, d->visits,	  d->addresses,
-					 d->cycles, keep_records, keep_notice };
-	d->got = (struct decoded){ g_array_new(FALSE, FALSE, sizeof(struct htmtap_record)),
-				   g_array_new(FALSE, FALSE, sizeof(struct htmtap_notice)) };
-	htmtap_table_init(&d->table, memory, SITES);
+	decoding_init(d, memory);
 	htmtap_decoder_init(dec);
 	for (size_t done = 0, piece; done < size; done += piece) {
 		g_autofree uint8_t *copy = NULL;
@@ -189,6 +194,60 @@ static void test_round_trip(void)
 	}
 }
 
+/* Stretches of the densest kinds: ordinary records with an access or none, and heads alone */
+static unsigned int encode_dense(struct trace *trace)
+{
+	struct encode_insn insn = { 0x10000, 0x20000, ENCODE_USER,
+				    .access = { { 0x30000, 0x40000 } } };
+	struct encoder encoder = { trace->words };
+	unsigned int count = 0, kind = 0;
+
+	for (; encoder.next + ENCODE_MAX_WORDS < trace->words + G_N_ELEMENTS(trace->words);
+	     count++) {
+		if (!below(trace->rand, 1500)) {
+			kind = below(trace->rand, 3);
+			encoder.placed = false;
+		}
+		insn.ip = 0x10000 + count % 32 * 4;
+		insn.word = count % 32 < 31 ? 0x81490000 : 0x4bffff84; /* lwz, or b to the start */
+		insn.accesses = kind == 1 && count % 32 < 31;
+		encode_insn(&encoder, &insn);
+		encoder.next -= kind == 2;
+	}
+	trace->size = 8 * (encoder.next - trace->words);
+	return count;
+}
+
+static void test_a_call_fits_a_batch(void)
+{
+	for (guint32 seed = 0; seed < SEEDS / 4; seed++) {
+		g_autofree struct htmtap_decoder *dec = g_malloc(htmtap_decoder_size());
+		g_autofree void *memory = g_malloc0(htmtap_table_size(SITES));
+		g_autofree struct decoding *d = g_new0(struct decoding, 1);
+		struct trace *trace = trace_new(seed);
+		unsigned int count = encode_dense(trace);
+		size_t most = 0;
+
+		decoding_init(d, memory);
+		htmtap_decoder_init(dec);
+		for (size_t done = 0, used; done < trace->size; done += used) {
+			unsigned int before = d->got.records->len;
+
+			used = htmtap_decoder_feed(dec, output_of(d),
+						   (uint8_t *)trace->words + done,
+						   trace->size - done);
+			most = MAX(most, used);
+			g_assert_cmpuint(d->got.records->len - before, <=, HTMTAP_VISITS);
+			g_assert_cmpuint(d->out.address_count, <=, HTMTAP_ADDRESSES);
+		}
+		htmtap_decoder_finish(dec, output_of(d));
+		g_assert_cmpuint(d->got.records->len, ==, count);
+		g_assert_cmpuint(most, >, HTMTAP_FEED_BYTES);
+		decoded_free(&d->got);
+		trace_free(trace);
+	}
+}
+
 static void test_cut_anywhere(void)
 {
 	struct trace *trace = trace_new(1);
@@ -231,6 +290,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/decode/round-trip", test_round_trip);
+	g_test_add_func("/decode/a-call-fits-a-batch", test_a_call_fits_a_batch);
 	g_test_add_func("/decode/cut-anywhere", test_cut_anywhere);
 	g_test_add_func("/decode/garbage", test_garbage);
 	return g_test_run();
