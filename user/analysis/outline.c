@@ -4,7 +4,10 @@
 #include "analysis/lines.h"
 #include "pipeline/tracker.h"
 
-/* Another reader must learn the sites, and pass over the start of a chunk. */
+/*
+ * Another reader must learn the sites, and pass over the start of a chunk. The portions do not
+ * depend on the workers, since an outline can depend on where its reading began.
+ */
 #define LEAST_IN_PORTION 96
 
 struct outliner {
@@ -173,7 +176,7 @@ static void outliner_finish(struct outliner *outliner)
 int outlines_make(struct outline **outlines, struct catalog *catalog, struct sections sections)
 {
 	unsigned int all = sections.end - sections.first;
-	unsigned int count = CLAMP(all / LEAST_IN_PORTION, 1, catalog_readers(catalog));
+	unsigned int count = CLAMP(all / LEAST_IN_PORTION, 1, MAX_REREADERS);
 	g_autofree struct outliner *outliners = g_new(struct outliner, count);
 	g_autofree struct portion *portions = g_new(struct portion, count);
 	int status;

@@ -45,8 +45,6 @@ const struct section *catalog_section(const struct catalog *catalog, unsigned in
 bool catalog_has_cores(const struct catalog *catalog);
 /* Whether the user allows more than one */
 bool catalog_has_threads(const struct catalog *catalog);
-/* How many portions catalog_read() can take, each on a thread of its own */
-unsigned int catalog_readers(const struct catalog *catalog);
 
 /*
  * Lists the dumps that may have a record at @position, as its full forms. Returns how many there
@@ -72,7 +70,10 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
  * may run on another thread, while the caller's reads ahead.
  */
 
-/* Gives each stage its sections, one dump after the other. Data addresses may lack their names. */
+/*
+ * Gives each stage its sections, one dump after the other, and perhaps several stages at once. Data
+ * addresses may lack their names.
+ */
 int catalog_read(struct catalog *catalog, const struct portion *portions, unsigned int count);
 /*
  * Takes them through the stages that @sink needs, to its consumers, which have no states.

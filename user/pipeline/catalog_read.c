@@ -199,7 +199,7 @@ bool catalog_has_threads(const struct catalog *catalog)
 }
 
 /* The spool has one reader, and the pipeline one map at a time. */
-unsigned int catalog_readers(const struct catalog *catalog)
+static unsigned int catalog_readers(const struct catalog *catalog)
 {
 	if (spool_added(catalog->spool) || catalog->maps->len != 1)
 		return 1;
@@ -207,7 +207,6 @@ unsigned int catalog_readers(const struct catalog *catalog)
 }
 
 /* On the worker of that number. With @reads_ahead the stage gets a thread of its own. */
-
 static void catalog_pass(struct catalog *catalog, struct portion portion, unsigned int rereader,
 			 bool reads_ahead)
 {
@@ -246,31 +245,33 @@ struct rereading {
 	struct catalog *catalog;
 	const struct portion *portions;
 	unsigned int count;
-	atomic_uint taken; /* of those after the first, since a thread may fail to start */
+	bool reads_ahead;
+	atomic_uint taken; /* of those after the first */
 };
 
 static void rereading_work(void *context, unsigned int index)
 {
 	struct rereading *rereading = context;
-	bool reads_ahead = rereading->count == 1 && catalog_has_threads(rereading->catalog);
 
-	if (!index)
-		catalog_pass(rereading->catalog, *rereading->portions, 0, reads_ahead);
-	for (unsigned int next; (next = ++rereading->taken) < rereading->count;)
-		catalog_pass(rereading->catalog, rereading->portions[next], index, false);
+	for (unsigned int next = index ? ++rereading->taken : 0; next < rereading->count;
+	     next = ++rereading->taken)
+		catalog_pass(rereading->catalog, rereading->portions[next], index,
+			     rereading->reads_ahead);
 }
 
 int catalog_read(struct catalog *catalog, const struct portion *portions, unsigned int count)
 {
 	struct stream *stream = &catalog->pipeline->stream;
-	unsigned int needs = stream->needs;
+	unsigned int needs = stream->needs, readers = MIN(count, catalog_readers(catalog));
+	struct rereading rereading = { catalog, portions, count,
+				       readers == 1 && catalog_has_threads(catalog) };
 
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < readers; i++)
 		pipeline_worker(catalog->pipeline, i);
-	if (count > 1 && catalog->map != catalog->maps->pdata[0])
+	if (readers > 1 && catalog->map != catalog->maps->pdata[0])
 		pipeline_set_map(catalog->pipeline, catalog->map = catalog->maps->pdata[0]);
 	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
-	threads_run(count, rereading_work, &(struct rereading){ catalog, portions, count });
+	threads_run(readers, rereading_work, &rereading);
 	stream->needs = needs;
 	return catalog_end_reading(catalog);
 }

@@ -47,8 +47,7 @@ struct traced {
 
 struct worker {
 	struct stream *stream;
-	/* Below MAX_REREADERS. It differs between workers that read one excerpt at the same time.
-	 */
+	/* Workers that read one excerpt at the same time differ in it. Below MAX_REREADERS. */
 	unsigned int rereader;
 	struct htmtap_table table;
 	struct counts given;	      /* the numbers of worker_site(), whose sites have a tag */
