@@ -40,13 +40,17 @@ static const struct allocator kernel_allocators[] = {
 	"strdup strndup __strdup __strndup kmemdup* kstrdup* kstrndup memdup_user* "               \
 	"_ZSt* _ZNSt* _ZNKSt* _ZNS[abs]* _ZN9__gnu_cxx*"
 
+/* None of @patterns begins with a wildcard. */
 static bool name_is_among(const char *name, const char *patterns)
 {
-	g_auto(GStrv) each = g_strsplit(patterns, " ", -1);
+	for (const char *at = patterns; *at; at += strspn(at, " ")) {
+		size_t size = strcspn(at, " ");
+		g_autofree char *pattern = *at == *name ? g_strndup(at, size) : NULL;
 
-	for (char **pattern = each; *pattern; pattern++)
-		if (!fnmatch(*pattern, name, 0))
+		if (pattern && !fnmatch(pattern, name, 0))
 			return true;
+		at += size;
+	}
 	return false;
 }
 
