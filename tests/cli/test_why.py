@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`why` on traces that show each kind of step, each fold and each end of a way."""
 from lib.assembled import Assembled
-from lib.flow import F, KERNEL, MAIN, FlowTest
+from lib.flow import F, KERNEL, MAIN, SYSCALL, FlowTest
 from lib.reader import parse
 from lib.recording import (FINISH, PAGE, chunk, context, event, flat_map, item, origin,
                            switched_window)
@@ -13,7 +13,7 @@ USE = "lwz 0,0(3) @ 0x1230"
 def idle(trace, start):
     """Millions of instructions that touch only r7"""
     trace.jump(start).forget()
-    loop = Assembled(start).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
+    loop = Assembled(start, trace.mode).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
     trace.words += loop.words * 110000
     trace.ends += [0] * (32 * 110000)
     return trace
@@ -175,6 +175,47 @@ class Why(FlowTest):
         recording = (self.folder / "long").read_bytes()
         self.assertEqual({at: self.way(recording, "--reg", "r3", "--threads", "3", at=at)[2][1]
                           for at in wanted}, wanted)
+
+    def test_what_the_kernel_did_to_a_register_long_before(self):
+        """Each saves its register, and ends with the step that it must lead to."""
+        kernel = {
+            20: ("std 20,0(13) @ 0x8000; li 20,1; ld 20,0(13) @ 0x8000", "li r20,20"),
+            21: ("mr 9,21; li 21,1; mr 21,9", "li r21,21"),
+            22: ("std 22,8(13) @ 0x8008; li 9,2; std 9,0(4) @ 0x18008:0x8008;"
+                 "ld 22,8(13) @ 0x8008", "li r9,2"),
+            23: ("std 23,16(13) @ 0x8010; li 9,3; stb 9,16(13) @ 0x8010; ld 23,16(13) @ 0x8010",
+                 "li r9,3"),
+            24: ("std 24,24(13) @ 0x8018; std 19,0(5) @ 0x9018; ld 24,0(5) @ 0x9018", "li r19,19"),
+            25: ("std 25,128(13) @ 0x8080; dcbz 0,6 @ 0x80c0; ld 25,128(13) @ 0x8080", "dcbz 0,r6"),
+            26: ("std 26,32(13) @ 0x8020; ld 26,0(8) @ 0x8020:0xa020", None),
+            27: ("std 27,40(13) @ 0x8028; li 9,4; stw 9,38(13) @ 0x8026; ld 27,40(13) @ 0x8028",
+                 "li r9,4")}
+        trace = Assembled().code(";".join(f"li {reg},{reg}" for reg in (19, *kernel)))
+        idle(trace, F + 0x100).interrupt().code(";".join(code for code, _ in kernel.values()))
+        trace.sysret()
+        for part in range(2, 5):
+            idle(trace, F + 0x100 * part)
+        self.htmtap("record", *self.source(trace.code(USE)), "-o", "long")
+        recording, at = (self.folder / "long").read_bytes(), trace.seq - 1
+        for reg, (_, end) in kernel.items():
+            self.way(recording, "--reg", f"r{reg}", at=at)
+            self.assertEqual(self.column("asm")[-1], end, reg)
+        self.assertEqual(len(self.way(recording, "--reg", "r20", at=at)), 2)
+        self.assertEqual([step for step, _ in self.way(recording, "--reg", "r20", "--unfold",
+                                                       at=at)],
+                         ["use", "load", "store", "constant"])
+
+    def test_a_long_system_call_is_folded(self):
+        """The records that are read for its end do not show how it began."""
+        trace = Assembled().code("li 20,0x1230").syscall().code("std 20,0(13) @ 0x8000; li 20,0")
+        for part in range(1, 5):
+            idle(trace, SYSCALL + 0x100 * part)
+        trace.code("ld 20,0(13) @ 0x8000").sysret()
+        for part in range(1, 3):
+            idle(trace, F + 0x100 * part)
+        self.htmtap("record", *self.source(trace.code(f"mr 3,20; {USE}")), "-o", "long")
+        self.assertEqual(self.way((self.folder / "long").read_bytes(), at=trace.seq - 1),
+                         [("use", "lwz"), ("constant", "li")])
 
     def test_a_recording_without_the_kernel(self):
         trace = Assembled().switch(10).code("li 31,0x1230; li 3,0").syscall().nops().sysret()

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/outline.h"
 
+#include "analysis/excursion.h"
 #include "analysis/lines.h"
 #include "pipeline/tracker.h"
 
@@ -18,6 +19,7 @@ struct outliner {
 	struct outline *outline; /* of the batch */
 	struct outline lead;	 /* takes the section before, whose end says how the first begins */
 	struct tracker tracker;
+	struct excursion excursion;
 	struct line_lister lister;
 };
 
@@ -115,6 +117,23 @@ static void outliner_place_stores(struct outliner *outliner, const struct batch 
 	machine_release(&machine);
 }
 
+/* Before a batch of another section, and at the end */
+static void outliner_leave_section(struct outliner *outliner)
+{
+	lister_flush(&outliner->lister);
+	excursion_break(&outliner->excursion, &outliner->outline->changed);
+}
+
+static void outliner_join(struct outliner *outliner, struct joint joint)
+{
+	struct outline *outline = outliner->outline;
+
+	outline->breaks_registers |= joint.registers != REGISTERS_GO_ON;
+	outline->breaks_memory |= joint.memory >= LOSS_VALUES;
+	if (joint.registers != REGISTERS_GO_ON || joint.memory >= LOSS_VALUES)
+		excursion_break(&outliner->excursion, &outline->changed);
+}
+
 static void outliner_batch(struct stage *stage, struct batch *batch)
 {
 	struct outliner *outliner = container_of(stage, struct outliner, stage);
@@ -122,25 +141,36 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 	struct outline *outline =
 		section < outliner->sections.first ? &outliner->lead : outliner->outlines[section];
 	struct tracker *tracker = &outliner->tracker;
-	struct effects effects = {};
+	struct excursion *excursion = &outliner->excursion;
+	struct effects effects = {}, by_user = {};
 	struct joint joint;
 
 	if (outline != outliner->outline)
-		lister_flush(&outliner->lister);
+		outliner_leave_section(outliner);
 	outliner->outline = outline;
 	tracker_enter(tracker, batch);
 	batch_for_each_visit(visit, batch) {
 		const struct program *program = visit_program(visit, batch->visits + batch->count);
+		const struct htmtap_address *addresses = batch->addresses + visit->data;
 
-		if (program->is_followed && tracker_join(tracker, batch, visit, program, &joint)) {
-			outline->breaks_registers |= joint.registers != REGISTERS_GO_ON;
-			outline->breaks_memory |= joint.memory >= LOSS_VALUES;
-		}
+		if (program->is_followed && tracker_join(tracker, batch, visit, program, &joint))
+			outliner_join(outliner, joint);
 		tracker_skip(tracker, batch, visit, program);
-		effects_add(&effects, &program->effects);
-		lister_add_writes(&outliner->lister, program, batch->addresses + visit->data);
+		lister_add_writes(&outliner->lister, program, addresses);
+		if (!program->is_followed)
+			continue;
+		if (!program->is_user) {
+			effects_add(&effects, &program->effects);
+			excursion_run(excursion, program, addresses);
+			continue;
+		}
+		if (excursion->is_open || !excursion->is_whole)
+			excursion_return(excursion, &outline->changed);
+		effects_add(&by_user, &program->effects);
 	}
+	effects_add(&effects, &by_user);
 	effects_add(&outline->effects, &effects);
+	effects_add(&outline->changed, &by_user);
 	if (effects.unplaced)
 		outliner_place_stores(outliner, batch);
 	tracker_exit(tracker, batch);
@@ -149,17 +179,20 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 
 static void outliner_event(struct stage *stage, const struct event *event)
 {
-	tracker_event(&container_of(stage, struct outliner, stage)->tracker, event);
+	struct outliner *outliner = container_of(stage, struct outliner, stage);
+
+	/* Another core may write the saved registers of a thread that is off its CPU. */
+	excursion_break(&outliner->excursion, &outliner->outline->changed);
+	tracker_event(&outliner->tracker, event);
 }
 
 static struct portion outliner_init(struct outliner *outliner, struct outline **outlines,
 				    struct catalog *catalog, struct sections sections)
 {
-	*outliner = (struct outliner){ { outliner_batch, outliner_event },
-				       catalog,
-				       sections,
-				       outlines,
-				       .lister.list = outliner_list };
+	*outliner = (struct outliner){
+		{ outliner_batch, outliner_event }, catalog, sections, outlines, &outliner->lead,
+		.lister.list = outliner_list
+	};
 	counts_init(&outliner->lead.lines, 1, 1);
 	tracker_init(&outliner->tracker, false);
 	sections.first -= sections.first > 0;
@@ -168,7 +201,7 @@ static struct portion outliner_init(struct outliner *outliner, struct outline **
 
 static void outliner_finish(struct outliner *outliner)
 {
-	lister_flush(&outliner->lister);
+	outliner_leave_section(outliner);
 	tracker_release(&outliner->tracker);
 	counts_release(&outliner->lead.lines);
 }

@@ -20,6 +20,7 @@ static bool replay_find_slot(const struct replay *replay, uint32_t *op, unsigned
 struct quarry {
 	unsigned int slot;
 	const struct memory_range *range;
+	bool is_folded; /* as for search_register() */
 };
 
 static bool outline_may_write(const struct outline *outline, const struct memory_range *range)
@@ -36,7 +37,9 @@ static bool outline_may_hold(const struct outline *outline, struct quarry quarry
 		return outline->breaks_memory ||
 		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
 		       outline_may_write(outline, quarry.range);
-	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
+	return outline->breaks_registers ||
+	       slots_have(quarry.is_folded ? outline->changed.written : outline->effects.written,
+			  quarry.slot);
 }
 
 /*
@@ -79,15 +82,15 @@ static const struct volume *volume_before(const struct volume *volume, struct hi
 	return NULL;
 }
 
-/* The core's last chapter before @chapter that may write @slot, or NO_CHAPTER */
+/* The core's last chapter before @chapter that may hold @quarry, or NO_CHAPTER */
 static uint32_t chapter_before(const struct chapter *chapter, struct history *history,
-			       unsigned int slot)
+			       struct quarry quarry)
 {
 	const struct volume *volume = chapter->volume;
 
 	if (chapter->previous != NO_CHAPTER || chapter->opens_core)
 		return chapter->previous;
-	while ((volume = volume_before(volume, history, (struct quarry){ slot })))
+	while ((volume = volume_before(volume, history, quarry)))
 		for (uint32_t index = volume->end; index-- > volume->first;)
 			if (history_chapter(history, index)->first.source == chapter->first.source)
 				return index;
@@ -101,7 +104,8 @@ static enum finding search_end(struct history *history, const struct chapter *ch
 	return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
 }
 
-enum finding search_register(struct history *history, struct moment *moment, unsigned int slot)
+enum finding search_register(struct history *history, struct moment *moment, unsigned int slot,
+			     bool is_folded)
 {
 	for (;;) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
@@ -121,7 +125,8 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 				return FOUND_GAP;
 			continue;
 		}
-		previous = chapter_before(chapter, history, slot);
+		previous = chapter_before(chapter, history,
+					  (struct quarry){ slot, .is_folded = is_folded });
 		if (previous == NO_CHAPTER)
 			return FOUND_TRACE_START;
 		*moment = (struct moment){ previous, WHOLE_CHAPTER };

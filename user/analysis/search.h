@@ -28,8 +28,12 @@ struct overlap {
 	bool spans_hole; /* records are missing after it */
 };
 
-/* Each moves *@moment back to that operation. */
-enum finding search_register(struct history *history, struct moment *moment, unsigned int slot);
+/*
+ * Each moves *@moment back to that operation. With @is_folded, it may pass over a kernel that only
+ * saves and restores @slot.
+ */
+enum finding search_register(struct history *history, struct moment *moment, unsigned int slot,
+			     bool is_folded);
 enum finding search_memory(struct history *history, struct moment *moment,
 			   const struct memory_range *range, struct overlap *overlap);
 

@@ -16,6 +16,16 @@ enum pointer_rank {
 	RANK_POINTER,
 };
 
+/* A stack that begins in the kernel may lack the entry that led there. @ip is in its top frame. */
+static unsigned int call_path_entries(const struct call_path *path, uint64_t ip)
+{
+	unsigned int entries = 0;
+
+	for (; path; ip = path->from_ip, path = path->caller)
+		entries += call_path_is_entry(path) || (!path->caller && !is_user_address(ip));
+	return entries;
+}
+
 struct step step_of_record(struct history *history, const struct batch *batch,
 			   const struct record *rec, const struct call_path *path)
 {
@@ -29,10 +39,9 @@ struct step step_of_record(struct history *history, const struct batch *batch,
 		.listed = listed_of_site(rec->site, rec->names,
 					 run_table_disassemble(batch->table, rec->site)),
 		.is_on_stack = facts->flags & HTMTAP_HAS_BASE && facts->base == SLOT_STACK,
+		.entries = call_path_entries(path, rec->site->ip.ea),
 	};
 
-	for (; path; path = path->caller)
-		step.entries += call_path_is_entry(path);
 	if (rec->addr->known & HTMTAP_HAS_EA) {
 		step.addr = known_sure(rec->addr->ea);
 		step.addr_sym = rec->data->sym;
@@ -176,8 +185,8 @@ static enum pointer_rank walker_rank(const struct walker *walker, unsigned int s
 
 	if (slot == SLOT_ZERO)
 		return RANK_NONE;
-	for (int hops = 0; hops < MOST_HOPS && !search_register(walker->history, &moment, slot);
-	     hops++) {
+	for (int hops = 0;
+	     hops < MOST_HOPS && !search_register(walker->history, &moment, slot, false); hops++) {
 		const struct op *op =
 			&replay_at(history_replay(walker->history, moment.chapter), moment.op)->op;
 
@@ -459,7 +468,8 @@ static bool walker_end_at_allocation(struct walker *walker)
 
 static bool walker_find_result(struct walker *walker)
 {
-	enum finding finding = search_register(walker->history, &walker->moment, walker->slot);
+	enum finding finding = search_register(walker->history, &walker->moment, walker->slot,
+					       !walker->way->is_unfolded);
 
 	if (finding)
 		return walker_end_search(walker, finding);

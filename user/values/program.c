@@ -39,6 +39,7 @@ const struct program *program_compile(const struct run *run, struct run_table *t
 		run_last(run)->traced.facts.branch >= HTMTAP_BRANCH_SYSCALL ? NO_EXIT : place,
 		.length = run->length,
 		.is_followed = run_is_followed(run),
+		.is_user = first->mode == HTMTAP_MODE_USER,
 		.begins_plain = first->facts.op == HTMTAP_OP_OTHER,
 	};
 	struct op ops[RUN_SITES * MAX_INSN_OPS];

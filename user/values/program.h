@@ -34,7 +34,8 @@ struct program {
 	uint16_t count;
 	uint8_t length;
 	uint8_t write_count;
-	bool is_followed;  /* see run_is_followed(); otherwise it has no operations */
+	bool is_followed; /* see run_is_followed(); otherwise it has no operations */
+	bool is_user;
 	bool begins_plain; /* with an instruction that no filter by data address would keep */
 	const struct write *writes;
 	struct effects effects;
