@@ -65,6 +65,15 @@ class Why(FlowTest):
             self.assertEqual(len(self.way(trace.code(USE))), steps)
             self.assertEqual(self.column("step")[-1], "constant")
 
+    def test_a_register_that_only_the_kernel_touches(self):
+        """No user code ends these excursions. The exit is another function than the entry."""
+        trace = Assembled().nops()
+        for _ in range(3):
+            trace.interrupt().code("std 3,160(1) @ 0x80a0; li 3,0").call(KERNEL + 0x4000)
+            trace.links.pop()
+            trace.code("ld 3,160(1) @ 0x80a0").sysret().nops()
+        self.assertEqual(self.way(trace.code(USE)), [("use", "lwz"), ("before", "-")])
+
     def test_through_vector_registers(self):
         """The two doublewords change places, and then move by three bytes and back."""
         trace = Assembled().code("""

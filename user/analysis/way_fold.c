@@ -95,12 +95,18 @@ static void way_append(struct way *way, const struct step *step)
 		g_array_append_vals(way->steps, step, 1);
 }
 
-/* A function has put a register on its stack, and taken it back. */
-static bool steps_are_spill(const struct step *load, const struct step *store)
+/*
+ * A function has put a register on its stack, and taken it back. The kernel's entry and exit count
+ * as one function.
+ */
+static bool way_is_spill(const struct way *way, const struct step *load, const struct step *store)
 {
+	bool is_entry = way->in_excursion && load->slot == way->slot && store->slot == way->slot;
+
 	return load->kind == STEP_LOAD && store->kind == STEP_STORE && load->is_on_stack &&
-	       store->is_on_stack && steps_share_stack(load, store) && load->size == store->size &&
-	       load->addr.number == store->addr.number && !store->is_unproven;
+	       store->is_on_stack && (is_entry || steps_share_stack(load, store)) &&
+	       load->size == store->size && load->addr.number == store->addr.number &&
+	       !store->is_unproven;
 }
 
 static void way_flush(struct way *way)
@@ -108,7 +114,7 @@ static void way_flush(struct way *way)
 	for (unsigned int i = 0; i < way->pending->len; i++) {
 		const struct step *step = steps_at(way->pending, i);
 
-		if (i + 1 < way->pending->len && steps_are_spill(step, step + 1))
+		if (i + 1 < way->pending->len && way_is_spill(way, step, step + 1))
 			i++;
 		else if (step->kind != STEP_LOAD || !step_is_in_copy(step))
 			way_append(way, step);
