@@ -10,16 +10,13 @@ from .inputs import HUNDRED
 from .table import bounded, row
 from .timing import medians, timer
 
-QUESTIONS = 24
 SHORT_STEPS = 20
-REGISTERS = "r3", "r4", "r9", "r10", "r28", "r29", "r30", "r31"
 
 
 def questions() -> list[str]:
-    """Seeded, in the last tenth, so that their ways can be long"""
+    """Each general register at a seeded place in the last tenth, so that its way can be long"""
     rand = random.Random(26)
-    return [f"--at {rand.randrange(9 * 10**7, 10**8)} --reg {rand.choice(REGISTERS)}"
-            for _ in range(QUESTIONS)]
+    return [f"--at {rand.randrange(9 * 10**7, 10**8)} --reg r{reg}" for reg in range(32)]
 
 
 def count_steps(question: str) -> int:
