@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Times whole commands, on the host and in the guest."""
+import random
 import statistics
 import subprocess
 import time
@@ -40,8 +41,10 @@ def guest_timer(guest: Guest, script: str) -> Callable[[], float]:
 
 
 def medians(timers: Mapping[str, Callable[[], float]], rounds: int) -> Seconds:
-    """Each round runs each once, so that a slow spell of the machine hits all alike."""
-    runs = [{name: run() for name, run in timers.items()} for _ in range(rounds)]
+    """Each round runs each once, so that a slow spell of the machine hits all alike. The order
+    changes, since a short command is slower after a long one that left a CPU idle."""
+    runs = [{name: timers[name]() for name in random.Random(seed).sample(list(timers), len(timers))}
+            for seed in range(rounds)]
     return {name: statistics.median(run[name] for run in runs) for name in timers}
 
 
