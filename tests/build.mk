@@ -39,6 +39,7 @@ test: deps
 
 # All the guest's tests on other kernels. These are too slow for CI.
 test-debug test-newest: test-%:
+	@tests/guest/path --kernel $* vmlinux >/dev/null
 	@HTMTAP_KERNEL=$* $(MAKE) test T=live
 
 test-kernels:
