@@ -138,7 +138,8 @@ class MovingMemory(LiveTest):
 
     def test_memory_comes_and_goes(self):
         """The served trace reads the block that is plugged in and out, and the map follows."""
-        plugged = self.guest.add_memory(node=1)
+        block = self.guest.add_memory(node=1)
+        plugged = block[len(block) // 2:]  # the kernel soon hands out a new block's first pages
         self.guest.remove_memory()
         self.serve(ranges=MAP[:1])
         self.guest.put("with", map_blocks([MAP[0], (DATA, plugged.start, 3, len(plugged))]))
