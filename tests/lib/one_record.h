@@ -9,7 +9,7 @@
 static inline struct batch batch_of_one(struct visit *visit, const struct htmtap_site *traced,
 					const struct code_names *names)
 {
-	struct run_table *table = run_table_new();
+	struct run_table *table = run_table_new(NULL);
 	struct site *site = run_table_add_site(table);
 	struct run *run = run_table_add_run(table, 1);
 

@@ -26,6 +26,7 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 	worker->pipeline = pipeline;
 	worker_init(&worker->worker, &pipeline->stream);
 	worker->resolver.stream = &pipeline->stream;
+	worker->resolver.exchange = &pipeline->exchange;
 	worker->resolver.selector = pipeline->selector;
 	if (pipeline->chain.stacks || pipeline->chain.catalog)
 		worker->resolver.functions = &pipeline->functions;

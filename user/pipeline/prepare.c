@@ -85,25 +85,6 @@ static void prepare_part(struct pipeline_worker *worker, struct batch batch, uns
 		commit_batch(worker, &batch, records);
 }
 
-/* Takes off @rest the visits that are all foreign, or none of which is. */
-static struct batch batch_split_foreign(struct batch *rest, unsigned int *records)
-{
-	unsigned int foreign = rest->visits->run->flags & RUN_FOREIGN, flags = 0, count = 0;
-	struct batch front;
-
-	for (*records = 0; count < rest->count; count++) {
-		const struct run *run = rest->visits[count].run;
-
-		if ((run->flags & RUN_FOREIGN) != foreign)
-			break;
-		flags |= run->flags;
-		*records += run->length * visit_repeats(rest, &rest->visits[count]);
-	}
-	front = batch_split(rest, count);
-	front.flags = flags;
-	return front;
-}
-
 static int worker_status(const struct pipeline_worker *worker)
 {
 	return worker->trial ? worker->trial->status : pipeline_status(worker->pipeline);
@@ -140,14 +121,15 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 	else if (traced->untranslated)
 		commit_counts(worker,
 			      (struct record_counts){ .untranslated = traced->untranslated });
-	if (batch.count && !(batch.flags & RUN_FOREIGN)) {
-		prepare_part(worker, batch, records, traced->translated);
-		return worker_status(worker);
-	}
-	while (batch.count) {
-		struct batch part = batch_split_foreign(&batch, &records);
+	for (unsigned int i = 0, start = 0; i < worker->resolver.part_count; i++) {
+		const struct resolved_part *part = &worker->resolver.parts[i];
 
-		prepare_part(worker, part, records, traced->translated);
+		batch.count = part->end - start;
+		batch.selected = part->selected;
+		batch.flags = part->flags;
+		prepare_part(worker, batch, part->records, traced->translated);
+		batch_advance(&batch, batch.count);
+		start = part->end;
 	}
 	return worker_status(worker);
 }

@@ -11,6 +11,7 @@
 #include "values/program.h"
 
 #define FIRST_NUMBERS 1024
+#define LEAST_PAGE_SHIFT 12
 
 HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
 {
@@ -35,6 +36,7 @@ static void resolver_unmap(struct resolver *resolver)
 	g_free(resolver->runs.items);
 	g_free(resolver->sites.items);
 	resolver->runs = resolver->sites = (struct numbered){};
+	shared_code_leave(resolver->exchange, g_steal_pointer(&resolver->shared));
 }
 
 void resolver_release(struct resolver *resolver)
@@ -69,11 +71,18 @@ static void resolver_advance(struct resolver *resolver, const struct traced *tra
 		memset(&resolver->recent, 0, sizeof(resolver->recent));
 	resolver_unmap(resolver);
 	run_table_unref(resolver->table);
-	resolver->table = run_table_new();
 	resolver->stale = false;
 	resolver->named = looks_up || traced->named;
 	resolver->dictionary = traced->dictionary->id;
 	resolver->map_generation = map_generation;
+	if (traced->dictionary->family)
+		resolver->shared = shared_code_join(
+			resolver->exchange,
+			(struct code_terms){ traced->dictionary->family, map_generation,
+					     resolver->namer ? namer_generation(resolver->namer) + 1
+							     : 0,
+					     resolver->named });
+	resolver->table = run_table_new(resolver->shared ? resolver->shared->table : NULL);
 }
 
 static enum htmtap_choice site_choose(const struct selection *selection, const struct site *site,
@@ -204,32 +213,88 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 	return run;
 }
 
+static bool resolver_adopts(struct resolver *resolver, const struct site *site)
+{
+	return !site->basis || namer_adopts(resolver->namer, site);
+}
+
+/* Sites that are known are in no cache, and so they are waited for only once. */
+static void resolver_recall_sites(struct resolver *resolver, const struct traced_run *run,
+				  const struct site **sites)
+{
+	uint32_t offered = 0;
+
+	for (unsigned int i = 0; i < run->length; i++) {
+		const char *known = numbered_get(&resolver->sites, run->numbers[i]);
+
+		if (!known && resolver->shared) {
+			known = offers_find(&resolver->shared->sites, run->numbers[i]);
+			offered |= (uint32_t)(known != NULL) << i;
+		}
+		sites[i] = (const struct site *)known;
+		__builtin_prefetch(known);
+		__builtin_prefetch(known ? known + sizeof(struct site) - 1 : NULL);
+	}
+	for (; offered; offered &= offered - 1)
+		if (!resolver_adopts(resolver, sites[__builtin_ctz(offered)]))
+			sites[__builtin_ctz(offered)] = NULL;
+}
+
 /* False if a site has shown the others to be stale, so that all must be found again. */
 static bool resolver_find_sites(struct resolver *resolver, const struct traced *traced,
 				const struct traced_run *run, const struct site **sites)
 {
-	/* Sites that are known are in no cache, and so they are waited for only once. */
+	resolver_recall_sites(resolver, run, sites);
 	for (unsigned int i = 0; i < run->length; i++) {
-		const char *known = numbered_get(&resolver->sites, run->numbers[i]);
-
-		__builtin_prefetch(known);
-		__builtin_prefetch(known ? known + sizeof(struct site) - 1 : NULL);
-	}
-	for (unsigned int i = 0; i < run->length; i++) {
-		sites[i] = numbered_get(&resolver->sites, run->numbers[i]);
 		if (sites[i])
 			continue;
 		sites[i] = resolver_add_site(resolver, traced, run->places[i]);
 		if (!sites[i])
 			return false;
-		numbered_set(&resolver->sites, run->numbers[i], sites[i]);
+		if (resolver->shared && sites[i]->basis != BASIS_PRIVATE &&
+		    !traced->dictionary->bad)
+			offers_add(&resolver->shared->sites, run->numbers[i], sites[i]);
+		else
+			numbered_set(&resolver->sites, run->numbers[i], sites[i]);
 	}
 	return true;
 }
 
+/* All sites of an offered run have one basis, so the first speaks for them. NULL if it is no use.
+ */
+static const struct run *resolver_adopt_run(struct resolver *resolver,
+					    struct dictionary *dictionary, uint32_t number)
+{
+	const struct run *first = offers_find(&resolver->shared->runs, number);
+	unsigned int length = 0, accesses = 0;
+
+	for (const struct run *run = first; run; run = run->rest) {
+		length += run->length;
+		accesses += run->accesses;
+	}
+	return first && dictionary->has_shape(dictionary, number, length, accesses) &&
+			       resolver_adopts(resolver, first->sites[0])
+		       ? first
+		       : NULL;
+}
+
+/* Pages that are not described yet all have the same basis. */
+static bool sites_can_be_offered(const struct site **sites, unsigned int length)
+{
+	const struct site *first = sites[0], *last = sites[length - 1];
+	uint64_t differences =
+		first->basis
+			? (first->traced.ip.logical ^ last->traced.ip.logical) >> LEAST_PAGE_SHIFT
+			: 0;
+
+	for (unsigned int i = 1; i < length; i++)
+		differences |= sites[i]->basis ^ first->basis;
+	return !differences && first->basis != BASIS_PRIVATE;
+}
+
 /* NULL if the dictionary is bad */
-static G_GNUC_NO_INLINE const struct run *
-resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_t number)
+static const struct run *resolver_learn_run(struct resolver *resolver, const struct traced *traced,
+					    uint32_t number)
 {
 	struct dictionary *dictionary = traced->dictionary;
 	const struct site *sites[RUN_SITES];
@@ -254,17 +319,39 @@ resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_
 	dictionary->bad |= !first || given.accesses;
 	if (dictionary->bad)
 		return NULL;
-	numbered_set(&resolver->runs, number, first);
+	if (resolver->shared && sites_can_be_offered(sites, given.length))
+		offers_add(&resolver->shared->runs, number, first);
 	return first;
 }
 
+/* Likewise */
+static G_GNUC_NO_INLINE const struct run *
+resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_t number)
+{
+	const struct run *run =
+		resolver->shared ? resolver_adopt_run(resolver, traced->dictionary, number) : NULL;
+
+	run = run ?: resolver_learn_run(resolver, traced, number);
+	numbered_set(&resolver->runs, number, run);
+	return run;
+}
+
+/* The part ends before @visit. Returns an empty one. */
+HTMTAP_INLINE struct resolved_part
+resolver_end_part(struct resolver *resolver, struct resolved_part part, const struct visit *visit)
+{
+	part.end = visit - resolver->visits;
+	resolver->parts[resolver->part_count] = part;
+	resolver->part_count += part.records != 0;
+	return (struct resolved_part){};
+}
+
 /* With @is_plain, which is a constant, the source has neither cycles nor repeats. */
-HTMTAP_INLINE unsigned int resolver_find_runs(struct resolver *resolver,
-					      const struct traced *traced, struct batch *batch,
-					      bool is_plain)
+HTMTAP_INLINE void resolver_find_runs(struct resolver *resolver, const struct traced *traced,
+				      bool is_plain)
 {
 	const struct htmtap_visits from = traced->visits;
-	unsigned int selected = 0, flags = 0, records = 0;
+	struct resolved_part part = {};
 	struct visit *visit = resolver->visits;
 
 	for (unsigned int i = 0; i < from.count; i++)
@@ -279,6 +366,8 @@ HTMTAP_INLINE unsigned int resolver_find_runs(struct resolver *resolver,
 		    !(run = resolver_add_run(resolver, traced, given->run)))
 			break;
 		do {
+			if (htmtap_unlikely((run->flags ^ part.flags) & RUN_FOREIGN))
+				part = resolver_end_part(resolver, part, visit);
 			if (!is_plain && from.cycles)
 				resolver->cycles[visit - resolver->visits] =
 					from.first_cycle + from.cycles[i];
@@ -287,20 +376,19 @@ HTMTAP_INLINE unsigned int resolver_find_runs(struct resolver *resolver,
 			*visit++ = (struct visit){ run, run->kept, seq, data };
 			data += run->accesses;
 			seq += run->length;
-			records += run->length * repeats;
-			selected += run->kept_count * repeats;
-			flags |= run->flags;
+			part.records += run->length * repeats;
+			part.selected += run->kept_count * repeats;
+			part.flags |= run->flags;
 		} while (htmtap_unlikely(run = run->rest));
 	}
-	batch->count = visit - resolver->visits;
-	batch->selected = selected;
-	batch->flags = flags;
-	return records;
+	resolver_end_part(resolver, part, visit);
 }
 
 unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
 			  uint64_t map_generation, struct batch *batch)
 {
+	unsigned int records = 0;
+
 	resolver_advance(resolver, traced, map_generation, batch);
 	batch->table = resolver->table;
 	batch->visits = resolver->visits;
@@ -311,7 +399,12 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 	batch->eas = traced->eas;
 	batch->data = traced->data;
 	batch->named = resolver->named;
+	resolver->part_count = 0;
 	if (batch->cycles || batch->repeats)
-		return resolver_find_runs(resolver, traced, batch, false);
-	return resolver_find_runs(resolver, traced, batch, true);
+		resolver_find_runs(resolver, traced, false);
+	else
+		resolver_find_runs(resolver, traced, true);
+	for (unsigned int i = 0; i < resolver->part_count; i++)
+		records += resolver->parts[i].records;
+	return records;
 }

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * One worker's way from a source's numbers to the runs of a table. A site is translated, named and
- * put to the selection when it first comes.
+ * put to the selection when it first comes, unless another worker offers it.
  */
 #ifndef PIPELINE_RESOLVER_H
 #define PIPELINE_RESOLVER_H
 
 #include "pipeline/function.h"
 #include "pipeline/selector.h"
+#include "pipeline/shared_code.h"
 #include "symbols/namer.h"
 
 /* Pointers by a source's numbers */
@@ -18,14 +19,25 @@ struct numbered {
 
 #define REGION_SLOT_BITS 10
 
+/* Visits in a row that are all RUN_FOREIGN, or none of which is */
+struct resolved_part {
+	unsigned int end; /* the index of the next visit */
+	unsigned int selected;
+	unsigned int records;
+	unsigned int flags;
+};
+
 struct resolver {
 	const struct stream *stream;
 	struct selector *selector;   /* or NULL */
 	struct functions *functions; /* NULL unless stacks are followed */
 	struct namer *namer;	     /* NULL until there is something to look up */
 
+	struct code_exchange *exchange;
+
 	struct run_table *table;
-	bool stale; /* the next batch needs another table */
+	struct shared_code *shared; /* or NULL */
+	bool stale;		    /* the next batch needs another table */
 	/* What the table holds for */
 	uint64_t dictionary;
 	uint64_t map_generation;
@@ -46,13 +58,15 @@ struct resolver {
 	struct visit visits[BATCH_RECORDS];
 	uint64_t cycles[BATCH_RECORDS];
 	uint32_t repeats[BATCH_RECORDS];
+	struct resolved_part parts[BATCH_RECORDS];
+	unsigned int part_count;
 };
 
 void resolver_release(struct resolver *resolver);
 
 /*
- * Sets the table, the visits and the columns of @batch, whose epoch and thread are set. Returns how
- * many records those are, which is all of them unless the dictionary has gone bad.
+ * Sets the table and the columns of @batch, whose epoch and thread are set, and lists the parts of
+ * those. Returns how many records those are, which is all unless the dictionary has gone bad.
  */
 unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
 			  uint64_t map_generation, struct batch *batch);

@@ -110,6 +110,7 @@ struct pipeline {
 	struct tally tally;
 	struct mark_clock clock;
 	struct functions functions;
+	struct code_exchange exchange;
 	struct chain chain;
 	atomic_ullong committed_epoch;
 };

@@ -49,7 +49,7 @@ uint32_t visit_within(const struct batch *batch, const struct visit *visit, uint
 	return mask;
 }
 
-static void batch_advance(struct batch *batch, unsigned int count)
+void batch_advance(struct batch *batch, unsigned int count)
 {
 	batch->visits += count;
 	batch->count -= count;

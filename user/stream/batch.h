@@ -310,6 +310,8 @@ static inline void batch_narrow(struct batch *batch, struct visit *visit, uint32
 uint32_t visit_within(const struct batch *batch, const struct visit *visit, uint64_t first,
 		      uint64_t last);
 
+/* Passes over the first @count visits of @batch, and leaves `selected` as it is. */
+void batch_advance(struct batch *batch, unsigned int count);
 /* Takes the first @count visits off @batch, and returns them. */
 struct batch batch_split(struct batch *batch, unsigned int count);
 /* Takes the first @count selected records off @batch. */

@@ -3,7 +3,8 @@
  * Sites and runs as the stages and consumers have them: translated, named and put to the selection.
  *
  * They lie in a table that only grows, and they never change. The table lives as long as anything
- * refers to it. Where the map or the names change, a worker begins another table.
+ * refers to it. Where the map or the names change, a worker begins another table. Sibling tables
+ * share their numbers and their memory's life, so a run of one is also a run of the others.
  */
 #ifndef STREAM_RUN_H
 #define STREAM_RUN_H
@@ -21,6 +22,7 @@ struct site {
 	uint32_t number;		/* from 0 up in its table */
 	uint8_t choice;			/* enum htmtap_choice */
 	uint8_t flags;			/* of a run that has it */
+	uint64_t basis;			/* the namer's: what its names rest on */
 	struct site_scope *scope;	/* the namer's, or NULL */
 	const struct code_names *names; /* perhaps those of other sites too */
 	struct htmtap_site traced;
@@ -95,8 +97,11 @@ static inline bool site_is_foreign(const struct htmtap_site *site, uint32_t own_
 
 struct run_table;
 
-/* It has one reference. Only its maker adds to it, but any thread may do the rest. */
-struct run_table *run_table_new(void);
+/*
+ * It has one reference. Only its maker adds to it, but any thread may do the rest. @sibling may be
+ * NULL.
+ */
+struct run_table *run_table_new(const struct run_table *sibling);
 struct run_table *run_table_ref(struct run_table *table);
 /* @table may be NULL. */
 void run_table_unref(struct run_table *table);

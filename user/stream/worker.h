@@ -28,6 +28,12 @@ struct dictionary {
 	/* Both are zeros. Sites that are no instructions bring their own facts. */
 	void (*site)(struct dictionary *dictionary, uint32_t place, struct htmtap_site *site,
 		     struct code_names *names);
+
+	/* Unless it is 0: other workers' dictionaries that have the same should say the same. */
+	uint64_t family;
+	/* With that: whether the run has this shape here. A file may contradict itself. */
+	bool (*has_shape)(struct dictionary *dictionary, uint32_t number, unsigned int length,
+			  unsigned int accesses);
 };
 
 /* Its numbers start again. */

@@ -61,6 +61,11 @@ bool namer_advance(struct namer *namer, uint64_t epoch)
 	return false;
 }
 
+uint64_t namer_generation(const struct namer *namer)
+{
+	return namer->generation;
+}
+
 bool namer_enter_task(struct namer *namer, const struct task *task)
 {
 	return task_namer_advance(&namer->by_task, task);

@@ -23,7 +23,15 @@ bool namer_enter_task(struct namer *namer, const struct task *task);
 bool namer_name_site(struct namer *namer, struct run_table *table, struct site *site,
 		     struct code_names *names);
 
-/* Likewise for batch->data of the selected records at least. It needs @room for their list. */
+/* A site with this basis serves only its own namer. */
+#define BASIS_PRIVATE UINT64_MAX
+
+/* Namers can take each other's sites only while this is the same. */
+uint64_t namer_generation(const struct namer *namer);
+/* Whether it would name @site as another namer has. If so, it counts as named by this one. */
+bool namer_adopts(struct namer *namer, const struct site *site);
+
+/* Fills in batch->data, of the selected records at least. It needs @room for their list. */
 void namer_name_data(struct namer *namer, const struct batch *batch, struct record_ref *room);
 
 #endif

@@ -21,6 +21,27 @@ static struct code_page *namer_code_page(struct namer *namer, const struct known
 	return namer->last_code_page = code;
 }
 
+/* NULL unless the pages of its partition are known */
+static struct code_page *site_code_page(struct namer *namer, const struct htmtap_site *site)
+{
+	const struct known_page *page = namer_page(namer, &site->ip);
+
+	return page ? namer_code_page(namer, page) : NULL;
+}
+
+/* Never 0, which is the basis of a site that no page has a part in */
+static uint64_t code_page_basis(const struct code_page *code)
+{
+	return code->disputed ? BASIS_PRIVATE : code->description.since + 1;
+}
+
+bool namer_adopts(struct namer *namer, const struct site *site)
+{
+	const struct code_page *code = site->basis ? site_code_page(namer, &site->traced) : NULL;
+
+	return site->basis == (code ? code_page_basis(code) : 0);
+}
+
 static void find_kernel_code(struct name_sources *sources, const struct htmtap_site *site,
 			     struct site_scope *scope, struct place *place)
 {
@@ -64,14 +85,15 @@ static bool find_file_code(struct name_sources *sources, const struct page_descr
 }
 
 /* False if the page has just become disputed. */
-static bool find_user_code(struct namer *namer, const struct htmtap_site *site,
-			   struct site_scope *scope, struct place *place)
+static bool find_user_code(struct namer *namer, struct site *own, struct site_scope *scope,
+			   struct place *place)
 {
-	const struct known_page *page = namer_page(namer, &site->ip);
-	struct code_page *code = page ? namer_code_page(namer, page) : NULL;
+	const struct htmtap_site *site = &own->traced;
+	struct code_page *code = site_code_page(namer, site);
 
 	if (!code)
 		return true;
+	own->basis = code_page_basis(code);
 	/*
 	 * If the instruction is not the file's, distrust the whole page: other matches in it may be
 	 * chance. A branch is no such evidence, since the core does not trace all of its bits.
@@ -159,7 +181,7 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 	    !names->in_no_file && traced->mode != HTMTAP_MODE_HYPERVISOR) {
 		if (traced->mode != HTMTAP_MODE_USER)
 			find_kernel_code(namer->sources, traced, &scope, &place);
-		else if (!find_user_code(namer, traced, &scope, &place))
+		else if (!find_user_code(namer, site, &scope, &place))
 			return false;
 	}
 	place_name(&place, traced->ip.ea, names);
@@ -167,5 +189,7 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 		names->own_line = find_own_line(namer->sources, scope.object, names, traced->ip.ea);
 	scope.addr_type = place.addr_type;
 	site_keep_scope(namer, table, site, &scope);
+	if (site->scope || namer->by_task.window)
+		site->basis = BASIS_PRIVATE;
 	return true;
 }

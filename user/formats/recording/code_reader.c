@@ -177,10 +177,23 @@ static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
 	}
 }
 
-void code_reader_init(struct code_reader *reader, struct chunk_content *content)
+static bool reader_has_shape(struct dictionary *dictionary, uint32_t number, unsigned int length,
+			     unsigned int accesses)
+{
+	struct known_run known =
+		g_array_index(reader_of(dictionary)->runs, struct known_run, number);
+
+	return known.length == length && known.accesses == accesses;
+}
+
+void code_reader_init(struct code_reader *reader, struct chunk_content *content, uint32_t input)
 {
 	*reader = (struct code_reader){
-		{ .bad = true, .run = reader_describe_run, .site = reader_describe_site },
+		{ .bad = true,
+		  .run = reader_describe_run,
+		  .site = reader_describe_site,
+		  .has_shape = reader_has_shape },
+		input,
 		.runs = g_array_new(false, true, sizeof(struct known_run)),
 		.strings = g_array_new(false, true, sizeof(struct string)),
 		.blocks = g_array_new(false, false, sizeof(struct wire)),
@@ -237,6 +250,7 @@ bool code_reader_begin(struct code_reader *reader, uint64_t number, struct colum
 		g_array_set_size(reader->runs, 0);
 	}
 	reader->number = number;
+	reader->dictionary.family = number >> 32 ? 0 : (uint64_t)reader->input << 32 | number;
 	reader->has_strings = reader->has_sites = false;
 	reader->dictionary.bad = !reader_define_runs(reader, columns);
 	columns->names = NULL;

@@ -20,6 +20,7 @@ struct site_block {
 
 struct code_reader {
 	struct dictionary dictionary;
+	uint32_t input;	    /* from 1 up, the same for all readers of one recording */
 	uint64_t number;    /* the recording's, of that dictionary */
 	unsigned int needs; /* names that nothing needs are left out */
 	GArray *runs;	    /* by number */
@@ -34,7 +35,7 @@ struct code_reader {
 	struct site_block *recent;
 };
 
-void code_reader_init(struct code_reader *reader, struct chunk_content *content);
+void code_reader_init(struct code_reader *reader, struct chunk_content *content, uint32_t input);
 void code_reader_release(struct code_reader *reader);
 
 /*

@@ -18,6 +18,7 @@ struct recording {
 	struct replay *replay;
 	struct replay_progress progress;
 	struct digest_reader *digests;
+	uint32_t input;	    /* as in struct code_reader */
 	uint64_t whole_end; /* of the last whole chunk */
 	bool failed;
 };
@@ -72,7 +73,9 @@ static void job_open_excerpt(struct job *job, struct recording *recording, struc
 	body->bad |= job->excerpt != NULL;
 	if (body->bad)
 		return;
-	job->columns = job->columns ?: replay_columns_new(recording->reader, recording->digests);
+	job->columns = job->columns
+			       ?: replay_columns_new(recording->reader, recording->digests,
+						     recording->input);
 	job->excerpt = replay_columns_excerpt(job->columns, &job->chunk, &columns);
 	stream_open_excerpt(recording->replay->stream, job->excerpt);
 }
@@ -218,6 +221,7 @@ static void recording_read_form(const struct reader *reader, struct stream *stre
 
 static int recording_read(struct reader *reader, struct stream *stream)
 {
+	static uint32_t inputs;
 	bool is_file = reader_is_plain_file(reader);
 	struct replay *replay = replay_new(reader_name(reader), stream);
 	struct recording recording = {
@@ -227,6 +231,7 @@ static int recording_read(struct reader *reader, struct stream *stream)
 		reader,
 		replay,
 		.digests = digest_reader_new(),
+		.input = __atomic_add_fetch(&inputs, 1, __ATOMIC_RELAXED),
 		.whole_end = reader_offset(reader),
 	};
 	int status;

@@ -56,7 +56,8 @@ static void bookmark_release(void *bookmark)
 	g_free(((struct bookmark *)bookmark)->columns);
 }
 
-struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests)
+struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests,
+					  uint32_t input)
 {
 	struct replay_columns *replay = g_atomic_rc_box_new0(struct replay_columns);
 
@@ -66,7 +67,7 @@ struct replay_columns *replay_columns_new(struct reader *reader, struct digest_r
 	replay->reader = column_reader_new(false);
 	replay->bookmarks = g_array_new(false, true, sizeof(struct bookmark));
 	g_array_set_clear_func(replay->bookmarks, bookmark_release);
-	code_reader_init(&replay->code, &replay->content);
+	code_reader_init(&replay->code, &replay->content, input);
 	return replay;
 }
 
@@ -247,7 +248,9 @@ static struct replay_columns *replay_for(struct replay_columns *replay, const st
 
 	if (!worker->rereader)
 		return replay;
-	return *own = *own ?: replay_columns_new(replay->input, replay->digests);
+	return *own = *own
+			      ?: replay_columns_new(replay->input, replay->digests,
+						    replay->code.input);
 }
 
 /* A slot's last address may be in any segment before, so those are gone through too. */

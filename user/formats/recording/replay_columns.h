@@ -11,7 +11,8 @@
 /* One worker's. It outlives the reading of its excerpts. */
 struct replay_columns;
 
-struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests);
+struct replay_columns *replay_columns_new(struct reader *reader, struct digest_reader *digests,
+					  uint32_t input);
 void replay_columns_free(struct replay_columns *replay);
 
 struct excerpt *replay_columns_excerpt(struct replay_columns *replay, const struct chunk *chunk,
