@@ -32,8 +32,9 @@ void column_reader_reset(struct column_reader *reader, const struct wire *column
 	memcpy(reader->columns, columns, sizeof(reader->columns));
 	reader->until_skip = reader_next_skip(reader);
 	reader->bad = false;
-	while (reader->tallied_done < reader->tallied_count)
-		reader->tally[reader->tallied[reader->tallied_done++]] = 0;
+	if (reader->tallied)
+		memset(reader->tally, 0, sizeof(reader->tally));
+	reader->tallied = 0;
 }
 
 struct column_bookmark {
@@ -82,6 +83,14 @@ static uint64_t reader_skip(struct column_reader *reader)
 	return reader->until_skip;
 }
 
+HTMTAP_INLINE uint16_t visit_run(const uint8_t *at)
+{
+	uint16_t number;
+
+	memcpy(&number, at, sizeof(number));
+	return le16toh(number);
+}
+
 /* Eight at a time, since how many there are is hard to predict. */
 HTMTAP_INLINE void slots_list(uint32_t *slots, const struct column_shape *shape)
 {
@@ -117,12 +126,12 @@ static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *re
 
 		if (htmtap_unlikely(seq > most_seq) || htmtap_unlikely(data > most_data))
 			break;
-		memcpy(&number, numbers + i * sizeof(number), sizeof(number));
-		if (htmtap_unlikely(le16toh(number) >= shape_count)) {
+		number = visit_run(numbers + i * sizeof(number));
+		if (htmtap_unlikely(number >= shape_count)) {
 			reader->bad = true;
 			break;
 		}
-		shape = &shapes[le16toh(number)];
+		shape = &shapes[number];
 		visits[i] = (struct htmtap_visit){ shape->number, seq, data };
 		seq += shape->length;
 		slots_list(reader->slots + data, shape);
@@ -244,23 +253,27 @@ static G_GNUC_NO_INLINE void reader_take_addresses(struct column_reader *reader,
 static void reader_tally(struct column_reader *reader, uint64_t visits)
 {
 	struct wire *numbers = &reader->columns[COLUMN_VISITS];
-	uint16_t *next = reader->tallied;
-	uint8_t *at = numbers->at;
+	const uint8_t *at = numbers->at;
 
 	reader->bad |= visits > (numbers->end - at) / sizeof(uint16_t);
 	if (reader->bad)
 		return;
 	numbers->at += visits * sizeof(uint16_t);
-#pragma GCC unroll 4
-	for (const uint8_t *end = numbers->at; at < end; at += sizeof(uint16_t)) {
-		uint16_t number;
+	reader->tallied = visits;
+	reader->tallied_visit = visits < reader->state.shape_count ? at : NULL;
+	reader->tallied_run = 0;
+#pragma GCC unroll 8
+	for (const uint8_t *end = numbers->at; at < end; at += sizeof(uint16_t))
+		reader->tally[visit_run(at)]++;
+}
 
-		memcpy(&number, at, sizeof(number));
-		if (htmtap_unlikely(!reader->tally[le16toh(number)]++))
-			*next++ = le16toh(number);
-	}
-	reader->tallied_count = next - reader->tallied;
-	reader->tallied_done = 0;
+/* A run that may have a tally. Unless the columns are bad, it is one of the chunk's. */
+static uint32_t reader_next_tallied(struct column_reader *reader)
+{
+	if (!reader->tallied_visit)
+		return reader->tallied_run++;
+	reader->tallied_visit += sizeof(uint16_t);
+	return visit_run(reader->tallied_visit - sizeof(uint16_t));
 }
 
 static struct traced reader_take_tallied(struct column_reader *reader, uint64_t visits)
@@ -268,20 +281,22 @@ static struct traced reader_take_tallied(struct column_reader *reader, uint64_t 
 	struct traced traced = { { reader->visits }, .repeats = reader->repeats };
 	unsigned int sites = 0;
 
-	if (reader->tallied_done == reader->tallied_count)
+	if (!reader->tallied)
 		reader_tally(reader, visits);
 	reader->taken = 0;
-	while (reader->tallied_done < reader->tallied_count && sites + RUN_SITES <= BATCH_RECORDS) {
-		uint16_t number = reader->tallied[reader->tallied_done];
-		uint32_t repeats = reader->tally[number];
+	while (reader->tallied && sites + RUN_SITES <= BATCH_RECORDS) {
+		uint32_t run = reader_next_tallied(reader), repeats;
 		struct column_shape shape;
 
-		reader->bad |= number >= reader->state.shape_count;
+		reader->bad |= run >= reader->state.shape_count;
 		if (reader->bad)
 			break;
-		shape = reader->state.shapes[number];
-		reader->tally[number] = 0;
-		reader->tallied_done++;
+		repeats = reader->tally[run];
+		if (!repeats)
+			continue;
+		shape = reader->state.shapes[run];
+		reader->tally[run] = 0;
+		reader->tallied -= repeats;
 		reader->repeats[traced.visits.count] = repeats;
 		reader->visits[traced.visits.count++] = (struct htmtap_visit){ shape.number };
 		reader->taken += repeats;

@@ -228,9 +228,10 @@ struct column_reader {
 
 	/* Visits that are summed up, and in no batch yet */
 	uint32_t tally[COLUMN_RUNS_MOST];
-	uint16_t tallied[COLUMN_RUNS_MOST]; /* the runs that have any */
-	unsigned int tallied_count;
-	unsigned int tallied_done;
+	uint64_t tallied; /* their sum */
+	/* Where the runs are looked for that have any: in the visits, or from this one on */
+	const uint8_t *tallied_visit;
+	uint32_t tallied_run;
 	uint32_t repeats[BATCH_RECORDS];
 
 	struct htmtap_visit visits[BATCH_RECORDS];
