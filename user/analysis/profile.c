@@ -112,7 +112,7 @@ void profile_init(struct profile *profile, const struct table *table)
 		if (row_dso(table, &all[i]) != profile->dso)
 			continue;
 		profile_add_run(profile, table, &all[i]);
-		g_hash_table_insert(ran, (void *)&row_class(table, &all[i])[1 + COLUMN_DSO_IP],
+		g_hash_table_insert(ran, (void *)row_word(table, &all[i], COLUMN_DSO_IP),
 				    (void *)&all[i]);
 	}
 	for (size_t i = 0; i < rows->len; i++)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/sums.h"
 
-#include "analysis/table_count.h"
-
 static void *sums_state_new(struct consumer *consumer)
 {
 	return g_new0(struct sums_state, 1);
@@ -54,7 +52,7 @@ size_t sums_learn(struct sums *sums, struct sums_state *state, const struct batc
 	size_t row = table_find_row(sums->table, batch, rec);
 	const uint32_t *run = &rec->visit->run->number;
 
-	if (sums->table->origins != 1U << OF_SITE)
+	if (!table_is_by_site(sums->table))
 		return row;
 	memo_enter(&state->runs, batch);
 	memo_enter(&state->sites, batch);

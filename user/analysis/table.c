@@ -3,6 +3,20 @@
 
 #include <string.h>
 
+/* Where nothing else tells rows apart, these give nearly each site a row of its own. */
+static bool column_is_of_place(const struct column *column)
+{
+	return field_info[column->field].kind == KIND_HEX && !column->fallback &&
+	       column->field != FIELD_FUNCTION;
+}
+
+static void table_plan_sites(struct table *table)
+{
+	for (unsigned int i = 0; i < table->width; i++)
+		if (column_is_of_place(&table->columns[i]))
+			table->key_word[i] = table->key_words++;
+}
+
 /* A fallback shares the word of the column before it, as only one of them has a value. */
 static void table_plan(struct table *table)
 {
@@ -21,6 +35,8 @@ static void table_plan(struct table *table)
 		table->key_word[i] =
 			table->columns[i].fallback ? table->key_word[i - 1] : table->key_words++;
 	}
+	if (table_is_by_site(table))
+		table_plan_sites(table);
 }
 
 struct table *table_new(const struct column *columns, unsigned int width, unsigned int details,
@@ -134,6 +150,42 @@ size_t table_size(const struct table *table)
 	for (unsigned int i = 0; i < SHARDS; i++)
 		size += table->rows.parts[i].count;
 	return size;
+}
+
+/* Units in different folders reach one header by different paths. */
+static const char *path_canonical(const char *path)
+{
+	g_autofree char *canonical = NULL;
+
+	if (!strstr(path, "/.") || !g_path_is_absolute(path))
+		return path;
+	canonical = g_canonicalize_filename(path, NULL);
+	return g_intern_string(canonical);
+}
+
+uint64_t table_read_class(const struct table *table, const struct batch *batch,
+			  const struct record *rec, unsigned int origins, uint64_t *class)
+{
+	bool settled = false; /* by this column, or one that it stands in for */
+	uint64_t read = 0;
+
+	class[0] = 0;
+	for (unsigned int i = 0; i < table->width; i++) {
+		const struct column *column = &table->columns[i];
+		bool is_read = origins >> field_info[column->field].origin & 1 &&
+			       !(column->fallback && settled);
+		uint64_t value = 0;
+		bool known = is_read && field_get_interned(column->field, batch, rec, &value);
+
+		read |= (uint64_t)is_read << i;
+		if (known && column->of_line)
+			value = (uintptr_t)path_canonical(field_string(value));
+		settled = known || (column->fallback && settled);
+		class[0] |= known ? 1ULL << i : 0;
+		class[1 + i] =
+			known && !table->key_word[i] ? value & ~(uint64_t)column->rounding : 0;
+	}
+	return read;
 }
 
 uint64_t row_field(const struct table *table, const struct row *row, enum field field)

@@ -94,8 +94,20 @@ GHashTable *table_ambiguous_lines(const struct table *table);
 /* How many rows it has, before details are folded */
 size_t table_size(const struct table *table);
 
+/*
+ * Reads the columns of these @origins into @class, which has the layout of table->classes. Returns
+ * a bit for each that it has looked at, which a fallback need not be.
+ */
+uint64_t table_read_class(const struct table *table, const struct batch *batch,
+			  const struct record *rec, unsigned int origins, uint64_t *class);
+
 /* The first @limit rows. Free them with g_array_unref(). */
 struct ranking table_rank(const struct table *table, size_t limit);
+
+static inline bool table_is_by_site(const struct table *table)
+{
+	return table->origins == 1U << OF_SITE;
+}
 
 static inline const char *column_name(const struct column *column)
 {
@@ -123,13 +135,19 @@ static inline bool row_knows(const struct table *table, const struct row *row, u
 	return row_class(table, row)[0] >> column & 1;
 }
 
-/* Only where it is known */
-static inline uint64_t row_value(const struct table *table, const struct row *row,
-				 unsigned int column)
+/* These two only where it is known */
+static inline const uint64_t *row_word(const struct table *table, const struct row *row,
+				       unsigned int column)
 {
 	unsigned int word = table->key_word[column];
 
-	return word ? row->key[word] : row_class(table, row)[1 + column];
+	return word ? &row->key[word] : &row_class(table, row)[1 + column];
+}
+
+static inline uint64_t row_value(const struct table *table, const struct row *row,
+				 unsigned int column)
+{
+	return *row_word(table, row, column);
 }
 
 /* 0 if it is unknown, or no column */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/site_groups.h"
 #include "stream/memo.h"
 
 #define BIT(origin) (1U << (origin))
@@ -57,8 +58,7 @@ struct table_state {
 	bool by_line;
 	const uint64_t *repeats;       /* of the list that is being counted, or NULL */
 	unsigned int names[FEW_NAMES]; /* else their words */
-	/* Sites that a table cannot tell apart. The key is a class, then the type of record. */
-	struct counts groups;
+	struct site_groups groups;
 	bool by_site;		 /* records need their sites' groups */
 	struct memo site_groups; /* plus 1 */
 	struct counts signatures[SIGNATURE_SIZES];
@@ -106,7 +106,7 @@ struct table_state *table_state_new(struct table *table)
 			     __builtin_popcount(names) > FEW_NAMES;
 	state->names[0] = names ? g_bit_nth_lsf(names, -1) : 0;
 	state->names[1] = g_bit_storage(names) - 1;
-	counts_init(&state->groups, 2 + table->width, 1);
+	site_groups_init(&state->groups, table);
 	state->by_site = (table->scope != SCOPE_DATA && table->scope != SCOPE_ALL) ||
 			 table->origins & BIT(OF_SITE) || (state->needs_whole && !state->by_line);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
@@ -123,7 +123,7 @@ void table_state_free(struct table_state *state)
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		counts_release(&state->signatures[i]);
 	memo_release(&state->site_groups);
-	counts_release(&state->groups);
+	site_groups_release(&state->groups);
 	g_free(state);
 }
 
@@ -141,52 +141,6 @@ static bool scope_holds(enum scope scope, const struct htmtap_site *site, bool h
 	default:
 		return true;
 	}
-}
-
-/* Units in different folders reach one header by different paths. */
-static const char *path_canonical(const char *path)
-{
-	g_autofree char *canonical = NULL;
-
-	if (!strstr(path, "/.") || !g_path_is_absolute(path))
-		return path;
-	canonical = g_canonicalize_filename(path, NULL);
-	return g_intern_string(canonical);
-}
-
-void table_read_class(const struct table *table, const struct batch *batch,
-		      const struct record *rec, unsigned int origins, uint64_t *class)
-{
-	bool settled = false; /* by this column, or one that it stands in for */
-
-	class[0] = 0;
-	for (unsigned int i = 0; i < table->width; i++) {
-		const struct column *column = &table->columns[i];
-		uint64_t value = 0;
-		bool known = origins & BIT(field_info[column->field].origin) &&
-			     !(column->fallback && settled) &&
-			     field_get_interned(column->field, batch, rec, &value);
-
-		if (known && column->of_line)
-			value = (uintptr_t)path_canonical(field_string(value));
-		settled = known || (column->fallback && settled);
-		class[0] |= known ? 1ULL << i : 0;
-		class[1 + i] =
-			known && !table->key_word[i] ? value & ~(uint64_t)column->rounding : 0;
-	}
-}
-
-/* `unstable` is of the access, but the site's own address counts for it too. */
-static size_t site_group(struct table_state *state, struct run_table *runs, const struct site *site)
-{
-	unsigned int width = state->table->width;
-	struct record rec = site_record(site);
-	uint64_t key[2 + FIELD_COUNT];
-
-	table_read_class(state->table, &(struct batch){ runs }, &rec, BIT(OF_SITE) | BIT(OF_ACCESS),
-			 key);
-	key[1 + width] = site->traced.type;
-	return counts_find(&state->groups, key, 2 + width);
 }
 
 bool table_is_by_data(const struct table *table)
@@ -219,6 +173,37 @@ bool table_only_counts(const struct table *table)
 	       !(table->origins & EVERY_RECORD || table_is_by_data(table));
 }
 
+static const struct batch no_batch;
+
+/* The caller holds the table's lock. */
+static uint64_t group_class(struct table_state *state, size_t group)
+{
+	struct table *table = state->table;
+
+	return counts_find(&table->classes, counts_key(&state->groups.all, group),
+			   1 + table->width);
+}
+
+static void count_site_in_key(struct table_state *state, size_t group, const struct site *site,
+			      uint64_t hits)
+{
+	uint64_t *counters = counts_values(&state->groups.all, group), key[1 + FIELD_COUNT];
+	struct record rec = site_record(site);
+	struct table *table = state->table;
+
+	if (htmtap_unlikely(!counters[GROUP_CLASS_PLUS_ONE])) {
+		g_mutex_lock(&table->lock);
+		counters[GROUP_CLASS_PLUS_ONE] = group_class(state, group) + 1;
+		g_mutex_unlock(&table->lock);
+	}
+	key[0] = counters[GROUP_CLASS_PLUS_ONE] - 1;
+	for (unsigned int i = 0; i < table->width; i++)
+		if (table->key_word[i])
+			field_get(table->columns[i].field, &no_batch, &rec,
+				  &key[table->key_word[i]]);
+	shards_add(&state->rows, key, table->key_words, hits);
+}
+
 void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
 		      uint64_t hits)
 {
@@ -228,8 +213,11 @@ void table_count_site(struct table_state *state, struct run_table *runs, const s
 	if (table->origins & EVERY_RECORD || (table->origins & BY_DATA && site->traced.parts) ||
 	    !scope_holds(table->scope, &site->traced, false))
 		return;
-	group = site_group(state, runs, site);
-	*counts_values(&state->groups, group) += hits;
+	group = site_groups_find(&state->groups, runs, site);
+	if (table_is_by_site(table) && table->key_words > 1)
+		count_site_in_key(state, group, site, hits);
+	else
+		counts_values(&state->groups.all, group)[GROUP_HITS] += hits;
 }
 
 static G_GNUC_NO_INLINE void signature_learn(struct table *table, const struct batch *batch,
@@ -263,9 +251,11 @@ HTMTAP_INLINE void signature_read(struct table_state *state, const struct batch 
 	words[SIGNATURE_ACCESS] = address_signature(rec->addr);
 	if (state->by_site) {
 		const struct site *site = record_site(rec);
-		uint64_t group = memo_get(&state->site_groups, site->number)
-					 ?: memo_set(&state->site_groups, &site->number,
-						     site_group(state, batch->table, site) + 1);
+		uint64_t group =
+			memo_get(&state->site_groups, site->number)
+				?: memo_set(&state->site_groups, &site->number,
+					    site_groups_find(&state->groups, batch->table, site) +
+						    1);
 
 		words[SIGNATURE_ACCESS] |= group << 40;
 	}
@@ -416,17 +406,16 @@ static void merge_groups(struct table_state *state)
 	uint64_t key[1 + FIELD_COUNT] = {};
 
 	g_mutex_lock(&table->lock);
-	for (size_t i = 0; i < state->groups.count; i++) {
-		uint64_t hits = *counts_values(&state->groups, i);
+	for (size_t i = 0; i < state->groups.all.count; i++) {
+		uint64_t hits = counts_values(&state->groups.all, i)[GROUP_HITS];
 
 		if (!hits)
 			continue;
-		key[0] = counts_find(&table->classes, counts_key(&state->groups, i),
-				     1 + table->width);
+		key[0] = group_class(state, i);
 		shards_add(&state->rows, key, table->key_words, hits);
 	}
 	g_mutex_unlock(&table->lock);
-	counts_clear(&state->groups);
+	site_groups_clear(&state->groups);
 	memo_clear(&state->site_groups);
 }
 

@@ -22,10 +22,6 @@ bool table_is_by_line(const struct table *table);
 /* Whether it takes a batch with `repeats` */
 bool table_only_counts(const struct table *table);
 
-/* Reads the columns of these @origins into @class, which has the layout of table->classes. */
-void table_read_class(const struct table *table, const struct batch *batch,
-		      const struct record *rec, unsigned int origins, uint64_t *class);
-
 struct table_state *table_state_new(struct table *table);
 void table_state_free(struct table_state *state);
 

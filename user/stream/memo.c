@@ -4,9 +4,15 @@
 #include <string.h>
 
 #define FIRST_CAPACITY 1024
+#define DENSE 32
 
 void memo_clear(struct memo *memo)
 {
+	/* The numbers are in no cache. */
+	if (memo->used_count > memo->capacity / DENSE) {
+		memset(memo->words, 0, memo->capacity * sizeof(*memo->words));
+		memo->used_count = 0;
+	}
 	while (memo->used_count)
 		memo->words[*memo->used[--memo->used_count]] = 0;
 }
