@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "analysis/table.h"
+#include "base/memory.h"
+#include "base/radix.h"
 
 static int value_compare(enum field field, uint64_t a, uint64_t b)
 {
@@ -36,45 +38,41 @@ static int row_compare(const void *first, const void *second, void *data)
 	return order;
 }
 
-/* A row with what mostly decides its place, since its class is in no cache */
-struct contender {
-	uint64_t leading;
-	struct row row;
-	uint64_t first; /* it is in the order of the first column, but different values may be equal
-			 */
-};
-
-static struct contender contender_of(const struct table *table, struct row row)
+/* It is in the order of the first column, but different values may get the same. */
+static uint64_t row_first_rank(const struct table *table, const struct row *row)
 {
 	enum field_kind kind = field_info[table->columns[0].field].kind;
-	struct contender contender = { table->layout ? row_sum(table, &row, table->layout->leading)
-						     : 0,
-				       row, UINT64_MAX };
 
-	if (table->width && row_knows(table, &row, 0))
-		contender.first =
-			kind == KIND_STRING || kind == KIND_SIGNED ? 0 : row_value(table, &row, 0);
-	return contender;
+	if (!table->width || !row_knows(table, row, 0))
+		return UINT64_MAX;
+	return kind == KIND_STRING || kind == KIND_SIGNED ? 0 : row_value(table, row, 0);
 }
 
-static int contender_compare(const void *first, const void *second, void *table)
+/* What mostly decides a row's place, since its class is in no cache */
+static struct ranked row_ranked(const struct table *table, const struct row *row)
 {
-	const struct contender *a = first, *b = second;
-	int order = COMPARE(b->leading, a->leading) ?: COMPARE(b->row.count, a->row.count);
+	uint64_t leading = table->layout ? row_sum(table, row, table->layout->leading) : 0;
 
-	order = order ?: COMPARE(a->first, b->first);
-	return order ?: row_compare(&a->row, &b->row, table);
+	return (struct ranked){ { ~leading, ~row->count, row_first_rank(table, row) }, row->key };
 }
 
-static void rows_sort(GArray *rows, const struct table *table)
+static void rows_sort(GArray *array, const struct table *table)
 {
-	g_autofree struct contender *all = g_new(struct contender, rows->len + 1);
+	g_autofree struct ranked *all = table_malloc0(array->len * sizeof(*all));
+	struct row *rows = (struct row *)array->data;
 
-	for (size_t i = 0; i < rows->len; i++)
-		all[i] = contender_of(table, g_array_index(rows, struct row, i));
-	qsort_r(all, rows->len, sizeof(*all), contender_compare, (void *)table);
-	for (size_t i = 0; i < rows->len; i++)
-		g_array_index(rows, struct row, i) = all[i].row;
+	for (size_t i = 0; i < array->len; i++)
+		all[i] = row_ranked(table, &rows[i]);
+	radix_sort(all, array->len);
+	for (size_t first = 0, end = 0; first < array->len; first = end) {
+		for (; end < array->len &&
+		       !memcmp(all[first].ranks, all[end].ranks, sizeof(all->ranks));
+		     end++)
+			rows[end] = (struct row){ ~all[end].ranks[1], all[end].item };
+		if (end - first > 1)
+			qsort_r(rows + first, end - first, sizeof(*rows), row_compare,
+				(void *)table);
+	}
 }
 
 static void ranking_trim(struct ranking *ranking, const struct table *table, size_t limit)

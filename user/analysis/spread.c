@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/spread.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+#include "base/radix.h"
 
 #define RECENT_BITS 12
 #define RECENT_COSTS (1U << RECENT_BITS)
@@ -129,37 +130,33 @@ void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, 
 	}
 }
 
-static int group_compare(const void *a, const void *b)
-{
-	const struct group *first = a, *second = b;
-
-	if (first->function != second->function)
-		return first->function < second->function ? -1 : 1;
-	return (first->least > second->least) - (first->least < second->least);
-}
-
 void spreads_finish(struct spreads *spreads)
 {
-	struct group *groups;
+	g_autofree struct ranked *order = NULL;
+	const struct group *groups;
 	uint64_t before = 0;
 
 	for (unsigned int i = 0; i < RECENT_COSTS; i++)
 		spreads_evict(spreads, &spreads->recent[i]);
 	spreads_flush(spreads);
 	groups = (struct group *)spreads->groups.entries;
-	for (size_t i = 0; i < spreads->groups.count; i++)
-		spread_at(spreads, groups[i].function)->whole += groups[i].calls;
-	qsort(groups, spreads->groups.count, sizeof(*groups), group_compare);
+	order = table_malloc0(spreads->groups.count * sizeof(*order));
 	for (size_t i = 0; i < spreads->groups.count; i++) {
-		struct spread *spread = spread_at(spreads, groups[i].function);
+		spread_at(spreads, groups[i].function)->whole += groups[i].calls;
+		order[i] = (struct ranked){ { groups[i].function, groups[i].least }, &groups[i] };
+	}
+	radix_sort(order, spreads->groups.count);
+	for (size_t i = 0; i < spreads->groups.count; i++) {
+		const struct group *group = order[i].item;
+		struct spread *spread = spread_at(spreads, group->function);
 
-		if (!i || groups[i].function != groups[i - 1].function) {
+		if (!i || order[i].ranks[0] != order[i - 1].ranks[0]) {
 			before = 0;
-			spread->min = groups[i].least;
+			spread->min = group->least;
 		}
 		if (2 * before < spread->whole)
-			spread->median = groups[i].least;
-		before += groups[i].calls;
+			spread->median = group->least;
+		before += group->calls;
 	}
 	counts_clear(&spreads->groups);
 }

@@ -50,7 +50,9 @@ static size_t text_width(const char *text)
 {
 	size_t width = 0;
 
-	for (; *text; text = g_utf8_next_char(text))
+	while (g_ascii_isprint(text[width]))
+		width++;
+	for (text += width; *text; text = g_utf8_next_char(text))
 		width += character_width(text);
 	return width;
 }

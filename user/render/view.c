@@ -67,7 +67,8 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 				   : "count",
 		   row->count, 0)
 		->key = "count";
-	cell_count(cells, "total", total, CELL_OPTIONAL | known_if(total));
+	if (table->totals)
+		cell_count(cells, "total", total, CELL_OPTIONAL | known_if(total));
 	for (unsigned int sum = 1; layout && sum < layout->count; sum++)
 		cell_count(cells, layout->names[sum], row_sum(table, row, sum), 0);
 	for (unsigned int i = 0; i < table->width; i++) {
