@@ -6,12 +6,28 @@
 #include "symbols/demangle.h"
 #include "symbols/match.h"
 
+#define FUNCTION_WORDS 4
+
+struct counted_site {
+	struct annotated_function *function;
+	const struct site *site;
+	uint64_t count;
+};
+
+/* An element of annotation.waiting */
+struct counted_sites {
+	struct run_table *table; /* a reference */
+	GArray *all;
+};
+
 struct annotation_state {
 	struct hits hits;
 	struct annotation *annotation;
 	/* The last site's, and its function; that is NULL if it is not asked for. */
 	struct code_names names;
 	struct annotated_function *function;
+	struct counts functions; /* the same for all that it has met */
+	GArray *counted;
 };
 
 static int offset_compare(const void *a, const void *b, void *unused)
@@ -23,7 +39,7 @@ static void function_free(void *data)
 {
 	struct annotated_function *function = data;
 
-	g_tree_unref(function->instructions);
+	g_clear_pointer(&function->instructions, g_tree_unref);
 	g_free(function);
 }
 
@@ -62,10 +78,28 @@ static struct annotated *function_at(struct annotated_function *function,
 static struct annotated_function *annotation_find(struct annotation *annotation,
 						  const struct code_names *names)
 {
-	if (!annotation->pattern || function_matches(annotation->pattern, names))
+	bool is_asked = !annotation->pattern || function_matches(annotation->pattern, names);
+	const char *other = is_asked ? NULL : demangle_bare(names->sym);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&annotation->lock);
+
+	if (is_asked)
 		return annotation_function(annotation, names);
-	g_hash_table_add(annotation->others, (void *)demangle_bare(names->sym));
+	g_hash_table_add(annotation->others, (void *)other);
 	return NULL;
+}
+
+static void state_enter_function(struct annotation_state *state, const struct code_names *names)
+{
+	uint64_t key[FUNCTION_WORDS] = { (uintptr_t)names->sym, names->function,
+					 (uintptr_t)names->dso, (uintptr_t)names->aliases };
+	size_t fresh = state->functions.count;
+	size_t index = counts_find(&state->functions, key, FUNCTION_WORDS);
+	uint64_t *function = counts_values(&state->functions, index);
+
+	if (index == fresh)
+		*function = (uintptr_t)annotation_find(state->annotation, names);
+	state->function = GSIZE_TO_POINTER(*function);
+	state->names = *names;
 }
 
 static void function_add_site(struct annotated_function *function, const struct site *own,
@@ -96,17 +130,45 @@ static void annotation_take_site(struct hits *hits, struct run_table *table,
 {
 	struct annotation_state *state = container_of(hits, struct annotation_state, hits);
 	const struct code_names *names = site->names, *last = &state->names;
-	struct annotation *annotation = state->annotation;
 	bool same = names->sym == last->sym && names->function == last->function &&
 		    names->dso == last->dso && names->aliases == last->aliases;
 
-	if (!names->sym || site->traced.type == HTMTAP_MARK || (same && !state->function))
+	if (!names->sym || site->traced.type == HTMTAP_MARK)
 		return;
 	if (!same)
-		state->function = annotation_find(annotation, names);
-	state->names = *names;
+		state_enter_function(state, names);
 	if (state->function)
-		function_add_site(state->function, site, count);
+		g_array_append_vals(state->counted,
+				    &(struct counted_site){ state->function, site, count }, 1);
+}
+
+static GArray *counted_sites_new(void)
+{
+	return g_array_new(false, false, sizeof(struct counted_site));
+}
+
+static void counted_sites_release(void *data)
+{
+	struct counted_sites *sites = data;
+
+	run_table_unref(sites->table);
+	g_array_unref(sites->all);
+}
+
+/* Gives what is waiting to the instructions of those functions that are kept. */
+static void annotation_settle(struct annotation *annotation)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&annotation->lock);
+
+	for (unsigned int i = 0; i < annotation->waiting->len; i++) {
+		const GArray *all = g_array_index(annotation->waiting, struct counted_sites, i).all;
+		const struct counted_site *each = (const struct counted_site *)all->data;
+
+		for (unsigned int left = all->len; left--; each++)
+			if (each->function->instructions)
+				function_add_site(each->function, each->site, each->count);
+	}
+	g_array_set_size(annotation->waiting, 0);
 }
 
 static void *annotation_state_new(struct consumer *consumer)
@@ -114,30 +176,53 @@ static void *annotation_state_new(struct consumer *consumer)
 	struct annotation_state *state = g_new0(struct annotation_state, 1);
 
 	state->hits.take = annotation_take_site;
+	counts_init(&state->functions, FUNCTION_WORDS, 1);
+	state->counted = counted_sites_new();
 	state->annotation = container_of(consumer, struct annotation, consumer);
 	return state;
 }
 
-static void annotation_state_free(void *state)
+static void annotation_state_free(void *data)
 {
-	hits_release(&((struct annotation_state *)state)->hits);
+	struct annotation_state *state = data;
+
+	hits_release(&state->hits);
+	counts_release(&state->functions);
+	g_array_unref(state->counted);
 	g_free(state);
 }
 
 static void annotation_merge(struct consumer *consumer, void *data)
 {
 	struct annotation_state *state = data;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state->annotation->lock);
+	struct annotation *annotation = state->annotation;
+	struct counted_sites sites = { .all = state->counted };
 
 	hits_flush(&state->hits);
+	if (!sites.all->len)
+		return;
+	sites.table = run_table_ref(state->hits.runs.table);
+	state->counted = counted_sites_new();
+	g_mutex_lock(&annotation->lock);
+	for (unsigned int i = 0; i < sites.all->len; i++) {
+		const struct counted_site *each = &g_array_index(sites.all, struct counted_site, i);
+
+		each->function->count += each->count;
+		each->function->has_lines = each->function->has_lines || each->site->names->srcline;
+	}
+	g_array_append_val(annotation->waiting, sites);
+	g_mutex_unlock(&annotation->lock);
 }
 
 static int annotation_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	struct annotation_state *state = data;
 
-	if (!hits_fit(&state->hits, batch))
+	/* A capture may have any number of tables, so only the last ones are kept. */
+	if (state->hits.runs.table != batch->table) {
 		annotation_merge(consumer, state);
+		annotation_settle(state->annotation);
+	}
 	hits_add(&state->hits, batch);
 	return 0;
 }
@@ -154,14 +239,17 @@ void annotation_init(struct annotation *annotation, const char *pattern)
 			      .merge = annotation_merge },
 		.pattern = pattern,
 		.functions = g_ptr_array_new_with_free_func(function_free),
+		.waiting = g_array_new(false, false, sizeof(struct counted_sites)),
 		.others = g_hash_table_new(NULL, NULL),
 	};
+	g_array_set_clear_func(annotation->waiting, counted_sites_release);
 	counts_init(&annotation->index, 2, 0);
 }
 
 void annotation_release(struct annotation *annotation)
 {
 	g_ptr_array_unref(annotation->functions);
+	g_array_unref(annotation->waiting);
 	g_hash_table_unref(annotation->others);
 	counts_release(&annotation->index);
 }
@@ -194,16 +282,6 @@ static void function_complete(struct annotated_function *function, struct listin
 	function->complete = offset;
 }
 
-static int function_add_count(void *offset, void *value, void *data)
-{
-	const struct annotated *annotated = value;
-	struct annotated_function *function = data;
-
-	function->count += annotated->count;
-	function->has_lines |= !!annotated->listed.names.srcline;
-	return false;
-}
-
 static int function_compare(const void *first, const void *second)
 {
 	const struct annotated_function *a = *(void *const *)first, *b = *(void *const *)second;
@@ -216,11 +294,6 @@ static int function_compare(const void *first, const void *second)
 
 void annotation_rank(struct annotation *annotation)
 {
-	for (unsigned int i = 0; i < annotation->functions->len; i++) {
-		struct annotated_function *function = annotation->functions->pdata[i];
-
-		g_tree_foreach(function->instructions, function_add_count, function);
-	}
 	g_ptr_array_sort(annotation->functions, function_compare);
 }
 
@@ -236,8 +309,12 @@ void annotation_keep(struct annotation *annotation, unsigned int count)
 		if ((function->has_lines && with_lines++ < count) || i < count)
 			g_ptr_array_add(kept, function);
 		else
-			function_free(function);
+			g_clear_pointer(&function->instructions, g_tree_unref);
 	}
+	annotation_settle(annotation);
+	for (size_t i = 0; i < all; i++)
+		if (!((struct annotated_function *)functions[i])->instructions)
+			function_free(functions[i]);
 	g_ptr_array_unref(annotation->functions);
 	annotation->functions = kept;
 }
@@ -266,6 +343,7 @@ void annotation_complete(struct annotation *annotation, struct listing *listing)
 {
 	struct disasm *disasm = NULL;
 
+	annotation_settle(annotation);
 	for (unsigned int i = 0; i < annotation->functions->len; i++) {
 		struct annotated_function *function = annotation->functions->pdata[i];
 		struct counts lines;

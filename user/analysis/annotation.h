@@ -32,6 +32,7 @@ struct annotation {
 	GMutex lock;
 	struct counts index; /* of functions while it counts, by sym and identity */
 	GPtrArray *functions;
+	GArray *waiting;    /* counts that no instruction has yet, since most may not be kept */
 	GHashTable *others; /* the names that did not match */
 };
 

@@ -338,14 +338,22 @@ static int key_compare(const void *first, const void *second)
 	return COMPARE(a[HEAT_ROW], b[HEAT_ROW]) ?: COMPARE(a[HEAT_COLUMN], b[HEAT_COLUMN]);
 }
 
-/* Empty sums for the first @key_words of the keys of @named, in their order */
-static struct counts sums_for(const struct counts *named, unsigned int key_words)
+/* The rows and columns that @named has. Release it. */
+static struct counts cells_of(const struct counts *named)
 {
-	struct counts keys, sums;
+	struct counts keys;
 
 	counts_init(&keys, HEAT_NAME, 0);
 	for (size_t i = 0; i < named->count; i++)
 		counts_find(&keys, counts_key(named, i), HEAT_NAME);
+	return keys;
+}
+
+/* Empty sums for the first @key_words of the keys of @named, in their order */
+static struct counts sums_for(const struct counts *named, unsigned int key_words)
+{
+	struct counts keys = cells_of(named), sums;
+
 	qsort(keys.entries, keys.count, keys.words * sizeof(uint64_t), key_compare);
 	counts_init(&sums, key_words, sizeof(struct heat_sum) / sizeof(uint64_t));
 	for (size_t i = 0; i < keys.count; i++)
@@ -392,10 +400,10 @@ static size_t heat_cells(const struct heat *heat)
 	size_t cells = 0;
 
 	for (size_t i = 0; i < heat->maps->len; i++) {
-		struct counts sums = sums_for(&heat_map_at(heat, i)->cells, 2);
+		struct counts keys = cells_of(&heat_map_at(heat, i)->cells);
 
-		cells += sums.count;
-		counts_release(&sums);
+		cells += keys.count;
+		counts_release(&keys);
 	}
 	return cells;
 }

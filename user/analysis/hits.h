@@ -15,12 +15,7 @@ struct hits {
 	struct memo sites;
 };
 
-static inline bool hits_fit(const struct hits *hits, const struct batch *batch)
-{
-	return hits->runs.table == batch->table;
-}
-
-/* It flushes first unless they fit. */
+/* It flushes first if @batch has another table. */
 void hits_add(struct hits *hits, const struct batch *batch);
 void hits_flush(struct hits *hits);
 void hits_release(struct hits *hits);
