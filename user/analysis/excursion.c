@@ -12,7 +12,7 @@ static struct access_place op_place(const struct op *op, const struct htmtap_add
 {
 	const struct htmtap_address *at = &addresses[op->data];
 
-	if (!(op->c & ADDRESS_PARTS) || !(at->known & HTMTAP_HAS_EA))
+	if (!op_is_traced(op, at))
 		return (struct access_place){};
 	return (struct access_place){ at->ea & -(uint64_t)op->size, address_key(at), true };
 }

@@ -98,7 +98,7 @@ HTMTAP_INLINE void machine_address(struct machine *machine, const struct op *op,
 	if (op->b != SLOT_ZERO)
 		ea = value_add(unknowns, ea, slots[op->b]);
 	ea.offset += op->imm;
-	if (htmtap_unlikely(!(op->c & ADDRESS_PARTS) || !(at->known & HTMTAP_HAS_EA))) {
+	if (htmtap_unlikely(!op_is_traced(op, at))) {
 		machine_address_unseen(machine, op, ea);
 		return;
 	}

@@ -154,6 +154,12 @@ static inline bool op_loads(const struct op *op)
 	return op->kind >= OP_LOAD && op->kind <= OP_LOAD_LENGTH;
 }
 
+/* Whether the trace has the effective address of this OP_ADDRESS. If so, it is at @at. */
+static inline bool op_is_traced(const struct op *op, const struct htmtap_address *at)
+{
+	return op->c & ADDRESS_PARTS && at->known & HTMTAP_HAS_EA;
+}
+
 /* How many bytes an OP_LOAD_LENGTH or OP_STORE_LENGTH moves, if its slot b has @length */
 static inline unsigned int op_length(const struct op *op, uint64_t length)
 {
