@@ -10,12 +10,12 @@ from lib.trace import dropped
 USE = "lwz 0,0(3) @ 0x1230"
 
 
-def idle(trace, start):
-    """Millions of instructions that touch only r7"""
+def idle(trace, start, rounds=110000):
+    """By default millions of instructions, which touch only r7"""
     trace.jump(start).forget()
     loop = Assembled(start, trace.mode).code("addi 7,7,1;" + "nop;" * 30 + "b .-124")
-    trace.words += loop.words * 110000
-    trace.ends += [0] * (32 * 110000)
+    trace.words += loop.words * rounds
+    trace.ends += [0] * (32 * rounds)
     return trace
 
 
@@ -213,6 +213,19 @@ class Why(FlowTest):
         self.assertEqual([step for step, _ in self.way(recording, "--reg", "r20", "--unfold",
                                                        at=at)],
                          ["use", "load", "store", "constant"])
+
+    def test_an_interrupt_that_lasts_from_one_section_to_another(self):
+        for rounds in 2100, 7000:  # a section has 2,048
+            trace = idle(Assembled().code("li 20,20; li 21,21; li 22,22; li 23,23"), F + 0x100)
+            trace.code("li 21,5").interrupt().code("""
+                std 20,0(13) @ 0x8000; std 21,8(13) @ 0x8008; li 20,1; li 21,2; li 22,3""")
+            idle(trace, KERNEL + 0x4000, rounds).code("""
+                mr 23,20; ld 20,0(13) @ 0x8000; ld 21,8(13) @ 0x8008""").sysret()
+            self.htmtap("record", *self.source(idle(trace, F + 0x200).code(USE)), "-o", "long")
+            recording = (self.folder / "long").read_bytes()
+            for reg, end in (20, "r20,20"), (21, "r21,5"), (22, "r22,3"), (23, "r20,1"):
+                self.way(recording, "--reg", f"r{reg}", at=trace.seq - 1)
+                self.assertEqual(self.column("asm")[1:], [f"li {end}"])
 
     def test_a_long_system_call_is_folded(self):
         """The records that are read for its end do not show how it began."""

@@ -111,7 +111,7 @@ void excursion_break(struct excursion *excursion, struct effects *changed)
 	excursion->is_open = excursion->is_whole = false;
 }
 
-void excursion_return(struct excursion *excursion, struct effects *changed)
+void excursion_close(struct excursion *excursion, struct effects *changed)
 {
 	for (unsigned int slot = 0; excursion->is_whole && slot < SLOTS; slot++)
 		if (excursion->slot_owners[slot] == slot + 1)

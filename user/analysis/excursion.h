@@ -27,8 +27,16 @@ struct excursion {
 /* For each visit of the kernel's. @addresses are the visit's. */
 void excursion_run(struct excursion *excursion, const struct program *program,
 		   const struct htmtap_address *addresses);
-/* Before user code, unless the excursion `is_whole` and not open. Adds to @changed. */
-void excursion_return(struct excursion *excursion, struct effects *changed);
+/* For excursion_return() */
+void excursion_close(struct excursion *excursion, struct effects *changed);
+
+/* Before each visit of user code. Adds to @changed. */
+static inline void excursion_return(struct excursion *excursion, struct effects *changed)
+{
+	if (excursion->is_open || !excursion->is_whole)
+		excursion_close(excursion, changed);
+}
+
 /* Where what follows is not seen, or is another's: all that it has written counts as @changed. */
 void excursion_break(struct excursion *excursion, struct effects *changed);
 

@@ -10,13 +10,15 @@
  * depend on the workers, since an outline can depend on where its reading began.
  */
 #define LEAST_IN_PORTION 96
+#define NO_SECTION UINT_MAX
 
 struct outliner {
 	struct stage stage;
 	struct catalog *catalog;
 	struct sections sections;
 	struct outline **outlines;
-	struct outline *outline; /* of the batch */
+	unsigned int section;	 /* of the batch */
+	struct outline *outline; /* of that */
 	struct outline lead;	 /* takes the section before, whose end says how the first begins */
 	struct tracker tracker;
 	struct excursion excursion;
@@ -117,11 +119,19 @@ static void outliner_place_stores(struct outliner *outliner, const struct batch 
 	machine_release(&machine);
 }
 
-/* Before a batch of another section, and at the end */
-static void outliner_leave_section(struct outliner *outliner)
+static void outliner_enter_section(struct outliner *outliner, unsigned int section)
 {
+	struct excursion *excursion = &outliner->excursion;
+	unsigned int first = outliner->sections.first;
+
 	lister_flush(&outliner->lister);
-	excursion_break(&outliner->excursion, &outliner->outline->changed);
+	if (excursion->is_open && !excursion->is_whole)
+		excursion_break(excursion, &outliner->outline->changed);
+	for (unsigned int i = MAX(outliner->section + 1, first); excursion->is_open && i <= section;
+	     i++)
+		outliner->outlines[i]->is_joined = true;
+	outliner->section = section;
+	outliner->outline = section < first ? &outliner->lead : outliner->outlines[section];
 }
 
 static void outliner_join(struct outliner *outliner, struct joint joint)
@@ -138,16 +148,15 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 {
 	struct outliner *outliner = container_of(stage, struct outliner, stage);
 	unsigned int section = catalog_section_of(outliner->catalog, batch);
-	struct outline *outline =
-		section < outliner->sections.first ? &outliner->lead : outliner->outlines[section];
 	struct tracker *tracker = &outliner->tracker;
 	struct excursion *excursion = &outliner->excursion;
 	struct effects effects = {}, by_user = {};
+	struct outline *outline;
 	struct joint joint;
 
-	if (outline != outliner->outline)
-		outliner_leave_section(outliner);
-	outliner->outline = outline;
+	if (section != outliner->section)
+		outliner_enter_section(outliner, section);
+	outline = outliner->outline;
 	tracker_enter(tracker, batch);
 	batch_for_each_visit(visit, batch) {
 		const struct program *program = visit_program(visit, batch->visits + batch->count);
@@ -164,8 +173,7 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 			excursion_run(excursion, program, addresses);
 			continue;
 		}
-		if (excursion->is_open || !excursion->is_whole)
-			excursion_return(excursion, &outline->changed);
+		excursion_return(excursion, &outline->changed);
 		effects_add(&by_user, &program->effects);
 	}
 	effects_add(&effects, &by_user);
@@ -189,10 +197,13 @@ static void outliner_event(struct stage *stage, const struct event *event)
 static struct portion outliner_init(struct outliner *outliner, struct outline **outlines,
 				    struct catalog *catalog, struct sections sections)
 {
-	*outliner = (struct outliner){
-		{ outliner_batch, outliner_event }, catalog, sections, outlines, &outliner->lead,
-		.lister.list = outliner_list
-	};
+	*outliner = (struct outliner){ { outliner_batch, outliner_event },
+				       catalog,
+				       sections,
+				       outlines,
+				       NO_SECTION,
+				       &outliner->lead,
+				       .lister.list = outliner_list };
 	counts_init(&outliner->lead.lines, 1, 1);
 	tracker_init(&outliner->tracker, false);
 	sections.first -= sections.first > 0;
@@ -201,7 +212,8 @@ static struct portion outliner_init(struct outliner *outliner, struct outline **
 
 static void outliner_finish(struct outliner *outliner)
 {
-	outliner_leave_section(outliner);
+	lister_flush(&outliner->lister);
+	excursion_break(&outliner->excursion, &outliner->outline->changed);
 	tracker_release(&outliner->tracker);
 	counts_release(&outliner->lead.lines);
 }

@@ -14,7 +14,12 @@
 struct outline {
 	struct counts lines; /* by line_number(): a bit for each byte */
 	struct effects effects;
-	struct effects changed;	 /* without the registers that the kernel only saves and restores */
+	/*
+	 * Without the registers that the kernel only saves and restores. That holds only for joined
+	 * sections together, since an excursion counts where it ends.
+	 */
+	struct effects changed;
+	bool is_joined;		 /* to the section before, by an excursion */
 	bool breaks_registers;	 /* somewhere they do not go on from the core's last instruction */
 	bool breaks_memory;	 /* somewhere records are missing that may have written it */
 	bool breaks_user_memory; /* user code writes where not even its registers say */

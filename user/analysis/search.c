@@ -37,9 +37,30 @@ static bool outline_may_hold(const struct outline *outline, struct quarry quarry
 		return outline->breaks_memory ||
 		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
 		       outline_may_write(outline, quarry.range);
-	return outline->breaks_registers ||
-	       slots_have(quarry.is_folded ? outline->changed.written : outline->effects.written,
-			  quarry.slot);
+	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
+}
+
+/*
+ * Whether the joined sections that end with *@section at most save and restore @slot. If so, it
+ * becomes the first of them. One that is loaded would be searched, so none may be.
+ */
+static bool sections_keep_slot(struct history *history, unsigned int *section, unsigned int slot)
+{
+	const struct outline *next = history->outlines[*section + 1];
+
+	for (unsigned int at = *section; !(next && next->is_joined) && !history->volume_of[at];
+	     at--) {
+		const struct outline *outline = history_outline(history, at);
+
+		if (!outline || outline->breaks_registers ||
+		    slots_have(outline->changed.written, slot))
+			break;
+		if (!outline->is_joined) {
+			*section = at;
+			return true;
+		}
+	}
+	return false;
 }
 
 /*
@@ -69,7 +90,9 @@ static const struct volume *volume_before(const struct volume *volume, struct hi
 		if (!history->volume_of[section]) {
 			const struct outline *outline = history_outline(history, section);
 
-			if (outline && !outline_may_hold(outline, quarry))
+			if (outline && ((quarry.is_folded &&
+					 sections_keep_slot(history, &section, quarry.slot)) ||
+					!outline_may_hold(outline, quarry)))
 				continue;
 			if (quarry.range)
 				wanted = history_foresee(history, section, quarry.range);
