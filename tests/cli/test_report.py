@@ -49,6 +49,27 @@ class Report(ReaderTest):
                 self.assertEqual(counts, sorted(counts, reverse=True))
                 self.assertEqual(sum(counts), summary["delivered"])
 
+    def test_neighbours_that_differ_in_one_key(self):
+        """A site is mostly put where the last one was, so each change must be seen."""
+        base, pick, trace = 0xc000000000000000, random.Random(2), Trace()
+        kallsyms = "".join(f"{base + offset:x} T {name}\n" for offset, name in (
+            (0x1000, "_stext"), (0x1000, "one"), (0x1040, "two"), (0x1080, "_etext")))
+        for _ in range(600):
+            offset, step = 0x1000 + 4 * pick.randrange(48), 4 * pick.randrange(1, 20)
+            trace.at(base + offset, pick.choice((0x100000, 0x400000, 0x900000)) + offset,
+                     pick.choice(("kernel", "kernel", "hypervisor")))
+            trace.insn(NOP).insn(pick.choice((LWZ, STW)), (0x2000, 0x102000)).insn(branch(step))
+            trace.at(trace.ip - 4 + step).insn(NOP)
+        source = *self.source(trace), "--kallsyms", self.write("syms", kallsyms), "--symbols-lp=1"
+        records = [record for record in self.json("tail", *source) if record["type"] == "insn"]
+        keys = ("mode ip ip_phys ip_lp sym symoff dso name insn op size reg branch target taken "
+                "target_sym").split()
+        for chosen in [[key] for key in keys] + [pick.sample(keys, 3) for _ in range(20)]:
+            rows = self.json("report", *source, "--sort", ",".join(chosen))[:-1]
+            self.assertEqual({tuple(map(row.get, chosen)): row["count"] for row in rows},
+                             Counter(tuple(map(record.get, chosen)) for record in records), chosen)
+            self.assertGreater(len(rows), 1, chosen)
+
     def test_logical_keys_count_per_partition(self):
         trace = Trace().at(0x1000, phys=0x100000)
         for phys in (0x100010, 0x100020, 0x100070, 0x400010, 0x400040, 0x910090):
