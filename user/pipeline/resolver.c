@@ -8,10 +8,10 @@
 #include "pipeline/stretch.h"
 #include "stream/footprint.h"
 #include "symbols/function.h"
+#include "symbols/kallsyms.h"
 #include "values/program.h"
 
 #define FIRST_NUMBERS 1024
-#define LEAST_PAGE_SHIFT 12
 
 HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
 {
@@ -46,6 +46,16 @@ void resolver_release(struct resolver *resolver)
 	namer_free(resolver->namer);
 }
 
+static void resolver_begin_table(struct resolver *resolver, uint64_t family)
+{
+	struct code_terms terms = { family, resolver->map_generation, .named = resolver->named };
+
+	if (resolver->namer)
+		terms.names_generation = namer_generation(resolver->namer);
+	resolver->shared = family ? shared_code_join(resolver->exchange, terms) : NULL;
+	resolver->table = run_table_new(family ? resolver->shared->table : NULL);
+}
+
 /* Begins another table if the old one's sites may not hold for @batch. */
 static void resolver_advance(struct resolver *resolver, const struct traced *traced,
 			     uint64_t map_generation, const struct batch *batch)
@@ -75,14 +85,7 @@ static void resolver_advance(struct resolver *resolver, const struct traced *tra
 	resolver->named = looks_up || traced->named;
 	resolver->dictionary = traced->dictionary->id;
 	resolver->map_generation = map_generation;
-	if (traced->dictionary->family)
-		resolver->shared = shared_code_join(
-			resolver->exchange,
-			(struct code_terms){ traced->dictionary->family, map_generation,
-					     resolver->namer ? namer_generation(resolver->namer) + 1
-							     : 0,
-					     resolver->named });
-	resolver->table = run_table_new(resolver->shared ? resolver->shared->table : NULL);
+	resolver_begin_table(resolver, traced->dictionary->family);
 }
 
 static enum htmtap_choice site_choose(const struct selection *selection, const struct site *site,
@@ -260,8 +263,7 @@ static bool resolver_find_sites(struct resolver *resolver, const struct traced *
 	return true;
 }
 
-/* All sites of an offered run have one basis, so the first speaks for them. NULL if it is no use.
- */
+/* NULL if none will do. All sites of an offered run have one basis, so one is tested. */
 static const struct run *resolver_adopt_run(struct resolver *resolver,
 					    struct dictionary *dictionary, uint32_t number)
 {
@@ -272,24 +274,22 @@ static const struct run *resolver_adopt_run(struct resolver *resolver,
 		length += run->length;
 		accesses += run->accesses;
 	}
-	return first && dictionary->has_shape(dictionary, number, length, accesses) &&
-			       resolver_adopts(resolver, first->sites[0])
-		       ? first
-		       : NULL;
+	if (!first || !dictionary->has_shape(dictionary, number, length, accesses))
+		return NULL;
+	return resolver_adopts(resolver, first->sites[0]) ? first : NULL;
 }
 
-/* Pages that are not described yet all have the same basis. */
 static bool sites_can_be_offered(const struct site **sites, unsigned int length)
 {
 	const struct site *first = sites[0], *last = sites[length - 1];
-	uint64_t differences =
-		first->basis
-			? (first->traced.ip.logical ^ last->traced.ip.logical) >> LEAST_PAGE_SHIFT
-			: 0;
 
 	for (unsigned int i = 1; i < length; i++)
-		differences |= sites[i]->basis ^ first->basis;
-	return !differences && first->basis != BASIS_PRIVATE;
+		if (sites[i]->basis != first->basis)
+			return false;
+	/* Pages that are not described yet all have the same basis. */
+	if (first->basis && (first->traced.ip.logical ^ last->traced.ip.logical) >= SMALLEST_PAGE)
+		return false;
+	return first->basis != BASIS_PRIVATE;
 }
 
 /* NULL if the dictionary is bad */

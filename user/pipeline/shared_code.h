@@ -19,7 +19,7 @@ struct offers {
 struct code_terms {
 	uint64_t family; /* as in struct dictionary */
 	uint64_t map_generation;
-	uint64_t names_generation;
+	uint64_t names_generation; /* 0 without a namer */
 	uint64_t named;
 };
 

@@ -26,7 +26,7 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 /* A site with this basis serves only its own namer. */
 #define BASIS_PRIVATE UINT64_MAX
 
-/* Namers can take each other's sites only while this is the same. */
+/* Namers can take each other's sites only while this is the same. It is never 0. */
 uint64_t namer_generation(const struct namer *namer);
 /* Whether it would name @site as another namer has. If so, it counts as named by this one. */
 bool namer_adopts(struct namer *namer, const struct site *site);
