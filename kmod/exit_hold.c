@@ -22,7 +22,13 @@ struct exit_hold {
 	atomic_t taken;	  /* by a thread */
 	bool waiting;
 	bool released;
-	wait_queue_head_t wait;
+	/*
+	 * Apart, or else the thread would want the lock that the reader has just been woken to
+	 * take. If the hypervisor preempts the reader then, the thread spins over the trace of its
+	 * crash.
+	 */
+	wait_queue_head_t readers;
+	wait_queue_head_t thread;
 };
 
 static bool ever_held;
@@ -51,9 +57,9 @@ static void __noreturn exit_wait(long code, struct exit_hold *hold, unsigned lon
 
 	/* wake_up_all() orders this store against the test in hold_poll(). */
 	WRITE_ONCE(hold->waiting, true);
-	wake_up_all(&hold->wait);
-	___wait_event(hold->wait, READ_ONCE(hold->released), (TASK_IDLE | HTMTAP_TASK_FREEZABLE), 0,
-		      0, schedule());
+	wake_up_all(&hold->readers);
+	___wait_event(hold->thread, READ_ONCE(hold->released), (TASK_IDLE | HTMTAP_TASK_FREEZABLE),
+		      0, 0, schedule());
 	hold_put(hold);
 	/* From here on, htmtap_exit_hold_sync() keeps the module's code in place. */
 	WRITE_ONCE(ever_held, true);
@@ -94,7 +100,7 @@ static __poll_t hold_poll(struct file *file, poll_table *table)
 {
 	struct exit_hold *hold = file->private_data;
 
-	poll_wait(file, &hold->wait, table);
+	poll_wait(file, &hold->readers, table);
 	return READ_ONCE(hold->waiting) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
@@ -103,7 +109,7 @@ static void hold_close(struct exit_hold *hold)
 	unregister_kprobe(&hold->probe);
 	/* wake_up_all() orders this store against the test in exit_wait(). */
 	WRITE_ONCE(hold->released, true);
-	wake_up_all(&hold->wait);
+	wake_up_all(&hold->thread);
 	hold_put(hold);
 }
 
@@ -138,7 +144,8 @@ int htmtap_exit_hold_open(pid_t pid)
 	hold->probe.post_handler = after_exit;
 	hold->process = find_get_pid(pid);
 	refcount_set(&hold->users, 1);
-	init_waitqueue_head(&hold->wait);
+	init_waitqueue_head(&hold->readers);
+	init_waitqueue_head(&hold->thread);
 	result = hold->process ? register_kprobe(&hold->probe) : -ESRCH;
 	if (result) {
 		hold_put(hold);
