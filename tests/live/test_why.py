@@ -79,8 +79,11 @@ class Pointers(WhyTest):
             self.assertEqual((crash["addr"], crash["why"][-1]["sym"]), ("0x1230", "invent"))
 
     def test_from_the_flight_recorder(self):
-        self.guest.check("hvmodel --buffer-size 8M")
-        steps = parse(self.htmtap(f"why --crash --json {CPU_1} -- bad_pointers overrun"))
+        """dd wraps the buffer. That is large, since the kernel may spin after the fault on a lock
+        whose holder a busy host has preempted."""
+        self.guest.check("hvmodel --buffer-size 64M")
+        command = "dd if=/dev/zero of=/dev/null bs=1 count=6000 2>&-; exec bad_pointers overrun"
+        steps = parse(self.htmtap(f"why --crash --json {CPU_1} -- sh -c '{command}'"))
         self.assertEqual([row["sym"] for row in steps[:-1]], ["format", "format", "pad", "pad"])
         self.assertEqual(steps[-1]["overwritten"], 1)
 
