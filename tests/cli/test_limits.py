@@ -7,8 +7,8 @@ import subprocess
 from lib import perf_data as perf
 from lib.flow import A, B, KALLSYMS, Run
 from lib.limits import capped
-from lib.reader import HTMTAP, MANY_NAMES, ReaderTest, parse
-from lib.trace import LWZ, Trace, map_blocks
+from lib.reader import HTMTAP, ReaderTest, parse
+from lib.trace import LWZ, NOP, Trace, branch, map_blocks
 
 MOST_RANGES = 1 << 20
 
@@ -113,8 +113,14 @@ class Limits(ReaderTest):
             "perf.data", head + b"".join(one.pipe()[len(head):] for one in buffers)))
         self.assertIn(b" 512 delivered", done.stderr)
 
+    def test_half_a_million_names(self):
+        trace = Trace().at(0x10000000, 0x100000).insn(NOP).insn(branch(-4))
+        done = self.capped("report", "-i", self.write("trace", trace.bytes() * 250000), "--sort",
+                           "at", "--rows", "1", "--threads", "1", mebibytes=200)
+        self.assertIn(b"499,999 more rows", done.stdout)
+
     def test_labels_that_never_repeat(self):
         text = b"".join(b"1 : C %0200x addr:0x1\n" % i for i in range(400000))
-        done = self.capped("tail", "-i", "-", "-F", "seq", stdin=text, env=MANY_NAMES)
+        done = self.capped("tail", "-i", "-", "-F", "seq", stdin=text)
         self.assertIn(b"too many different labels", done.stderr)
         self.assertIn(b" 400000 delivered", done.stderr)

@@ -8,7 +8,7 @@ from pathlib import Path
 from lib import packaged
 from lib.debugger import converse, link_libraries
 from lib.executed import ExecutedTest
-from lib.reader import BUILD, MANY_NAMES
+from lib.reader import BUILD
 
 POSITIONS = 1000
 INSTRUCTIONS = 20_000_000
@@ -34,8 +34,7 @@ def own_stacks(recording, count):
     # gdb has no tables for the vDSO, which is in no file.
     done = subprocess.run([BUILD / "asan/tests/tools/return_addresses", "-i", recording, "--dso",
                            "/*", "--mode", "user", "--comm", "python3.11d"],
-                          input="\n".join(map(str, seqs)), capture_output=True, text=True,
-                          env=MANY_NAMES)
+                          input="\n".join(map(str, seqs)), capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (3, ""), done.stderr
     rows = random.Random(28).sample([list(map(int, line.split()))
                                      for line in done.stdout.splitlines()], POSITIONS)

@@ -63,8 +63,8 @@ static void pack(struct wire input, struct out *file)
 /* The size chooses one. All but the first go through the index. */
 static void query(const uint8_t *data, size_t size)
 {
-	const char *names[] = { g_intern_string("m*"), NULL };
-	const char *variables[] = { g_intern_string("counters"), NULL };
+	const char *names[] = { intern("m*"), NULL };
+	const char *variables[] = { intern("counters"), NULL };
 	const struct selection selections[] = {
 		{},
 		{ .syms = names, .last = 2 },

@@ -13,8 +13,6 @@ BUILD = ROOT / os.environ.get("HTMTAP_BUILD", "build")
 HTMTAP = str(ROOT / os.environ.get("HTMTAP", BUILD / "htmtap"))
 DATA = ROOT.parent / "shared/data"
 STAND_IN = {**os.environ, "PATH": f"{ROOT}/tests/stand-in:{os.environ['PATH']}"}
-# GLib leaks its table of interned strings on purpose, each time that it grows.
-MANY_NAMES = {**os.environ, "LSAN_OPTIONS": "detect_leaks=0"}
 
 needs_data = unittest.skipUnless(DATA.is_dir(), "no traces from real hardware in ../shared/data")
 

@@ -24,7 +24,7 @@ static const char *text(void)
 {
 	const char *word = *arguments++;
 
-	return *word ? g_intern_string(word) : NULL;
+	return *word ? intern(word) : NULL;
 }
 
 static uint64_t number(void)

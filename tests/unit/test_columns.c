@@ -60,7 +60,7 @@ static void vary_names(struct code_names *code, uint64_t ip, struct data_names *
 
 	for (unsigned int i = 0; i < G_N_ELEMENTS(names); i++)
 		if (mostly(false, true))
-			*names[i] = g_intern_string(words[any() % G_N_ELEMENTS(words)]);
+			*names[i] = intern(words[any() % G_N_ELEMENTS(words)]);
 	code->sym_start = code->sym ? mostly(code->sym_start, any()) : 0;
 	names_set_dso_ip(code, ip, mostly(names_dso_ip_plus_one(code, ip), any() % 2 * any()));
 	data->sym_start = mostly(data->sym_start, any());
@@ -134,7 +134,7 @@ static void record(const char *path, struct collected *put)
 	struct sink *sink = recording_sink_new(&recording);
 	struct pipeline_options options = plain_options();
 	struct stream *stream = pipeline_new(&options, sink);
-	struct event event = { EVENT_BEGIN, g_intern_string("cpu0") };
+	struct event event = { EVENT_BEGIN, intern("cpu0") };
 
 	stream_event(stream, &event);
 	write_records(stream, put);

@@ -118,8 +118,7 @@ static void check_trace(const struct traced *trace, size_t count)
 								   : HTMTAP_MODE_KERNEL,
 					    .insn = at->insn,
 					    .ip.ea = at->ip ?: KERNEL };
-		struct code_names names = { g_intern_string(at->sym),
-					    .sym_start = site.ip.ea - at->symoff };
+		struct code_names names = { intern(at->sym), .sym_start = site.ip.ea - at->symoff };
 		struct visit visit;
 		struct batch batch;
 		bool is_probe;

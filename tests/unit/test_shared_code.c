@@ -50,9 +50,9 @@ static bool book_has_shape(struct dictionary *dictionary, uint32_t number, unsig
 /* Returns the epoch that it begins. */
 static uint64_t describe(struct rig *rig, uint64_t logical, const char *owner)
 {
-	struct event event = { EVENT_PAGE, .page = { .logical = logical,
-						     .size = PAGE,
-						     .owner = g_intern_string(owner) } };
+	struct event event = {
+		EVENT_PAGE, .page = { .logical = logical, .size = PAGE, .owner = intern(owner) }
+	};
 
 	symbols_event(rig->stream->symbols, &event, 0);
 	return symbols_epoch(rig->stream->symbols);

@@ -29,7 +29,7 @@ static void run(const char *source, unsigned int times, struct htmtap_record rec
 	struct batch batch = batch_of_one(&visit, &site, &(struct code_names){});
 
 	batch.addresses = addresses;
-	batch.source = g_intern_string(source);
+	batch.source = intern(source);
 	while (times--)
 		consumer->batch(consumer, NULL, &batch);
 	run_table_unref(batch.table);

@@ -110,9 +110,9 @@ static void test_sample(void)
 {
 	struct collected names = name(&sample, NULL);
 
-	g_assert_true(names.code.sym == g_intern_string("code"));
+	g_assert_true(names.code.sym == intern("code"));
 	g_assert_cmpuint(names_symoff(&names.code, sample.ip.ea), ==, 4);
-	g_assert_true(names.data.sym == g_intern_string("data"));
+	g_assert_true(names.data.sym == intern("data"));
 }
 
 static void test_stored_names_stay(void)

@@ -263,7 +263,7 @@ static int annotated_spell(void *offset, void *value, void *disasm)
 		.ip = { annotated->listed.ip, .known = annotated->has_ip ? HTMTAP_HAS_EA : 0 },
 	};
 
-	annotated->listed.spelling = g_intern_string(disasm_spell(disasm, &site));
+	annotated->listed.spelling = intern(disasm_spell(disasm, &site));
 	return false;
 }
 

@@ -55,7 +55,7 @@ struct crash_frame crash_frame_of(const struct function *function)
 {
 	g_autofree char *words = function_words(function, true);
 
-	return (struct crash_frame){ g_intern_string(words), function->sym, function->dso };
+	return (struct crash_frame){ intern(words), function->sym, function->dso };
 }
 
 static void crash_add_stack(struct crash *crash, const struct frame *callee, uint32_t least_depth)
@@ -123,7 +123,7 @@ struct listing *crash_listing_new(const struct symbol_options *symbols)
 	struct listing *listing = listing_new(symbols->symfs);
 
 	if (symbols->vmlinux)
-		listing_vouch(listing, g_intern_static_string(KERNEL_DSO), symbols->vmlinux);
+		listing_vouch(listing, intern(KERNEL_DSO), symbols->vmlinux);
 	return listing;
 }
 

@@ -182,7 +182,7 @@ static void scan_function(struct scan *scan, const struct symbol *function)
 		return;
 	sym = g_strndup(function->name,
 			is_whole ? clone_origin(function->name) : strlen(function->name));
-	scan_covered(scan, path, COVERED_FUNCTION, line, (uintptr_t)g_intern_string(sym))->count +=
+	scan_covered(scan, path, COVERED_FUNCTION, line, (uintptr_t)intern(sym))->count +=
 		scan_calls(scan, function);
 }
 

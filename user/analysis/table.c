@@ -160,7 +160,7 @@ static const char *path_canonical(const char *path)
 	if (!strstr(path, "/.") || !g_path_is_absolute(path))
 		return path;
 	canonical = g_canonicalize_filename(path, NULL);
-	return g_intern_string(canonical);
+	return intern(canonical);
 }
 
 uint64_t table_read_class(const struct table *table, const struct batch *batch,

@@ -12,6 +12,8 @@
 
 #include <htmtap/types.h>
 
+#include "base/intern.h"
+
 /* Most functions return 0 to go on, -1 after a message, or this: end, all is well. */
 #define STOP 1
 

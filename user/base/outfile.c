@@ -94,7 +94,7 @@ static void outfile_free(struct outfile *file)
 
 struct outfile *outfile_open(const char *path)
 {
-	const char *name = strcmp(path, "-") ? g_intern_string(path) : "standard output";
+	const char *name = strcmp(path, "-") ? intern(path) : "standard output";
 	struct outfile *file = g_new0(struct outfile, 1);
 	int fd = outfile_open_fd(file, path);
 

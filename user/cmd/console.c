@@ -24,7 +24,7 @@ static void console_keep(const char *warning)
 	uint64_t index = warning_count++;
 
 	if (index < KEPT_WARNINGS)
-		warnings[index] = g_intern_string(warning);
+		warnings[index] = intern(warning);
 	else if (index == KEPT_WARNINGS)
 		warnings[index] = "the terminal showed more warnings than these";
 }

@@ -103,7 +103,7 @@ static const char *parse_name(const char *option, const char *text)
 
 	if (!*name)
 		usage_error("%s: the name is empty", option);
-	return g_intern_string(name);
+	return intern(name);
 }
 
 /* A list lasts as long as the program. */
@@ -196,7 +196,7 @@ static uint32_t parse_filter(struct selection *selection, int key, const char *a
 		filter->logical = parse_span("--logical", arg, parse_address);
 		return HTMTAP_TEST_LOGICAL;
 	case OPTION_LABEL:
-		list_add(&selection->labels, g_intern_string(arg));
+		list_add(&selection->labels, intern(arg));
 		return HTMTAP_TEST_LABEL;
 	}
 	return 0;

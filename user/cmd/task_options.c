@@ -29,7 +29,7 @@ static const char *parse_comm(const char *text)
 {
 	g_autofree char *comm = g_strndup(text, COMM_LENGTH);
 
-	return g_intern_string(comm);
+	return intern(comm);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/intern.h"
 #include "base/message.h"
 #include "stream/map.h"
 
@@ -118,5 +119,5 @@ const char *target_name(struct htmtap_target target)
 	g_autofree char *name =
 		g_strdup_printf("n%u.p%u.c%u", target.node, target.chip, target.core);
 
-	return g_intern_string(name);
+	return intern(name);
 }

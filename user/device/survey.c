@@ -5,6 +5,7 @@
 
 #include <htmtap/hcall.h>
 
+#include "base/intern.h"
 #include "base/interrupt.h"
 
 #define REPLY_HEADER_SIZE 32
@@ -29,7 +30,7 @@ const char *buffer_size_words(uint64_t size)
 	if (!size)
 		return "none";
 	words = g_strdup_printf("%u %ciB", 1U << log2_size % 10, " KMGT"[log2_size / 10]);
-	return g_intern_string(words);
+	return intern(words);
 }
 
 static void survey_add(struct survey *survey, struct htmtap_target target, GByteArray *reply)

@@ -136,7 +136,7 @@ const char *input_source_name(const char *path)
 	if (!g_regex_match(regex, path, 0, &match))
 		return NULL;
 	name = g_match_info_fetch(match, 1);
-	return g_intern_string(name);
+	return intern(name);
 }
 
 size_t input_plain_length(const char *path)

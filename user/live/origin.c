@@ -16,7 +16,7 @@ static const char *command_line(void)
 	for (gsize i = 0; i + 1 < size; i++)
 		if (!text[i])
 			text[i] = ' ';
-	return g_intern_string(text);
+	return intern(text);
 }
 
 int origin_send(struct stream *stream, uint32_t lp)
@@ -26,8 +26,8 @@ int origin_send(struct stream *stream, uint32_t lp)
 
 	uname(&system);
 	event.origin = (struct origin){
-		.host = g_intern_string(system.nodename),
-		.kernel_release = g_intern_string(system.release),
+		.host = intern(system.nodename),
+		.kernel_release = intern(system.release),
 		.kernel_build_id = symbols_kernel_build_id(),
 		.command_line = command_line(),
 		.filters = selection_words(stream->selection),

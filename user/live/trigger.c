@@ -28,8 +28,8 @@ static const char *pattern_make_real(const char **pattern)
 	if (!real)
 		return NULL;
 	whole = g_strconcat(real, *pattern + strlen(file), NULL);
-	*pattern = g_intern_string(whole);
-	return g_intern_string(real);
+	*pattern = intern(whole);
+	return intern(real);
 }
 
 /* The workload comes first, then a file that the pattern names, then the kernel. */

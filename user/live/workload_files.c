@@ -8,7 +8,7 @@
 
 static void files_add(GArray *files, const char *path, const char *route)
 {
-	struct workload_file file = { g_intern_string(path), g_intern_string(route) };
+	struct workload_file file = { intern(path), intern(route) };
 
 	for (unsigned int i = 0; i < files->len; i++)
 		if (g_array_index(files, struct workload_file, i).path == file.path)

@@ -17,7 +17,7 @@ static const char *function_symbol(const struct function *function, struct frame
 	known = counts_at(&pool->addresses, &(uint64_t){ (uintptr_t)function }, 1);
 	if (!*known) {
 		words = function_words(function, false);
-		*known = (uintptr_t)g_intern_string(words);
+		*known = (uintptr_t)intern(words);
 	}
 	return (const char *)(uintptr_t)*known;
 }
@@ -76,7 +76,7 @@ static const char *frame_stack(const struct frame *frame, bool interned)
 	if (frame->node >= stacks->len)
 		g_ptr_array_set_size(stacks, (int)frame->node + 1);
 	if (!stacks->pdata[frame->node])
-		stacks->pdata[frame->node] = (void *)g_intern_string(frame_stack_text(frame));
+		stacks->pdata[frame->node] = (void *)intern(frame_stack_text(frame));
 	return stacks->pdata[frame->node];
 }
 

@@ -87,7 +87,7 @@ static const struct function *functions_intern(struct functions *functions, stru
 
 const struct function *functions_pseudo(struct functions *functions, const char *name)
 {
-	name = g_intern_string(name);
+	name = intern(name);
 	return functions_intern(functions, (struct function){ name, name }, false);
 }
 

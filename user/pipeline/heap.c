@@ -345,7 +345,7 @@ static const char *heap_name_site(struct heap *heap, const struct call_path *cal
 		call = call->caller;
 	function = function_words(call->caller->function, true);
 	site = g_strjoin(" ", function, heap_own_line(heap, call) ?: call->from_srcline, NULL);
-	return g_intern_string(site);
+	return intern(site);
 }
 
 static const struct heap_event *heap_allocation(struct heap *heap)

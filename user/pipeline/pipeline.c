@@ -79,7 +79,7 @@ static const char *origin_filters(const struct origin *origin, const struct sele
 		return origin->filters;
 	both = g_strconcat(origin->filters ?: "unknown", ", then ", selection_words(selection),
 			   NULL);
-	return g_intern_string(both);
+	return intern(both);
 }
 
 static int pipeline_event(struct stream *stream, const struct event *given)

@@ -52,13 +52,13 @@ static struct listed *callgrind_list(struct callgrind *callgrind, const struct g
 		return listed;
 	name = line->function ? function_words(line->function, true) : g_strdup("(unknown)");
 	key[0] = (uintptr_t)line->srcfile;
-	key[1] = (uintptr_t)g_intern_string(name);
+	key[1] = (uintptr_t)intern(name);
 	twins = ++*counts_at(&callgrind->twins, key, 2);
 	numbered = twins > 1 ? g_strdup_printf("%s #%" PRIu64, name, twins) : NULL;
 	listed = g_new(struct listed, 1);
 	*listed = (struct listed){ line->function ? line->function->dso : NULL,
-				   g_intern_string(numbered ?: name), line->srcfile,
-				   line_number(line), g_ptr_array_new() };
+				   intern(numbered ?: name), line->srcfile, line_number(line),
+				   g_ptr_array_new() };
 	g_hash_table_insert(callgrind->by_function, (void *)line->function, listed);
 	g_ptr_array_add(callgrind->listed, listed);
 	return listed;

@@ -51,7 +51,7 @@ static void html_origin(struct html *html, const struct origin *origin)
 	html_add_fact(html, "Host", origin->host);
 	html_add_fact(html, "Kernel", origin->kernel_release);
 	html_add_fact(html, "Date", origin->realtime_ns ? date : NULL);
-	html->filters = g_intern_string(origin->filters);
+	html->filters = intern(origin->filters);
 }
 
 /* Copies @map, since the pipeline frees its own when an answer reads the stream again. */

@@ -258,7 +258,7 @@ bool field_get_interned(enum field field, const struct batch *batch, const struc
 	}
 	known = field_get(field, batch, rec, value);
 	if (known && (field == FIELD_ASM || field == FIELD_AT))
-		*value = (uintptr_t)g_intern_string(field_string(*value));
+		*value = (uintptr_t)intern(field_string(*value));
 	return known;
 }
 

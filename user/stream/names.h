@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The names of code and data. They are interned with g_intern_string(), or NULL where unknown: they
+ * The names of code and data. They are interned, as by intern(), or NULL where unknown: they
  * live for ever, and equal strings are equal pointers. They come from the traced system, so escape
  * them on output.
  */

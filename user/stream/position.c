@@ -27,8 +27,7 @@ bool position_parse(struct position *position, const char *text)
 	count -= has_window;
 	if (count > 1 || (count && !g_ascii_isalpha(*parts[0])))
 		return false;
-	*position = (struct position){ count ? g_intern_string(parts[0]) : NULL, window, seq,
-				       !has_window };
+	*position = (struct position){ count ? intern(parts[0]) : NULL, window, seq, !has_window };
 	return true;
 }
 

@@ -125,5 +125,5 @@ const char *selection_words(const struct selection *selection)
 		g_string_append_printf(words, " --slower-than %" PRIu64 "ns",
 				       selection->slower_than_ns);
 	add_number(words, "--last", selection->last, selection->last);
-	return g_intern_string(words->str);
+	return intern(words->str);
 }

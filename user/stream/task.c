@@ -22,7 +22,7 @@ const struct task *task_intern(struct task task)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 	struct task *known;
 
-	task.comm = g_intern_string(task.comm);
+	task.comm = intern(task.comm);
 	if (!tasks)
 		tasks = g_hash_table_new(task_hash, task_equal);
 	known = g_hash_table_lookup(tasks, &task);

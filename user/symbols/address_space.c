@@ -49,7 +49,7 @@ static void mappings_add(GArray *mappings, const char *line)
 		return;
 	mapping.device = (uint64_t)major << 32 | minor;
 	mapping.executable = strchr(rights, 'x');
-	mapping.path = mapping.executable && line[path] ? g_intern_string(line + path) : NULL;
+	mapping.path = mapping.executable && line[path] ? intern(line + path) : NULL;
 	g_array_append_val(mappings, mapping);
 }
 

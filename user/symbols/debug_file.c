@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/intern.h"
 #include "symbols/debuginfod.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -34,7 +35,7 @@ static char *search_try(struct debug_search *search, struct elf_file *found, con
 			   : found->build_id == wanted->build_id)
 		return g_steal_pointer(&whole);
 	if (!g_str_equal(path, search->path))
-		search->rejected = g_intern_string(whole);
+		search->rejected = intern(whole);
 	elf_file_close(found);
 	return NULL;
 }
@@ -95,7 +96,7 @@ bool debug_file_open(struct elf_file *debug, const struct elf_file *file,
 	paths_add(paths, search->path);
 	found = search_paths(search, debug, paths, &wanted);
 	if (found)
-		search->debug_path = g_intern_string(found);
+		search->debug_path = intern(found);
 	return found;
 }
 

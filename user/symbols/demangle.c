@@ -13,6 +13,8 @@
 #include <demangle.h>
 #endif
 
+#include "base/intern.h"
+
 #define ELLIPSIS "..."
 #define ANONYMOUS "(anonymous namespace)"
 #define OPERATOR "operator"
@@ -30,7 +32,7 @@ static const char *demangle_with(const char *sym, int options)
 	if (!plain)
 		return sym;
 	whole = g_strconcat(plain, sym + length, NULL);
-	return g_intern_string(whole);
+	return intern(whole);
 }
 
 const char *demangle(const char *sym)

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/intern.h"
 #include "symbols/vdso.h"
 
 const char *build_id_string(const void *bytes, size_t size)
@@ -14,7 +15,7 @@ const char *build_id_string(const void *bytes, size_t size)
 
 	for (size_t i = 0; i < size; i++)
 		g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
-	return g_intern_string(hex->str);
+	return intern(hex->str);
 }
 
 static bool elf_file_identify(struct elf_file *file)

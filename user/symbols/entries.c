@@ -101,8 +101,7 @@ static void search_hosts(struct entry_search *search, const struct function_entr
 void entries_of_file(struct entry_search *search, const char *route, const char *dso,
 		     const char *symfs)
 {
-	struct function_entry file = { .dso = g_intern_string(dso),
-				       .route = g_intern_string(route) };
+	struct function_entry file = { .dso = intern(dso), .route = intern(route) };
 	g_autofree char *resolver = g_strconcat(search->pattern, RESOLVER_SUFFIX, NULL);
 	struct object *object = object_open(&file, symfs, NEED_SYM);
 	unsigned int before = search->entries->len;

@@ -69,7 +69,7 @@ static const char *kallsyms_dso(const char *name, struct word module, const char
 {
 	if (!module.size)
 		return kernel;
-	return g_intern_string(word_is(module, "[bpf]") ? name : module.text);
+	return intern(word_is(module, "[bpf]") ? name : module.text);
 }
 
 /* Ends the next word with a NUL. At the line's end it is empty. */
@@ -126,7 +126,7 @@ static bool kallsyms_add(struct kallsyms *kallsyms, char *line, const char *kern
 
 static int kallsyms_add_lines(struct kallsyms *kallsyms, struct lines *lines)
 {
-	const char *kernel = g_intern_static_string(KERNEL_DSO);
+	const char *kernel = intern(KERNEL_DSO);
 	char copy[KALLSYMS_MAX_LINE];
 	struct line line;
 	int status;
@@ -216,7 +216,7 @@ static uint64_t kallsyms_end(const struct kernel_layout *layout, const struct sy
 static void kallsyms_mark_stubs(struct kallsyms *kallsyms)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	const char *last = g_intern_static_string(KERNEL_DSO);
+	const char *last = intern(KERNEL_DSO);
 
 	g_hash_table_add(seen, (void *)last);
 	for (unsigned int i = 0, count = kallsyms->symtab->len; i < count; i++) {

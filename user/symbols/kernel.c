@@ -114,7 +114,7 @@ struct place kernel_place(struct kernel *kernel, uint64_t address, const struct 
 
 	if (extent_holds(&image, address)) {
 		place = object_place(kernel->vmlinux, address - kernel->bias, rec);
-		place.dso = g_intern_static_string(KERNEL_DSO);
+		place.dso = intern(KERNEL_DSO);
 		return place;
 	}
 	symbol = kernel->kallsyms ? symtab_find(kernel->kallsyms->symtab, address, NULL) : NULL;

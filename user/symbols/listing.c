@@ -197,7 +197,7 @@ struct listed listed_of_site(const struct htmtap_site *site, const struct code_n
 {
 	return (struct listed){ *names,
 				site->ip.ea,
-				g_intern_string(spelling),
+				intern(spelling),
 				site->insn >> 32 ? 8 : 4,
 				site->facts.op == HTMTAP_OP_BRANCH,
 				site->insn };

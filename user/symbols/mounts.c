@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/intern.h"
+
 struct mount {
 	unsigned int id;
 	unsigned int major;
@@ -136,12 +138,12 @@ const char *mounts_complete(const GArray *mounts, const struct htmtap_page *page
 
 		*found = sighting == SIGHTING_FOUND;
 		if (*found)
-			return g_intern_string(path);
+			return intern(path);
 		if (sighting == SIGHTING_GONE && !deleted)
 			deleted = g_strconcat(path, " (deleted)", NULL);
 	}
 	*found = false;
-	return g_intern_string(deleted ?: page->name);
+	return intern(deleted ?: page->name);
 }
 
 char *mounts_route(const GArray *mounts, const struct htmtap_page *page, const char **path)
@@ -151,7 +153,7 @@ char *mounts_route(const GArray *mounts, const struct htmtap_page *page, const c
 		g_autofree char *there = mount_path(mount, page);
 
 		if (there && mount_look(mount, there, page->inode) == SIGHTING_FOUND) {
-			*path = g_intern_string(there);
+			*path = intern(there);
 			return g_strconcat(mount->via, there, NULL);
 		}
 	}

@@ -22,9 +22,9 @@ static const char *owner_string(uint32_t owner, const char *name)
 	if (owner >= G_N_ELEMENTS(owner_names) || !owner_names[owner])
 		return NULL;
 	if (!*name)
-		return g_intern_static_string(owner_names[owner]);
+		return intern(owner_names[owner]);
 	text = g_strconcat(owner_names[owner], ":", name, NULL);
-	return g_intern_string(text);
+	return intern(text);
 }
 
 /* A driver can map a page of `other` into a process, but that cannot be told from reuse. */
@@ -95,7 +95,7 @@ static void owners_add_vdso(struct page *page)
 
 	if (!vdso_page(page->logical, &page->file_offset) || !elf_file_open_vdso(&vdso))
 		return;
-	page->path = g_intern_static_string(VDSO_PATH);
+	page->path = intern(VDSO_PATH);
 	page->build_id = vdso.build_id;
 	elf_file_close(&vdso);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/intern.h"
 #include "base/message.h"
 #include "symbols/elf_file.h"
 
@@ -107,7 +108,7 @@ void perf_map_update(struct perf_map *map, const char *root, const char *path)
 	}
 	if (fstat(handle, &now) || !file_unchanged(&map->stat, &now)) {
 		perf_map_clear(map);
-		*map = (struct perf_map){ g_intern_string(path), now };
+		*map = (struct perf_map){ intern(path), now };
 		fd = perf_map_is_usable(map, refused) ? open(again, O_RDONLY | O_CLOEXEC) : -1;
 		if (fd >= 0) {
 			perf_map_read(map, fd);

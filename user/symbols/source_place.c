@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/source_place.h"
 
+#include "base/intern.h"
 #include "symbols/demangle.h"
 
 /* libdw completes only the names in the unit's own folder. */
@@ -12,9 +13,9 @@ static const char *source_path(Dwarf_Die *unit, const char *path)
 
 	if (!folder || g_path_is_absolute(path) ||
 	    (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/'))
-		return g_intern_string(path);
+		return intern(path);
 	whole = g_build_filename(folder, path, NULL);
-	return g_intern_string(whole);
+	return intern(whole);
 }
 
 static const char *unit_file(Dwarf_Die *unit, uint64_t file)
@@ -34,7 +35,7 @@ const char *source_canonical_path(Dwarf_Die *unit, uint64_t file)
 	if (!path || !g_path_is_absolute(path))
 		return path;
 	canonical = g_canonicalize_filename(path, NULL);
-	return g_intern_string(canonical);
+	return intern(canonical);
 }
 
 void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file, uint64_t line)
@@ -47,7 +48,7 @@ void source_set_line(struct source_place *source, Dwarf_Die *unit, uint64_t file
 		return;
 	base = g_path_get_basename(path);
 	text = g_strdup_printf("%s:%" G_GUINT64_FORMAT, base, line);
-	source->srcline = g_intern_string(text);
+	source->srcline = intern(text);
 	source->srcfile = source_path(unit, path);
 	source->file = file;
 }
@@ -94,7 +95,7 @@ const char *source_function_name(Dwarf_Die *function)
 	if (name != sym)
 		return name;
 	qualified = die_qualified_name(function);
-	return g_intern_string(qualified);
+	return intern(qualified);
 }
 
 static bool function_is_mark(Dwarf_Die *function)

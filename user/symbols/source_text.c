@@ -118,7 +118,7 @@ bool source_checksum_take(struct source_checksum *checksum, struct source_search
 		return false;
 	md5 = md5_of(file.bytes, file.size);
 	g_free(file.bytes);
-	checksum->md5 = g_intern_string(md5);
+	checksum->md5 = intern(md5);
 	checksum->basis = search.built_ns && file.written_ns <= search.built_ns
 				  ? CHECKSUM_OF_OLDER_FILE
 				  : CHECKSUM_OF_FILE;

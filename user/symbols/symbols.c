@@ -181,7 +181,7 @@ static uint32_t map_only_lp(const struct htmtap_map *map)
 static const char *page_path(const struct page *page)
 {
 	if (!page->path && page->owner && g_str_has_prefix(page->owner, OWNER_FILE_PREFIX))
-		return g_intern_string(page->owner + strlen(OWNER_FILE_PREFIX));
+		return intern(page->owner + strlen(OWNER_FILE_PREFIX));
 	return page->path;
 }
 

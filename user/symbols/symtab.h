@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/intern.h"
 #include "base/word.h"
 
 /* From start up to, but without, end */
@@ -39,8 +40,8 @@ struct symbol {
 static inline const char *symbol_name(struct symbol *symbol)
 {
 	if (!symbol->interned) {
-		symbol->name = g_intern_string(symbol->name);
-		symbol->aliases = g_intern_string(symbol->aliases);
+		symbol->name = intern(symbol->name);
+		symbol->aliases = intern(symbol->aliases);
 	}
 	symbol->interned = true;
 	return symbol->name;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/type.h"
 
+#include "base/intern.h"
 #include "symbols/type_name.h"
 
 /* 0 if it has no fixed length */
@@ -172,7 +173,7 @@ static const char *type_name(struct type *type)
 	name = type->parent
 		       ? g_strjoin(".", type_name(type->parent), die_name(&type->declared), NULL)
 		       : type_spell(type->declared);
-	type->name = g_intern_string(name);
+	type->name = intern(name);
 	return type->name;
 }
 

@@ -30,7 +30,7 @@ static void search_suggest(struct search *search, const char *path, char *rest)
 	g_autofree char *other =
 		g_strdup_printf("%.*s%s", (int)(path - search->text), search->text, rest);
 
-	g_hash_table_add(search->members, (void *)g_intern_string(other));
+	g_hash_table_add(search->members, (void *)intern(other));
 	g_free(rest);
 }
 

@@ -139,7 +139,7 @@ const char *slot_to_string(unsigned int slot)
 		g_snprintf(text, sizeof(text), "cr%u", slot - SLOT_CR);
 	else
 		g_snprintf(text, sizeof(text), "vs%u%s", vsr, (slot - SLOT_VSR) % 2 ? ".1" : "");
-	return g_intern_string(text);
+	return intern(text);
 }
 
 bool slot_parse(const char *text, unsigned int *slot)

@@ -3,22 +3,24 @@
 
 #include <string.h>
 
+#include "base/intern.h"
+
 /* Interned strings are never freed. A bus has a few hundred commands; this is 100,000 or so. */
 #define LABELS_BUDGET ((size_t)8 * 1024 * 1024)
 #define LABEL_OVERHEAD 64
 
 static const char *bus_labels_add(struct bus_labels *labels, const char *text)
 {
-	GQuark known = g_quark_try_string(text);
+	const char *known = intern_find(text);
 
 	if (known)
-		return g_quark_to_string(known);
+		return known;
 	if (labels->spent > LABELS_BUDGET) {
 		labels->refused++;
 		return NULL;
 	}
 	labels->spent += strlen(text) + LABEL_OVERHEAD;
-	return g_intern_string(text);
+	return intern(text);
 }
 
 const char *bus_labels_intern(struct bus_labels *labels, const struct line *word)

@@ -50,7 +50,7 @@ static const char *target_name(const struct target *target)
 		g_strdup_printf("n%u.p%u.c%u", target->config >> 4 & 0xff,
 				target->config >> 12 & 0xff, target->config >> 20 & 0xff);
 
-	return g_intern_string(name);
+	return intern(name);
 }
 
 static void target_free(void *pointer)

@@ -52,7 +52,7 @@ static struct aux_queue *queue_get(struct perf_packets *all, struct perf_place p
 	if (place.cpu != PERF_NONE || place.tid != PERF_NONE) {
 		g_snprintf(name, sizeof(name), "%s%" PRIu32, place.cpu != PERF_NONE ? "cpu" : "tid",
 			   place.cpu != PERF_NONE ? place.cpu : place.tid);
-		source = g_intern_string(name);
+		source = intern(name);
 	}
 	queue = g_hash_table_lookup(all->by_source, source);
 	if (queue)

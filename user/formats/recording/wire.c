@@ -36,7 +36,7 @@ void wire_string(struct wire *wire, const char **string)
 	if (wire->writing)
 		return;
 	wire->bad |= data && size && ((const char *)data)[size - 1];
-	*string = size && !wire->bad ? g_intern_string(data) : NULL;
+	*string = size && !wire->bad ? intern(data) : NULL;
 }
 
 /* The names follow each other, each with its 0. */
@@ -65,7 +65,7 @@ void wire_symbol(struct wire *wire, const char **sym, const char **aliases)
 	for (size_t i = 0; i < size - 1; i++)
 		if (!names[i])
 			names[i] = *ALIAS_SEPARATOR;
-	*aliases = g_intern_string(names);
+	*aliases = intern(names);
 }
 
 void wire_task(struct wire *wire, struct task *task)
