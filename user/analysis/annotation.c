@@ -219,7 +219,7 @@ static int annotation_batch(struct consumer *consumer, void *data, const struct 
 	struct annotation_state *state = data;
 
 	/* A capture may have any number of tables, so only the last ones are kept. */
-	if (state->hits.runs.table != batch->table) {
+	if (!hits_fit(&state->hits, batch)) {
 		annotation_merge(consumer, state);
 		annotation_settle(state->annotation);
 	}

@@ -152,22 +152,16 @@ static void heat_add_code(struct heat *heat, const struct run *run, uint32_t mas
 	}
 }
 
-static const struct run *heat_waiting_run(const struct heat *heat, uint32_t index)
-{
-	return container_of(heat->waiting.used[MIN(index, heat->waiting.used_count - 1)],
-			    struct run, number);
-}
-
 static void heat_flush(struct heat *heat)
 {
 	for (uint32_t i = 0; i < heat->waiting.used_count; i++) {
-		const struct run *run = heat_waiting_run(heat, i);
+		const struct run *run = memo_run(&heat->waiting, i);
 
-		__builtin_prefetch(heat_waiting_run(heat, i + 3 * RUNS_AHEAD)->sites);
+		__builtin_prefetch(memo_run(&heat->waiting, i + 3 * RUNS_AHEAD)->sites);
 		__builtin_prefetch(
-			&heat_waiting_run(heat, i + 2 * RUNS_AHEAD)->sites[0]->traced.ip);
-		__builtin_prefetch(heat_waiting_run(heat, i + 2 * RUNS_AHEAD)->sites[0]);
-		__builtin_prefetch(heat_waiting_run(heat, i + RUNS_AHEAD)->sites[0]->names);
+			&memo_run(&heat->waiting, i + 2 * RUNS_AHEAD)->sites[0]->traced.ip);
+		__builtin_prefetch(memo_run(&heat->waiting, i + 2 * RUNS_AHEAD)->sites[0]);
+		__builtin_prefetch(memo_run(&heat->waiting, i + RUNS_AHEAD)->sites[0]->names);
 		heat_add_code(heat, run, run->kept, memo_get(&heat->waiting, run->number));
 	}
 	memo_clear(&heat->waiting);

@@ -11,7 +11,7 @@ static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t ma
 
 void hits_add(struct hits *hits, const struct batch *batch)
 {
-	if (hits->runs.table != batch->table) {
+	if (!hits_fit(hits, batch)) {
 		hits_flush(hits);
 		memo_enter(&hits->runs, batch);
 	}
@@ -23,35 +23,24 @@ void hits_add(struct hits *hits, const struct batch *batch)
 	}
 }
 
-static const struct run *hits_run(const struct hits *hits, uint32_t index)
-{
-	return container_of(hits->runs.used[MIN(index, hits->runs.used_count - 1)], struct run,
-			    number);
-}
-
-static const struct site *hits_site(const struct hits *hits, uint32_t index)
-{
-	return container_of(hits->sites.used[MIN(index, hits->sites.used_count - 1)], struct site,
-			    number);
-}
-
 void hits_flush(struct hits *hits)
 {
 	for (uint32_t i = 0; i < hits->runs.used_count; i++) {
-		const struct run *run = hits_run(hits, i), *soon = hits_run(hits, i + AHEAD / 2);
+		const struct run *run = memo_run(&hits->runs, i),
+				 *soon = memo_run(&hits->runs, i + AHEAD / 2);
 
-		__builtin_prefetch(hits_run(hits, i + AHEAD));
-		__builtin_prefetch(hits_run(hits, i + AHEAD)->sites);
+		__builtin_prefetch(memo_run(&hits->runs, i + AHEAD));
+		__builtin_prefetch(memo_run(&hits->runs, i + AHEAD)->sites);
 		for (unsigned int each = 0; each < soon->length; each++)
 			__builtin_prefetch(soon->sites[each]);
 		hits_add_sites(hits, run, run->kept, memo_get(&hits->runs, run->number));
 	}
 	for (uint32_t i = 0; i < hits->sites.used_count; i++) {
-		const struct site *site = hits_site(hits, i);
+		const struct site *site = memo_site(&hits->sites, i);
 
-		__builtin_prefetch(hits_site(hits, i + 2 * AHEAD));
-		__builtin_prefetch(&hits_site(hits, i + 2 * AHEAD)->traced.facts);
-		__builtin_prefetch(hits_site(hits, i + AHEAD)->names);
+		__builtin_prefetch(memo_site(&hits->sites, i + 2 * AHEAD));
+		__builtin_prefetch(&memo_site(&hits->sites, i + 2 * AHEAD)->traced.facts);
+		__builtin_prefetch(memo_site(&hits->sites, i + AHEAD)->names);
 		hits->take(hits, hits->runs.table, site, memo_get(&hits->sites, site->number));
 	}
 	memo_clear(&hits->runs);

@@ -15,7 +15,12 @@ struct hits {
 	struct memo sites;
 };
 
-/* It flushes first if @batch has another table. */
+static inline bool hits_fit(const struct hits *hits, const struct batch *batch)
+{
+	return hits->runs.table == batch->table;
+}
+
+/* It flushes first unless they fit. */
 void hits_add(struct hits *hits, const struct batch *batch);
 void hits_flush(struct hits *hits);
 void hits_release(struct hits *hits);

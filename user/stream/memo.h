@@ -33,6 +33,22 @@ HTMTAP_INLINE uint64_t memo_get(const struct memo *memo, uint32_t number)
 	return htmtap_likely(number < memo->capacity) ? memo->words[number] : 0;
 }
 
+/* An entry of `used`, which has some. Past its end this is the last, so a loop can look ahead. */
+static inline const uint32_t *memo_used(const struct memo *memo, uint32_t index)
+{
+	return memo->used[MIN(index, memo->used_count - 1)];
+}
+
+static inline const struct run *memo_run(const struct memo *memo, uint32_t index)
+{
+	return container_of(memo_used(memo, index), struct run, number);
+}
+
+static inline const struct site *memo_site(const struct memo *memo, uint32_t index)
+{
+	return container_of(memo_used(memo, index), struct site, number);
+}
+
 /* @number is the member of a run or site that has no word yet. Returns @word, which is not 0. */
 uint64_t memo_set(struct memo *memo, const uint32_t *number, uint64_t word);
 

@@ -28,7 +28,7 @@ bool namer_name_site(struct namer *namer, struct run_table *table, struct site *
 
 /* Namers can take each other's sites only while this is the same. It is never 0. */
 uint64_t namer_generation(const struct namer *namer);
-/* Whether it would name @site as another namer has. If so, it counts as named by this one. */
+/* Whether it would give the same names to @site, which has a basis. Then they count as its own. */
 bool namer_adopts(struct namer *namer, const struct site *site);
 
 /* Fills in batch->data, of the selected records at least. It needs @room for their list. */

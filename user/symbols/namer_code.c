@@ -37,9 +37,9 @@ static uint64_t code_page_basis(const struct code_page *code)
 
 bool namer_adopts(struct namer *namer, const struct site *site)
 {
-	const struct code_page *code = site->basis ? site_code_page(namer, &site->traced) : NULL;
+	const struct code_page *code = site_code_page(namer, &site->traced);
 
-	return site->basis == (code ? code_page_basis(code) : 0);
+	return code && site->basis == code_page_basis(code);
 }
 
 static void find_kernel_code(struct name_sources *sources, const struct htmtap_site *site,
