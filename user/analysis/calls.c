@@ -48,7 +48,7 @@ static void calls_add_entry(struct calls *calls, const struct frame *entry)
 	call_cost_add(cost_at(&calls->entries, entry_cause(entry)), cost);
 	if (cost.total)
 		off_cpu_add(off_cpu_at(calls, entry_cause(entry)), entry->off_cpu);
-	spreads_add(&calls->spreads, entry_cause(entry), entry);
+	spreads_add(&calls->spreads, entry_cause(entry)->number, entry);
 }
 
 static void calls_end_rounds(struct calls *calls, const struct frame *call)
@@ -80,9 +80,9 @@ static void calls_add_function(struct consumer *consumer, const struct frame *fr
 		return;
 	function_costs_add(calls->functions, frame, outermost ? outermost->depth : 0);
 	if (!frame->is_round)
-		spreads_add(&calls->spreads, frame->function, frame);
+		spreads_add(&calls->spreads, frame->numbers.own, frame);
 	else if (!frame->is_no_call)
-		rounds_add(calls->rounds, frame, frame->function->number);
+		rounds_add(calls->rounds, frame, frame->numbers.own);
 }
 
 static void calls_add_node(struct consumer *consumer, const struct frame *frame)

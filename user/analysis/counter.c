@@ -76,22 +76,29 @@ static void lists_sift(struct record_lists *lists, const struct batch *batch)
 	lists->access_count = count;
 }
 
+/* Gives the accesses to the lines, and lists what the tables have to see besides. */
+static void counter_take_data(struct counter_state *state, const struct batch *batch)
+{
+	struct record_lists *lists = &state->lists;
+
+	lists->access_count = lists->other_count = 0;
+	if (batch->describer && !line_counts_add_all(&state->lines, batch))
+		return;
+	lists->access_count = batch_list(batch, WALK_WITH_DATA, lists->accesses);
+	if (batch->describer || !state->counter->by_line ||
+	    line_counts_add(&state->lines, batch, lists->accesses, lists->access_count))
+		lists_sift(lists, batch);
+}
+
 static int counter_batch(struct consumer *consumer, void *data, const struct batch *batch)
 {
 	struct counter_state *state = data;
-	struct record_lists *lists = &state->lists;
 
 	hits_add(&state->hits, batch);
-	if (!consumer->code_only) {
-		lists->access_count = batch_list(batch, WALK_WITH_DATA, lists->accesses);
-		if (!state->counter->by_line ||
-		    line_counts_add(&state->lines, batch, lists->accesses, lists->access_count))
-			lists_sift(lists, batch);
-		else
-			lists->other_count = 0;
-	}
+	if (!consumer->code_only)
+		counter_take_data(state, batch);
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
-		table_count_records(state->tables[i], batch, lists);
+		table_count_records(state->tables[i], batch, &state->lists);
 	return 0;
 }
 
@@ -111,6 +118,7 @@ void counter_init(struct counter *counter)
 	*counter = (struct counter){ {
 		.code_only = true,
 		.only_counts = true,
+		.by_line = true,
 		.state_new = counter_state_new,
 		.state_free = counter_state_free,
 		.batch = counter_batch,
@@ -124,6 +132,7 @@ struct table *counter_add(struct counter *counter, struct table *table)
 	counter->consumer.needs |= table_needs(table);
 	counter->consumer.code_only &= !table_is_by_data(table);
 	counter->consumer.only_counts &= table_only_counts(table);
+	counter->consumer.by_line &= table_is_by_line(table) || !table_sees_accesses(table);
 	counter->by_line |= table_is_by_line(table);
 	return counter->tables[counter->table_count++] = table;
 }

@@ -29,9 +29,9 @@ static inline void function_costs_add(GArray *costs, const struct frame *frame,
 	struct call_cost cost = frame_cost(frame);
 	struct function_cost *sum;
 
-	if (frame->function->number >= costs->len)
-		g_array_set_size(costs, frame->function->number + 1);
-	sum = function_cost_at(costs, frame->function->number);
+	if (frame->numbers.own >= costs->len)
+		g_array_set_size(costs, frame->numbers.own + 1);
+	sum = function_cost_at(costs, frame->numbers.own);
 	sum->first_serial = sum->function ? MIN(sum->first_serial, frame->serial) : frame->serial;
 	sum->function = frame->function;
 	if (frame->outer && frame->outer->depth >= least_depth)

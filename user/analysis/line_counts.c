@@ -10,47 +10,76 @@ static void counts_pass(struct line_counts *counts)
 	static const struct code_names no_names;
 	static const struct site site = { .names = &no_names, .traced.parts = 1 };
 	static const struct run run = { .with_data = 1, .length = 1, .sites = { &site } };
-	struct htmtap_address addresses[LINES_AT_ONCE];
-	struct data_names names[LINES_AT_ONCE];
 	struct record_ref list[LINES_AT_ONCE];
 	struct visit visits[LINES_AT_ONCE];
-	uint64_t repeats[LINES_AT_ONCE];
-	struct batch batch = { .visits = visits, .addresses = addresses, .data = names };
+	struct batch batch = { .visits = visits,
+			       .count = counts->evicted_count,
+			       .addresses = counts->evicted,
+			       .data = counts->evicted_names };
 
-	for (unsigned int i = 0; i < counts->evicted_count; i++) {
-		const struct counted_line *line = &counts->evicted[i];
-
+	for (unsigned int i = 0; i < batch.count; i++) {
 		visits[i] = (struct visit){ &run, 1, .data = i };
-		addresses[i] = line->line;
-		names[i] = (struct data_names){ line->sym, NULL, line->owner, line->node_plus_one };
 		list[i].bits = i << REF_VISIT_SHIFT | i << ACCESS_DATA_SHIFT;
-		repeats[i] = line->count;
 	}
-	batch.count = counts->evicted_count;
 	counts->evicted_count = 0;
-	counts->take(counts, &batch, list, repeats, batch.count);
+	counts->take(counts, &batch, list, counts->evicted_counts, batch.count);
 }
 
-static void counts_evict(struct line_counts *counts, struct counted_line *slot)
+static void counts_evict(struct line_counts *counts, size_t index)
 {
-	counts->evicted[counts->evicted_count] = *slot;
+	const struct line_description *line = &counts->descriptions[index];
+	struct line_slot *slot = &counts->slots[index];
+	unsigned int at = counts->evicted_count;
+
+	counts->evicted[at] = (struct htmtap_address){ 0, slot->key & LINE_MASK, line->logical,
+						       line->lp, line->known };
+	counts->evicted_names[at] =
+		(struct data_names){ slot->sym, NULL, line->owner, line->node_plus_one };
+	counts->evicted_counts[at] = slot->count;
 	counts->evicted_count += slot->count != 0;
 	slot->count = 0;
 	if (counts->evicted_count == LINES_AT_ONCE)
 		counts_pass(counts);
 }
 
-static G_GNUC_NO_INLINE void counts_replace(struct line_counts *counts, struct counted_line *slot,
+HTMTAP_INLINE uint64_t line_key(const struct htmtap_address *at)
+{
+	return (at->phys & LINE_MASK) | (at->known & HTMTAP_TRACED);
+}
+
+HTMTAP_INLINE size_t line_index(uint64_t key, const char *sym)
+{
+	return htmtap_hash(0, key + (uintptr_t)sym) >> (64 - LINE_SLOT_BITS);
+}
+
+static G_GNUC_NO_INLINE void counts_replace(struct line_counts *counts, size_t index,
 					    const struct htmtap_address *at,
 					    const struct data_names *names)
 {
-	counts_evict(counts, slot);
-	*slot = (struct counted_line){
-		{ 0, at->phys & LINE_MASK, at->logical & LINE_MASK, at->lp, at->known },
-		names->sym,
-		names->owner,
-		names->node_plus_one,
-	};
+	counts_evict(counts, index);
+	counts->slots[index] = (struct line_slot){ line_key(at), names->sym };
+	counts->descriptions[index] =
+		(struct line_description){ at->logical & LINE_MASK, at->lp, at->known, names->owner,
+					   names->node_plus_one };
+}
+
+/* The slot for an access that is described */
+HTMTAP_INLINE struct line_slot *counts_slot(struct line_counts *counts,
+					    const struct htmtap_address *at,
+					    const struct data_names *names)
+{
+	size_t index = line_index(line_key(at), names->sym);
+	const struct line_description *line = &counts->descriptions[index];
+	struct line_slot *slot = &counts->slots[index];
+
+	if (htmtap_unlikely((line_key(at) ^ slot->key) |
+			    ((at->logical & LINE_MASK) ^ line->logical) | (at->lp ^ line->lp) |
+			    (at->known ^ line->known) |
+			    ((uintptr_t)names->sym ^ (uintptr_t)slot->sym) |
+			    ((uintptr_t)names->owner ^ (uintptr_t)line->owner) |
+			    (names->node_plus_one ^ line->node_plus_one)))
+		counts_replace(counts, index, at, names);
+	return slot;
 }
 
 /* Whether there are @names is a constant. */
@@ -59,29 +88,17 @@ HTMTAP_INLINE bool counts_add_list(struct line_counts *counts,
 				   const struct data_names *names, const struct record_ref *list,
 				   unsigned int count)
 {
-	static const struct data_names
-		none; /* unlike no_data_names, the compiler sees through it */
+	/* Unlike no_data_names, the compiler sees through it. */
+	static const struct data_names none;
 	bool has_others = false;
 
 	for (const struct record_ref *ref = list; ref < list + count; ref++) {
 		const struct htmtap_address *at = &addresses[ref_data(*ref)];
-		const struct data_names *own = names ? &names[ref_data(*ref)] : &none;
-		uint64_t hash = htmtap_hash(0, at->phys / CACHE_LINE + (uintptr_t)own->sym);
-		struct counted_line *slot = &counts->slots[hash >> (64 - LINE_SLOT_BITS)];
 
-		if (htmtap_unlikely(!at->known)) {
+		if (htmtap_likely(at->known))
+			counts_slot(counts, at, names ? &names[ref_data(*ref)] : &none)->count++;
+		else
 			has_others = true;
-			continue;
-		}
-		if (htmtap_unlikely(
-			    (((at->phys ^ slot->line.phys) | (at->logical ^ slot->line.logical)) &
-			     LINE_MASK) |
-			    (at->lp ^ slot->line.lp) | (at->known ^ slot->line.known) |
-			    ((uintptr_t)own->sym ^ (uintptr_t)slot->sym) |
-			    ((uintptr_t)own->owner ^ (uintptr_t)slot->owner) |
-			    (own->node_plus_one ^ slot->node_plus_one)))
-			counts_replace(counts, slot, at, own);
-		slot->count++;
 	}
 	return has_others;
 }
@@ -94,10 +111,59 @@ bool line_counts_add(struct line_counts *counts, const struct batch *batch,
 	return counts_add_list(counts, batch->addresses, NULL, list, count);
 }
 
+/* The describer has to see each untranslated access. False if this one has no address. */
+static G_GNUC_NO_INLINE bool counts_describe(struct line_counts *counts,
+					     struct describer *describer, struct htmtap_address at,
+					     const char *sym)
+{
+	struct data_names names = { sym };
+	struct line_slot *slot;
+	bool is_translated;
+
+	if (!at.known)
+		return false;
+	is_translated = describer->describe(describer, &at, &names);
+	slot = counts_slot(counts, &at, &names);
+	slot->terms = is_translated && at.known & HTMTAP_HAS_PHYS ? describer->terms : 0;
+	slot->count++;
+	return true;
+}
+
+/* Whether there are @names, or else @syms, is a constant. */
+HTMTAP_INLINE bool counts_add_all(struct line_counts *counts, const struct batch *batch,
+				  const struct data_names *names, const char *const *syms)
+{
+	const size_t first = batch->visits->data, end = first + batch_count_addresses(batch);
+	const struct htmtap_address *addresses = batch->addresses;
+	const uint64_t terms = batch->describer->terms;
+	bool has_others = false;
+
+	for (size_t i = first; i < end; i++) {
+		const char *sym = names ? names[i].sym : syms ? syms[i] : NULL;
+		uint64_t key = line_key(&addresses[i]);
+		struct line_slot *slot = &counts->slots[line_index(key, sym)];
+
+		if (htmtap_likely(slot->key == key && slot->sym == sym && slot->terms == terms))
+			slot->count++;
+		else
+			has_others |= !counts_describe(counts, batch->describer, addresses[i], sym);
+	}
+	return has_others;
+}
+
+bool line_counts_add_all(struct line_counts *counts, const struct batch *batch)
+{
+	if (batch->data)
+		return counts_add_all(counts, batch, batch->data, NULL);
+	if (batch->syms)
+		return counts_add_all(counts, batch, NULL, batch->syms);
+	return counts_add_all(counts, batch, NULL, NULL);
+}
+
 void line_counts_flush(struct line_counts *counts)
 {
-	for (unsigned int i = 0; i < G_N_ELEMENTS(counts->slots); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(counts->slots); i++)
 		if (counts->slots[i].count)
-			counts_evict(counts, &counts->slots[i]);
+			counts_evict(counts, i);
 	counts_pass(counts);
 }

@@ -97,20 +97,19 @@ static void spreads_note_max(struct spreads *spreads, uint32_t function, const s
 	spreads->latest_max = MAX(spreads->latest_max, frame->serial);
 }
 
-void spreads_add(struct spreads *spreads, const struct function *function,
-		 const struct frame *frame)
+void spreads_add(struct spreads *spreads, uint32_t function, const struct frame *frame)
 {
-	uint64_t cost = frame->total, hash = htmtap_hash(0, cost << 20 ^ function->number);
+	uint64_t cost = frame->total, hash = htmtap_hash(0, cost << 20 ^ function);
 	struct recent_cost *recent = &spreads->recent[hash >> (64 - RECENT_BITS)];
 
 	if (!frame_is_whole(frame) || frame->is_no_call)
 		return;
 	/* A cost that has been seen is the max only for a call that began before that one. */
-	if (recent->cost != cost || recent->function != function->number ||
-	    recent->calls == UINT32_MAX || frame->serial < spreads->latest_max) {
-		spreads_note_max(spreads, function->number, frame);
+	if (recent->cost != cost || recent->function != function || recent->calls == UINT32_MAX ||
+	    frame->serial < spreads->latest_max) {
+		spreads_note_max(spreads, function, frame);
 		spreads_evict(spreads, recent);
-		*recent = (struct recent_cost){ cost, function->number };
+		*recent = (struct recent_cost){ cost, function };
 	}
 	recent->calls++;
 }
@@ -120,13 +119,12 @@ void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, 
 	struct frame first = list->first;
 
 	first.total = call_cost - first.total;
-	spreads_add(spreads, first.function, &first);
+	spreads_add(spreads, first.numbers.own, &first);
 	for (unsigned int i = 0; i < list->groups->len; i++) {
 		const struct round_group *group =
 			&g_array_index(list->groups, struct round_group, i);
 
-		spreads_group(spreads, first.function->number, call_cost - group->last,
-			      group->count);
+		spreads_group(spreads, first.numbers.own, call_cost - group->last, group->count);
 	}
 }
 

@@ -43,9 +43,8 @@ struct spreads {
 
 void spreads_init(struct spreads *spreads);
 void spreads_release(struct spreads *spreads);
-/* Counts @frame as a call of @function, if it is whole. */
-void spreads_add(struct spreads *spreads, const struct function *function,
-		 const struct frame *frame);
+/* Counts @frame as a call of the @function with this number, if it is whole. */
+void spreads_add(struct spreads *spreads, uint32_t function, const struct frame *frame);
 /* The call that they return for has returned, at @call_cost. */
 void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, uint64_t call_cost);
 /* Until then a spread has only its max. */

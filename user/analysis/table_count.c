@@ -162,6 +162,11 @@ bool table_is_by_line(const struct table *table)
 	return table->scope == SCOPE_DATA || table->scope == SCOPE_ALL;
 }
 
+bool table_sees_accesses(const struct table *table)
+{
+	return table_is_by_data(table) && table->scope != SCOPE_MARKS;
+}
+
 static bool table_is_by_batch(const struct table *table)
 {
 	return table->origins == BIT(OF_BATCH) && table->scope == SCOPE_ALL;

@@ -19,6 +19,8 @@ struct record_lists {
 bool table_is_by_data(const struct table *table);
 /* Whether it takes the sums of line_counts.h in place of the accesses */
 bool table_is_by_line(const struct table *table);
+/* Whether it takes accesses at all, and not only the other records that have data */
+bool table_sees_accesses(const struct table *table);
 /* Whether it takes a batch with `repeats` */
 bool table_only_counts(const struct table *table);
 

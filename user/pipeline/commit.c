@@ -196,10 +196,11 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 			batch->out = result.text =
 				g_async_queue_try_pop(pipeline->texts) ?: out_new_memory();
 		result.counts.delivered = batch->selected;
-		result.counts.untranslated = batch_count_untranslated(batch);
 		batch->product = &result.product;
 		result.status = consumers_take(pipeline->sink, chain->early, batch);
 		batch->product = NULL;
+		accesses_catch_up(&worker->accesses, batch);
+		result.counts.untranslated = batch_count_untranslated(batch);
 	}
 	if (!chain->takes_data) {
 		batch->data = NULL;

@@ -75,6 +75,7 @@ struct frame {
 	/* The caller's last instruction before it. After a fault, from.next is the faulting one. */
 	struct flow from;
 	uint64_t sp; /* r1 as the call began, in user code; see sp_is_known() */
+	struct function_numbers numbers;
 	enum frame_kind kind;
 	uint32_t depth; /* 0 at the bottom */
 	uint32_t references;
@@ -167,7 +168,8 @@ static inline void frame_unref(struct frame *frame)
 
 /* It has one reference, and its stack sets the rest. @caller may be NULL. */
 HTMTAP_INLINE struct frame *frame_new(struct frames *pool, struct frame *caller,
-				      const struct function *function)
+				      const struct function *function,
+				      struct function_numbers numbers)
 {
 	struct frame *frame = pool->unused ?: frames_grow(pool);
 
@@ -176,10 +178,11 @@ HTMTAP_INLINE struct frame *frame_new(struct frames *pool, struct frame *caller,
 	       offsetof(struct frame, task) - offsetof(struct frame, behind_skip));
 	frame->caller = frame_ref(caller);
 	frame->function = function;
+	frame->numbers = numbers;
 	frame->depth = caller ? caller->depth + 1 : 0;
 	if (pool->has_nodes)
-		frame->node = stack_nodes_find(&pool->nodes, caller ? caller->node + 1 : 0,
-					       function->number);
+		frame->node =
+			stack_nodes_find(&pool->nodes, caller ? caller->node + 1 : 0, numbers.own);
 	frame->references = 1;
 	frame->serial = pool->serial++;
 	return frame;

@@ -43,6 +43,17 @@ struct function {
 	bool folds; /* a stub of the linker's: its instructions count as the callee's */
 };
 
+/* Of a function and of its region. Copies spare a call the look at either. */
+struct function_numbers {
+	uint32_t own;
+	uint32_t region;
+};
+
+static inline struct function_numbers function_numbers(const struct function *function)
+{
+	return (struct function_numbers){ function->number, function->region->number };
+}
+
 /* A set of functions, which owns them */
 struct functions {
 	GMutex lock;

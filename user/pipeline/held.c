@@ -152,9 +152,9 @@ struct held *held_narrow(const struct batch *from)
 	struct batch batch = *from;
 	struct held *held;
 
-	if (!at)
-		return held_copy(from, extents, false);
 	batch.addresses = NULL;
+	if (!at || from->eas)
+		return held_copy(&batch, extents, false);
 	extents.spare = extents.addresses * sizeof(*batch.eas);
 	held = held_copy(&batch, extents, false);
 	held->batch.eas = (uint64_t *)(held + 1);

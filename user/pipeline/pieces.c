@@ -28,6 +28,8 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 	worker->resolver.stream = &pipeline->stream;
 	worker->resolver.exchange = &pipeline->exchange;
 	worker->resolver.selector = pipeline->selector;
+	worker->accesses.resolver = &worker->resolver;
+	worker->accesses.data = worker->worker.data;
 	if (pipeline->chain.stacks || pipeline->chain.catalog)
 		worker->resolver.functions = &pipeline->functions;
 	consumers_start(pipeline->sink, worker->states);

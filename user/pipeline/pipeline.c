@@ -189,17 +189,28 @@ static const struct stream_ops pipeline_ops = {
 	.queue_idle = pipeline_queue_idle,
 };
 
-static enum data_use stream_data_use(const struct stream *stream, const struct sink *sink)
+static enum data_use stream_data_use(const struct stream *stream, const struct sink *sink,
+				     const struct chain *chain)
 {
 	const struct selection *selection = stream->selection;
+	bool by_line = false;
 
-	if (stream->needs &
-		    (NEED_VALUES | NEED_HEAP | NEED_CATALOG | NEED_ADDR_SYM | NEED_ADDR_TYPE) ||
+	if (stream->needs & (NEED_VALUES | NEED_HEAP | NEED_CATALOG) ||
 	    selection->filter.tests & HTMTAP_ACCESS_TESTS || selection_has_memory(selection))
 		return DATA_WHOLE;
-	for (unsigned int i = 0; i < sink->consumer_count; i++)
-		if (sink->consumers[i]->batch && !sink->consumers[i]->code_only)
+	for (unsigned int i = 0; i < sink->consumer_count; i++) {
+		const struct consumer *consumer = sink->consumers[i];
+
+		if (!consumer->batch || consumer->code_only)
+			continue;
+		if (!consumer->by_line)
 			return DATA_WHOLE;
+		by_line = true;
+	}
+	if (by_line)
+		return chain->takes_data ? DATA_WHOLE : DATA_LINES;
+	if (stream->needs & (NEED_ADDR_SYM | NEED_ADDR_TYPE))
+		return DATA_WHOLE;
 	return stream->needs & NEED_STACKS ? DATA_EFFECTIVE : DATA_UNUSED;
 }
 
@@ -236,9 +247,9 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 		.own_lp = HTMTAP_NO_LP,
 		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
 	};
-	stream->data_use = stream_data_use(stream, sink);
 	functions_init(&pipeline->functions);
 	chain_init(&pipeline->chain, stream, sink, &pipeline->functions);
+	stream->data_use = stream_data_use(stream, sink, &pipeline->chain);
 	stream->only_counts = stream_only_counts(stream, sink, &pipeline->chain);
 	stream->takes_all =
 		!selection_is_set(stream->selection) && !pipeline->chain.counts && !sink->out;

@@ -1,26 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Resolves a source's batch, and translates, selects and names what differs from visit to visit. */
-#include <string.h>
-
 #include "pipeline/state.h"
-
-#define NEED_DATA_NAMES (NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
-
-static void prepare_translate(struct pipeline_worker *worker, struct batch *batch, bool by_bpf)
-{
-	const struct htmtap_map map = worker->pipeline->stream.map;
-	struct htmtap_address *at = batch->addresses + batch->visits->data;
-	const struct htmtap_address *stop = at + batch_count_addresses(batch);
-	bool all = true;
-
-	if (by_bpf)
-		for (; at < stop; at++)
-			all &= !htmtap_untranslated(at);
-	else
-		for (; at < stop; at++)
-			all &= htmtap_translate(&map, &worker->resolver.recent, at);
-	batch->untranslated = !all;
-}
 
 static uint32_t visit_filter(const struct htmtap_filter *filter, const struct batch *batch,
 			     const struct visit *visit)
@@ -38,11 +18,17 @@ static uint32_t visit_filter(const struct htmtap_filter *filter, const struct ba
 	return mask;
 }
 
+static bool selection_spares(const struct selection *selection, const struct batch *batch)
+{
+	return task_selected(&selection->tasks, batch->task) && !selection->by_seq &&
+	       !(batch->flags & RUN_ASKS);
+}
+
 static void prepare_select(const struct selection *selection, struct batch *batch)
 {
 	bool in_task = task_selected(&selection->tasks, batch->task);
 
-	if (in_task && !selection->by_seq && !(batch->flags & RUN_ASKS))
+	if (selection_spares(selection, batch))
 		return;
 	batch_for_each_visit(visit, batch) {
 		if (!in_task)
@@ -56,29 +42,18 @@ static void prepare_select(const struct selection *selection, struct batch *batc
 	}
 }
 
-static void prepare_name_data(struct pipeline_worker *worker, struct batch *batch)
-{
-	if (!batch->data) {
-		batch->data = worker->worker.data;
-		memset(batch->data + batch->visits->data, 0,
-		       batch_count_addresses(batch) * sizeof(*batch->data));
-	}
-	namer_name_data(worker->resolver.namer, batch, worker->accesses);
-}
-
 /* @batch is all one task's, or none's. */
-static void prepare_part(struct pipeline_worker *worker, struct batch batch, unsigned int records,
-			 bool by_bpf)
+static void prepare_part(struct pipeline_worker *worker, struct batch batch, unsigned int records)
 {
-	const struct stream *stream = &worker->pipeline->stream;
+	const struct selection *selection = worker->pipeline->stream.selection;
 
 	batch.task = batch.flags & RUN_FOREIGN ? NULL : batch.thread;
-	if (batch.addresses)
-		prepare_translate(worker, &batch, by_bpf);
-	prepare_select(stream->selection, &batch);
-	if (worker->resolver.namer && stream->needs & NEED_DATA_NAMES && batch.addresses &&
-	    batch.selected)
-		prepare_name_data(worker, &batch);
+	if (worker->trial || batch.selected < records || !selection_spares(selection, &batch) ||
+	    !accesses_put_off(&worker->accesses, &batch)) {
+		accesses_translate(&worker->accesses, &batch);
+		prepare_select(selection, &batch);
+		accesses_name(&worker->accesses, &batch);
+	}
 	if (worker->trial)
 		worker->trial->batch(worker->trial, &batch);
 	else
@@ -116,6 +91,7 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		return worker_status(worker);
 	}
 	records = resolver_run(&worker->resolver, traced, pipeline->map_generation, &batch);
+	worker->accesses.by_bpf = traced->translated;
 	if (records < traced->visits.records)
 		work_report(base, &(struct damage){}, traced->visits.records - records);
 	else if (traced->untranslated)
@@ -127,7 +103,7 @@ int prepare_deliver(struct worker *base, const struct traced *traced)
 		batch.count = part->end - start;
 		batch.selected = part->selected;
 		batch.flags = part->flags;
-		prepare_part(worker, batch, part->records, traced->translated);
+		prepare_part(worker, batch, part->records);
 		batch_advance(&batch, batch.count);
 		start = part->end;
 	}

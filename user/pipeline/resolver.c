@@ -120,6 +120,11 @@ static void site_derive(struct resolver *resolver, struct site *site, struct cod
 		       (resolver->last_matches & MATCH_UNTIL ? RUN_UNTIL : 0);
 }
 
+static bool site_has_odd_data(const struct htmtap_site *site)
+{
+	return site->parts > (site->type != HTMTAP_MARK);
+}
+
 /* NULL if it shows that the sites named before are stale */
 static const struct site *resolver_add_site(struct resolver *resolver, const struct traced *traced,
 					    uint32_t place)
@@ -145,7 +150,10 @@ static const struct site *resolver_add_site(struct resolver *resolver, const str
 	site->names = run_table_add_names(resolver->table, &names);
 	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : 0) |
 		       (site_is_foreign(&site->traced, stream->own_lp) ? RUN_FOREIGN : 0) |
-		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0);
+		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0) |
+		       (site_has_odd_data(&site->traced) ? RUN_ODD_DATA : 0);
+	if (stream->needs & NEED_OWNER && site->traced.mode == HTMTAP_MODE_USER)
+		site->flags |= RUN_USER;
 	return site;
 }
 
@@ -202,7 +210,7 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 						 HTMTAP_CACHE_BLOCK)
 			<< i;
 		if (site->traced.parts && run->data_count++ < RUN_LISTED)
-			run->listed[run->data_count - 1] = run->accesses << ACCESS_DATA_SHIFT | i;
+			run->listed[run->data_count - 1] = i;
 		run->first_access[i] = run->accesses;
 		run->accesses += site->traced.parts;
 		run->flags |= site->flags;
@@ -366,7 +374,7 @@ HTMTAP_INLINE void resolver_find_runs(struct resolver *resolver, const struct tr
 		    !(run = resolver_add_run(resolver, traced, given->run)))
 			break;
 		do {
-			if (htmtap_unlikely((run->flags ^ part.flags) & RUN_FOREIGN))
+			if (htmtap_unlikely((run->flags ^ part.flags) & PART_FLAGS))
 				part = resolver_end_part(resolver, part, visit);
 			if (!is_plain && from.cycles)
 				resolver->cycles[visit - resolver->visits] =
@@ -398,6 +406,7 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 	batch->addresses = traced->visits.addresses;
 	batch->eas = traced->eas;
 	batch->data = traced->data;
+	batch->syms = traced->syms;
 	batch->named = resolver->named;
 	resolver->part_count = 0;
 	if (batch->cycles || batch->repeats)

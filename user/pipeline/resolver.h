@@ -19,7 +19,9 @@ struct numbered {
 
 #define REGION_SLOT_BITS 10
 
-/* Visits in a row that are all RUN_FOREIGN, or none of which is */
+#define PART_FLAGS (RUN_FOREIGN | RUN_USER)
+
+/* Visits in a row whose runs agree in PART_FLAGS */
 struct resolved_part {
 	unsigned int end; /* the index of the next visit */
 	unsigned int selected;

@@ -56,17 +56,17 @@ void stack_attach(struct stack *stack, struct frame_index *index)
 	stack->index = index;
 	index->stack = stack;
 	for (struct frame *frame = stack->top; frame; frame = frame->caller) {
-		const struct frame *known = stack_innermost(stack, frame->function);
+		const struct frame *known = stack_innermost(stack, frame->numbers.own);
 
 		if (!known || known->depth < frame->depth)
-			*stack_index_slot(stack, frame->function) = frame;
+			stack->index->innermost[frame->numbers.own] = frame;
 	}
 }
 
 struct frame *stack_push(struct stack *stack, const struct function *function, enum frame_kind kind,
 			 const struct flow *from, uint64_t seq)
 {
-	return stack_open(stack, function, kind, from, seq);
+	return stack_open(stack, function, function_numbers(function), kind, from, seq);
 }
 
 void stack_pop_to(struct stack *stack, const struct frame *rest, bool returned)
@@ -216,7 +216,7 @@ static void stack_close_circle(struct stack *stack, const struct function *calle
 	struct frame *earlier = stack->top->outer, *at;
 
 	if (!stack_returns_for(stack, earlier) ||
-	    !stack_returns_for(stack, stack_innermost(stack, callee)))
+	    !stack_returns_for(stack, stack_innermost(stack, callee->number)))
 		return;
 	for (at = stack->top; at != earlier; at = at->caller)
 		if (!stack_returns_for(stack, at->outer))

@@ -116,32 +116,28 @@ void switches_drop_parked(struct stack_context *context);
 void frame_index_grow(struct frame_index *index, uint32_t number);
 const struct function *stack_nameless(struct stack_context *context, const struct stretch *stretch);
 
-HTMTAP_INLINE struct frame **stack_index_slot(const struct stack *stack,
-					      const struct function *function)
+/* NULL if the stack has no frame of the function with this @number */
+HTMTAP_INLINE struct frame *stack_innermost(const struct stack *stack, uint32_t number)
 {
-	if (htmtap_unlikely(function->number >= stack->index->size))
-		frame_index_grow(stack->index, function->number);
-	return &stack->index->innermost[function->number];
-}
+	struct frame *frame;
 
-/* NULL if the stack has no frame of @function */
-HTMTAP_INLINE struct frame *stack_innermost(const struct stack *stack,
-					    const struct function *function)
-{
-	struct frame *frame = *stack_index_slot(stack, function);
-
-	return frame && frame->clock == &stack->clock && frame->function == function ? frame : NULL;
+	if (htmtap_unlikely(number >= stack->index->size))
+		frame_index_grow(stack->index, number);
+	frame = stack->index->innermost[number];
+	return frame && frame->clock == &stack->clock && frame->numbers.own == number ? frame
+										      : NULL;
 }
 
 /* As stack_push(), for the callers that it is worth inlining in */
 HTMTAP_INLINE struct frame *stack_open(struct stack *stack, const struct function *function,
-				       enum frame_kind kind, const struct flow *from, uint64_t seq)
+				       struct function_numbers numbers, enum frame_kind kind,
+				       const struct flow *from, uint64_t seq)
 {
-	struct frame *outer = stack_innermost(stack, function), *caller = stack->top;
-	struct frame *frame = frame_new(&stack->context->frames, caller, function);
+	struct frame *outer = stack_innermost(stack, numbers.own), *caller = stack->top;
+	struct frame *frame = frame_new(&stack->context->frames, caller, function, numbers);
 	bool is_tail_call = kind == FRAME_JUMP && caller;
 
-	stack->index->innermost[function->number] = frame;
+	stack->index->innermost[numbers.own] = frame;
 	frame->call = is_tail_call ? caller->call : frame;
 	frame->outer = outer;
 	frame->from = from ? *from : (struct flow){};
@@ -163,8 +159,8 @@ HTMTAP_INLINE void stack_close(struct stack *stack, bool returned)
 {
 	struct frame *frame = stack->top;
 
-	if (stack->index && stack->index->innermost[frame->function->number] == frame)
-		stack->index->innermost[frame->function->number] = frame->outer;
+	if (stack->index && stack->index->innermost[frame->numbers.own] == frame)
+		stack->index->innermost[frame->numbers.own] = frame->outer;
 	stack->top = frame->caller;
 	frame->length = stack->clock - frame->length;
 	frame->clock = NULL;

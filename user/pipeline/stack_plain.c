@@ -6,30 +6,32 @@
 #include "pipeline/stack.h"
 
 /* A real program has more runs than the caches hold, and mispredicted branches hide the next. */
-#define PREFETCH_VISITS 6L
+#define PREFETCH_VISITS 8
 
 HTMTAP_INLINE bool stack_call_plainly(struct stack *stack, const struct flow *from,
-				      const struct stretch *stretch, uint64_t seq)
+				      const struct run *run, uint64_t seq)
 {
-	const struct function *function = stretch->region;
+	const struct function *function = run->stretch->region;
+	struct function_numbers numbers = { run_region(run), run_region(run) };
 
-	if (stretch->ip == flow_link(from) || stack->top->depth + 1 >= MAX_STACK_DEPTH)
+	if (run->ip == flow_link(from) || stack->top->depth + 1 >= MAX_STACK_DEPTH)
 		return false;
-	if (!stretch->is_plain_callee) {
+	if (htmtap_unlikely(!run->is_plain_callee)) {
 		if (function->sym)
 			return false;
-		function = stack_nameless(stack->context, stretch);
+		function = stack_nameless(stack->context, run->stretch);
+		numbers.own = function->number;
 	}
-	stack_open(stack, function, FRAME_CALL, from, seq)->at_start = stretch->at_start;
+	stack_open(stack, function, numbers, FRAME_CALL, from, seq)->at_start = run->at_start;
 	return true;
 }
 
-HTMTAP_INLINE bool stack_return_plainly(struct stack *stack, const struct stretch *stretch)
+HTMTAP_INLINE bool stack_return_plainly(struct stack *stack, const struct run *run)
 {
 	const struct frame *top = stack->top;
 
-	if (top->kind != FRAME_CALL || flow_link(&top->from) != stretch->ip ||
-	    top->caller->function->region != stretch->region)
+	if (top->kind != FRAME_CALL || flow_link(&top->from) != run->ip ||
+	    top->caller->numbers.region != run_region(run))
 		return false;
 	stack_close(stack, true);
 	return true;
@@ -40,12 +42,11 @@ HTMTAP_INLINE bool stack_turn(struct stack *stack, const struct run *last, const
 			      uint64_t seq)
 {
 	if (run->class & CLASS_BEGINS || (run->class ^ last->class) & CLASS_MODE ||
-	    run->stretch->lp != last->stretch->lp)
+	    run->lp != last->lp)
 		return false;
 	if ((last->class & CLASS_ENDS) == CLASS_CALLS)
-		return stack_call_plainly(stack, &last->stretch->exit, run->stretch, seq);
-	return (last->class & CLASS_ENDS) == CLASS_RETURNS &&
-	       stack_return_plainly(stack, run->stretch);
+		return stack_call_plainly(stack, &last->stretch->exit, run, seq);
+	return (last->class & CLASS_ENDS) == CLASS_RETURNS && stack_return_plainly(stack, run);
 }
 
 HTMTAP_INLINE const struct visit *stack_follow_loop(struct stack *stack, const struct batch *batch,
@@ -54,36 +55,36 @@ HTMTAP_INLINE const struct visit *stack_follow_loop(struct stack *stack, const s
 {
 	const struct visit *end = batch->visits + batch->count;
 	const struct run *last = visit[-1].run;
-	uint32_t seq = visit[-1].seq + last->length;
-	struct frame *top = stack->top;
+	uint32_t seq = visit[-1].seq + last->length, selected = 0;
+	const uint64_t clock = stack->clock - (ticks ? seq : 0), rate = ticks;
 	uint64_t sp = stack->sp;
 
 	for (; visit < end && visit->seq == seq; visit++) {
 		const struct run *run = visit->run;
 
-		if (end - visit > 2 * PREFETCH_VISITS) {
-			__builtin_prefetch(&visit[2 * PREFETCH_VISITS].run->class);
-			__builtin_prefetch(visit[PREFETCH_VISITS].run->stretch);
-		}
-		/* The first is unequal if `last` ends its frame, and the second if `run` begins
-		 * one. */
+		if (end - visit > PREFETCH_VISITS)
+			__builtin_prefetch(visit[PREFETCH_VISITS].run);
+		/* Unequal if `last` ends its frame, or if `run` begins one */
 		if ((last->class & ~CLASS_BEGINS) != (run->class & ~CLASS_ENDS)) {
+			stack->top->self += selected;
+			stack->clock = clock + rate * seq;
 			stack->sp = sp;
+			selected = 0;
 			if (!stack_turn(stack, last, run, visit_seq(batch, visit)))
 				break;
-			top = stack->top;
 			if (column)
-				frame_column_hold(column, top);
+				frame_column_hold(column, stack->top);
 		}
 		if (column)
-			column->frames[visit - batch->visits] = top;
+			column->frames[visit - batch->visits] = stack->top;
 		else
-			top->self += visit_selected(visit);
-		stack->clock += ticks ? run->length : 0;
+			selected += visit_selected(visit);
 		seq += run->length;
 		sp = visit_sp(batch, visit, sp);
 		last = run;
 	}
+	stack->top->self += selected;
+	stack->clock = clock + rate * seq;
 	stack->sp = sp;
 	stack->last = last->stretch->exit;
 	return visit;

@@ -18,6 +18,7 @@
 
 #include "base/out.h"
 #include "base/threads.h"
+#include "pipeline/accesses.h"
 #include "pipeline/consumers.h"
 #include "pipeline/outlook.h"
 #include "pipeline/pipeline.h"
@@ -77,7 +78,7 @@ struct pipeline_worker {
 	struct pipeline *pipeline;
 	struct resolver resolver;
 	void *states[MAX_CONSUMERS];
-	struct record_ref accesses[BATCH_ADDRESSES + LIST_SLACK];
+	struct accesses accesses;
 
 	struct turn *turn; /* of its piece, while several workers run */
 	/* Its results that are committed. If another freed them, both would wait for malloc's lock.

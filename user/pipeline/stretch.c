@@ -94,14 +94,17 @@ void run_classify(struct run *run, struct run_table *table, const struct functio
 		.count = run->length,
 		.kind = site_kind(site),
 		.diverted = site->flags & HTMTAP_DIVERTED,
-		.is_plain_callee = region->sym && region->role <= ROLE_STUB,
 		.at_start = region->sym && site_symoff(run->sites[0]) <= entry_max,
 		.symoff = site_symoff(run->sites[0]),
 	};
 	if (stretch_is_user_code(stretch))
 		run_classify_sp(run, stretch);
 	run->stretch = stretch;
+	run->is_plain_callee = region->sym && region->role <= ROLE_STUB;
+	run->at_start = stretch->at_start;
 	run->class = stretch_class(stretch);
+	run->lp = stretch->lp;
+	run->ip = stretch->ip;
 	if (region->role == ROLE_SWITCH)
 		run->flags |= RUN_SWITCHES;
 }

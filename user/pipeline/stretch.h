@@ -21,12 +21,11 @@ struct stretch {
 	uint8_t count;
 	uint8_t kind;
 	bool diverted : 1;
-	bool uses_sp : 1;	  /* see stack_pointer.h */
-	bool is_plain_callee : 1; /* its region has a sym, and no role that a stack must note */
-	bool at_start;		  /* of its function, or so near that a call may lead here */
-	uint8_t symoff;		  /* if it is */
-	struct flow exit;	  /* its last record */
-	uint64_t address;	  /* as `ip`, but as struct function has it */
+	bool uses_sp : 1; /* see stack_pointer.h */
+	bool at_start;	  /* of its function, or so near that a call may lead here */
+	uint8_t symoff;	  /* if it is */
+	struct flow exit; /* its last record */
+	uint64_t address; /* as `ip`, but as struct function has it */
 	uint64_t seq;
 	struct sp_effect sp; /* all zeros unless it is user code */
 };
@@ -41,6 +40,12 @@ struct stretch {
 #define CLASS_MODE_SHIFT 3
 #define CLASS_MODE (3U << CLASS_MODE_SHIFT)
 #define CLASS_REGION_SHIFT 5
+
+/* The number of its region */
+static inline uint32_t run_region(const struct run *run)
+{
+	return run->class >> CLASS_REGION_SHIFT;
+}
 
 static inline bool stretch_is_user_code(const struct stretch *stretch)
 {

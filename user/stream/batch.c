@@ -16,11 +16,14 @@ unsigned int batch_list(const struct batch *batch, enum walk walk, struct record
 		const struct run *run = visit.run;
 		uint32_t first = i << REF_VISIT_SHIFT | visit.data << ACCESS_DATA_SHIFT;
 		uint32_t mask = visit_mask(&visit, walk);
+		uint8_t listed[RUN_LISTED]; /* the compiler knows that the list is not in this */
 
+		memcpy(listed, run->listed, sizeof(listed));
 		/* All at once, since how many there are is hard to predict. */
-		if (htmtap_likely(mask == run->with_data && run->data_count <= RUN_LISTED)) {
+		if (htmtap_likely(mask == run->with_data && run->data_count <= RUN_LISTED &&
+				  run->data_count == run->accesses)) {
 			for (unsigned int k = 0; k < RUN_LISTED; k++)
-				ref[k].bits = first + run->listed[k];
+				ref[k].bits = first + (k << ACCESS_DATA_SHIFT) + listed[k];
 			ref += run->data_count;
 			continue;
 		}

@@ -34,6 +34,15 @@ struct frame_fields {
 	const char *(*stack)(const struct frame *frame, bool interned);
 };
 
+/* Gives an access of the batch its logical address, and its page's owner and node. Embed it. */
+struct describer {
+	/* False if the address stays untranslated */
+	bool (*describe)(struct describer *describer, struct htmtap_address *at,
+			 struct data_names *names);
+	/* It says the same of a physical line while this is the same. It is never 0. */
+	uint64_t terms;
+};
+
 /* One execution of a run */
 struct visit {
 	const struct run *run;
@@ -59,12 +68,15 @@ struct batch {
 	const struct heap_event **heap_events;	 /* for NEED_HEAP; most are NULL */
 	/* NULL if every consumer is `code_only`. A mark has one, with its payload in `ea`. */
 	struct htmtap_address *addresses;
-	uint64_t *eas;		     /* in place of those for the stacks alone: see batch_ea() */
+	uint64_t *eas;		     /* for the stacks, perhaps in place of those: see batch_ea() */
 	struct data_names *data;     /* by address; NULL if none is known */
 	struct access_value *values; /* by address, for NEED_VALUES and NEED_HEAP; or NULL */
-	uint16_t *verdicts;	     /* of the sink's model, by seq from the batch's */
+	/* For consumers that are `by_line`, unless they are described already. All are selected. */
+	struct describer *describer;
+	const char **syms;  /* with that: by address, in place of `data`; or NULL */
+	uint16_t *verdicts; /* of the sink's model, by seq from the batch's */
 
-	uint8_t flags;	   /* no fewer than its runs have between them */
+	uint16_t flags;	   /* no fewer than its runs have between them */
 	bool untranslated; /* some data address may be */
 	bool named;	   /* names were looked for */
 	const char *source;
@@ -98,6 +110,7 @@ struct record_ref {
 			*/
 };
 
+#define ACCESS_DATA_SHIFT 5
 #define REF_VISIT_SHIFT (ACCESS_DATA_SHIFT + 12)
 /* A list has room for so many more than it can get. */
 #define LIST_SLACK RUN_LISTED

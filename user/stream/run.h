@@ -16,12 +16,11 @@
 
 #define RUN_SITES HTMTAP_RUN_SITES
 #define RUN_LISTED 8
-#define ACCESS_DATA_SHIFT 5
 
 struct site {
 	uint32_t number;		/* from 0 up in its table */
 	uint8_t choice;			/* enum htmtap_choice */
-	uint8_t flags;			/* of a run that has it */
+	uint16_t flags;			/* of a run that has it */
 	uint64_t basis;			/* the namer's: what its names rest on */
 	struct site_scope *scope;	/* the namer's, or NULL */
 	const struct code_names *names; /* perhaps those of other sites too */
@@ -36,6 +35,8 @@ struct site {
 #define RUN_ASKS (1U << 4)     /* the filter needs the data addresses of some site */
 #define RUN_SWITCHES (1U << 5) /* its data addresses show which kernel stack is next */
 #define RUN_HIDES_SP (1U << 6) /* it gives r1 a value that none of its data addresses shows */
+#define RUN_USER (1U << 7)     /* only with NEED_OWNER, for which the mode counts */
+#define RUN_ODD_DATA (1U << 8) /* not each of its entries of addresses[] is one access */
 
 /*
  * Instructions in a straight line, in one function and mode, or else one record of another type.
@@ -46,18 +47,23 @@ struct run {
 	uint32_t number; /* from 0 up in its table */
 	uint32_t kept;	 /* those that the selection keeps, as far as the site tells */
 	uint32_t with_data;
-	uint32_t class;	  /* if stacks are followed: see pipeline/stretch.h */
-	int32_t sp_delta; /* likewise: that of stretch.sp, which every visit needs */
 	uint8_t length;
 	uint8_t kept_count;
-	uint8_t accesses; /* the entries of addresses[] that a visit has */
-	uint8_t flags;
-	uint8_t data_count; /* the bits of `with_data` */
+	uint8_t accesses;	    /* the entries of addresses[] that a visit has */
+	uint8_t data_count;	    /* the bits of `with_data` */
+	uint8_t listed[RUN_LISTED]; /* the first of those */
+	uint16_t flags;
+	/* If stacks are followed: what a plain visit needs of its stretch. See pipeline/stretch.h.
+	 */
+	bool is_plain_callee; /* its region has a sym, and no role that a stack must note */
+	bool at_start;
+	uint32_t class;
+	int32_t sp_delta;
+	uint32_t lp;
+	uint64_t ip;
+	const struct stretch *stretch;
 	/* The next part of a run that the source took for one, or NULL */
 	const struct run *rest;
-	const struct stretch *stretch; /* as `class` */
-	/* Its first sites that have data: the index of each, below that of its first address */
-	uint16_t listed[RUN_LISTED];
 	/* All that most visits need is above, in one cache line. */
 	uint32_t untranslated;
 	uint32_t new_lines; /* the first, and those that begin another cache line */
@@ -66,6 +72,8 @@ struct run {
 	const struct footprint *footprint; /* for NEED_FOOTPRINTS: see footprint.h */
 	const struct site *sites[];
 };
+
+G_STATIC_ASSERT(offsetof(struct run, untranslated) == 64);
 
 static inline uint32_t run_all(const struct run *run)
 {

@@ -50,6 +50,7 @@ struct consumer {
 	bool ordered;		   /* all calls come one at a time, in the order of the stream */
 	bool code_only;		   /* it looks at no data address, and at no mark's payload */
 	bool only_counts;	   /* nor at a position, and it heeds batch.repeats */
+	bool by_line;		   /* it only counts accesses by line, and heeds batch.describer */
 	unsigned int most_records; /* selected in the next batch, or 0 for any number */
 
 	void *(*state_new)(struct consumer *consumer);

@@ -17,6 +17,7 @@ struct symbols;
 /* What a stream looks at of data addresses, but to count the untranslated ones */
 enum data_use {
 	DATA_WHOLE,
+	DATA_LINES,	/* all of them, but they need no describing beforehand */
 	DATA_EFFECTIVE, /* for the stacks */
 	DATA_UNUSED,
 };

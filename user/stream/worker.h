@@ -48,6 +48,7 @@ struct traced {
 	const uint32_t *repeats; /* as in struct batch, if stream->only_counts; or NULL */
 	bool translated;	 /* by BPF */
 	uint64_t *eas;		 /* as in struct batch */
+	const char **syms;	 /* likewise */
 	uint64_t untranslated;	 /* records so far whose addresses it has left out and counted */
 };
 

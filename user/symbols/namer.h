@@ -31,7 +31,14 @@ uint64_t namer_generation(const struct namer *namer);
 /* Whether it would give the same names to @site, which has a basis. Then they count as its own. */
 bool namer_adopts(struct namer *namer, const struct site *site);
 
-/* Fills in batch->data, of the selected records at least. It needs @room for their list. */
-void namer_name_data(struct namer *namer, const struct batch *batch, struct record_ref *room);
+/* Whether the next can find any */
+bool namer_has_variables(const struct namer *namer);
+/* Fills them in in batch->data, for the selected records. It needs @room for their list. */
+void namer_name_variables(struct namer *namer, const struct batch *batch, struct record_ref *room);
+/* Likewise the owners and nodes, if they are needed. The batch's runs agree in RUN_USER. */
+void namer_name_owners(struct namer *namer, const struct batch *batch);
+/* The same for one access */
+void namer_name_owner(struct namer *namer, const struct htmtap_address *at, bool by_user,
+		      struct data_names *names);
 
 #endif

@@ -99,75 +99,73 @@ static void name_variables(struct namer *namer, const struct batch *batch,
 	}
 }
 
-#define BATCH_PAGES 128
-
-/* What a page of a batch gives its accesses */
-struct page_names {
-	uint64_t frame_plus_one;
-	const char *owner;
-	uint32_t node_plus_one;
-	bool described;
-	bool kernel_only;
-};
-
-static G_GNUC_NO_INLINE void page_names_find(struct namer *namer, const struct htmtap_address *at,
-					     struct page_names *names)
+/* What its page gives an access */
+static struct data_names page_names(struct namer *namer, const struct htmtap_address *at,
+				    bool by_user)
 {
 	const struct known_page *page = namer_page(namer, at);
 	const struct page_description *description = page ? pages_at(page, namer->epoch) : NULL;
 
-	*names = (struct page_names){ (at->logical >> namer->sources->pages.shift) + 1 };
-	if (description)
-		*names = (struct page_names){ names->frame_plus_one, description->owner,
-					      MAX(description->node, -1) + 1U, true,
-					      description->kernel_only };
+	if (!description)
+		return no_data_names;
+	/* Such a page was freed after the access, and the kernel has taken it. */
+	return (struct data_names){
+		.owner = by_user && description->kernel_only ? NULL : description->owner,
+		.node_plus_one = MAX(description->node, -1) + 1U,
+	};
 }
 
-/* The visit that has the address at @data, which is @visit or a later one */
-static const struct visit *visit_with_data(const struct visit *visit, unsigned int data)
+void namer_name_owner(struct namer *namer, const struct htmtap_address *at, bool by_user,
+		      struct data_names *names)
 {
-	while (data >= visit->data + visit->run->accesses)
-		visit++;
-	return visit;
+	struct data_names found =
+		namer->sources->needs & NEED_OWNER ? page_names(namer, at, by_user) : no_data_names;
+
+	names->owner = found.owner;
+	names->node_plus_one = found.node_plus_one;
 }
 
-static void name_owners(struct namer *namer, const struct batch *batch)
+#define BATCH_PAGES 128
+
+void namer_name_owners(struct namer *namer, const struct batch *batch)
 {
 	const unsigned int shift = namer->sources->pages.shift, lp = namer->sources->pages_lp;
 	const unsigned int end = batch->visits->data + batch_count_addresses(batch);
 	const struct htmtap_address *addresses = batch->addresses;
-	const struct visit *visit = batch->visits;
-	struct page_names pages[BATCH_PAGES] = {};
 	struct data_names *names = batch->data;
+	struct {
+		uint64_t frame_plus_one;
+		const char *owner;
+		uint64_t node_plus_one;
+	} pages[BATCH_PAGES] = {}, *page;
 
-	for (unsigned int i = visit->data; i < end; i++) {
+	if (!(namer->sources->needs & NEED_OWNER) || !shift)
+		return;
+	for (unsigned int i = batch->visits->data; i < end; i++) {
 		const struct htmtap_address *at = &addresses[i];
 		uint64_t frame = at->logical >> shift;
-		struct page_names *page = &pages[frame % BATCH_PAGES];
 
 		if (!(at->known & HTMTAP_HAS_LOGICAL) || at->lp != lp)
 			continue;
-		if (htmtap_unlikely(page->frame_plus_one != frame + 1))
-			page_names_find(namer, at, page);
-		if (!page->described)
-			continue;
-		names[i].node_plus_one = page->node_plus_one;
-		if (page->kernel_only) {
-			visit = visit_with_data(visit, i);
-			/* The page was freed after the access, and the kernel has taken it. */
-			if (visit->run->sites[0]->traced.mode == HTMTAP_MODE_USER)
-				continue;
+		page = &pages[frame % BATCH_PAGES];
+		if (htmtap_unlikely(page->frame_plus_one != frame + 1)) {
+			struct data_names found = page_names(namer, at, batch->flags & RUN_USER);
+
+			*page = (__typeof__(*page)){ frame + 1, found.owner, found.node_plus_one };
 		}
 		names[i].owner = page->owner;
+		names[i].node_plus_one = page->node_plus_one;
 	}
 }
 
-void namer_name_data(struct namer *namer, const struct batch *batch, struct record_ref *room)
+bool namer_has_variables(const struct namer *namer)
 {
 	const struct name_sources *sources = namer->sources;
 
-	if (sources->needs & NEED_DATA && (namer->has_scopes || sources->kernel_count))
-		name_variables(namer, batch, room, batch_list(batch, WALK_WITH_DATA, room));
-	if (sources->needs & NEED_OWNER && sources->pages.shift)
-		name_owners(namer, batch);
+	return sources->needs & NEED_DATA && (namer->has_scopes || sources->kernel_count);
+}
+
+void namer_name_variables(struct namer *namer, const struct batch *batch, struct record_ref *room)
+{
+	name_variables(namer, batch, room, batch_list(batch, WALK_WITH_DATA, room));
 }

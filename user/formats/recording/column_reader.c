@@ -158,35 +158,38 @@ static G_GNUC_NO_INLINE uint64_t reader_surprise(struct column_reader *reader,
 	if (what & SURPRISE_FAR)
 		ea = wire_get(wire);
 	if (what & SURPRISE_PAGE) {
-		struct column_page *page = column_page(state, ea);
 		uint32_t known = what >> SURPRISE_KNOWN_SHIFT;
+		uint64_t to_phys = *column_region(state, ea) += unzigzag(wire_get(wire));
+		size_t page = column_page_index(ea);
 
-		*column_region(state, ea) += unzigzag(wire_get(wire));
-		*page = (struct column_page){ *column_region(state, ea),
-					      .known = state->whole ? known
-								    : known & HTMTAP_TRACED };
+		state->pages[page] = (struct column_page){ to_phys, known & HTMTAP_TRACED };
 		if (state->whole) {
-			page->to_logical = page->to_phys + unzigzag(wire_get(wire));
-			page->lp = wire_get(wire);
+			state->pages[page].known = known;
+			state->translations[page].to_logical = to_phys + unzigzag(wire_get(wire));
+			state->translations[page].lp = wire_get(wire);
 		}
 	}
 	if (what & SURPRISE_NAME) {
 		name = wire_get(wire);
 		wire->bad |= name >= reader->name_count;
-		slot->name = wire->bad ? 0 : name;
+		if (reader->only_syms)
+			slot->sym = wire->bad ? NULL : reader->names[name].sym;
+		else
+			slot->name = wire->bad ? 0 : name;
 	}
 	return ea;
 }
 
-enum access_form {
-	ONLY_EA,
-	ADDRESS,
-	NAMED_ADDRESS
-};
+/* The columns that a loop fills */
+#define TAKE_EAS (1U << 0)
+#define TAKE_ADDRESSES (1U << 1)
+#define TAKE_LOGICAL (1U << 2) /* in those */
+#define TAKE_NAMES (1U << 3)
+#define TAKE_SYMS (1U << 4)
 
-/* @form is a constant. */
-HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned int count,
-					enum access_form form)
+/* @columns is a constant. */
+HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, size_t count,
+					unsigned int columns)
 {
 	static const uint64_t masks[] = { UINT64_MAX >> 56, UINT64_MAX >> 48, UINT64_MAX >> 40,
 					  UINT64_MAX >> 32, UINT64_MAX >> 24, UINT64_MAX >> 16,
@@ -196,14 +199,12 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 	const struct data_names *names = reader->names;
 	uint8_t *at = reader->columns[COLUMN_DELTAS].at;
 	struct recent_deltas recent = state->recent;
-	struct htmtap_address *address = reader->addresses;
-	struct data_names *data = reader->data;
-	uint64_t ea = state->last_ea, *eas = reader->eas;
+	uint64_t ea = state->last_ea;
 
-	for (const uint32_t *number = reader->slots, *end = number + count; number < end;) {
-		struct column_slot *slot = &slots[*number++];
-		const struct column_page *page;
-		size_t more = *at & DELTA_MORE_BYTES;
+	for (size_t i = 0; i < count; i++) {
+		struct htmtap_address *address = &reader->addresses[i];
+		struct column_slot *slot = &slots[reader->slots[i]];
+		size_t more = *at & DELTA_MORE_BYTES, page;
 		uint64_t word;
 
 		memcpy(&word, at, sizeof(word));
@@ -215,18 +216,22 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 		if (htmtap_unlikely(word & DELTA_SURPRISE))
 			ea = reader_surprise(reader, slot, ea);
 		slot->ea = ea;
-		if (form == ONLY_EA) {
-			*eas++ = ea;
-			continue;
+		page = column_page_index(ea);
+		if (columns & TAKE_EAS)
+			reader->eas[i] = ea;
+		if (columns & TAKE_ADDRESSES) {
+			address->ea = ea;
+			address->phys = ea + state->pages[page].to_phys;
+			address->known = state->pages[page].known;
 		}
-		page = column_page(state, ea);
-		address->ea = ea;
-		address->phys = ea + page->to_phys;
-		address->logical = ea + page->to_logical;
-		address->lp = page->lp;
-		address++->known = page->known;
-		if (form == NAMED_ADDRESS)
-			*data++ = names[slot->name];
+		if (columns & TAKE_LOGICAL) {
+			address->logical = ea + state->translations[page].to_logical;
+			address->lp = state->translations[page].lp;
+		}
+		if (columns & TAKE_NAMES)
+			reader->data[i] = names[slot->name];
+		if (columns & TAKE_SYMS)
+			reader->syms[i] = slot->sym;
 	}
 	state->last_ea = ea;
 	state->recent = recent;
@@ -238,16 +243,25 @@ HTMTAP_INLINE void reader_take_accesses(struct column_reader *reader, unsigned i
 /* Inlined, these loops would lack the registers. */
 static G_GNUC_NO_INLINE void reader_take_eas(struct column_reader *reader, unsigned int count)
 {
-	reader_take_accesses(reader, count, ONLY_EA);
+	reader_take_accesses(reader, count, TAKE_EAS);
+}
+
+static G_GNUC_NO_INLINE void reader_take_lines(struct column_reader *reader, unsigned int count)
+{
+	reader_take_accesses(reader, count, TAKE_EAS | TAKE_ADDRESSES | TAKE_SYMS);
 }
 
 static G_GNUC_NO_INLINE void reader_take_addresses(struct column_reader *reader, unsigned int count,
 						   bool named)
 {
-	if (named)
-		reader_take_accesses(reader, count, NAMED_ADDRESS);
+	if (reader->state.whole && named)
+		reader_take_accesses(reader, count, TAKE_ADDRESSES | TAKE_LOGICAL | TAKE_NAMES);
+	else if (reader->state.whole)
+		reader_take_accesses(reader, count, TAKE_ADDRESSES | TAKE_LOGICAL);
+	else if (named)
+		reader_take_accesses(reader, count, TAKE_ADDRESSES | TAKE_NAMES);
 	else
-		reader_take_accesses(reader, count, ADDRESS);
+		reader_take_accesses(reader, count, TAKE_ADDRESSES);
 }
 
 static void reader_tally(struct column_reader *reader, uint64_t visits)
@@ -332,12 +346,19 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 	reader->taken = traced.visits.count;
 	if (reader->bad)
 		return traced;
-	traced.data = request.names ? reader->data : NULL;
+	if (reader->only_syms) {
+		traced.eas = reader->eas;
+		traced.syms = request.names ? reader->syms : NULL;
+	} else if (request.names) {
+		traced.data = reader->data;
+	}
 	if (!request.addresses && !request.eas)
 		return traced;
 	if (request.eas ||
 	    (traced.visits.count && visits_end(&traced.visits) <= request.wanted_seq))
 		reader_take_eas(reader, traced.visits.end_address);
+	else if (reader->only_syms)
+		reader_take_lines(reader, traced.visits.end_address);
 	else
 		reader_take_addresses(reader, traced.visits.end_address, request.names);
 	return traced;

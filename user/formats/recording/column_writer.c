@@ -47,11 +47,23 @@ void column_writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cyc
 	writer->state.cycles = cycles;
 }
 
-HTMTAP_INLINE bool pages_differ(const struct column_page *a, const struct column_page *b,
-				bool whole)
+/* All that leads from an effective address to the others */
+struct mapping {
+	struct column_page page;
+	struct column_translation translation; /* if the writer is `whole` */
+};
+
+HTMTAP_INLINE bool state_lacks_mapping(const struct column_state *state, uint64_t ea,
+				       struct mapping own, bool whole)
 {
-	return (a->to_phys ^ b->to_phys) | (a->known ^ b->known) |
-	       (whole ? (a->to_logical ^ b->to_logical) | (a->lp ^ b->lp) : 0);
+	const struct column_translation *translation = &state->translations[column_page_index(ea)];
+	const struct column_page *page = &state->pages[column_page_index(ea)];
+	uint64_t differences = (page->to_phys ^ own.page.to_phys) | (page->known ^ own.page.known);
+
+	if (whole)
+		differences |= (translation->to_logical ^ own.translation.to_logical) |
+			       (translation->lp ^ own.translation.lp);
+	return differences;
 }
 
 HTMTAP_INLINE bool names_differ(const struct data_names *a, const struct data_names *b, bool whole)
@@ -79,9 +91,10 @@ static uint32_t writer_find_names(struct column_writer *writer, struct data_name
 }
 
 static G_GNUC_NO_INLINE void writer_surprise(struct column_writer *writer, unsigned int what,
-					     struct column_slot *slot, struct column_page page,
+					     struct column_slot *slot, struct mapping mapping,
 					     const struct data_names *names)
 {
+	const struct column_page page = mapping.page;
 	struct wire wire = wire_begin(writer->columns[COLUMN_SURPRISES]);
 	struct column_state *state = &writer->state;
 
@@ -91,11 +104,12 @@ static G_GNUC_NO_INLINE void writer_surprise(struct column_writer *writer, unsig
 	if (what & SURPRISE_PAGE) {
 		wire_value(&wire, zigzag(page.to_phys - *column_region(state, slot->ea)));
 		*column_region(state, slot->ea) = page.to_phys;
-		*column_page(state, slot->ea) = page;
+		state->pages[column_page_index(slot->ea)] = page;
 	}
 	if (what & SURPRISE_PAGE && state->whole) {
-		wire_value(&wire, zigzag(page.to_logical - page.to_phys));
-		wire_value(&wire, page.lp);
+		wire_value(&wire, zigzag(mapping.translation.to_logical - page.to_phys));
+		wire_value(&wire, mapping.translation.lp);
+		state->translations[column_page_index(slot->ea)] = mapping.translation;
 	}
 	if (what & SURPRISE_NAME) {
 		slot->name = writer_find_names(writer, *names);
@@ -128,12 +142,12 @@ HTMTAP_INLINE void row_end(struct column_writer *writer, const struct row *row)
 
 /* @names are new to the slot if it is @renamed. */
 HTMTAP_INLINE void row_put(struct column_writer *writer, struct row *row, struct column_slot *slot,
-			   uint64_t ea, struct column_page page, const struct data_names *names,
+			   uint64_t ea, struct mapping mapping, const struct data_names *names,
 			   bool renamed, bool whole)
 {
 	uint64_t delta = ea - (slot->ea ?: row->last_ea), word = delta_code(&row->recent, delta);
 	bool far = word >> (64 - DELTA_SHIFT);
-	bool moved = pages_differ(&page, column_page(&writer->state, ea), whole);
+	bool moved = state_lacks_mapping(&writer->state, ea, mapping, whole);
 	unsigned int more, surprise = 0;
 
 	slot->ea = row->last_ea = ea;
@@ -141,7 +155,7 @@ HTMTAP_INLINE void row_put(struct column_writer *writer, struct row *row, struct
 		writer_surprise(writer,
 				(far ? SURPRISE_FAR : 0) | (moved ? SURPRISE_PAGE : 0) |
 					(renamed ? SURPRISE_NAME : 0),
-				slot, page, names);
+				slot, mapping, names);
 		word = far ? DELTA_ZERO : word;
 		surprise = DELTA_SURPRISE;
 	}
@@ -168,13 +182,12 @@ void column_writer_put_accesses(struct column_writer *writer,
 		for (; i < end; i++) {
 			struct column_slot *slot = &all[slots[i]];
 			unsigned int tag = from.tags[i], name = tag >> ACCESS_NAME_SHIFT;
-			struct column_page page = { from.all[i].to_phys,
-						    .known = tag & HTMTAP_TRACED };
+			struct mapping mapping = { { from.all[i].to_phys, tag & HTMTAP_TRACED } };
 			bool renamed = (name | slot->name) &&
 				       names_differ(&from.names[name],
 						    writer_names(writer, slot->name), false);
 
-			row_put(writer, &row, slot, from.all[i].ea, page, &from.names[name],
+			row_put(writer, &row, slot, from.all[i].ea, mapping, &from.names[name],
 				renamed, false);
 		}
 		row_end(writer, &row);
@@ -197,10 +210,10 @@ void column_writer_put(struct column_writer *writer, uint32_t run, uint64_t seq,
 		const struct data_names *own = names ? &names[i] : &no_data_names;
 		const struct htmtap_address *at = &addresses[i];
 		struct column_access access = column_access(at);
-		struct column_page page = { access.to_phys, at->logical - access.ea, at->lp,
-					    at->known };
+		struct mapping mapping = { { access.to_phys, at->known },
+					   { at->logical - access.ea, at->lp } };
 
-		row_put(writer, &row, slot, access.ea, page, own,
+		row_put(writer, &row, slot, access.ea, mapping, own,
 			names_differ(own, writer_names(writer, slot->name), true), true);
 	}
 	row_end(writer, &row);

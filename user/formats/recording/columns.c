@@ -17,6 +17,8 @@ void column_state_reset(struct column_state *state)
 	state->seq = state->cycles = state->last_ea = 0;
 	state->recent = (struct recent_deltas){};
 	memset(state->pages, 0, sizeof(state->pages));
+	if (state->whole)
+		memset(state->translations, 0, sizeof(state->translations));
 	memset(state->regions, 0, sizeof(state->regions));
 }
 

@@ -39,22 +39,23 @@ enum delta_code {
 	DELTA_NEW
 };
 
-/* A conditional move. The barrier keeps the compiler from joining several into a branch. */
-HTMTAP_INLINE uint64_t either(uint64_t code, uint64_t least, uint64_t from_there, uint64_t below)
-{
-	__asm__ volatile("" : "+r"(code), "+r"(from_there), "+r"(below));
-	return code >= least ? from_there : below;
-}
+/* Keeps the compiler from joining conditional moves into a branch, and costs nothing. */
+#define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
 /* Which code comes next is hard to predict, so these two have no branches. */
 HTMTAP_INLINE uint64_t delta_decode(struct recent_deltas *recent, uint64_t code)
 {
-	uint64_t other = either(code, DELTA_NEW, unzigzag(code - DELTA_BEFORE), recent->before);
-	uint64_t delta = either(code, DELTA_BEFORE, other, recent->last);
+	uint64_t other = unzigzag(code - DELTA_BEFORE), last = recent->last;
 
-	recent->before = either(code, DELTA_BEFORE, recent->last, recent->before);
-	recent->last = delta;
-	return either(code, DELTA_LAST, delta, 0);
+	OPAQUE(other);
+	other = code >= DELTA_NEW ? other : recent->before;
+	OPAQUE(other);
+	OPAQUE(code);
+	recent->last = code >= DELTA_BEFORE ? other : last;
+	OPAQUE(code);
+	recent->before = code >= DELTA_BEFORE ? last : recent->before;
+	OPAQUE(code);
+	return code ? recent->last : code;
 }
 
 HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t delta)
@@ -82,10 +83,12 @@ struct column_state {
 	/* By a hash of the effective address: how its last page led to the other addresses */
 	struct column_page {
 		uint64_t to_phys;
-		uint64_t to_logical;
-		uint32_t lp;
-		uint32_t known;
+		uint64_t known;
 	} pages[1 << COLUMN_PAGE_BITS];
+	struct column_translation {
+		uint64_t to_logical;
+		uint64_t lp;
+	} translations[1 << COLUMN_PAGE_BITS];	   /* if it is `whole` */
 	uint64_t regions[1 << COLUMN_REGION_BITS]; /* to_phys, for 64 KiB */
 };
 
@@ -98,7 +101,10 @@ struct column_shape {
 
 struct column_slot {
 	uint64_t ea;
-	uint32_t name;
+	union {
+		uint32_t name;
+		const char *sym; /* of that, for a reader of `syms` */
+	};
 };
 
 /* The first byte of a delta, under its lowest four bits */
@@ -112,9 +118,9 @@ struct column_slot {
 #define SURPRISE_NAME (1U << 2)
 #define SURPRISE_KNOWN_SHIFT 3
 
-HTMTAP_INLINE struct column_page *column_page(struct column_state *state, uint64_t ea)
+HTMTAP_INLINE size_t column_page_index(uint64_t ea)
 {
-	return &state->pages[(ea >> 12) * 0x9e3779b97f4a7c15ULL >> (64 - COLUMN_PAGE_BITS)];
+	return (ea >> 12) * 0x9e3779b97f4a7c15ULL >> (64 - COLUMN_PAGE_BITS);
 }
 
 static inline uint64_t *column_region(struct column_state *state, uint64_t ea)
@@ -222,6 +228,7 @@ struct column_reader {
 	struct wire columns[COLUMNS];
 	const struct data_names *names; /* the caller sets these two */
 	uint32_t name_count;
+	bool only_syms; /* likewise: all requests for the chunk get those for names, and eas too */
 	uint64_t until_skip;
 	unsigned int taken; /* the visits that the last batch stands for */
 	bool bad;
@@ -239,6 +246,7 @@ struct column_reader {
 	uint32_t slots[BATCH_ADDRESSES + 2 * RUN_SITES];
 	struct htmtap_address addresses[BATCH_ADDRESSES];
 	uint64_t eas[BATCH_ADDRESSES];
+	const char *syms[BATCH_ADDRESSES];
 	struct data_names data[BATCH_ADDRESSES];
 };
 

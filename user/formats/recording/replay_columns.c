@@ -144,7 +144,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 			 const struct stream *stream)
 {
 	bool is_counted = chunk->own_map && (chunk->columns.translated || stream->takes_all);
-	bool addresses = stream->data_use == DATA_WHOLE || !is_counted;
+	bool addresses = stream->data_use <= DATA_LINES || !is_counted;
 
 	replay->offset = chunk->offset + 1;
 	replay->place.records = 0;
@@ -157,6 +157,7 @@ static void replay_begin(struct replay_columns *replay, const struct chunk_excer
 		.eas = !addresses && stream->data_use == DATA_EFFECTIVE,
 	};
 	replay->code.needs = stream->needs;
+	replay->reader->only_syms = stream->data_use == DATA_LINES && replay->request.names;
 	replay->fault = replay_open(replay, chunk);
 	replay->reported = false;
 }
