@@ -137,8 +137,7 @@ void cells_release(struct cells *row)
 	}
 }
 
-/* Whether text and the page show a value for @cell */
-static bool cell_is_known(const struct cell *cell)
+bool cell_is_known(const struct cell *cell)
 {
 	return !(cell->flags & CELL_UNKNOWN) && (cell->number || !(cell->flags & CELL_QUIET_ZERO));
 }
@@ -172,7 +171,7 @@ unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_
 	return count;
 }
 
-static char *put_cell(char *at, const struct cell *cell)
+char *put_cell(char *at, const struct cell *cell)
 {
 	bool negative = (int64_t)cell->number < 0;
 

@@ -131,6 +131,10 @@ struct heading {
 
 /* Returns how many there are. A grid without rows has none. */
 unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_CELLS]);
+/* Whether text and the page show a value for it */
+bool cell_is_known(const struct cell *cell);
+/* For people, if it is known and neither text nor details. It is all ASCII. */
+char *put_cell(char *at, const struct cell *cell);
 /* For people: printable, and in @buffer; or NULL if it is unknown. */
 const char *cell_to_string(const struct cell *cell, struct out *buffer);
 

@@ -25,6 +25,7 @@ struct layout {
 	unsigned int count;
 	struct heading headings[MAX_CELLS];
 	unsigned int widths[MAX_CELLS];
+	uint64_t measured[MAX_CELLS]; /* no number below this needs more room */
 };
 
 struct screen_size screen_size(void)
@@ -115,11 +116,34 @@ static const char *layout_text(struct layout *layout, const struct cells *row, u
 	return heading->flags & CELL_FUNCTION ? layout_shorten(layout, text, width) : text;
 }
 
+/* NULL unless the cell is a number that is known */
+static const struct cell *layout_number(const struct layout *layout, const struct cells *row,
+					unsigned int column)
+{
+	const struct cell *cell = row ? &row->at[layout->headings[column].cell] : NULL;
+
+	return cell && cell->kind >= CELL_ADDRESS && cell_is_known(cell) ? cell : NULL;
+}
+
+static bool cell_grows_with_number(const struct cell *cell)
+{
+	return cell->kind == CELL_ADDRESS || cell->kind == CELL_NUMBER || cell->kind == CELL_COUNT;
+}
+
 static void layout_measure(struct layout *layout, const struct cells *row)
 {
 	for (unsigned int i = 0; i < layout->count; i++) {
-		size_t width = text_width(layout_text(layout, row, i, INT_MAX));
+		const struct cell *cell = layout_number(layout, row, i);
+		char digits[OUT_ROOM];
+		size_t width;
 
+		if (cell && cell_grows_with_number(cell)) {
+			if (cell->number < layout->measured[i])
+				continue;
+			layout->measured[i] = cell->number + 1;
+		}
+		width = cell ? (size_t)(put_cell(digits, cell) - digits)
+			     : text_width(layout_text(layout, row, i, INT_MAX));
 		layout->widths[i] = MIN(MAX(layout->widths[i], width), MAX_ALIGNED);
 	}
 }
@@ -142,24 +166,47 @@ static void layout_fit(struct layout *layout)
 	}
 }
 
+static void out_blanks(struct out *out, size_t count)
+{
+	out_commit(out, (char *)memset(out_room(out), ' ', count) + count);
+}
+
+/* Returns how many blanks the next cell owes. This one owes @blanks. */
+static size_t layout_cell(struct layout *layout, struct out *line, const struct cells *row,
+			  unsigned int column, size_t blanks)
+{
+	const struct cell *number = layout_number(layout, row, column);
+	size_t width = layout->widths[column], spare;
+	bool left = heading_is_left(&layout->headings[column]);
+	char digits[OUT_ROOM];
+	const char *text;
+
+	if (number && !left) {
+		size_t size = put_cell(digits, number) - digits;
+
+		out_blanks(line, blanks + width - MIN(size, width));
+		out_commit(line, put_bytes(out_room(line), digits, size));
+		return GUTTER;
+	}
+	text = layout_text(layout, row, column, layout->columns ? width : INT_MAX);
+	spare = width - MIN(text_width(text), width);
+	out_blanks(line, blanks + (left ? 0 : spare));
+	out_clipped(line, text, layout->columns ? width : 0);
+	return GUTTER + (left ? spare : 0);
+}
+
+/* Only a screen clips the line as a whole. */
 static void layout_row(struct layout *layout, const struct cells *row)
 {
-	struct out *line = layout->row;
-	int blanks = 0;
+	struct out *line = layout->columns ? layout->row : layout->out;
+	size_t blanks = 0;
 
-	out_discard(line);
-	for (unsigned int i = 0; i < layout->count; i++) {
-		unsigned int width = layout->widths[i];
-		const char *cell = layout_text(layout, row, i, layout->columns ? width : INT_MAX);
-		int spare = width - MIN(text_width(cell), width);
-		bool left = heading_is_left(&layout->headings[i]);
-
-		blanks += left ? 0 : spare;
-		out_commit(line, (char *)memset(out_room(line), ' ', blanks) + blanks);
-		out_clipped(line, cell, layout->columns ? width : 0);
-		blanks = GUTTER + (left ? spare : 0);
-	}
-	layout_line(layout, out_text(line), false);
+	out_discard(layout->row);
+	for (unsigned int i = 0; i < layout->count; i++)
+		blanks = layout_cell(layout, line, row, i, blanks);
+	if (layout->columns)
+		out_clipped(layout->out, out_text(line), layout->columns);
+	out_literal(layout->out, "\n");
 }
 
 /* Calls @each for the headings, and then for every row. */
@@ -184,6 +231,7 @@ static void layout_grid(const struct grid *grid, size_t details_of, void *data)
 
 	layout->count = grid_headings(grid, layout->headings);
 	memset(layout->widths, 0, sizeof(layout->widths));
+	memset(layout->measured, 0, sizeof(layout->measured));
 	layout_rows(layout, grid, layout_measure);
 	if (layout->columns)
 		layout_fit(layout);
