@@ -8,7 +8,7 @@ from lib.reader import ROOT, ReaderTest, parse
 from lib.recording import (CORE, FINISH, GAP, MAP, NEST, PAGE, RAW, READINGS, begin, chunk,
                            context, encode, end, event, flat_map, item, raw_window, readings,
                            records, signed)
-from lib.trace import LWZ, NOP, Trace, map_blocks
+from lib.trace import LWZ, NOP, Trace, branch, map_blocks
 
 HERE, THERE = [(0x5000, 0x1000, 3, 0x1000)], [(0x5000, 0x9000, 3, 0x1000)]
 # A new site at 0x10, physically 0x5010: a user's nop in function f
@@ -106,6 +106,29 @@ class Format(FormatTest):
             changed[choose.randrange(len(items))] = choose.choice([0, 1, 2, 3, 0x7f, 0x80, 0xff])
             self.read(chunk(changed), status=None)
             self.assertIn(self.done.returncode, (0, 1, 3), self.done.stderr)
+
+
+class ManyRuns(ReaderTest):
+    def test_a_chunk_with_more_than_two_bytes_can_number(self):
+        loop, runs, path = Trace().at(1 << 28, 1 << 28), 70000, self.folder / "run"
+        for left in range(runs - 1, -1, -1):
+            loop.insn(LWZ, (8 * left, 8 * left))
+            target = loop.ip + 8 if left else 1 << 28
+            loop.insn(branch(target - loop.ip)).at(target, target)
+        dump = "-i", self.write("dump", loop.bytes() * 4), "--map", self.write(
+            "map", map_blocks([(0, 0, 3, 1 << 30)]))
+        self.htmtap("record", *dump, "-o", path)
+
+        def visit_bytes(packed):
+            visits = sum(recording.numbers(body)[0] for kind, body in recording.items_of(packed)
+                         if kind == recording.SEGMENT)
+            return visits and len(recording.parts(packed)[6]) / visits
+
+        self.assertEqual(set(map(visit_bytes, recording.split(path.read_bytes()))) - {0}, {2, 4})
+        for question in (["tail", "-F", "seq,ip,addr"], ["report", "--sort", "ip"],
+                         ["report", "--sort", "ip", "--seq", "300000-400000"]):
+            self.assertEqual(self.htmtap(*question, "-i", path).stdout,
+                             self.htmtap(*question, *dump).stdout, question)
 
 
 class RawCore(FormatTest):

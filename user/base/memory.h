@@ -7,6 +7,7 @@
 
 #include "base/base.h"
 
+#define SMALL_PAGE 4096
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 
 /* A table is read all over, so with small pages most reads miss the TLB. Returns @memory. */
@@ -22,6 +23,37 @@ static inline void *table_advise(void *memory, size_t size)
 static inline void *table_malloc0(size_t size)
 {
 	return table_advise(g_malloc0(size), size);
+}
+
+/*
+ * For zeros that will be read before they are written. The read would map the page of zeros, and to
+ * replace that the kernel interrupts every CPU that runs a worker. Returns @memory.
+ */
+static inline void *table_touch(void *memory, size_t size)
+{
+	for (size_t at = 0; at < size; at += SMALL_PAGE)
+		((volatile char *)memory)[at] = 0;
+	return memory;
+}
+
+/*
+ * Returns an array of at least *@size bytes, and sets that to how many it has. It begins with the
+ * @kept bytes of @old, which it frees and which may be NULL. The rest are zeros. A large one lies in
+ * whole huge pages, which take far less time to get than as many small ones.
+ */
+void *array_renew(void *old, size_t kept, size_t *size);
+/* @array is from that, or NULL. */
+void array_free(void *array);
+
+/* For an array with *@capacity elements of @size bytes, so that it has one at @index */
+static inline void *array_reach(void *old, uint32_t *capacity, size_t index, size_t size)
+{
+	size_t bytes = MAX(2 * index, 1024) * size, kept = *capacity * size;
+	char *array = array_renew(old, kept, &bytes);
+
+	table_touch(array + kept, bytes - kept);
+	*capacity = MIN(bytes / size, UINT32_MAX);
+	return array;
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #define QUEUE_LENGTH 32
 #define FIRST_CAPACITY 16
+#define SMALL_CAPACITY 512 /* below that, growing again costs more than the spare memory */
 
 static size_t entry_words(const struct shards *shards)
 {
@@ -59,9 +60,12 @@ static void shard_grow(const struct shards *shards, struct shard *shard)
 	size_t words = entry_words(shards), capacity = shard->capacity;
 	g_autofree uint64_t *old = shard->entries;
 
-	shard->capacity =
-		capacity ? capacity * 3 / 2 : FIRST_CAPACITY + (size_t)(shard - shards->parts) % 8;
+	if (!capacity)
+		shard->capacity = FIRST_CAPACITY + (size_t)(shard - shards->parts) % 8;
+	else
+		shard->capacity = capacity < SMALL_CAPACITY ? capacity * 4 : capacity * 3 / 2;
 	shard->entries = table_malloc0(shard->capacity * words * sizeof(uint64_t));
+	table_touch(shard->entries, shard->capacity * words * sizeof(uint64_t));
 	shard->count = 0;
 	for (size_t i = 0; i < capacity; i++) {
 		const uint64_t *entry = old + i * words;
@@ -134,6 +138,7 @@ void shards_writer_init(struct shards_writer *writer, struct shards *shards)
 		.recent = g_new0(uint64_t, entry_words(shards) << SHARDS_RECENT_BITS),
 		.queues = g_new(uint64_t, entry_words(shards) * SHARDS * QUEUE_LENGTH),
 	};
+	table_touch(writer->recent, entry_words(shards) * sizeof(uint64_t) << SHARDS_RECENT_BITS);
 }
 
 void shards_writer_release(struct shards_writer *writer)

@@ -208,9 +208,9 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 	}
 	if (!is_due) {
 		if (goes_on && !chain->takes_data)
-			result.held = held_narrow(batch);
+			result.held = held_narrow_in(&worker->slabs, batch);
 		else if (goes_on)
-			result.held = held_batch(batch,
+			result.held = held_batch_in(&worker->slabs, batch,
 						 !chain->sees_all && batch->selected < records / 2);
 		commit_queue(worker, result);
 		return;

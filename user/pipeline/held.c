@@ -51,7 +51,8 @@ static void *carve(char **rest, const void *column, size_t size)
 	return *rest - size;
 }
 
-static struct held *held_alloc(const struct batch *from, const struct extents *extents)
+/* @slabs may be NULL, here and in held_copy(). */
+static struct held *held_alloc(struct slabs *slabs, const struct batch *from, const struct extents *extents)
 {
 	size_t verdicts = (extents->end_seq - extents->first_seq) * sizeof(*from->verdicts);
 	size_t size = sizeof(struct held) + extents->spare + (from->verdicts ? verdicts : 0) +
@@ -61,11 +62,11 @@ static struct held *held_alloc(const struct batch *from, const struct extents *e
 					    (from->eas ? sizeof(*from->eas) : 0) +
 					    (from->data ? sizeof(*from->data) : 0) +
 					    (from->values ? sizeof(*from->values) : 0));
-	struct held *held = g_malloc(size);
+	struct held *held = slabs ? slabs_alloc(slabs, size) : g_malloc(size);
 	struct batch *batch = &held->batch;
 	char *rest = (char *)(held + 1) + extents->spare;
 
-	*held = (struct held){ { held }, size, .batch = *from };
+	*held = (struct held){ { held }, size, .is_in_slab = slabs, .batch = *from };
 	batch->visits = carve(&rest, rest, extents->visits * sizeof(struct visit));
 	batch->cycles = carve(&rest, from->cycles, extents->visits * sizeof(*from->cycles));
 	batch->frames = carve(&rest, from->frames, extents->visits * sizeof(void *));
@@ -117,9 +118,9 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	return data + addresses;
 }
 
-static struct held *held_copy(const struct batch *from, struct extents extents, bool only_selected)
+static struct held *held_copy(struct slabs *slabs, const struct batch *from, struct extents extents, bool only_selected)
 {
-	struct held *held = held_alloc(from, &extents);
+	struct held *held = held_alloc(slabs, from, &extents);
 	struct batch *batch = &held->batch;
 
 	if (from->verdicts) {
@@ -140,12 +141,17 @@ static struct held *held_copy(const struct batch *from, struct extents extents, 
 	return held;
 }
 
-struct held *held_batch(const struct batch *from, bool only_selected)
+struct held *held_batch_in(struct slabs *slabs, const struct batch *from, bool only_selected)
 {
-	return held_copy(from, batch_measure(from, only_selected), only_selected);
+	return held_copy(slabs, from, batch_measure(from, only_selected), only_selected);
 }
 
-struct held *held_narrow(const struct batch *from)
+struct held *held_batch(const struct batch *from, bool only_selected)
+{
+	return held_batch_in(NULL, from, only_selected);
+}
+
+struct held *held_narrow_in(struct slabs *slabs, const struct batch *from)
 {
 	struct extents extents = batch_measure(from, false);
 	const struct htmtap_address *at = from->addresses;
@@ -154,9 +160,9 @@ struct held *held_narrow(const struct batch *from)
 
 	batch.addresses = NULL;
 	if (!at || from->eas)
-		return held_copy(&batch, extents, false);
+		return held_copy(slabs, &batch, extents, false);
 	extents.spare = extents.addresses * sizeof(*batch.eas);
-	held = held_copy(&batch, extents, false);
+	held = held_copy(slabs, &batch, extents, false);
 	held->batch.eas = (uint64_t *)(held + 1);
 	at += from->visits->data;
 	for (size_t i = 0; i < extents.addresses; i++)
@@ -193,7 +199,10 @@ void held_free(struct held *held)
 	} else if (held->event.kind == EVENT_UNREAD) {
 		outlook_unref(held->event.unread);
 	}
-	g_free(held);
+	if (held->is_in_slab)
+		slabs_free(held);
+	else
+		g_free(held);
 }
 
 void held_pass(struct stage *stage, struct held *held)

@@ -3,12 +3,14 @@
 #ifndef PIPELINE_HELD_H
 #define PIPELINE_HELD_H
 
+#include "base/slabs.h"
 #include "pipeline/stage.h"
 
 struct held {
 	GList link; /* for a GQueue; its data is this */
 	size_t size;
 	bool is_event;
+	bool is_in_slab;
 	union {
 		struct event event;
 		struct batch batch; /* it has references to its table, span and frames */
@@ -19,8 +21,10 @@ struct held {
 
 /* With @only_selected, visits that have no selected record are left out. */
 struct held *held_batch(const struct batch *from, bool only_selected);
-/* All of it, but with `eas` in place of its addresses. It has visits. */
-struct held *held_narrow(const struct batch *from);
+/* The same in @slabs, whose thread alone may free it */
+struct held *held_batch_in(struct slabs *slabs, const struct batch *from, bool only_selected);
+/* Likewise all of it, but with `eas` in place of its addresses. It has visits. */
+struct held *held_narrow_in(struct slabs *slabs, const struct batch *from);
 struct held *held_event(const struct event *event);
 void held_free(struct held *held);
 /* Gives @held to the stage after @stage, and frees it. */

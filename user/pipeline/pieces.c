@@ -44,6 +44,7 @@ void pipeline_worker_free(void *data)
 
 	consumers_release(worker->pipeline->sink, worker->states);
 	g_array_unref(worker->queue);
+	slabs_release(&worker->slabs);
 	resolver_release(&worker->resolver);
 	worker_release(&worker->worker);
 	g_free(worker);

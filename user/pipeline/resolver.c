@@ -5,13 +5,12 @@
 
 #include <htmtap/facts.h>
 
+#include "base/memory.h"
 #include "pipeline/stretch.h"
 #include "stream/footprint.h"
 #include "symbols/function.h"
 #include "symbols/kallsyms.h"
 #include "values/program.h"
-
-#define FIRST_NUMBERS 1024
 
 HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
 {
@@ -20,21 +19,16 @@ HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t
 
 static void numbered_set(struct numbered *numbered, uint32_t number, const void *item)
 {
-	if (number >= numbered->capacity) {
-		uint32_t capacity = MAX(2 * number, FIRST_NUMBERS);
-
-		numbered->items = g_renew(const void *, numbered->items, capacity);
-		memset(numbered->items + numbered->capacity, 0,
-		       (capacity - numbered->capacity) * sizeof(item));
-		numbered->capacity = capacity;
-	}
+	if (number >= numbered->capacity)
+		numbered->items =
+			array_reach(numbered->items, &numbered->capacity, number, sizeof(item));
 	numbered->items[number] = item;
 }
 
 static void resolver_unmap(struct resolver *resolver)
 {
-	g_free(resolver->runs.items);
-	g_free(resolver->sites.items);
+	array_free(resolver->runs.items);
+	array_free(resolver->sites.items);
 	resolver->runs = resolver->sites = (struct numbered){};
 	shared_code_leave(resolver->exchange, g_steal_pointer(&resolver->shared));
 }
@@ -148,7 +142,7 @@ static const struct site *resolver_add_site(struct resolver *resolver, const str
 		site_derive(resolver, site, &names);
 	}
 	site->names = run_table_add_names(resolver->table, &names);
-	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : 0) |
+	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : RUN_TRANSLATED) |
 		       (site_is_foreign(&site->traced, stream->own_lp) ? RUN_FOREIGN : 0) |
 		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0) |
 		       (site_has_odd_data(&site->traced) ? RUN_ODD_DATA : 0);

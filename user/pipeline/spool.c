@@ -218,7 +218,7 @@ static bool spool_block_is_full(const struct spool *spool)
 	for (unsigned int i = 0; i < BLOCK_COLUMNS; i++)
 		size += out_size(spool->columns[i]);
 	return size >= BLOCK_BYTES ||
-	       g_hash_table_size(spool->numbers) + BATCH_RECORDS > COLUMN_RUNS_MOST;
+	       g_hash_table_size(spool->numbers) + BATCH_RECORDS > COLUMN_NARROW_RUNS;
 }
 
 static struct spool_item *spool_add(struct spool *spool)

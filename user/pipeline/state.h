@@ -17,6 +17,7 @@
 #define PIPELINE_STATE_H
 
 #include "base/out.h"
+#include "base/slabs.h"
 #include "base/threads.h"
 #include "pipeline/accesses.h"
 #include "pipeline/consumers.h"
@@ -84,6 +85,7 @@ struct pipeline_worker {
 	/* Its results that are committed. If another freed them, both would wait for malloc's lock.
 	 */
 	struct result *spent;
+	struct slabs slabs; /* for their batches */
 	GArray *queue;
 	bool borrows;		      /* some item of that lasts only as long as its piece */
 	bool running;		      /* its queue */

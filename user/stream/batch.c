@@ -136,6 +136,8 @@ unsigned int batch_count_untranslated(const struct batch *batch)
 {
 	unsigned int count = 0;
 
+	if (!(batch->flags & RUN_TRANSLATED))
+		return batch->selected;
 	if (batch->untranslated || batch->flags & RUN_UNTRANSLATED)
 		batch_for_each_visit(visit, batch)
 			count += visit_count_untranslated(batch, visit) *

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#define FIRST_CAPACITY 1024
+#include "base/memory.h"
+
 #define DENSE 32
 
 void memo_clear(struct memo *memo)
@@ -20,8 +21,8 @@ void memo_clear(struct memo *memo)
 void memo_release(struct memo *memo)
 {
 	run_table_unref(memo->table);
-	g_free(memo->words);
-	g_free(memo->used);
+	array_free(memo->words);
+	array_free(memo->used);
 }
 
 void memo_switch(struct memo *memo, struct run_table *table)
@@ -33,14 +34,11 @@ void memo_switch(struct memo *memo, struct run_table *table)
 
 uint64_t memo_set(struct memo *memo, const uint32_t *number, uint64_t word)
 {
-	if (*number >= memo->capacity) {
-		uint32_t capacity = MAX(2 * *number, FIRST_CAPACITY);
-
-		memo->words = g_renew(uint64_t, memo->words, capacity);
-		memset(memo->words + memo->capacity, 0, (capacity - memo->capacity) * sizeof(word));
-		memo->used = g_renew(const uint32_t *, memo->used, capacity);
-		memo->capacity = capacity;
-	}
+	if (*number >= memo->capacity)
+		memo->words = array_reach(memo->words, &memo->capacity, *number, sizeof(word));
+	if (memo->used_count == memo->used_capacity)
+		memo->used = array_reach(memo->used, &memo->used_capacity, memo->used_count,
+					 sizeof(number));
 	memo->used[memo->used_count++] = number;
 	return memo->words[*number] = word;
 }

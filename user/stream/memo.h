@@ -12,6 +12,7 @@ struct memo {
 	/* The `number` members of those that have a word, in the order in which they got it */
 	const uint32_t **used;
 	uint32_t used_count;
+	uint32_t used_capacity;
 };
 
 /* Forgets all words, which takes as long as setting them did. */

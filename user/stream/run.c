@@ -44,15 +44,14 @@ struct run_table {
 
 static G_GNUC_NO_INLINE void arena_grow(struct arena *arena, struct siblings *owner)
 {
-	bool is_small = arena->block_size < LAST_SMALL_BLOCK;
-
-	arena->block_size = is_small ? MAX(4 * arena->block_size, FIRST_BLOCK) : LARGE_BLOCK;
+	arena->block_size = arena->block_size < LAST_SMALL_BLOCK
+				    ? MAX(4 * arena->block_size, FIRST_BLOCK)
+				    : LARGE_BLOCK;
 	arena->left = arena->block_size;
-	arena->free = table_malloc0(arena->left + (is_small ? 0 : HUGE_PAGE));
+	arena->free = array_renew(NULL, 0, &arena->left);
 	g_mutex_lock(&owner->lock);
 	owner->blocks = g_slist_prepend(owner->blocks, arena->free);
 	g_mutex_unlock(&owner->lock);
-	arena->free += is_small ? 0 : -(uintptr_t)arena->free % HUGE_PAGE;
 }
 
 static inline void *table_alloc(struct run_table *table, struct arena *arena, size_t size,
@@ -86,7 +85,7 @@ static void siblings_release(void *data)
 {
 	struct siblings *siblings = data;
 
-	g_slist_free_full(siblings->blocks, g_free);
+	g_slist_free_full(siblings->blocks, array_free);
 	g_mutex_clear(&siblings->lock);
 }
 

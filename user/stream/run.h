@@ -37,6 +37,7 @@ struct site {
 #define RUN_HIDES_SP (1U << 6) /* it gives r1 a value that none of its data addresses shows */
 #define RUN_USER (1U << 7)     /* only with NEED_OWNER, for which the mode counts */
 #define RUN_ODD_DATA (1U << 8) /* not each of its entries of addresses[] is one access */
+#define RUN_TRANSLATED (1U << 9) /* some site is not untranslated */
 
 /*
  * Instructions in a straight line, in one function and mode, or else one record of another type.

@@ -6,67 +6,75 @@
 void content_init(struct chunk_content *content)
 {
 	*content = (struct chunk_content){ ZSTD_createDCtx(), g_byte_array_new() };
-	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
-		content->parts[i] =
-			(struct unpacked_part){ g_malloc0(COLUMN_SLACK), .capacity = COLUMN_SLACK };
 }
 
 void content_release(struct chunk_content *content)
 {
-	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
-		g_free(content->parts[i].bytes);
+	array_free(content->room);
+	g_free(content->digest);
 	g_byte_array_unref(content->packed);
 	ZSTD_freeDCtx(content->zstd);
+}
+
+/* Of what a frame says that it holds. One that is empty, or none that a chunk may have, has 0. */
+static size_t frame_content_size(struct bytes frame)
+{
+	unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
+
+	return size <= CHUNK_MAX_CONTENT ? size : 0;
+}
+
+static struct wire frame_unpack(ZSTD_DCtx *zstd, struct bytes frame, uint8_t *to)
+{
+	size_t size = frame_content_size(frame);
+
+	if (frame.size && ZSTD_decompressDCtx(zstd, to, size, frame.data, frame.size) != size)
+		return (struct wire){ .bad = true };
+	return (struct wire){ to, to + size };
 }
 
 bool content_open(struct chunk_content *content, const struct chunk_parts *parts,
 		  const struct chunk_columns *columns, const struct reader *reader)
 {
-	size_t end = 0;
+	size_t end = columns->sizes[PART_DIGEST], size = COLUMN_SLACK;
 
-	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
-		content->ends[i] = end += columns->sizes[i];
-	return parts->size && chunk_parts_check(parts, reader, content->packed);
-}
+	if (!parts->size || !chunk_parts_check(parts, reader, content->packed))
+		return false;
+	for (unsigned int i = PART_DIGEST + 1; i < CHUNK_PARTS; end += columns->sizes[i++]) {
+		struct content_part *part = &content->parts[i];
 
-/* With @size 0 the part is empty. */
-static struct wire content_take(struct chunk_content *content, enum chunk_part part,
-				const uint8_t *frame, size_t size)
-{
-	unsigned long long wanted = size ? ZSTD_getFrameContentSize(frame, size) : 0;
-	struct unpacked_part *own = &content->parts[part];
-
-	own->size = 0;
-	if (wanted > CHUNK_MAX_CONTENT)
-		return (struct wire){ .bad = true };
-	if (wanted + COLUMN_SLACK > own->capacity) {
-		own->capacity = 2 * wanted + COLUMN_SLACK;
-		g_free(own->bytes);
-		own->bytes = table_malloc0(own->capacity);
+		*part = (struct content_part){ .offset = size - COLUMN_SLACK };
+		if (end + columns->sizes[i] <= content->packed->len)
+			part->frame = (struct bytes){ content->packed->data + end, columns->sizes[i] };
+		size += frame_content_size(part->frame);
 	}
-	if (size && ZSTD_decompressDCtx(content->zstd, own->bytes, wanted, frame, size) != wanted)
-		return (struct wire){ .bad = true };
-	own->size = wanted;
-	return content_wire(content, part);
+	content->is_short = end > content->packed->len;
+	if (size > content->room_size) {
+		content->room_size = size + size / 2;
+		content->room = array_renew(content->room, 0, &content->room_size);
+	}
+	return true;
 }
 
 struct wire content_unpack(struct chunk_content *content, enum chunk_part part)
 {
-	size_t start = part ? content->ends[part - 1] : 0;
+	struct content_part *own = &content->parts[part];
 
-	if (content->ends[CHUNK_PARTS - 1] > content->packed->len)
+	if (content->is_short)
 		return (struct wire){ .bad = true };
-	return content_take(content, part, content->packed->data + start,
-			    content->ends[part] - start);
+	return own->unpacked = frame_unpack(content->zstd, own->frame, content->room + own->offset);
 }
 
 struct wire content_unpack_digest(struct chunk_content *content, const struct chunk_parts *parts,
 				  const struct chunk_columns *columns, const struct reader *reader)
 {
-	g_autoptr(GByteArray) frame = g_byte_array_new();
+	g_autoptr(GByteArray) packed = g_byte_array_new();
+	struct bytes frame;
 
-	if (!chunk_parts_read(parts, reader, columns->sizes[PART_DIGEST], frame) ||
-	    !frame_has_checksum(frame->data, frame->len))
+	if (!chunk_parts_read(parts, reader, columns->sizes[PART_DIGEST], packed) ||
+	    !frame_has_checksum(packed->data, packed->len))
 		return (struct wire){ .bad = true };
-	return content_take(content, PART_DIGEST, frame->data, frame->len);
+	frame = (struct bytes){ packed->data, packed->len };
+	content->digest = g_realloc(content->digest, frame_content_size(frame) + 1);
+	return frame_unpack(content->zstd, frame, content->digest);
 }

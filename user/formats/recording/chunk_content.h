@@ -9,12 +9,15 @@
 struct chunk_content {
 	ZSTD_DCtx *zstd;
 	GByteArray *packed;	  /* the frames of the chunk that is open */
-	size_t ends[CHUNK_PARTS]; /* of each, in that */
-	struct unpacked_part {
-		uint8_t *bytes; /* COLUMN_SLACK more than its size */
-		size_t size;
-		size_t capacity;
+	bool is_short;		  /* they are fewer bytes than their sizes say */
+	struct content_part {
+		struct bytes frame;
+		size_t offset; /* in the room */
+		struct wire unpacked;
 	} parts[CHUNK_PARTS];
+	uint8_t *room; /* for all parts but the digest, and COLUMN_SLACK more */
+	size_t room_size;
+	uint8_t *digest;
 };
 
 void content_init(struct chunk_content *content);
@@ -32,9 +35,7 @@ struct wire content_unpack_digest(struct chunk_content *content, const struct ch
 /* A part as it was last unpacked */
 static inline struct wire content_wire(const struct chunk_content *content, enum chunk_part part)
 {
-	const struct unpacked_part *own = &content->parts[part];
-
-	return (struct wire){ own->bytes, own->bytes + own->size };
+	return content->parts[part].unpacked;
 }
 
 #endif

@@ -16,7 +16,7 @@ struct chunk_writer {
 	struct segment_item segment; /* is added once something else comes */
 
 	/* Of a batch */
-	uint16_t places[BATCH_RECORDS];
+	uint32_t places[BATCH_RECORDS];
 	uint32_t slots[BATCH_ADDRESSES + USUAL_ACCESSES];
 };
 
@@ -97,6 +97,10 @@ size_t chunk_writer_content(const struct chunk_writer *writer)
 		return size;
 	for (unsigned int part = PART_STRINGS; part < CHUNK_PARTS; part++)
 		size += out_size(writer_part(writer, part));
+	/* The next batch may widen the visits. */
+	if (column_visit_bytes(&writer->columns->state) == sizeof(uint16_t) &&
+	    writer->columns->state.shape_count + BATCH_RECORDS > COLUMN_NARROW_RUNS)
+		size += out_size(writer->columns->columns[COLUMN_VISITS]);
 	return size + RECORD_BYTES + digest_writer_bound(chunk->digest) +
 	       writer->columns->name_bytes;
 }

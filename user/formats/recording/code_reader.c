@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/code_reader.h"
 
+#include "base/memory.h"
 #include "stream/sink.h"
 
 struct known_run {
@@ -136,7 +137,7 @@ static void reader_describe_run(struct dictionary *dictionary, uint32_t number,
 				struct traced_run *run)
 {
 	struct code_reader *reader = reader_of(dictionary);
-	struct known_run known = g_array_index(reader->runs, struct known_run, number);
+	struct known_run known = reader->runs[number];
 	struct wire wire = content_wire(reader->content, PART_RUNS);
 
 	if (!reader->has_strings)
@@ -180,8 +181,7 @@ static void reader_describe_site(struct dictionary *dictionary, uint32_t place,
 static bool reader_has_shape(struct dictionary *dictionary, uint32_t number, unsigned int length,
 			     unsigned int accesses)
 {
-	struct known_run known =
-		g_array_index(reader_of(dictionary)->runs, struct known_run, number);
+	struct known_run known = reader_of(dictionary)->runs[number];
 
 	return known.length == length && known.accesses == accesses;
 }
@@ -194,7 +194,6 @@ void code_reader_init(struct code_reader *reader, struct chunk_content *content,
 		  .site = reader_describe_site,
 		  .has_shape = reader_has_shape },
 		input,
-		.runs = g_array_new(false, true, sizeof(struct known_run)),
 		.strings = g_array_new(false, true, sizeof(struct string)),
 		.blocks = g_array_new(false, false, sizeof(struct wire)),
 		.names = g_array_new(false, true, sizeof(struct data_names)),
@@ -205,7 +204,7 @@ void code_reader_init(struct code_reader *reader, struct chunk_content *content,
 
 void code_reader_release(struct code_reader *reader)
 {
-	g_array_unref(reader->runs);
+	array_free(reader->runs);
 	g_array_unref(reader->strings);
 	g_array_unref(reader->blocks);
 	g_array_unref(reader->names);
@@ -227,11 +226,13 @@ static bool reader_define_runs(struct code_reader *reader, struct column_reader 
 
 		number += step;
 		if (count == COLUMN_RUNS_MOST || number >= MAX_NUMBERS || !length ||
-		    length > RUN_SITES || accesses > 2 * length)
+		    length > RUN_SITES || accesses > 2 * length ||
+		    columns->state.slot_count + accesses > COLUMN_SLOTS_MOST)
 			return false;
-		if (number >= reader->runs->len)
-			g_array_set_size(reader->runs, number + 1);
-		known = &g_array_index(reader->runs, struct known_run, number);
+		if (number >= reader->run_capacity)
+			reader->runs = array_reach(reader->runs, &reader->run_capacity, number,
+						   sizeof(*known));
+		known = &reader->runs[number];
 		if (known->length && (known->length != length || known->accesses != accesses))
 			return false;
 		*known = (struct known_run){ wire.at - start, last_place, length, accesses };
@@ -247,7 +248,8 @@ bool code_reader_begin(struct code_reader *reader, uint64_t number, struct colum
 {
 	if (reader->dictionary.bad || reader->number != number) {
 		dictionary_renew(&reader->dictionary);
-		g_array_set_size(reader->runs, 0);
+		g_clear_pointer(&reader->runs, array_free);
+		reader->run_capacity = 0;
 	}
 	reader->number = number;
 	reader->dictionary.family = number >> 32 ? 0 : (uint64_t)reader->input << 32 | number;

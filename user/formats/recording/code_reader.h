@@ -23,7 +23,8 @@ struct code_reader {
 	uint32_t input;	    /* from 1 up, the same for all readers of one recording */
 	uint64_t number;    /* the recording's, of that dictionary */
 	unsigned int needs; /* names that nothing needs are left out */
-	GArray *runs;	    /* by number */
+	struct known_run *runs; /* by number */
+	uint32_t run_capacity;
 
 	/* Of the chunk */
 	struct chunk_content *content;

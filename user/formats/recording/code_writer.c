@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/code_writer.h"
 
-#define FIRST_PLACES 1024
+#include "base/memory.h"
 
 static void places_set(struct places *places, uint32_t number, uint32_t place)
 {
-	if (number >= places->capacity) {
-		uint32_t capacity = MAX(2 * number, FIRST_PLACES);
-
-		places->all = g_renew(uint32_t, places->all, capacity);
-		memset(places->all + places->capacity, 0,
-		       (capacity - places->capacity) * sizeof(place));
-		places->capacity = capacity;
-	}
+	if (number >= places->capacity)
+		places->all = array_reach(places->all, &places->capacity, number, sizeof(place));
 	places->end = MAX(places->end, number + 1);
 	places->all[number] = place + 1;
 }
@@ -36,8 +30,8 @@ struct code_writer *code_writer_new(struct column_writer *columns)
 
 void code_writer_free(struct code_writer *writer)
 {
-	g_free(writer->sites.all);
-	g_free(writer->runs.all);
+	array_free(writer->sites.all);
+	array_free(writer->runs.all);
 	g_hash_table_unref(writer->strings);
 	for (unsigned int i = PART_STRINGS; i < PART_COLUMNS; i++)
 		out_free(writer->parts[i]);
@@ -46,7 +40,10 @@ void code_writer_free(struct code_writer *writer)
 
 bool code_writer_has_room(const struct code_writer *writer)
 {
-	return writer->columns->state.shape_count + BATCH_RECORDS <= COLUMN_RUNS_MOST;
+	const struct column_state *state = &writer->columns->state;
+
+	return state->shape_count + BATCH_RECORDS <= COLUMN_RUNS_MOST &&
+	       state->slot_count + BATCH_ADDRESSES <= COLUMN_SLOTS_MOST;
 }
 
 /* 1 more than its index, or 0 for NULL */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/columns.h"
 
+#include "base/memory.h"
+
 /* Small enough for a batch to stay in the processor's cache from stage to stage */
 #define MOST_VISITS 1024
 #define MOST_ADDRESSES (BATCH_ADDRESSES - 2 * RUN_SITES)
@@ -9,13 +11,14 @@ struct column_reader *column_reader_new(bool whole)
 {
 	struct column_reader *reader = g_new0(struct column_reader, 1);
 
-	column_state_init(&reader->state, whole);
+	reader->state.whole = whole;
 	return reader;
 }
 
 void column_reader_free(struct column_reader *reader)
 {
 	column_state_release(&reader->state);
+	array_free(reader->tally);
 	g_free(reader);
 }
 
@@ -33,7 +36,7 @@ void column_reader_reset(struct column_reader *reader, const struct wire *column
 	reader->until_skip = reader_next_skip(reader);
 	reader->bad = false;
 	if (reader->tallied)
-		memset(reader->tally, 0, sizeof(reader->tally));
+		memset(reader->tally, 0, reader->tally_capacity * sizeof(*reader->tally));
 	reader->tallied = 0;
 }
 
@@ -83,12 +86,13 @@ static uint64_t reader_skip(struct column_reader *reader)
 	return reader->until_skip;
 }
 
-HTMTAP_INLINE uint16_t visit_run(const uint8_t *at)
+/* A column has slack, so a narrow one too can be read as a word. */
+HTMTAP_INLINE uint32_t visit_run(const uint8_t *at, size_t bytes)
 {
-	uint16_t number;
+	uint32_t number;
 
 	memcpy(&number, at, sizeof(number));
-	return le16toh(number);
+	return le32toh(number) & UINT32_MAX >> (32 - 8 * bytes);
 }
 
 /* Eight at a time, since how many there are is hard to predict. */
@@ -109,6 +113,7 @@ static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *re
 {
 	const struct column_shape *shapes = reader->state.shapes;
 	const size_t shape_count = reader->state.shape_count;
+	const size_t bytes = column_visit_bytes(&reader->state);
 	const uint8_t *numbers = reader->columns[COLUMN_VISITS].at;
 	struct htmtap_visit *visits = reader->visits + traced->visits.count;
 	const uint32_t first = reader->state.seq - traced->visits.first_seq;
@@ -122,11 +127,11 @@ static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *re
 
 	for (i = 0; i < count; i++) {
 		const struct column_shape *shape;
-		uint16_t number;
+		uint32_t number;
 
 		if (htmtap_unlikely(seq > most_seq) || htmtap_unlikely(data > most_data))
 			break;
-		number = visit_run(numbers + i * sizeof(number));
+		number = visit_run(numbers + i * bytes, bytes);
 		if (htmtap_unlikely(number >= shape_count)) {
 			reader->bad = true;
 			break;
@@ -139,7 +144,7 @@ static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *re
 	}
 	for (unsigned int k = 0; traced->visits.cycles && k < i; k++)
 		reader->cycles[traced->visits.count + k] = reader->state.cycles;
-	reader->columns[COLUMN_VISITS].at += i * sizeof(uint16_t);
+	reader->columns[COLUMN_VISITS].at += i * bytes;
 	reader->state.seq += seq - first;
 	reader->until_skip -= i;
 	traced->visits.records += seq - first;
@@ -266,28 +271,39 @@ static G_GNUC_NO_INLINE void reader_take_addresses(struct column_reader *reader,
 
 static void reader_tally(struct column_reader *reader, uint64_t visits)
 {
+	const size_t bytes = column_visit_bytes(&reader->state);
+	const uint32_t runs = MAX(reader->state.shape_count, COLUMN_NARROW_RUNS);
 	struct wire *numbers = &reader->columns[COLUMN_VISITS];
-	const uint8_t *at = numbers->at;
+	const uint8_t *at = numbers->at, *end;
+	uint32_t *tally;
 
-	reader->bad |= visits > (numbers->end - at) / sizeof(uint16_t);
+	reader->bad |= visits > (numbers->end - at) / bytes;
 	if (reader->bad)
 		return;
-	numbers->at += visits * sizeof(uint16_t);
+	if (runs >= reader->tally_capacity)
+		reader->tally =
+			array_reach(reader->tally, &reader->tally_capacity, runs, sizeof(*tally));
+	tally = reader->tally;
+	end = numbers->at += visits * bytes;
 	reader->tallied = visits;
 	reader->tallied_visit = visits < reader->state.shape_count ? at : NULL;
 	reader->tallied_run = 0;
+	for (; bytes == sizeof(uint32_t) && at < end; at += sizeof(uint32_t))
+		tally[MIN(visit_run(at, sizeof(uint32_t)), runs)]++;
 #pragma GCC unroll 8
-	for (const uint8_t *end = numbers->at; at < end; at += sizeof(uint16_t))
-		reader->tally[visit_run(at)]++;
+	for (; at < end; at += sizeof(uint16_t))
+		tally[visit_run(at, sizeof(uint16_t))]++;
 }
 
 /* A run that may have a tally. Unless the columns are bad, it is one of the chunk's. */
 static uint32_t reader_next_tallied(struct column_reader *reader)
 {
+	const size_t bytes = column_visit_bytes(&reader->state);
+
 	if (!reader->tallied_visit)
 		return reader->tallied_run++;
-	reader->tallied_visit += sizeof(uint16_t);
-	return visit_run(reader->tallied_visit - sizeof(uint16_t));
+	reader->tallied_visit += bytes;
+	return visit_run(reader->tallied_visit - bytes, bytes);
 }
 
 static struct traced reader_take_tallied(struct column_reader *reader, uint64_t visits)
@@ -330,7 +346,7 @@ struct traced column_reader_take(struct column_reader *reader, struct column_req
 
 	if (request.repeats)
 		return reader_take_tallied(reader, request.visits);
-	reader->bad |= most > (numbers->end - numbers->at) / sizeof(uint16_t);
+	reader->bad |= most > (numbers->end - numbers->at) / column_visit_bytes(&reader->state);
 	while (traced.visits.count < most && !reader->bad) {
 		uint64_t in_a_row = reader_skip(reader);
 		unsigned int count = MIN(in_a_row, most - traced.visits.count);

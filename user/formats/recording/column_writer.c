@@ -8,7 +8,7 @@ struct column_writer *column_writer_new(bool whole)
 {
 	struct column_writer *writer = g_new0(struct column_writer, 1);
 
-	column_state_init(&writer->state, whole);
+	writer->state.whole = whole;
 	for (unsigned int i = 0; i < COLUMNS; i++)
 		writer->columns[i] = out_new_memory();
 	counts_init(&writer->names, NAME_WORDS, 0);
@@ -33,6 +33,25 @@ void column_writer_reset(struct column_writer *writer)
 	counts_clear(&writer->names);
 	counts_find(&writer->names, (uint64_t[NAME_WORDS]){}, NAME_WORDS);
 	writer->unskipped = writer->name_bytes = 0;
+}
+
+static void writer_widen_visits(struct column_writer *writer)
+{
+	struct out *visits = writer->columns[COLUMN_VISITS];
+	size_t count = out_size(visits) / sizeof(uint16_t);
+	g_autofree uint16_t *narrow = g_memdup2(visits->buffer, out_size(visits));
+
+	out_discard(visits);
+	for (size_t i = 0; i < count; i++)
+		out_bytes(visits, (uint16_t[]){ narrow[i], 0 }, sizeof(uint32_t));
+}
+
+uint32_t column_writer_define(struct column_writer *writer, unsigned int length,
+			      unsigned int accesses)
+{
+	if (writer->state.shape_count == COLUMN_NARROW_RUNS)
+		writer_widen_visits(writer);
+	return column_state_define(&writer->state, 0, length, accesses);
 }
 
 void column_writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cycles)

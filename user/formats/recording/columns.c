@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "formats/recording/columns.h"
 
-#define SLOTS_AT_ONCE 1024
+#include "base/memory.h"
 
-void column_state_init(struct column_state *state, bool whole)
-{
-	state->whole = whole;
-	state->shapes = g_new(struct column_shape, COLUMN_RUNS_MOST);
-	state->slot_capacity = SLOTS_AT_ONCE;
-	state->slots = g_new(struct column_slot, state->slot_capacity);
-}
+#define SLOTS_AT_ONCE 1024
 
 void column_state_reset(struct column_state *state)
 {
@@ -24,16 +18,22 @@ void column_state_reset(struct column_state *state)
 
 void column_state_release(struct column_state *state)
 {
-	g_free(state->shapes);
-	g_free(state->slots);
+	array_free(state->shapes);
+	array_free(state->slots);
 }
 
-void column_state_clear_slots(struct column_state *state)
+void column_state_grow(struct column_state *state)
 {
-	if (state->slots_cleared == state->slot_capacity) {
-		state->slot_capacity *= 2;
-		state->slots = g_renew(struct column_slot, state->slots, state->slot_capacity);
-	}
+	uint32_t end = state->slots_cleared + SLOTS_AT_ONCE;
+
+	if (state->shape_count == state->shape_capacity)
+		state->shapes = array_reach(state->shapes, &state->shape_capacity,
+					    state->shape_count, sizeof(*state->shapes));
+	if (state->slot_count <= state->slots_cleared)
+		return;
+	if (end > state->slot_capacity)
+		state->slots =
+			array_reach(state->slots, &state->slot_capacity, end, sizeof(*state->slots));
 	memset(state->slots + state->slots_cleared, 0, SLOTS_AT_ONCE * sizeof(*state->slots));
-	state->slots_cleared += SLOTS_AT_ONCE;
+	state->slots_cleared = end;
 }

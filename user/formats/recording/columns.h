@@ -12,14 +12,16 @@
 #include "stream/worker.h"
 
 enum column_kind {
-	COLUMN_VISITS, /* two bytes for each: its run's number */
+	COLUMN_VISITS, /* for each, its run's number: see column_visit_bytes() */
 	COLUMN_SKIPS,  /* where seq does not just go on, or the cycles change */
 	COLUMN_DELTAS, /* of the effective addresses */
 	COLUMN_SURPRISES,
 	COLUMNS
 };
 
-#define COLUMN_RUNS_MOST 65536
+#define COLUMN_NARROW_RUNS 65536
+#define COLUMN_RUNS_MOST (1U << 19)
+#define COLUMN_SLOTS_MOST (1U << 22)
 /* A reader may look so far past the end of a column. */
 #define COLUMN_SLACK ((size_t)8 * BATCH_ADDRESSES + 8)
 
@@ -67,12 +69,13 @@ HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t d
 	return delta ? code : DELTA_ZERO;
 }
 
-/* What both sides remember */
+/* What both sides remember. All zeros is a new one. */
 struct column_state {
 	bool whole; /* logical addresses and owners are stored too, which a recording leaves out */
-	struct column_shape *shapes; /* room for COLUMN_RUNS_MOST */
+	struct column_shape *shapes;
 	struct column_slot *slots;
 	uint32_t shape_count;
+	uint32_t shape_capacity;
 	uint32_t slot_count;
 	uint32_t slots_cleared; /* no fewer */
 	uint32_t slot_capacity;
@@ -129,21 +132,27 @@ static inline uint64_t *column_region(struct column_state *state, uint64_t ea)
 }
 
 /* columns.c */
-void column_state_init(struct column_state *state, bool whole);
 void column_state_reset(struct column_state *state);
 void column_state_release(struct column_state *state);
 /* For column_state_define() */
-void column_state_clear_slots(struct column_state *state);
+void column_state_grow(struct column_state *state);
+
+static inline size_t column_visit_bytes(const struct column_state *state)
+{
+	return state->shape_count > COLUMN_NARROW_RUNS ? sizeof(uint32_t) : sizeof(uint16_t);
+}
 
 /* There are fewer than COLUMN_RUNS_MOST so far. Returns the run's number in the columns. */
 static inline uint32_t column_state_define(struct column_state *state, uint32_t number,
 					   unsigned int length, unsigned int accesses)
 {
-	state->shapes[state->shape_count] =
-		(struct column_shape){ number, state->slot_count, length, accesses };
+	struct column_shape shape = { number, state->slot_count, length, accesses };
+
 	state->slot_count += accesses;
-	if (htmtap_unlikely(state->slot_count > state->slots_cleared))
-		column_state_clear_slots(state);
+	if (htmtap_unlikely(state->slot_count > state->slots_cleared ||
+			    state->shape_count == state->shape_capacity))
+		column_state_grow(state);
+	state->shapes[state->shape_count] = shape;
 	return state->shape_count++;
 }
 
@@ -161,11 +170,8 @@ void column_writer_free(struct column_writer *writer);
 void column_writer_reset(struct column_writer *writer);
 
 /* Returns its number. */
-static inline uint32_t column_writer_define(struct column_writer *writer, unsigned int length,
-					    unsigned int accesses)
-{
-	return column_state_define(&writer->state, 0, length, accesses);
-}
+uint32_t column_writer_define(struct column_writer *writer, unsigned int length,
+			      unsigned int accesses);
 
 /* For column_writer_put_visit() */
 void column_writer_skip(struct column_writer *writer, uint64_t seq, uint64_t cycles);
@@ -178,13 +184,15 @@ HTMTAP_INLINE struct column_shape column_writer_put_visit(struct column_writer *
 	struct column_state *state = &writer->state;
 	struct column_shape shape = state->shapes[run];
 	struct out *visits = writer->columns[COLUMN_VISITS];
-	uint16_t number = htole16(run);
+	uint32_t number = htole32(run);
+	char *at = out_room(visits);
 
 	if (htmtap_unlikely(seq != state->seq || (cycles && *cycles != state->cycles)))
 		column_writer_skip(writer, seq, cycles ? *cycles : state->cycles);
 	writer->unskipped++;
 	state->seq = seq + shape.length;
-	out_commit(visits, put_bytes(out_room(visits), (const char *)&number, sizeof(number)));
+	memcpy(at, &number, sizeof(number));
+	out_commit(visits, at + column_visit_bytes(state));
 	return shape;
 }
 
@@ -234,7 +242,8 @@ struct column_reader {
 	bool bad;
 
 	/* Visits that are summed up, and in no batch yet */
-	uint32_t tally[COLUMN_RUNS_MOST];
+	uint32_t *tally; /* by run, and for any number that a narrow visit can have */
+	uint32_t tally_capacity;
 	uint64_t tallied; /* their sum */
 	/* Where the runs are looked for that have any: in the visits, or from this one on */
 	const uint8_t *tallied_visit;

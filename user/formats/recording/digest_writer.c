@@ -198,7 +198,7 @@ static G_GNUC_NO_INLINE void writer_enter_run(struct digest_writer *writer, stru
 		g_array_index(writer->slots, struct digest_slot, run->first_slot + i).room = 0;
 }
 
-void digest_writer_add_visits(struct digest_writer *writer, const uint16_t *places,
+void digest_writer_add_visits(struct digest_writer *writer, const uint32_t *places,
 			      unsigned int count)
 {
 	struct digest_run *runs = (struct digest_run *)writer->runs->data;

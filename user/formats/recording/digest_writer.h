@@ -28,7 +28,7 @@ void digest_writer_add_batch(struct digest_writer *writer, const struct compact 
 void digest_writer_add_code(struct digest_writer *writer, const struct written_site *site);
 /* @run has the chunk's next place, and its next slots. */
 void digest_writer_define(struct digest_writer *writer, const struct written_run *run);
-void digest_writer_add_visits(struct digest_writer *writer, const uint16_t *places,
+void digest_writer_add_visits(struct digest_writer *writer, const uint32_t *places,
 			      unsigned int count);
 /* Those of these visits */
 void digest_writer_add_accesses(struct digest_writer *writer,

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/memory.h"
+
+#include <string.h>
+
+#define LARGE_BYTES (HUGE_PAGE / 4)
+#define CACHE_ALIGNMENT 128
+
+/* The word before an array is where its block begins. */
+void *array_renew(void *old, size_t kept, size_t *size)
+{
+	size_t alignment = *size < LARGE_BYTES ? CACHE_ALIGNMENT : HUGE_PAGE;
+	char *block, *array;
+
+	*size += -*size % alignment;
+	block = g_malloc0(*size + alignment);
+	array = block + alignment - (uintptr_t)block % alignment;
+	((void **)array)[-1] = block;
+	table_advise(array, *size);
+	if (kept)
+		memcpy(array, old, kept);
+	array_free(old);
+	return array;
+}
+
+void array_free(void *array)
+{
+	if (array)
+		g_free(((void **)array)[-1]);
+}
