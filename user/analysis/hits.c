@@ -9,14 +9,33 @@ static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t ma
 		memo_add(&hits->sites, &run->sites[__builtin_ctz(mask)]->number, count);
 }
 
+/* Counts the visits from @visit on that are of runs with hits, and not narrowed. Returns the next. */
+static const struct visit *hits_add_known(struct hits *hits, const struct visit *visit,
+					  const struct visit *end)
+{
+	const struct memo runs = hits->runs;
+
+	for (; visit < end; visit++) {
+		const struct run *run = visit->run;
+		uint64_t count = memo_get(&runs, run->number);
+
+		if (htmtap_unlikely(!count || visit->mask != run->kept))
+			break;
+		runs.words[run->number] = count + 1;
+	}
+	return visit;
+}
+
 void hits_add(struct hits *hits, const struct batch *batch)
 {
+	const struct visit *visit = batch->visits, *end = visit + batch->count;
+
 	if (!hits_fit(hits, batch)) {
 		hits_flush(hits);
 		memo_enter(&hits->runs, batch);
 	}
-	batch_for_each_visit(visit, batch) {
-		if (htmtap_likely(visit->mask == visit->run->kept))
+	for (; (visit = batch->repeats ? visit : hits_add_known(hits, visit, end)) < end; visit++) {
+		if (visit->mask == visit->run->kept)
 			memo_add(&hits->runs, &visit->run->number, visit_repeats(batch, visit));
 		else
 			hits_add_sites(hits, visit->run, visit->mask, visit_repeats(batch, visit));

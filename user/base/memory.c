@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define LARGE_BYTES (HUGE_PAGE / 4)
+#define FIRST_ELEMENTS 1024
 #define CACHE_ALIGNMENT 128
 
 /* The word before an array is where its block begins. */
@@ -27,4 +28,14 @@ void array_free(void *array)
 {
 	if (array)
 		g_free(((void **)array)[-1]);
+}
+
+void *array_reach(void *old, uint32_t *capacity, size_t index, size_t size)
+{
+	size_t bytes = MAX(2 * index, FIRST_ELEMENTS) * size, kept = *capacity * size;
+	char *array = array_renew(old, kept, &bytes);
+
+	table_touch(array + kept, bytes - kept);
+	*capacity = MIN(bytes / size, UINT32_MAX);
+	return array;
 }

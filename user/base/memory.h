@@ -46,14 +46,6 @@ void *array_renew(void *old, size_t kept, size_t *size);
 void array_free(void *array);
 
 /* For an array with *@capacity elements of @size bytes, so that it has one at @index */
-static inline void *array_reach(void *old, uint32_t *capacity, size_t index, size_t size)
-{
-	size_t bytes = MAX(2 * index, 1024) * size, kept = *capacity * size;
-	char *array = array_renew(old, kept, &bytes);
-
-	table_touch(array + kept, bytes - kept);
-	*capacity = MIN(bytes / size, UINT32_MAX);
-	return array;
-}
+void *array_reach(void *old, uint32_t *capacity, size_t index, size_t size);
 
 #endif

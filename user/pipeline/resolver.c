@@ -316,6 +316,7 @@ static const struct run *resolver_learn_run(struct resolver *resolver, const str
 			end++;
 		*link = run = resolver_make_run(resolver, sites + start, end - start);
 		link = &run->rest;
+		run->flags |= end < given.length ? RUN_GOES_ON : 0;
 		given.accesses -= run->accesses;
 	}
 	dictionary->bad |= !first || given.accesses;
@@ -338,52 +339,96 @@ resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_
 	return run;
 }
 
-/* The part ends before @visit. Returns an empty one. */
-HTMTAP_INLINE struct resolved_part
-resolver_end_part(struct resolver *resolver, struct resolved_part part, const struct visit *visit)
+/* Visits are being added to the resolver's columns. */
+struct resolution {
+	struct visit *visit; /* the next */
+	struct resolved_part part;
+};
+
+/* Returns @at with an empty part. */
+static struct resolution resolver_end_part(struct resolver *resolver, struct resolution at)
 {
-	part.end = visit - resolver->visits;
-	resolver->parts[resolver->part_count] = part;
-	resolver->part_count += part.records != 0;
-	return (struct resolved_part){};
+	at.part.end = at.visit - resolver->visits;
+	resolver->parts[resolver->part_count] = at.part;
+	resolver->part_count += at.part.records != 0;
+	return (struct resolution){ at.visit };
 }
 
-/* With @is_plain, which is a constant, the source has neither cycles nor repeats. */
-HTMTAP_INLINE void resolver_find_runs(struct resolver *resolver, const struct traced *traced,
-				      bool is_plain)
+/* Adds the source's visit @index. False if the dictionary is bad. */
+static bool resolver_take(struct resolver *resolver, const struct traced *traced,
+			  unsigned int index, struct resolution *at)
 {
-	const struct htmtap_visits from = traced->visits;
-	struct resolved_part part = {};
-	struct visit *visit = resolver->visits;
+	const struct htmtap_visits *from = &traced->visits;
+	const struct htmtap_visit *given = &from->all[index];
+	const struct run *first = numbered_get(&resolver->runs, given->run)
+					  ?: resolver_add_run(resolver, traced, given->run);
+	unsigned int repeats = traced->repeats ? traced->repeats[index] : 1;
+	unsigned int seq = given->seq, data = given->data;
 
-	for (unsigned int i = 0; i < from.count; i++)
-		__builtin_prefetch(numbered_get(&resolver->runs, from.all[i].run));
-	for (unsigned int i = 0; i < from.count; i++) {
-		const struct htmtap_visit *given = &from.all[i];
-		const struct run *run = numbered_get(&resolver->runs, given->run);
-		unsigned int repeats = !is_plain && traced->repeats ? traced->repeats[i] : 1;
-		unsigned int seq = given->seq, data = given->data;
+	for (const struct run *run = first; run; run = run->rest) {
+		size_t own = at->visit - resolver->visits;
 
-		if (htmtap_unlikely(!run) &&
-		    !(run = resolver_add_run(resolver, traced, given->run)))
-			break;
-		do {
-			if (htmtap_unlikely((run->flags ^ part.flags) & PART_FLAGS))
-				part = resolver_end_part(resolver, part, visit);
-			if (!is_plain && from.cycles)
-				resolver->cycles[visit - resolver->visits] =
-					from.first_cycle + from.cycles[i];
-			if (!is_plain)
-				resolver->repeats[visit - resolver->visits] = repeats;
-			*visit++ = (struct visit){ run, run->kept, seq, data };
-			data += run->accesses;
-			seq += run->length;
-			part.records += run->length * repeats;
-			part.selected += run->kept_count * repeats;
-			part.flags |= run->flags;
-		} while (htmtap_unlikely(run = run->rest));
+		if ((run->flags ^ at->part.flags) & PART_FLAGS)
+			*at = resolver_end_part(resolver, *at);
+		if (from->cycles)
+			resolver->cycles[own] = from->first_cycle + from->cycles[index];
+		resolver->repeats[own] = repeats;
+		*at->visit++ = (struct visit){ run, run->kept, seq, data };
+		data += run->accesses;
+		seq += run->length;
+		at->part.records += run->length * repeats;
+		at->part.selected += run->kept_count * repeats;
+		at->part.flags |= run->flags;
 	}
-	resolver_end_part(resolver, part, visit);
+	return first;
+}
+
+/*
+ * Does the same from @index on while the runs are known, in one piece, and bring no flag that the
+ * part lacks. Returns the next index.
+ */
+static G_GNUC_NO_INLINE unsigned int resolver_take_plain(struct resolver *resolver,
+							 const struct htmtap_visits *from,
+							 unsigned int index, struct resolution *at)
+{
+	const struct htmtap_visit *given = from->all + index, *end = from->all + from->count;
+	const unsigned int flags = at->part.flags, kind = flags & PART_FLAGS;
+	const unsigned int tested = ~flags | PART_FLAGS | RUN_GOES_ON;
+	const struct numbered runs = resolver->runs;
+	unsigned int records = 0, selected = 0;
+	struct visit *visit = at->visit;
+
+	for (; given < end; given++, visit++) {
+		const struct run *run = numbered_get(&runs, given->run);
+
+		if (htmtap_unlikely(!run || (run->flags & tested) != kind))
+			break;
+		*visit = (struct visit){ run, run->kept, given->seq, given->data };
+		records += run->length;
+		selected += run->kept_count;
+	}
+	for (size_t i = index, own = at->visit - resolver->visits;
+	     from->cycles && from->all + i < given; i++)
+		resolver->cycles[own++] = from->first_cycle + from->cycles[i];
+	at->visit = visit;
+	at->part.records += records;
+	at->part.selected += selected;
+	return given - from->all;
+}
+
+static void resolver_find_runs(struct resolver *resolver, const struct traced *traced)
+{
+	const struct htmtap_visits *from = &traced->visits;
+	struct resolution at = { resolver->visits };
+
+	/* Each of those comes once, so none is in the cache. */
+	for (unsigned int i = 0; traced->repeats && i < from->count; i++)
+		__builtin_prefetch(numbered_get(&resolver->runs, from->all[i].run)
+					   ?: resolver->shared ? offers_find(&resolver->shared->runs, from->all[i].run) : NULL);
+	for (unsigned int i = 0; i < from->count && resolver_take(resolver, traced, i++, &at);)
+		if (!traced->repeats)
+			i = resolver_take_plain(resolver, from, i, &at);
+	resolver_end_part(resolver, at);
 }
 
 unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
@@ -403,10 +448,7 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 	batch->syms = traced->syms;
 	batch->named = resolver->named;
 	resolver->part_count = 0;
-	if (batch->cycles || batch->repeats)
-		resolver_find_runs(resolver, traced, false);
-	else
-		resolver_find_runs(resolver, traced, true);
+	resolver_find_runs(resolver, traced);
 	for (unsigned int i = 0; i < resolver->part_count; i++)
 		records += resolver->parts[i].records;
 	return records;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The report with no options: a few tables that share one screen. */
-#include "analysis/function_costs.h"
 #include "analysis/counter.h"
+#include "base/memory.h"
+#include "pipeline/frame.h"
 #include "render/view.h"
 
 #define JSON_ROWS 20
@@ -58,7 +59,12 @@ struct overview {
 	struct view view;
 	struct counter counter;	 /* a table for each section */
 	struct table *functions; /* one of those */
-	GArray *costs;		 /* struct function_cost */
+	/* By function number. A recursive call counts once. */
+	struct function_total {
+		const struct function *function; /* or NULL */
+		uint64_t total;
+	} *totals;
+	uint32_t total_capacity;
 };
 
 static struct table **overview_tables(struct view *view)
@@ -68,8 +74,14 @@ static struct table **overview_tables(struct view *view)
 
 static void overview_call(struct consumer *consumer, const struct frame *frame)
 {
-	function_costs_add(container_of(consumer, struct overview, counter.consumer)->costs, frame,
-			   0);
+	struct overview *overview = container_of(consumer, struct overview, counter.consumer);
+	uint32_t number = frame->numbers.own;
+
+	if (htmtap_unlikely(number >= overview->total_capacity))
+		overview->totals = array_reach(overview->totals, &overview->total_capacity, number,
+					       sizeof(*overview->totals));
+	overview->totals[number].function = frame->function;
+	overview->totals[number].total += frame->outer ? 0 : frame->total;
 }
 
 static uint64_t *total_at(struct counts *totals, uint64_t sym, uint64_t identity)
@@ -81,19 +93,18 @@ static uint64_t *total_at(struct counts *totals, uint64_t sym, uint64_t identity
 static void overview_add_totals(struct view *view)
 {
 	struct overview *overview = container_of(view, struct overview, view);
-	const GArray *rows = overview->costs;
 	struct table *table = overview->functions;
 	struct counts totals;
 
-	if (!rows->len)
+	if (!overview->totals)
 		return;
 	counts_init(&totals, 2, 1);
-	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct function_cost *row = function_cost_at(rows, i);
+	for (unsigned int i = 0; i < overview->total_capacity; i++) {
+		const struct function_total *row = &overview->totals[i];
 
 		if (row->function && row->function->sym)
 			*total_at(&totals, (uintptr_t)row->function->sym,
-				  row->function->identity) += row->cost.total;
+				  row->function->identity) += row->total;
 	}
 	for (size_t i = 0; i < table->classes.count; i++) {
 		const uint64_t *values = counts_key(&table->classes, i) + 1;
@@ -242,16 +253,15 @@ static void overview_free(struct view *view)
 
 	g_free(overview->functions->totals);
 	counter_release(&overview->counter);
-	g_array_unref(overview->costs);
+	array_free(overview->totals);
 	g_free(overview);
 }
 
 struct view *overview_new(void)
 {
-	struct overview *overview = g_new(struct overview, 1);
+	struct overview *overview = g_new0(struct overview, 1);
 
 	counter_init(&overview->counter);
-	overview->costs = function_costs_new();
 	overview->counter.consumer.needs |= NEED_NAMED_CALLS;
 	overview->counter.consumer.call = overview_call;
 	overview->view = (struct view){

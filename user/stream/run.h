@@ -38,6 +38,7 @@ struct site {
 #define RUN_USER (1U << 7)     /* only with NEED_OWNER, for which the mode counts */
 #define RUN_ODD_DATA (1U << 8) /* not each of its entries of addresses[] is one access */
 #define RUN_TRANSLATED (1U << 9) /* some site is not untranslated */
+#define RUN_GOES_ON (1U << 10) /* it has a `rest` */
 
 /*
  * Instructions in a straight line, in one function and mode, or else one record of another type.

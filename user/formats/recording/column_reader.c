@@ -117,19 +117,19 @@ static G_GNUC_NO_INLINE unsigned int reader_take_visits(struct column_reader *re
 	const uint8_t *numbers = reader->columns[COLUMN_VISITS].at;
 	struct htmtap_visit *visits = reader->visits + traced->visits.count;
 	const uint32_t first = reader->state.seq - traced->visits.first_seq;
-	const uint32_t most_seq =
+	const size_t most_seq =
 		has_room ? UINT16_MAX
 			 : MIN(first + BATCH_RECORDS - traced->visits.records, UINT16_MAX) -
 				   RUN_SITES;
 	const size_t most_data = has_room ? BATCH_ADDRESSES : MOST_ADDRESSES;
 	size_t data = traced->visits.end_address, i;
-	uint32_t seq = first;
+	size_t seq = first;
 
 	for (i = 0; i < count; i++) {
 		const struct column_shape *shape;
 		uint32_t number;
 
-		if (htmtap_unlikely(seq > most_seq) || htmtap_unlikely(data > most_data))
+		if (htmtap_unlikely((int64_t)((most_seq - seq) | (most_data - data)) < 0))
 			break;
 		number = visit_run(numbers + i * bytes, bytes);
 		if (htmtap_unlikely(number >= shape_count)) {
