@@ -68,7 +68,8 @@ static void take_result(struct pipeline *pipeline, const struct result *result)
 	const struct record_counts *counts = &result->counts;
 	struct ledger *ledger = &pipeline->chain.ledger;
 
-	pipeline->committed_epoch = result->epoch;
+	if (pipeline->committed_epoch != result->epoch)
+		pipeline->committed_epoch = result->epoch;
 	if (pipeline->previewing)
 		return;
 	if (result->text && !ledger->status)

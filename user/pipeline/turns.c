@@ -3,13 +3,17 @@
 
 /* A worker may be so far ahead, which is what the stacks need of a recording's chunk. */
 #define TURN_BYTES ((size_t)40 << 20)
-/* Less is not worth waking a worker for. */
-#define WAKE_BYTES ((size_t)256 << 10)
+/* Less is not worth taking the lock from another CPU, or waking a worker. */
+#define PASSED_BYTES ((size_t)256 << 10)
 
 struct turn {
 	GQueue results;
 	size_t size;
 	bool closed;
+
+	/* Its worker's alone: the results that follow those */
+	GQueue fresh;
+	size_t fresh_size;
 };
 
 struct turn *turns_open(struct turns *turns)
@@ -77,24 +81,39 @@ static bool turn_is_clear(struct turns *turns, const struct turn *turn)
 	return turn_is_first(turns, turn) && !turn->results.length && !turns->committing;
 }
 
+static void turn_pass_fresh(struct turns *turns, struct turn *turn)
+{
+	while (turn->fresh.length)
+		g_queue_push_tail_link(&turn->results, g_queue_pop_head_link(&turn->fresh));
+	turn->size += turn->fresh_size;
+	turns->size += turn->fresh_size;
+	turn->fresh_size = 0;
+}
+
 bool turn_is_due(struct turns *turns, struct turn *turn, bool insists)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+	g_autoptr(GMutexLocker) locker = NULL;
 
+	if (turn->fresh.length)
+		return false;
+	locker = g_mutex_locker_new(&turns->lock);
 	return turn_is_clear(turns, turn) && (insists || !turns->sleepers);
 }
 
 void turn_add(struct turns *turns, struct turn *turn, struct queued *result)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+	g_autoptr(GMutexLocker) locker = NULL;
 
 	result->link = (GList){ result };
-	g_queue_push_tail_link(&turn->results, &result->link);
-	turn->size += result->size;
-	turns->size += result->size;
+	g_queue_push_tail_link(&turn->fresh, &result->link);
+	turn->fresh_size += result->size;
+	if (turn->fresh_size < PASSED_BYTES)
+		return;
+	locker = g_mutex_locker_new(&turns->lock);
+	turn_pass_fresh(turns, turn);
 	if (turn_is_first(turns, turn) && !turns->sleepers)
 		turns_commit(turns);
-	else if (turn_is_first(turns, turn) && !turns->committing && turn->size >= WAKE_BYTES)
+	else if (turn_is_first(turns, turn) && !turns->committing)
 		g_cond_signal(&turns->changed);
 	while (turn->size > TURN_BYTES)
 		turns_help(turns);
@@ -104,6 +123,7 @@ void turn_settle(struct turns *turns, struct turn *turn)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
 
+	turn_pass_fresh(turns, turn);
 	while (!turn_is_clear(turns, turn))
 		turns_help(turns);
 }
@@ -112,6 +132,7 @@ void turn_close(struct turns *turns, struct turn *turn)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
 
+	turn_pass_fresh(turns, turn);
 	turn->closed = true;
 	turns_commit(turns);
 	while (turns->size > TURN_BYTES * (turns->workers - 1))

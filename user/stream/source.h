@@ -32,7 +32,6 @@ struct stream {
 	const struct selection *selection;
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;
-	struct summary summary;
 	/* At the end: the user has been told of a name in the selection that leaves no record. */
 	bool has_unmatched;
 	bool has_map;	 /* before a source starts, that means --map */
@@ -45,6 +44,7 @@ struct stream {
 	uint32_t own_lp;	 /* the partition that has the tasks, or HTMTAP_NO_LP if unknown */
 	struct worker *worker;	 /* the one whose turn it is: these calls are made on its thread */
 	size_t piece_bytes;	 /* how much of a dump a worker takes at a time */
+	struct summary summary; /* each batch writes it, so it lies apart from what each reads */
 };
 
 /*
