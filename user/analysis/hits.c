@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/hits.h"
 
-#define AHEAD 8 /* runs and sites are in no cache */
+#define AHEAD 24 /* runs and sites are in no cache */
 
 static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t mask, uint64_t count)
 {
@@ -9,7 +9,7 @@ static void hits_add_sites(struct hits *hits, const struct run *run, uint32_t ma
 		memo_add(&hits->sites, &run->sites[__builtin_ctz(mask)]->number, count);
 }
 
-/* Counts the visits from @visit on that are of runs with hits, and not narrowed. Returns the next. */
+/* Counts from @visit on while the runs have hits, and are not narrowed. Returns the next. */
 static const struct visit *hits_add_known(struct hits *hits, const struct visit *visit,
 					  const struct visit *end)
 {

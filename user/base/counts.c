@@ -31,7 +31,8 @@ static void counts_resize(struct counts *counts, unsigned int bits)
 	counts->slots = g_new0(uint32_t, bits <= MAX_BITS ? (size_t)1 << bits : SIZE_MAX / 8);
 	counts->entries = g_realloc_n(counts->entries, counts_capacity(counts),
 				      counts->words * sizeof(uint64_t));
-	table_touch(table_advise(counts->slots, sizeof(uint32_t) << bits), sizeof(uint32_t) << bits);
+	table_touch(table_advise(counts->slots, sizeof(uint32_t) << bits), sizeof(uint32_t)
+										   << bits);
 	for (size_t i = 0; i < counts->count; i++)
 		counts_place(counts, i);
 }

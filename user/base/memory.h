@@ -7,7 +7,7 @@
 
 #include "base/base.h"
 
-#define SMALL_PAGE 4096
+#define SMALL_PAGE ((uintptr_t)4 << 10)
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 
 /* A table is read all over, so with small pages most reads miss the TLB. Returns @memory. */
@@ -38,8 +38,8 @@ static inline void *table_touch(void *memory, size_t size)
 
 /*
  * Returns an array of at least *@size bytes, and sets that to how many it has. It begins with the
- * @kept bytes of @old, which it frees and which may be NULL. The rest are zeros. A large one lies in
- * whole huge pages, which take far less time to get than as many small ones.
+ * @kept bytes of @old, which it frees and which may be NULL. The rest are zeros. A large one lies
+ * in whole huge pages, which take far less time to get than as many small ones.
  */
 void *array_renew(void *old, size_t kept, size_t *size);
 /* @array is from that, or NULL. */

@@ -104,6 +104,7 @@ bool accesses_put_off(struct accesses *accesses, struct batch *batch)
 
 void accesses_catch_up(struct accesses *accesses, struct batch *batch)
 {
+	batch->syms = NULL;
 	if (g_steal_pointer(&batch->describer) && accesses->has_untranslated)
 		accesses_translate(accesses, batch);
 }

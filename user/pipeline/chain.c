@@ -133,6 +133,7 @@ void chain_init(struct chain *chain, struct stream *stream, struct sink *sink,
 	}
 	chain->takes_data = chain->counts || late || stream->needs & NEED_CATALOG;
 	chain->takes_batches = chain->takes_data || stream->needs & NEED_STACKS;
+	chain->needs_names = !chain->takes_data && !(stream->needs & (NEED_CALLS | NEED_FRAMES));
 	chain->sees_all = stream->needs & (NEED_PAST | NEED_CATALOG) || sink->model ||
 			  selection->probed || selection_has_memory(selection);
 

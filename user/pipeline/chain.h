@@ -32,9 +32,10 @@ struct chain {
 	unsigned int early; /* the consumers that the workers call */
 	bool counts;	    /* the delivery does, and not the workers */
 	bool takes_batches;
-	bool takes_data; /* their data names and cycles too */
-	bool sees_all;	 /* some stage needs the records that are not selected */
-	bool only_notes; /* nothing but the catalog needs records, so no excerpt is read */
+	bool takes_data;  /* their data names and cycles too */
+	bool needs_names; /* so it takes only the batches that are `named` */
+	bool sees_all;	  /* some stage needs the records that are not selected */
+	bool only_notes;  /* nothing but the catalog needs records, so no excerpt is read */
 };
 
 /* What a stream of @selection into @sink needs, as sink.needs */

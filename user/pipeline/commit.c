@@ -185,7 +185,8 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 {
 	struct pipeline *pipeline = worker->pipeline;
 	const struct chain *chain = &pipeline->chain;
-	bool goes_on = chain->takes_batches && (batch->selected || chain->sees_all);
+	bool goes_on = chain->takes_batches && (batch->selected || chain->sees_all) &&
+		       (batch->named || !chain->needs_names);
 	bool is_due = commit_is_due(worker, !goes_on);
 	struct result result = { .epoch = worker->place.epoch };
 
@@ -211,8 +212,9 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 		if (goes_on && !chain->takes_data)
 			result.held = held_narrow_in(&worker->slabs, batch);
 		else if (goes_on)
-			result.held = held_batch_in(&worker->slabs, batch,
-						 !chain->sees_all && batch->selected < records / 2);
+			result.held =
+				held_batch_in(&worker->slabs, batch,
+					      !chain->sees_all && batch->selected < records / 2);
 		commit_queue(worker, result);
 		return;
 	}

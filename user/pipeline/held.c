@@ -52,7 +52,8 @@ static void *carve(char **rest, const void *column, size_t size)
 }
 
 /* @slabs may be NULL, here and in held_copy(). */
-static struct held *held_alloc(struct slabs *slabs, const struct batch *from, const struct extents *extents)
+static struct held *held_alloc(struct slabs *slabs, const struct batch *from,
+			       const struct extents *extents)
 {
 	size_t verdicts = (extents->end_seq - extents->first_seq) * sizeof(*from->verdicts);
 	size_t size = sizeof(struct held) + extents->spare + (from->verdicts ? verdicts : 0) +
@@ -118,7 +119,8 @@ static unsigned int batch_append(struct batch *batch, unsigned int data, const s
 	return data + addresses;
 }
 
-static struct held *held_copy(struct slabs *slabs, const struct batch *from, struct extents extents, bool only_selected)
+static struct held *held_copy(struct slabs *slabs, const struct batch *from, struct extents extents,
+			      bool only_selected)
 {
 	struct held *held = held_alloc(slabs, from, &extents);
 	struct batch *batch = &held->batch;

@@ -28,6 +28,7 @@ struct pipeline_worker *pipeline_worker(struct pipeline *pipeline, unsigned int 
 	worker->resolver.stream = &pipeline->stream;
 	worker->resolver.exchange = &pipeline->exchange;
 	worker->resolver.selector = pipeline->selector;
+	worker->resolver.stacks_need_names = pipeline->chain.needs_names;
 	worker->accesses.resolver = &worker->resolver;
 	worker->accesses.data = worker->worker.data;
 	if (pipeline->chain.stacks || pipeline->chain.catalog)

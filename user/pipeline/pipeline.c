@@ -6,7 +6,9 @@
 #include "pipeline/variables.h"
 #include "stream/map.h"
 
-#define DEFAULT_PIECE_BYTES ((size_t)256 * 1024)
+#define PIECE_BYTES ((size_t)1 << 20)
+/* A piece's text has to wait for its turn, and is many times as large. */
+#define PRINTED_PIECE_BYTES ((size_t)256 << 10)
 
 static struct pipeline *pipeline_of(struct stream *stream)
 {
@@ -245,7 +247,9 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 		.selection = &pipeline->options.selection,
 		.symbols = symbols,
 		.own_lp = HTMTAP_NO_LP,
-		.piece_bytes = options->piece_bytes ?: DEFAULT_PIECE_BYTES,
+		.piece_bytes = options->piece_bytes
+				       ?: sink->out ? PRINTED_PIECE_BYTES
+						    : PIECE_BYTES,
 	};
 	functions_init(&pipeline->functions);
 	chain_init(&pipeline->chain, stream, sink, &pipeline->functions);

@@ -145,9 +145,8 @@ static const struct site *resolver_add_site(struct resolver *resolver, const str
 	site->flags |= (htmtap_untranslated(&site->traced.ip) ? RUN_UNTRANSLATED : RUN_TRANSLATED) |
 		       (site_is_foreign(&site->traced, stream->own_lp) ? RUN_FOREIGN : 0) |
 		       (site->choice == HTMTAP_ASK_ACCESS ? RUN_ASKS : 0) |
-		       (site_has_odd_data(&site->traced) ? RUN_ODD_DATA : 0);
-	if (stream->needs & NEED_OWNER && site->traced.mode == HTMTAP_MODE_USER)
-		site->flags |= RUN_USER;
+		       (site_has_odd_data(&site->traced) ? RUN_ODD_DATA : 0) |
+		       (site->traced.mode == HTMTAP_MODE_USER ? RUN_USER : 0);
 	return site;
 }
 
@@ -213,7 +212,7 @@ static struct run *resolver_make_run(struct resolver *resolver, const struct sit
 		run->program = program_compile(run, resolver->table);
 	if (resolver->stream->needs & NEED_FOOTPRINTS)
 		run->footprint = footprint_new(run, resolver->table);
-	if (resolver->functions)
+	if (resolver->functions && (resolver->named || !resolver->stacks_need_names))
 		run_classify(run, resolver->table, resolver_region(resolver, sites[0]));
 	return run;
 }
@@ -368,7 +367,7 @@ static bool resolver_take(struct resolver *resolver, const struct traced *traced
 	for (const struct run *run = first; run; run = run->rest) {
 		size_t own = at->visit - resolver->visits;
 
-		if ((run->flags ^ at->part.flags) & PART_FLAGS)
+		if ((run->flags ^ at->part.flags) & resolver->part_flags)
 			*at = resolver_end_part(resolver, *at);
 		if (from->cycles)
 			resolver->cycles[own] = from->first_cycle + from->cycles[index];
@@ -392,8 +391,8 @@ static G_GNUC_NO_INLINE unsigned int resolver_take_plain(struct resolver *resolv
 							 unsigned int index, struct resolution *at)
 {
 	const struct htmtap_visit *given = from->all + index, *end = from->all + from->count;
-	const unsigned int flags = at->part.flags, kind = flags & PART_FLAGS;
-	const unsigned int tested = ~flags | PART_FLAGS | RUN_GOES_ON;
+	const unsigned int flags = at->part.flags, kind = flags & resolver->part_flags;
+	const unsigned int tested = ~flags | resolver->part_flags | RUN_GOES_ON;
 	const struct numbered runs = resolver->runs;
 	unsigned int records = 0, selected = 0;
 	struct visit *visit = at->visit;
@@ -416,15 +415,23 @@ static G_GNUC_NO_INLINE unsigned int resolver_take_plain(struct resolver *resolv
 	return given - from->all;
 }
 
+static void resolver_prefetch_run(const struct resolver *resolver, uint32_t number)
+{
+	const void *run = numbered_get(&resolver->runs, number);
+
+	if (!run && resolver->shared)
+		run = offers_find(&resolver->shared->runs, number);
+	__builtin_prefetch(run);
+}
+
 static void resolver_find_runs(struct resolver *resolver, const struct traced *traced)
 {
 	const struct htmtap_visits *from = &traced->visits;
 	struct resolution at = { resolver->visits };
 
-	/* Each of those comes once, so none is in the cache. */
+	/* With repeats a run comes only once, so none is in the cache. */
 	for (unsigned int i = 0; traced->repeats && i < from->count; i++)
-		__builtin_prefetch(numbered_get(&resolver->runs, from->all[i].run)
-					   ?: resolver->shared ? offers_find(&resolver->shared->runs, from->all[i].run) : NULL);
+		resolver_prefetch_run(resolver, from->all[i].run);
 	for (unsigned int i = 0; i < from->count && resolver_take(resolver, traced, i++, &at);)
 		if (!traced->repeats)
 			i = resolver_take_plain(resolver, from, i, &at);
@@ -447,6 +454,8 @@ unsigned int resolver_run(struct resolver *resolver, const struct traced *traced
 	batch->data = traced->data;
 	batch->syms = traced->syms;
 	batch->named = resolver->named;
+	/* A page's owner depends on the mode. */
+	resolver->part_flags = RUN_FOREIGN | (resolver->stream->needs & NEED_OWNER ? RUN_USER : 0);
 	resolver->part_count = 0;
 	resolver_find_runs(resolver, traced);
 	for (unsigned int i = 0; i < resolver->part_count; i++)

@@ -19,9 +19,7 @@ struct numbered {
 
 #define REGION_SLOT_BITS 10
 
-#define PART_FLAGS (RUN_FOREIGN | RUN_USER)
-
-/* Visits in a row whose runs agree in PART_FLAGS */
+/* Visits in a row whose runs agree in resolver.part_flags */
 struct resolved_part {
 	unsigned int end; /* the index of the next visit */
 	unsigned int selected;
@@ -33,6 +31,7 @@ struct resolver {
 	const struct stream *stream;
 	struct selector *selector;   /* or NULL */
 	struct functions *functions; /* NULL unless stacks are followed */
+	bool stacks_need_names;	     /* so they are followed only where there are some */
 	struct namer *namer;	     /* NULL until there is something to look up */
 
 	struct code_exchange *exchange;
@@ -62,6 +61,7 @@ struct resolver {
 	uint32_t repeats[BATCH_RECORDS];
 	struct resolved_part parts[BATCH_RECORDS];
 	unsigned int part_count;
+	unsigned int part_flags;
 };
 
 void resolver_release(struct resolver *resolver);

@@ -92,24 +92,24 @@ static void turn_pass_fresh(struct turns *turns, struct turn *turn)
 
 bool turn_is_due(struct turns *turns, struct turn *turn, bool insists)
 {
-	g_autoptr(GMutexLocker) locker = NULL;
+	bool is_due;
 
 	if (turn->fresh.length)
 		return false;
-	locker = g_mutex_locker_new(&turns->lock);
-	return turn_is_clear(turns, turn) && (insists || !turns->sleepers);
+	g_mutex_lock(&turns->lock);
+	is_due = turn_is_clear(turns, turn) && (insists || !turns->sleepers);
+	g_mutex_unlock(&turns->lock);
+	return is_due;
 }
 
 void turn_add(struct turns *turns, struct turn *turn, struct queued *result)
 {
-	g_autoptr(GMutexLocker) locker = NULL;
-
 	result->link = (GList){ result };
 	g_queue_push_tail_link(&turn->fresh, &result->link);
 	turn->fresh_size += result->size;
 	if (turn->fresh_size < PASSED_BYTES)
 		return;
-	locker = g_mutex_locker_new(&turns->lock);
+	g_mutex_lock(&turns->lock);
 	turn_pass_fresh(turns, turn);
 	if (turn_is_first(turns, turn) && !turns->sleepers)
 		turns_commit(turns);
@@ -117,6 +117,7 @@ void turn_add(struct turns *turns, struct turn *turn, struct queued *result)
 		g_cond_signal(&turns->changed);
 	while (turn->size > TURN_BYTES)
 		turns_help(turns);
+	g_mutex_unlock(&turns->lock);
 }
 
 void turn_settle(struct turns *turns, struct turn *turn)

@@ -63,7 +63,7 @@ struct overview {
 	struct function_total {
 		const struct function *function; /* or NULL */
 		uint64_t total;
-	} *totals;
+	} * totals;
 	uint32_t total_capacity;
 };
 

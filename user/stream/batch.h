@@ -71,7 +71,7 @@ struct batch {
 	uint64_t *eas;		     /* for the stacks, perhaps in place of those: see batch_ea() */
 	struct data_names *data;     /* by address; NULL if none is known */
 	struct access_value *values; /* by address, for NEED_VALUES and NEED_HEAP; or NULL */
-	/* For consumers that are `by_line`, unless they are described already. All are selected. */
+	/* NULL if they are described. Otherwise all are selected, for consumers `by_line`. */
 	struct describer *describer;
 	const char **syms;  /* with that: by address, in place of `data`; or NULL */
 	uint16_t *verdicts; /* of the sink's model, by seq from the batch's */

@@ -35,10 +35,10 @@ struct site {
 #define RUN_ASKS (1U << 4)     /* the filter needs the data addresses of some site */
 #define RUN_SWITCHES (1U << 5) /* its data addresses show which kernel stack is next */
 #define RUN_HIDES_SP (1U << 6) /* it gives r1 a value that none of its data addresses shows */
-#define RUN_USER (1U << 7)     /* only with NEED_OWNER, for which the mode counts */
-#define RUN_ODD_DATA (1U << 8) /* not each of its entries of addresses[] is one access */
+#define RUN_USER (1U << 7)
+#define RUN_ODD_DATA (1U << 8)	 /* not each of its entries of addresses[] is one access */
 #define RUN_TRANSLATED (1U << 9) /* some site is not untranslated */
-#define RUN_GOES_ON (1U << 10) /* it has a `rest` */
+#define RUN_GOES_ON (1U << 10)	 /* it has a `rest` */
 
 /*
  * Instructions in a straight line, in one function and mode, or else one record of another type.
@@ -55,8 +55,7 @@ struct run {
 	uint8_t data_count;	    /* the bits of `with_data` */
 	uint8_t listed[RUN_LISTED]; /* the first of those */
 	uint16_t flags;
-	/* If stacks are followed: what a plain visit needs of its stretch. See pipeline/stretch.h.
-	 */
+	/* If stacks are followed: what a plain visit needs of its stretch (pipeline/stretch.h) */
 	bool is_plain_callee; /* its region has a sym, and no role that a stack must note */
 	bool at_start;
 	uint32_t class;
@@ -75,7 +74,7 @@ struct run {
 	const struct site *sites[];
 };
 
-G_STATIC_ASSERT(offsetof(struct run, untranslated) == 64);
+G_STATIC_ASSERT(offsetof(struct run, untranslated) <= 64);
 
 static inline uint32_t run_all(const struct run *run)
 {

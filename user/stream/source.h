@@ -43,8 +43,8 @@ struct stream {
 	const struct task *task; /* of the last switch, while that holds */
 	uint32_t own_lp;	 /* the partition that has the tasks, or HTMTAP_NO_LP if unknown */
 	struct worker *worker;	 /* the one whose turn it is: these calls are made on its thread */
-	size_t piece_bytes;	 /* how much of a dump a worker takes at a time */
-	struct summary summary; /* each batch writes it, so it lies apart from what each reads */
+	size_t piece_bytes;	 /* the most of a dump that a worker takes at a time */
+	struct summary summary;	 /* each batch writes it, so it lies apart from what each reads */
 };
 
 /*

@@ -7,8 +7,8 @@
 #include "base/memory.h"
 
 /* Enough for a piece of a dump, unless it is damaged */
-#define WORKER_VISITS ((size_t)24 * 1024)
-#define WORKER_ADDRESSES ((size_t)12 * 1024)
+#define WORKER_VISITS ((size_t)96 * 1024)
+#define WORKER_ADDRESSES ((size_t)48 * 1024)
 #define FIRST_SITES (1U << 16)
 #define GROWTH 2
 

@@ -3,6 +3,12 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
+/* A piece's ends are decoded word by word, and one at a time. A short dump is still shared out. */
+#define LEAST_PIECE_BYTES ((size_t)256 << 10)
+#define WANTED_PIECES 128
+
 struct dump {
 	struct pieces pieces;
 	struct core_trace *trace;
@@ -10,6 +16,7 @@ struct dump {
 	const struct file_range *ranges; /* those left; NULL to read in sequence */
 	const struct file_range *ranges_end;
 	uint64_t range_done;
+	size_t piece_bytes;
 	uint64_t offset; /* of the next piece, in the dump */
 
 	GMutex lock;
@@ -77,7 +84,7 @@ static void *piece_new(struct pieces *pieces)
 {
 	struct piece *piece = g_new0(struct piece, 1);
 
-	piece->bytes = g_malloc(dump_of(pieces)->trace->stream->piece_bytes);
+	piece->bytes = g_malloc(dump_of(pieces)->piece_bytes);
 	piece->first = g_malloc(htmtap_decoder_size());
 	piece->last = g_malloc(htmtap_decoder_size());
 	piece->out = (struct htmtap_output){ .emit = piece_emit,
@@ -129,7 +136,7 @@ static ssize_t dump_take_next(struct dump *dump, struct piece *piece, size_t mos
 static bool piece_take(struct pieces *pieces, void *job)
 {
 	struct dump *dump = dump_of(pieces);
-	size_t most = dump->trace->stream->piece_bytes;
+	size_t most = dump->piece_bytes;
 	struct piece *piece = job;
 
 	if (dump->trace->ended)
@@ -236,7 +243,9 @@ static int dump_read(struct dump *dump, uint64_t size)
 	struct core_trace *trace = dump->trace;
 	int status;
 
-	dump->pieces = (struct pieces){ size / trace->stream->piece_bytes,
+	dump->piece_bytes = MIN(MAX(size / WANTED_PIECES & -SMALL_PAGE, LEAST_PIECE_BYTES),
+				trace->stream->piece_bytes);
+	dump->pieces = (struct pieces){ size / dump->piece_bytes,
 					false,
 					piece_new,
 					piece_free,

@@ -45,7 +45,8 @@ bool content_open(struct chunk_content *content, const struct chunk_parts *parts
 
 		*part = (struct content_part){ .offset = size - COLUMN_SLACK };
 		if (end + columns->sizes[i] <= content->packed->len)
-			part->frame = (struct bytes){ content->packed->data + end, columns->sizes[i] };
+			part->frame =
+				(struct bytes){ content->packed->data + end, columns->sizes[i] };
 		size += frame_content_size(part->frame);
 	}
 	content->is_short = end > content->packed->len;

@@ -8,8 +8,8 @@
 
 struct chunk_content {
 	ZSTD_DCtx *zstd;
-	GByteArray *packed;	  /* the frames of the chunk that is open */
-	bool is_short;		  /* they are fewer bytes than their sizes say */
+	GByteArray *packed; /* the frames of the chunk that is open */
+	bool is_short;	    /* they are fewer bytes than their sizes say */
 	struct content_part {
 		struct bytes frame;
 		size_t offset; /* in the room */

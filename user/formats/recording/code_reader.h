@@ -20,9 +20,9 @@ struct site_block {
 
 struct code_reader {
 	struct dictionary dictionary;
-	uint32_t input;	    /* from 1 up, the same for all readers of one recording */
-	uint64_t number;    /* the recording's, of that dictionary */
-	unsigned int needs; /* names that nothing needs are left out */
+	uint32_t input;		/* from 1 up, the same for all readers of one recording */
+	uint64_t number;	/* the recording's, of that dictionary */
+	unsigned int needs;	/* names that nothing needs are left out */
 	struct known_run *runs; /* by number */
 	uint32_t run_capacity;
 

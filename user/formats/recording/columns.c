@@ -29,11 +29,11 @@ void column_state_grow(struct column_state *state)
 	if (state->shape_count == state->shape_capacity)
 		state->shapes = array_reach(state->shapes, &state->shape_capacity,
 					    state->shape_count, sizeof(*state->shapes));
+	if (end > state->slot_capacity)
+		state->slots = array_reach(state->slots, &state->slot_capacity, end,
+					   sizeof(*state->slots));
 	if (state->slot_count <= state->slots_cleared)
 		return;
-	if (end > state->slot_capacity)
-		state->slots =
-			array_reach(state->slots, &state->slot_capacity, end, sizeof(*state->slots));
 	memset(state->slots + state->slots_cleared, 0, SLOTS_AT_ONCE * sizeof(*state->slots));
 	state->slots_cleared = end;
 }
