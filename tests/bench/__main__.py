@@ -50,6 +50,7 @@ RACES = [
 ]
 # On CPython's recording, with their targets against the peer's -s
 REPORTS = {"report --sort sym": 200, "report --sort srcline": 200, "report --sort ip,insn": 200,
+           "report --sort ip,sym,srcline": 200,
            "annotate _PyEval_EvalFrameDefault": 200, "report": 50, "report --calls": 50,
            "report --cache": 15, "report --html -": 15, "report --sort assumed": 5,
            "report --heap": 4}

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Times whole commands, on the host and in the guest."""
+import mmap
 import random
 import statistics
 import subprocess
@@ -14,6 +15,15 @@ from .inputs import MAP, TRACE
 Seconds = dict[str, float]
 PROBED_CALLS = 5000
 GUEST_SECONDS = 900
+WARMED_BYTES = 512 << 20
+
+
+def warm_memory() -> None:
+    """A virtual machine may give its free pages back to its host, and then a command that gets
+    them waits 2 ms for each MiB. These will be the next ones that it gets."""
+    with mmap.mmap(-1, WARMED_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[::mmap.PAGESIZE] = bytes(WARMED_BYTES // mmap.PAGESIZE)
 
 
 def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[], float]:
@@ -21,6 +31,7 @@ def timer(*command: str | Path, stdin: Path = Path("/dev/null")) -> Callable[[],
         # Read just before, so that the input is in the page cache whatever ran meanwhile.
         inputs = [word for word in (*command[1:], stdin) if isinstance(word, Path)]
         subprocess.run(["cat", *filter(Path.exists, inputs)], stdout=subprocess.DEVNULL, check=True)
+        warm_memory()
         with stdin.open("rb") as source:
             start = time.perf_counter()
             done = subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL,
