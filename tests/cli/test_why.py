@@ -164,7 +164,7 @@ class Why(FlowTest):
         self.assertEqual(self.way(recording, "--reg", "r31", at=at)[-1], ("constant", "li"))
         self.assertEqual(self.way(recording, "--reg", "r4", at=at)[-1], ("constant", "dcbz"))
         self.way(recording, "--reg", "r7", at=at)
-        self.assertEqual(sum(self.column("count")[1:-1]), 220000)
+        self.assertEqual(self.column("count")[1:-1], [110000, 110000])
 
     def test_a_distant_store_is_found_by_exactly_its_bytes(self):
         """Each is of its first byte and its size. Some cross lines, or ignore an address's end."""

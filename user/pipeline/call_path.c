@@ -22,10 +22,17 @@ void call_paths_forget_frames(struct call_paths *paths)
 	memset(paths->cache, 0, sizeof(paths->cache));
 }
 
+/* Nameless code at the bottom of a stack goes by where it was first seen, which may be anywhere. */
+static bool call_paths_share_function(const struct call_path *one, const struct call_path *other)
+{
+	return one->caller && other->caller ? one->function == other->function
+					    : one->function->region == other->function->region;
+}
+
 bool call_paths_agree(const struct call_path *one, const struct call_path *other)
 {
 	for (; one && other && one != other; one = one->caller, other = other->caller)
-		if (one->function != other->function ||
+		if (!call_paths_share_function(one, other) ||
 		    (one->caller && other->caller && one->from_ip != other->from_ip))
 			return false;
 	return true;
