@@ -83,16 +83,26 @@ static bool step_is_in_copy(const struct step *step)
 	return false;
 }
 
+void step_spell(struct step *step)
+{
+	const struct htmtap_site *site = g_steal_pointer(&step->unspelled);
+
+	if (site)
+		step->listed.spelling = intern(run_table_disassemble(step->table, site));
+}
+
 static void way_append(struct way *way, const struct step *step)
 {
 	struct step *known = way_find(way, step);
 
-	if (known)
+	if (known) {
 		known->count++;
-	else if (way->most && way->steps->len == way->most)
+	} else if (way->most && way->steps->len == way->most) {
 		way->is_cut = true;
-	else
+	} else {
 		g_array_append_vals(way->steps, step, 1);
+		step_spell(steps_at(way->steps, way->steps->len - 1));
+	}
 }
 
 /*

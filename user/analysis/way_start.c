@@ -21,12 +21,15 @@ static struct step walker_use(const struct walker *walker, uint64_t seq, struct 
 	const struct batch *batch = &replay->held->batch;
 	const struct visit *visit = batch->visits;
 	struct record rec;
+	struct step use;
 
 	while (!visit_within(batch, visit, seq, seq) || !run_is_followed(visit->run))
 		visit++;
 	rec = visit_record(batch, visit, seq - visit_seq(batch, visit));
 	*site = *rec.site;
-	return step_of_record(walker->history, batch, &rec, replay->paths[visit - batch->visits]);
+	use = step_of_record(walker->history, batch, &rec, replay->paths[visit - batch->visits]);
+	step_spell(&use);
+	return use;
 }
 
 static void walker_follow_use(struct walker *walker, struct step use)

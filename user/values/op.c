@@ -124,7 +124,7 @@ bool slot_is_volatile(unsigned int slot)
 	return slot == SLOT_LR || slot == SLOT_CTR || (slot >= SLOT_CR && slot < SLOT_VSR);
 }
 
-const char *slot_to_string(unsigned int slot)
+static const char *slot_spell(unsigned int slot)
 {
 	static const char *const specials[] = { "0",	 "lr",	  "ctr",   "tar",    "sprg0",
 						"sprg1", "sprg2", "sprg3", "hsprg0", "hsprg1" };
@@ -140,6 +140,13 @@ const char *slot_to_string(unsigned int slot)
 	else
 		g_snprintf(text, sizeof(text), "vs%u%s", vsr, (slot - SLOT_VSR) % 2 ? ".1" : "");
 	return intern(text);
+}
+
+const char *slot_to_string(unsigned int slot)
+{
+	static _Thread_local const char *spelled[SLOTS];
+
+	return spelled[slot] = spelled[slot] ?: slot_spell(slot);
 }
 
 bool slot_parse(const char *text, unsigned int *slot)
