@@ -37,8 +37,9 @@ def print_ways(rounds: int) -> None:
     bounded(f"why, the median of {len(ways)} ways: s",
             statistics.median(seconds[question] for question in ways), 1)
     bounded(f"why, the slowest of {len(short)} short ways: s", max(short), 1)
-    bounded("why, the slowest way, against a pass: s", max(seconds[question] for question in ways),
-            round(seconds["pass"], 1))
+    row("why, a pass: s", "", "", f"{seconds['pass']:.2f}", "", "")
+    bounded("why, the slowest way: passes",
+            max(seconds[question] for question in ways) / seconds["pass"], 1)
     row("why, ways that took longer than a pass", "", "",
         str(sum(seconds[question] > seconds["pass"] for question in ways)), "", "")
     row("why --whole: s", "", "", f"{seconds['whole']:.1f}", "", "")
