@@ -97,7 +97,8 @@ class Command(FrozenTest):
         self.assertEqual([int(word, 16) for word in listed], list(self.cells(20)[-3:]))
 
     def test_a_buffer_that_fills_all_the_same(self):
-        self.guest.check("hvmodel --buffer-size 16K")
+        # Where the model skips the kernel, a window may have no more than its marks, of 3.5 KiB.
+        self.guest.check(f"hvmodel --buffer-size {16 if self.guest.kernel.traceable else 4}K")
         *gaps, summary = parse(self.htmtap(f"tail {CPU_1} {WINDOWS} --windows 2 -- stores 1",
                                            status=3), "gap", "summary")
         self.assertEqual([gap["cause"] for gap in gaps], ["buffer-full"] * 2)
