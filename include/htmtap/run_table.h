@@ -17,15 +17,14 @@ struct htmtap_run {
 
 /* The decoder's memory of which words gave which run. It empties itself when it is full. */
 struct htmtap_run_cache {
-	__u64 *keys; /* room for those that are being looked up */
 	__u64 *words;
 	__u32 used;
 	struct htmtap_index index;
 };
 
-#define HTMTAP_CACHE_KEY_WORDS 512
+#define HTMTAP_CACHE_ZERO_WORDS 8 /* so offset 0 is a link that no key finds */
 #define HTMTAP_CACHE_WORDS_PER_SITE 4
-#define HTMTAP_SITES_PER_CACHED_RUN 2
+#define HTMTAP_SITES_PER_LINK 2
 
 struct htmtap_table {
 	struct htmtap_site *sites; /* the owner may fill in the logical address and facts of each */
@@ -49,6 +48,7 @@ void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity)
 /* Goes on in such @memory, with a greater @capacity. The numbers keep their meaning. */
 void htmtap_table_move(struct htmtap_table *table, void *memory, __u32 capacity);
 void htmtap_table_clear(struct htmtap_table *table);
+void htmtap_run_cache_clear(struct htmtap_run_cache *cache);
 /* Whether it has room for all that so many @batches can add */
 bool htmtap_table_fits(const struct htmtap_table *table, __u32 batches);
 

@@ -5,6 +5,7 @@
  *	decode.c	finds the records among the words, and reports what is none
  *	decode_insn.c	completes each instruction from its neighbours, and makes the batches
  *	decode_run.c	does both at once for ordinary records, which are nearly all
+ *	blocks.c	keeps the runs that it has seen for that
  *	decode_branch.c, decode_marks.c, decode_context.c, decode_displaced.c, decode_join.c
  */
 #ifndef HTMTAP_DECODER_H

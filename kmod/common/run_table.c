@@ -18,8 +18,8 @@ size_t htmtap_table_size(__u32 capacity)
 	return capacity * (sizeof(struct htmtap_site) + sizeof(struct htmtap_run) +
 			   MEMBERS_PER_SITE * sizeof(__u32) +
 			   HTMTAP_CACHE_WORDS_PER_SITE * sizeof(__u64)) +
-	       HTMTAP_CACHE_KEY_WORDS * sizeof(__u64) + 2 * htmtap_index_size(capacity) +
-	       htmtap_index_size(capacity / HTMTAP_SITES_PER_CACHED_RUN);
+	       2 * htmtap_index_size(capacity) +
+	       htmtap_index_size(capacity / HTMTAP_SITES_PER_LINK);
 }
 
 void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity)
@@ -30,11 +30,11 @@ void htmtap_table_init(struct htmtap_table *table, void *memory, __u32 capacity)
 	table->sites = carve(&rest, capacity * sizeof(struct htmtap_site));
 	table->runs = carve(&rest, capacity * sizeof(struct htmtap_run));
 	table->members = carve(&rest, capacity * sizeof(__u32) * MEMBERS_PER_SITE);
-	table->cache.keys = carve(&rest, HTMTAP_CACHE_KEY_WORDS * sizeof(__u64));
 	table->cache.words = carve(&rest, capacity * sizeof(__u64) * HTMTAP_CACHE_WORDS_PER_SITE);
 	htmtap_index_init(&table->site_index, carve(&rest, htmtap_index_size(capacity)));
 	htmtap_index_init(&table->run_index, carve(&rest, htmtap_index_size(capacity)));
 	htmtap_index_init(&table->cache.index, rest);
+	table->cache.used = HTMTAP_CACHE_ZERO_WORDS;
 }
 
 void htmtap_table_move(struct htmtap_table *table, void *memory, __u32 capacity)
@@ -56,13 +56,19 @@ void htmtap_table_move(struct htmtap_table *table, void *memory, __u32 capacity)
 	htmtap_index_copy(&table->cache.index, &old.cache.index);
 }
 
+void htmtap_run_cache_clear(struct htmtap_run_cache *cache)
+{
+	cache->used = HTMTAP_CACHE_ZERO_WORDS;
+	htmtap_index_clear(&cache->index);
+}
+
 void htmtap_table_clear(struct htmtap_table *table)
 {
-	table->site_count = table->run_count = table->member_count = table->cache.used = 0;
+	table->site_count = table->run_count = table->member_count = 0;
 	table->generation++;
 	htmtap_index_clear(&table->site_index);
 	htmtap_index_clear(&table->run_index);
-	htmtap_index_clear(&table->cache.index);
+	htmtap_run_cache_clear(&table->cache);
 }
 
 bool htmtap_table_fits(const struct htmtap_table *table, __u32 batches)

@@ -248,6 +248,73 @@ static void test_a_call_fits_a_batch(void)
 	}
 }
 
+/* A few lines of code, mostly straight on. Each word has two forms, which may come in turns. */
+#define CODE_WORDS 160
+
+static struct encode_insn code_word(GRand *rand, unsigned int stay)
+{
+	struct encode_insn insn = random_insn(rand, NULL);
+
+	if (below(rand, stay))
+		insn.word = g_rand_int(rand) | 1U << 31;
+	insn.accesses = insn.word >> 31 ? below(rand, 2) + !below(rand, 10 * stay) : 0;
+	insn.state = below(rand, 50) ? ENCODE_USER : ENCODE_KERNEL;
+	return insn;
+}
+
+/* Runs that code again and again. The greater @stay, the rarer are jumps and odd records. */
+static void encode_revisits(struct trace *trace, unsigned int stay)
+{
+	struct encode_insn code[CODE_WORDS][2];
+	struct encoder encoder = { trace->words };
+	unsigned int at = 0, frame = 1;
+	GRand *rand = trace->rand;
+
+	for (unsigned int i = 0; i < 2 * CODE_WORDS; i++)
+		code[i / 2][i % 2] = code_word(rand, stay);
+	while (encoder.next + ENCODE_MAX_WORDS < trace->words + G_N_ELEMENTS(trace->words)) {
+		struct encode_insn insn = code[at][!below(rand, 60)];
+		uint32_t indirect = 19U << 26 | 4 << 21 | 16 << 1;
+		bool leaves = !below(rand, stay);
+
+		if (leaves && below(rand, stay))
+			insn = (struct encode_insn){ .state = insn.state, .word = indirect };
+		insn.ip = 0x10000 + 4 * at;
+		insn.ip_phys = frame << 12 | insn.ip % 0x1000;
+		insn.prefix ^= insn.prefix && !below(rand, 10);
+		insn.access[0].addr =
+			below(rand, 20 * stay) ? random_bits(rand, 20) : random_address(rand);
+		insn.access[0].phys = (uint64_t)below(rand, 50 * stay) << 12;
+		encoder.placed &= below(rand, 100) != 0;
+		encode_insn(&encoder, &insn);
+		at = (leaves ? below(rand, 8 + 200 / stay) * 19 : at + 1 + !!insn.prefix) %
+		     CODE_WORDS;
+		frame = below(rand, frame ? 300 : 3) ? frame : below(rand, 3);
+	}
+	trace->size = 8 * (encoder.next - trace->words);
+}
+
+/* Fed byte by byte, the decoder compares nothing with what it has seen. */
+static void test_code_that_comes_again(void)
+{
+	for (guint32 seed = 0; seed < SEEDS / 2; seed++) {
+		struct trace *trace = trace_new(seed);
+		struct decoded bytewise, got;
+
+		encode_revisits(trace, 2 + seed * seed);
+		bytewise = decode(trace, trace->size, 1);
+		got = decode(trace, trace->size, HTMTAP_FEED_BYTES);
+		g_assert_cmpuint(got.records->len, >, 10 * LENGTH);
+		g_assert_cmpmem(got.records->data, got.records->len * sizeof(struct htmtap_record),
+				bytewise.records->data,
+				bytewise.records->len * sizeof(struct htmtap_record));
+		g_assert_cmpuint(got.notices->len, ==, bytewise.notices->len);
+		decoded_free(&got);
+		decoded_free(&bytewise);
+		trace_free(trace);
+	}
+}
+
 static void test_cut_anywhere(void)
 {
 	struct trace *trace = trace_new(1);
@@ -291,6 +358,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/decode/round-trip", test_round_trip);
 	g_test_add_func("/decode/a-call-fits-a-batch", test_a_call_fits_a_batch);
+	g_test_add_func("/decode/code-that-comes-again", test_code_that_comes_again);
 	g_test_add_func("/decode/cut-anywhere", test_cut_anywhere);
 	g_test_add_func("/decode/garbage", test_garbage);
 	return g_test_run();
