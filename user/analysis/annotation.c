@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/annotation.h"
 
-#include "analysis/hits.h"
 #include "stream/disasm.h"
 #include "symbols/demangle.h"
 #include "symbols/match.h"
@@ -26,8 +25,8 @@ struct annotation_state {
 	/* The last site's, and its function; that is NULL if it is not asked for. */
 	struct code_names names;
 	struct annotated_function *function;
-	struct counts functions; /* the same for all that it has met */
-	GArray *counted;
+	struct counts functions;      /* the same for all that it has met */
+	struct counted_sites counted; /* all NULL if there are none */
 };
 
 static int offset_compare(const void *a, const void *b, void *unused)
@@ -125,6 +124,25 @@ static void function_add_site(struct annotated_function *function, const struct 
 		annotated->undecided += count;
 }
 
+static void state_hand_over(struct annotation_state *state)
+{
+	struct annotation *annotation = state->annotation;
+	const GArray *all = state->counted.all;
+
+	if (!all)
+		return;
+	g_mutex_lock(&annotation->lock);
+	for (unsigned int i = 0; i < all->len; i++) {
+		const struct counted_site *each = &g_array_index(all, struct counted_site, i);
+
+		each->function->count += each->count;
+		each->function->has_lines = each->function->has_lines || each->site->names->srcline;
+	}
+	g_array_append_val(annotation->waiting, state->counted);
+	g_mutex_unlock(&annotation->lock);
+	state->counted = (struct counted_sites){};
+}
+
 static void annotation_take_site(struct hits *hits, struct run_table *table,
 				 const struct site *site, uint64_t count)
 {
@@ -137,14 +155,16 @@ static void annotation_take_site(struct hits *hits, struct run_table *table,
 		return;
 	if (!same)
 		state_enter_function(state, names);
-	if (state->function)
-		g_array_append_vals(state->counted,
-				    &(struct counted_site){ state->function, site, count }, 1);
-}
-
-static GArray *counted_sites_new(void)
-{
-	return g_array_new(false, false, sizeof(struct counted_site));
+	if (!state->function)
+		return;
+	if (state->counted.table != table) {
+		state_hand_over(state);
+		state->counted = (struct counted_sites){
+			run_table_ref(table), g_array_new(false, false, sizeof(struct counted_site))
+		};
+	}
+	g_array_append_vals(state->counted.all,
+			    &(struct counted_site){ state->function, site, count }, 1);
 }
 
 static void counted_sites_release(void *data)
@@ -175,10 +195,9 @@ static void *annotation_state_new(struct consumer *consumer)
 {
 	struct annotation_state *state = g_new0(struct annotation_state, 1);
 
-	state->hits.take = annotation_take_site;
-	counts_init(&state->functions, FUNCTION_WORDS, 1);
-	state->counted = counted_sites_new();
 	state->annotation = container_of(consumer, struct annotation, consumer);
+	state->hits = (struct hits){ annotation_take_site, &state->annotation->pool };
+	counts_init(&state->functions, FUNCTION_WORDS, 1);
 	return state;
 }
 
@@ -188,30 +207,20 @@ static void annotation_state_free(void *data)
 
 	hits_release(&state->hits);
 	counts_release(&state->functions);
-	g_array_unref(state->counted);
 	g_free(state);
+}
+
+static void annotation_gather(struct consumer *consumer, void *state)
+{
+	hits_gather(&((struct annotation_state *)state)->hits);
 }
 
 static void annotation_merge(struct consumer *consumer, void *data)
 {
 	struct annotation_state *state = data;
-	struct annotation *annotation = state->annotation;
-	struct counted_sites sites = { .all = state->counted };
 
 	hits_flush(&state->hits);
-	if (!sites.all->len)
-		return;
-	sites.table = run_table_ref(state->hits.runs.table);
-	state->counted = counted_sites_new();
-	g_mutex_lock(&annotation->lock);
-	for (unsigned int i = 0; i < sites.all->len; i++) {
-		const struct counted_site *each = &g_array_index(sites.all, struct counted_site, i);
-
-		each->function->count += each->count;
-		each->function->has_lines = each->function->has_lines || each->site->names->srcline;
-	}
-	g_array_append_val(annotation->waiting, sites);
-	g_mutex_unlock(&annotation->lock);
+	state_hand_over(state);
 }
 
 static int annotation_batch(struct consumer *consumer, void *data, const struct batch *batch)
@@ -236,6 +245,7 @@ void annotation_init(struct annotation *annotation, const char *pattern)
 			      .state_new = annotation_state_new,
 			      .state_free = annotation_state_free,
 			      .batch = annotation_batch,
+			      .gather = annotation_gather,
 			      .merge = annotation_merge },
 		.pattern = pattern,
 		.functions = g_ptr_array_new_with_free_func(function_free),
@@ -252,6 +262,7 @@ void annotation_release(struct annotation *annotation)
 	g_array_unref(annotation->waiting);
 	g_hash_table_unref(annotation->others);
 	counts_release(&annotation->index);
+	hits_pool_release(&annotation->pool);
 }
 
 static int annotated_spell(void *offset, void *value, void *disasm)

@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_ANNOTATION_H
 #define ANALYSIS_ANNOTATION_H
 
+#include "analysis/hits.h"
 #include "analysis/misses.h"
 #include "symbols/listing.h"
 
@@ -29,6 +30,7 @@ struct annotated_function {
 struct annotation {
 	struct consumer consumer;
 	const char *pattern; /* NULL for all */
+	struct hits_pool pool;
 	GMutex lock;
 	struct counts index; /* of functions while it counts, by sym and identity */
 	GPtrArray *functions;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/counter.h"
 
-#include "analysis/hits.h"
 #include "analysis/line_counts.h"
 #include "analysis/table_count.h"
 
@@ -42,7 +41,7 @@ static void *counter_state_new(struct consumer *consumer)
 	struct counter_state *state = g_new0(struct counter_state, 1);
 
 	state->counter = counter_of(consumer);
-	state->hits.take = counter_take_site;
+	state->hits = (struct hits){ counter_take_site, &counter_of(consumer)->pool };
 	state->lines.take = counter_take_lines;
 	for (unsigned int i = 0; i < state->counter->table_count; i++)
 		state->tables[i] = table_state_new(state->counter->tables[i]);
@@ -102,6 +101,11 @@ static int counter_batch(struct consumer *consumer, void *data, const struct bat
 	return 0;
 }
 
+static void counter_gather(struct consumer *consumer, void *state)
+{
+	hits_gather(&((struct counter_state *)state)->hits);
+}
+
 static void counter_merge(struct consumer *consumer, void *data)
 {
 	struct counter_state *state = data;
@@ -122,6 +126,7 @@ void counter_init(struct counter *counter)
 		.state_new = counter_state_new,
 		.state_free = counter_state_free,
 		.batch = counter_batch,
+		.gather = counter_gather,
 		.merge = counter_merge,
 	} };
 }
@@ -147,4 +152,5 @@ void counter_release(struct counter *counter)
 {
 	for (unsigned int i = 0; i < counter->table_count; i++)
 		table_free(counter->tables[i]);
+	hits_pool_release(&counter->pool);
 }

@@ -9,6 +9,7 @@
 #ifndef ANALYSIS_COUNTER_H
 #define ANALYSIS_COUNTER_H
 
+#include "analysis/hits.h"
 #include "analysis/table.h"
 
 #define MAX_TABLES 8
@@ -17,6 +18,7 @@ struct counter {
 	struct consumer consumer;
 	struct table *tables[MAX_TABLES];
 	unsigned int table_count;
+	struct hits_pool pool;
 	bool by_line; /* some table is */
 };
 

@@ -157,7 +157,7 @@ static const char *path_canonical(const char *path)
 {
 	g_autofree char *canonical = NULL;
 
-	if (!strstr(path, "/.") || !g_path_is_absolute(path))
+	if (!g_path_is_absolute(path) || !strstr(path, "/."))
 		return path;
 	canonical = g_canonicalize_filename(path, NULL);
 	return intern(canonical);

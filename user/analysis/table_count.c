@@ -14,6 +14,7 @@
 #define NAME_WORDS (sizeof(struct data_names) / sizeof(uint64_t))
 #define NAME_WORD(member) (offsetof(struct data_names, member) / sizeof(uint64_t))
 #define FEW_NAMES 2
+#define WAITING_SITES 2048
 
 /*
  * A record's signature is a few raw words that decide its class, so fields are read only for a new
@@ -64,6 +65,8 @@ struct table_state {
 	struct counts signatures[SIGNATURE_SIZES];
 	struct shards_writer rows;
 	uint64_t (*values)[BATCH_RECORDS]; /* for each word of the key but the first */
+	uint64_t *waiting; /* entries of `rows` for sites, with their groups in place of classes */
+	unsigned int waiting_count;
 	struct record_ref all[BATCH_RECORDS + LIST_SLACK];
 };
 
@@ -113,11 +116,13 @@ struct table_state *table_state_new(struct table *table)
 		counts_init(&state->signatures[i], signature_words[i], SIGNATURE_COUNTERS);
 	shards_writer_init(&state->rows, &table->rows);
 	state->values = g_malloc_n(table->key_words, sizeof(*state->values));
+	state->waiting = g_new(uint64_t, (size_t)WAITING_SITES * (1 + table->key_words));
 	return state;
 }
 
 void table_state_free(struct table_state *state)
 {
+	g_free(state->waiting);
 	g_free(state->values);
 	shards_writer_release(&state->rows);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
@@ -189,24 +194,46 @@ static uint64_t group_class(struct table_state *state, size_t group)
 			   1 + table->width);
 }
 
+static uint64_t *waiting_entry(const struct table_state *state, unsigned int index)
+{
+	return state->waiting + (size_t)index * (1 + state->table->key_words);
+}
+
+/* Their groups get their classes under one hold of the lock. */
+static void count_waiting_sites(struct table_state *state)
+{
+	struct table *table = state->table;
+
+	g_mutex_lock(&table->lock);
+	for (unsigned int i = 0; i < state->waiting_count; i++) {
+		uint64_t *key = waiting_entry(state, i) + 1;
+		uint64_t *counters = counts_values(&state->groups.all, key[0]);
+
+		if (!counters[GROUP_CLASS_PLUS_ONE])
+			counters[GROUP_CLASS_PLUS_ONE] = group_class(state, key[0]) + 1;
+		key[0] = counters[GROUP_CLASS_PLUS_ONE] - 1;
+	}
+	g_mutex_unlock(&table->lock);
+	for (unsigned int i = 0; i < state->waiting_count; i++)
+		shards_queue(&state->rows, waiting_entry(state, i));
+	state->waiting_count = 0;
+}
+
 static void count_site_in_key(struct table_state *state, size_t group, const struct site *site,
 			      uint64_t hits)
 {
-	uint64_t *counters = counts_values(&state->groups.all, group), key[1 + FIELD_COUNT];
+	uint64_t *entry = waiting_entry(state, state->waiting_count++), *key = entry + 1;
+	const struct table *table = state->table;
 	struct record rec = site_record(site);
-	struct table *table = state->table;
 
-	if (htmtap_unlikely(!counters[GROUP_CLASS_PLUS_ONE])) {
-		g_mutex_lock(&table->lock);
-		counters[GROUP_CLASS_PLUS_ONE] = group_class(state, group) + 1;
-		g_mutex_unlock(&table->lock);
-	}
-	key[0] = counters[GROUP_CLASS_PLUS_ONE] - 1;
+	entry[0] = hits;
+	key[0] = group;
 	for (unsigned int i = 0; i < table->width; i++)
 		if (table->key_word[i])
 			field_get(table->columns[i].field, &no_batch, &rec,
 				  &key[table->key_word[i]]);
-	shards_add(&state->rows, key, table->key_words, hits);
+	if (state->waiting_count == WAITING_SITES)
+		count_waiting_sites(state);
 }
 
 void table_count_site(struct table_state *state, struct run_table *runs, const struct site *site,
@@ -387,7 +414,7 @@ void table_count_records(struct table_state *state, const struct batch *batch,
 		count_list(state, batch, state->all, batch_list(batch, WALK_SELECTED, state->all),
 			   WALK_SELECTED);
 	} else if (table->origins & BY_DATA) {
-		if (!state->by_line && table->scope != SCOPE_MARKS)
+		if (!state->by_line && table_sees_accesses(table))
 			count_list(state, batch, lists->accesses, lists->access_count,
 				   WALK_WITH_DATA);
 		if (lists->other_count)
@@ -438,6 +465,7 @@ static void merge_signatures(struct table_state *state, struct counts *signature
 
 void table_state_merge(struct table_state *state)
 {
+	count_waiting_sites(state);
 	merge_groups(state);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		merge_signatures(state, &state->signatures[i]);

@@ -47,7 +47,7 @@ void shards_writer_init(struct shards_writer *writer, struct shards *shards);
 void shards_writer_release(struct shards_writer *writer);
 /* What the writer has gathered shows in the table only after this. */
 void shards_flush(struct shards_writer *writer);
-/* For shards_add() */
+/* Adds @entry, whose key is not likely to come again soon. */
 void shards_queue(struct shards_writer *writer, const uint64_t *entry);
 
 HTMTAP_INLINE uint64_t shards_hash(const uint64_t *key, unsigned int key_words)

@@ -188,14 +188,9 @@ static void cursor_read_dump(struct cursor *cursor)
 	}
 }
 
-static unsigned int catalog_threads(const struct catalog *catalog)
-{
-	return catalog->pipeline->options.threads ?: threads_default();
-}
-
 bool catalog_has_threads(const struct catalog *catalog)
 {
-	return catalog_threads(catalog) > 1;
+	return catalog->pipeline->options.threads > 1;
 }
 
 /* The spool has one reader, and the pipeline one map at a time. */
@@ -203,7 +198,7 @@ static unsigned int catalog_readers(const struct catalog *catalog)
 {
 	if (spool_added(catalog->spool) || catalog->maps->len != 1)
 		return 1;
-	return MIN(catalog_threads(catalog), MAX_REREADERS);
+	return MIN(catalog->pipeline->options.threads, MAX_REREADERS);
 }
 
 /* On the worker of that number. With @reads_ahead the stage gets a thread of its own. */

@@ -35,6 +35,13 @@ int consumers_take(const struct sink *sink, unsigned int set, const struct batch
 	return status;
 }
 
+void consumers_gather(const struct sink *sink, unsigned int set, void **states)
+{
+	for (unsigned int i = 0; i < sink->consumer_count; i++)
+		if (set >> i & 1 && sink->consumers[i]->gather)
+			sink->consumers[i]->gather(sink->consumers[i], states[i]);
+}
+
 void consumers_merge(const struct sink *sink, unsigned int set, void **states)
 {
 	for (unsigned int i = 0; i < sink->consumer_count; i++)

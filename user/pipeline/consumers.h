@@ -12,6 +12,7 @@ void consumers_start(const struct sink *sink, void **states);
 void consumers_release(const struct sink *sink, void **states);
 /* Returns the first status that is not 0. */
 int consumers_take(const struct sink *sink, unsigned int set, const struct batch *batch);
+void consumers_gather(const struct sink *sink, unsigned int set, void **states);
 void consumers_merge(const struct sink *sink, unsigned int set, void **states);
 
 /*

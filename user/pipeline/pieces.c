@@ -107,13 +107,21 @@ static void reading_work(void *context, unsigned int index)
 	}
 	work_run(worker);
 	pieces->job_free(job);
-	consumers_merge(pipeline->sink, pipeline->chain.early, worker->states);
+	consumers_gather(pipeline->sink, pipeline->chain.early, worker->states);
+}
+
+static void merging_work(void *context, unsigned int index)
+{
+	struct pipeline *pipeline = context;
+
+	consumers_merge(pipeline->sink, pipeline->chain.early,
+			pipeline_worker(pipeline, index)->states);
 }
 
 int pipeline_read(struct stream *stream, struct pieces *pieces)
 {
 	struct pipeline *pipeline = container_of(stream, struct pipeline, stream);
-	unsigned int count = CLAMP(pieces->most, 1, pipeline->options.threads ?: threads_default());
+	unsigned int count = CLAMP(pieces->most, 1, pipeline->options.threads);
 	struct reading reading = { pipeline, pieces };
 
 	pipeline->postpones = pieces->revisits && look_back_helps(pipeline);
@@ -124,6 +132,7 @@ int pipeline_read(struct stream *stream, struct pieces *pieces)
 	pipeline->parallel = count > 1;
 	pipeline->turns.workers = count;
 	threads_run(count, reading_work, &reading);
+	threads_run(count, merging_work, pipeline);
 	for (unsigned int i = 0; i < count; i++)
 		commit_free_spent(pipeline->workers->pdata[i]);
 	pipeline->parallel = pipeline->postpones = false;

@@ -239,6 +239,7 @@ struct stream *pipeline_new(const struct pipeline_options *options, struct sink 
 	pipeline = g_new0(struct pipeline, 1);
 	stream = &pipeline->stream;
 	pipeline->options = *options;
+	pipeline->options.threads = sink->threads = options->threads ?: threads_default();
 	pipeline->sink = sink;
 	*stream = (struct stream){
 		.ops = &pipeline_ops,

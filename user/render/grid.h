@@ -79,6 +79,7 @@ struct grid {
 	const struct annotated_function *listed; /* the function that this lists, or NULL */
 
 	describe_fn *describe;
+	unsigned int threads; /* that may call it at once, if that is more than one */
 	void *context;
 	GDestroyNotify free_context; /* or NULL */
 	size_t most_details;	     /* for describe(): the rows of details that an item may have */

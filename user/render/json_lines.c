@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/json_lines.h"
 
+#include "render/grid_slices.h"
+
 static void json_row(struct json *json, const struct grid *grid, size_t index);
 
 static void json_object(struct json *json, const char *key, const struct grid *grid, size_t index)
@@ -83,15 +85,22 @@ static struct json json_grid_line(struct out *out, const char *type, const struc
 	return json;
 }
 
+static void slice_write_json(const struct slice *slice, void *unused)
+{
+	for (size_t i = slice->first; i < slice->end; i++) {
+		struct json json =
+			json_grid_line(slice->out, slice->grid->type ?: "row", slice->grid);
+
+		json_row(&json, slice->grid, i);
+		json_end_line(&json);
+	}
+}
+
 static void out_grid_json(struct out *out, const struct grid *grid)
 {
 	struct json json;
 
-	for (size_t i = 0; i < grid->rows && !out->status; i++) {
-		json = json_grid_line(out, grid->type ?: "row", grid);
-		json_row(&json, grid, i);
-		json_end_line(&json);
-	}
+	grid_slices(grid, out, slice_write_json, NULL);
 	if (!grid->rest_rows)
 		return;
 	json = json_grid_line(out, "rest", grid);

@@ -33,7 +33,8 @@ void out_report(struct out *out, const struct report *report, const struct summa
 	struct document *document = coverage_document(summary);
 	struct screen_size size = screen_size();
 	/* The last line is for the prompt, or for top's keys. */
-	struct extent extent = { report->rows, size.lines - 1, fit, .form = summary->form };
+	struct extent extent = { report->rows, size.lines - 1, fit, .form = summary->form,
+				 .threads = report->sink.threads };
 	bool bold = isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR");
 
 	report->view->show(report->view, document, extent);
@@ -54,7 +55,9 @@ int report_finish_json(struct sink *sink, const struct summary *summary)
 	struct report *report = report_of(sink);
 	struct document *document = document_new();
 
-	report->view->show(report->view, document, (struct extent){ report->rows, .whole = true });
+	report->view->show(
+		report->view, document,
+		(struct extent){ report->rows, .whole = true, .threads = sink->threads });
 	out_document_json(report->out, document);
 	document_free(document);
 	out_json_summary(report->out, summary);

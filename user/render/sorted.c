@@ -81,6 +81,7 @@ static void sorted_show(struct view *view, struct document *document, struct ext
 	keyless = extent.whole ? 0 : ranking_take_keyless(&ranking, sorted->table);
 	grid = ranking_grid(&ranking, sorted->table,
 			    g_strconcat("Records by ", sorted->keys, NULL));
+	grid->threads = extent.threads;
 	grid->footnote = sorted_footnote(&ranking, keyless);
 	document_add(document, grid);
 	g_array_unref(ranking.rows);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "render/grid_slices.h"
 #include "symbols/demangle.h"
 
 #define BOLD "\033[1m"
@@ -16,16 +17,14 @@
 
 struct layout {
 	struct out *out;
-	struct out *row; /* the one being laid out */
-	struct out *cell;
 	unsigned int columns;
 	bool bold;
 
 	/* Of the grid being laid out */
 	unsigned int count;
 	struct heading headings[MAX_CELLS];
+	GMutex lock; /* over the next, while the rows are measured */
 	unsigned int widths[MAX_CELLS];
-	uint64_t measured[MAX_CELLS]; /* no number below this needs more room */
 };
 
 struct screen_size screen_size(void)
@@ -72,15 +71,15 @@ void out_clipped(struct out *out, const char *line, unsigned int columns)
 	out_literal(out, ">");
 }
 
-static void layout_line(struct layout *layout, const char *line, bool bold)
+static void layout_line(const struct layout *layout, struct out *out, const char *line, bool bold)
 {
 	bold &= layout->bold;
 	if (bold)
-		out_literal(layout->out, BOLD);
-	out_clipped(layout->out, line, layout->columns);
+		out_literal(out, BOLD);
+	out_clipped(out, line, layout->columns);
 	if (bold)
-		out_literal(layout->out, PLAIN);
-	out_literal(layout->out, "\n");
+		out_literal(out, PLAIN);
+	out_literal(out, "\n");
 }
 
 static bool heading_is_left(const struct heading *heading)
@@ -89,7 +88,7 @@ static bool heading_is_left(const struct heading *heading)
 }
 
 /* A tree's indentation stays, and counts against @width as far as that leaves a name. */
-static const char *layout_shorten(struct layout *layout, const char *text, unsigned int width)
+static const char *name_fit(const char *text, unsigned int width, struct out *buffer)
 {
 	int indent = (int)strspn(text, " ");
 	g_autofree char *name = NULL;
@@ -98,22 +97,21 @@ static const char *layout_shorten(struct layout *layout, const char *text, unsig
 	if (strlen(text + indent) <= width)
 		return text;
 	name = name_shorten(text + indent, width);
-	out_discard(layout->cell);
-	out_printf(layout->cell, "%*s%s", indent, "", name);
-	return out_text(layout->cell);
+	out_discard(buffer);
+	out_printf(buffer, "%*s%s", indent, "", name);
+	return out_text(buffer);
 }
 
 /* Without @row, the heading's own. Only a function's name heeds @width. */
-static const char *layout_text(struct layout *layout, const struct cells *row, unsigned int column,
-			       unsigned int width)
+static const char *heading_text(const struct heading *heading, const struct cells *row,
+				unsigned int width, struct out *buffer)
 {
-	const struct heading *heading = &layout->headings[column];
 	const char *text;
 
 	if (!row)
 		return heading->name;
-	text = cell_to_string(&row->at[heading->cell], layout->cell) ?: "-";
-	return heading->flags & CELL_FUNCTION ? layout_shorten(layout, text, width) : text;
+	text = cell_to_string(&row->at[heading->cell], buffer) ?: "-";
+	return heading->flags & CELL_FUNCTION ? name_fit(text, width, buffer) : text;
 }
 
 /* NULL unless the cell is a number that is known */
@@ -130,22 +128,45 @@ static bool cell_grows_with_number(const struct cell *cell)
 	return cell->kind == CELL_ADDRESS || cell->kind == CELL_NUMBER || cell->kind == CELL_COUNT;
 }
 
-static void layout_measure(struct layout *layout, const struct cells *row)
-{
-	for (unsigned int i = 0; i < layout->count; i++) {
-		const struct cell *cell = layout_number(layout, row, i);
-		char digits[OUT_ROOM];
-		size_t width;
+struct column_size {
+	size_t width;
+	uint64_t measured; /* no number below this needs more */
+};
 
-		if (cell && cell_grows_with_number(cell)) {
-			if (cell->number < layout->measured[i])
-				continue;
-			layout->measured[i] = cell->number + 1;
-		}
-		width = cell ? (size_t)(put_cell(digits, cell) - digits)
-			     : text_width(layout_text(layout, row, i, INT_MAX));
-		layout->widths[i] = MIN(MAX(layout->widths[i], width), MAX_ALIGNED);
+static void layout_measure(const struct layout *layout, const struct cells *row,
+			   unsigned int column, struct column_size *size, struct out *buffer)
+{
+	const struct cell *cell = layout_number(layout, row, column);
+	char digits[OUT_ROOM];
+	size_t width;
+
+	if (cell && cell_grows_with_number(cell)) {
+		if (cell->number < size->measured)
+			return;
+		size->measured = cell->number + 1;
 	}
+	width = cell ? (size_t)(put_cell(digits, cell) - digits)
+		     : text_width(heading_text(&layout->headings[column], row, INT_MAX, buffer));
+	size->width = MAX(size->width, width);
+}
+
+static void slice_measure(const struct slice *slice, void *context)
+{
+	auto_out struct out *buffer = out_new_memory();
+	struct layout *layout = context;
+	struct column_size sizes[MAX_CELLS] = {};
+	struct cells row;
+
+	for (size_t index = slice->first; index < slice->end; index++) {
+		grid_row(slice->grid, index, &row);
+		for (unsigned int i = 0; i < layout->count; i++)
+			layout_measure(layout, &row, i, &sizes[i], buffer);
+		cells_release(&row);
+	}
+	g_mutex_lock(&layout->lock);
+	for (unsigned int i = 0; i < layout->count; i++)
+		layout->widths[i] = MIN(MAX(layout->widths[i], sizes[i].width), MAX_ALIGNED);
+	g_mutex_unlock(&layout->lock);
 }
 
 /* Takes from the widest names until the grid fits the screen. Numbers are never clipped. */
@@ -172,55 +193,58 @@ static void out_blanks(struct out *out, size_t count)
 }
 
 /* Returns how many blanks the next cell owes. This one owes @blanks. */
-static size_t layout_cell(struct layout *layout, struct out *line, const struct cells *row,
-			  unsigned int column, size_t blanks)
+static size_t layout_cell(const struct layout *layout, struct out *line, const struct cells *row,
+			  unsigned int column, size_t blanks, struct out *buffer)
 {
+	const struct heading *heading = &layout->headings[column];
 	const struct cell *number = layout_number(layout, row, column);
 	size_t width = layout->widths[column], spare;
-	bool left = heading_is_left(&layout->headings[column]);
+	bool left = heading_is_left(heading);
 	char digits[OUT_ROOM];
 	const char *text;
 
-	if (number && !left) {
+	if (number) {
 		size_t size = put_cell(digits, number) - digits;
 
 		out_blanks(line, blanks + width - MIN(size, width));
 		out_commit(line, put_bytes(out_room(line), digits, size));
 		return GUTTER;
 	}
-	text = layout_text(layout, row, column, layout->columns ? width : INT_MAX);
+	text = heading_text(heading, row, layout->columns ? width : INT_MAX, buffer);
 	spare = width - MIN(text_width(text), width);
 	out_blanks(line, blanks + (left ? 0 : spare));
 	out_clipped(line, text, layout->columns ? width : 0);
 	return GUTTER + (left ? spare : 0);
 }
 
-/* Only a screen clips the line as a whole. */
-static void layout_row(struct layout *layout, const struct cells *row)
+/* Where a row and one of its cells are put together */
+struct buffers {
+	struct out *line;
+	struct out *cell;
+};
+
+/* Without @row, the headings */
+static void layout_row(const struct layout *layout, struct out *out, const struct cells *row,
+		       struct buffers buffers)
 {
-	struct out *line = layout->columns ? layout->row : layout->out;
 	size_t blanks = 0;
 
-	out_discard(layout->row);
+	out_discard(buffers.line);
 	for (unsigned int i = 0; i < layout->count; i++)
-		blanks = layout_cell(layout, line, row, i, blanks);
-	if (layout->columns)
-		out_clipped(layout->out, out_text(line), layout->columns);
-	out_literal(layout->out, "\n");
+		blanks = layout_cell(layout, buffers.line, row, i, blanks, buffers.cell);
+	layout_line(layout, out, out_text(buffers.line), false);
 }
 
-/* Calls @each for the headings, and then for every row. */
-static void layout_rows(struct layout *layout, const struct grid *grid,
-			void (*each)(struct layout *layout, const struct cells *row))
+static void slice_write(const struct slice *slice, void *layout)
 {
+	auto_out struct out *line = out_new_memory(), *cell = out_new_memory();
 	struct cells row;
 
-	if (!layout->count)
-		return;
-	each(layout, NULL);
-	for (size_t i = 0; i < grid->rows && !layout->out->status; i++) {
-		grid_row(grid, i, &row);
-		each(layout, &row);
+	if (!slice->first)
+		layout_row(layout, slice->out, NULL, (struct buffers){ line, cell });
+	for (size_t index = slice->first; index < slice->end; index++) {
+		grid_row(slice->grid, index, &row);
+		layout_row(layout, slice->out, &row, (struct buffers){ line, cell });
 		cells_release(&row);
 	}
 }
@@ -228,33 +252,34 @@ static void layout_rows(struct layout *layout, const struct grid *grid,
 static void layout_grid(const struct grid *grid, size_t details_of, void *data)
 {
 	struct layout *layout = data;
+	struct out *out = layout->out;
 
 	layout->count = grid_headings(grid, layout->headings);
-	memset(layout->widths, 0, sizeof(layout->widths));
-	memset(layout->measured, 0, sizeof(layout->measured));
-	layout_rows(layout, grid, layout_measure);
+	for (unsigned int i = 0; i < layout->count; i++)
+		layout->widths[i] = text_width(layout->headings[i].name);
+	grid_slices(grid, out, slice_measure, layout);
 	if (layout->columns)
 		layout_fit(layout);
 
-	layout_line(layout, "", false);
-	layout_line(layout, grid->title, true);
-	layout_rows(layout, grid, layout_row);
+	layout_line(layout, out, "", false);
+	layout_line(layout, out, grid->title, true);
+	if (layout->count)
+		grid_slices(grid, out, slice_write, layout);
 	if (grid->footnote)
-		layout_line(layout, grid->footnote, false);
+		layout_line(layout, out, grid->footnote, false);
 }
 
 void out_document(struct out *out, const struct document *document, unsigned int columns, bool bold)
 {
-	auto_out struct out *row = out_new_memory();
-	auto_out struct out *cell = out_new_memory();
-	struct layout layout = { out, row, cell, columns, bold };
+	struct layout layout = { out, columns, bold };
 
 	for (unsigned int i = 0; i < document->facts->len; i++) {
 		const struct fact *fact = &g_array_index(document->facts, struct fact, i);
 		g_autofree char *line = g_strdup_printf("%-8s %s", fact->name, fact->text);
 
-		layout_line(&layout, line, false);
+		layout_line(&layout, out, line, false);
 	}
 	for (unsigned int i = 0; i < document->grids->len; i++)
 		grid_visit(document->grids->pdata[i], layout_grid, &layout);
+	g_mutex_clear(&layout.lock);
 }

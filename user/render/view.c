@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "render/view.h"
 
+#define COLUMN_HIDDEN (CELL_ONLY_JSON | CELL_NO_JSON)
 #define ROWS_AHEAD 4L /* in their order, rows lie all over a large table */
 
 size_t extent_room(struct extent extent, const struct document *document, unsigned int taken)
@@ -34,16 +35,34 @@ static bool column_varies(const struct ranking *ranking, const struct table *tab
 	return false;
 }
 
-static unsigned int column_flags(const struct ranking *ranking, const struct table *table,
-				 unsigned int index)
+static bool column_is_known(const struct table *table, unsigned int column)
 {
+	for (uint64_t class = 0; class < table->classes.count; class ++)
+		if (row_knows(table, &(struct row){ .key = &class }, column))
+			return true;
+	return false;
+}
+
+/* The classes tell which optional columns are empty, which spares a look at every row. */
+static unsigned int column_flags(const struct ranking *ranking,
+				 const struct ranking_context *context, unsigned int index)
+{
+	const struct table *table = context->table;
 	const struct column *column = &table->columns[index];
 
-	if (column->field == FIELD_FUNCTION)
-		return CELL_ONLY_JSON | CELL_NO_JSON;
+	if (column->field == FIELD_FUNCTION ||
+	    (column->optional && !column_is_known(table, index)) ||
+	    (column->of_line && !g_hash_table_size(context->ambiguous)))
+		return COLUMN_HIDDEN;
 	if (column->json_only || (column->if_varied && !column_varies(ranking, table, index)))
 		return CELL_ONLY_JSON;
 	return column->optional || column->of_line ? CELL_OPTIONAL : 0;
+}
+
+static bool row_needs_file(const struct ranking_context *context, const struct row *row)
+{
+	return g_hash_table_contains(context->ambiguous,
+				     field_string(row_field(context->table, row, FIELD_SRCLINE)));
 }
 
 static void describe_ranked(struct cells *cells, const void *item, const struct grid *grid)
@@ -71,14 +90,11 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 		cell_count(cells, "total", total, CELL_OPTIONAL | known_if(total));
 	for (unsigned int sum = 1; layout && sum < layout->count; sum++)
 		cell_count(cells, layout->names[sum], row_sum(table, row, sum), 0);
-	for (unsigned int i = 0; i < table->width; i++) {
-		bool needless =
-			table->columns[i].of_line &&
-			!g_hash_table_contains(context->ambiguous,
-					       field_string(row_field(table, row, FIELD_SRCLINE)));
-
-		cell_column(cells, table, row, i, context->flags[i] | known_if(!needless));
-	}
+	for (unsigned int i = 0; i < table->width; i++)
+		if (context->flags[i] != COLUMN_HIDDEN)
+			cell_column(cells, table, row, i,
+				    context->flags[i] | known_if(!table->columns[i].of_line ||
+								 row_needs_file(context, row)));
 }
 
 void cell_column(struct cells *cells, const struct table *table, const struct row *row,
@@ -89,8 +105,8 @@ void cell_column(struct cells *cells, const struct table *table, const struct ro
 	uint64_t value = known ? row_value(table, row, column) : 0;
 
 	/* JSON has a stripped function's stand-in only as "name", so do not write it twice. */
-	if (field == FIELD_SYM && sym_is_stand_in(field_string(value)) &&
-	    row_field(table, row, FIELD_NAME))
+	if (field == FIELD_SYM && row_field(table, row, FIELD_NAME) &&
+	    sym_is_stand_in(field_string(value)))
 		flags |= CELL_NO_JSON;
 	cell_field(cells, table->columns[column].name, field, value, flags | known_if(known));
 }
@@ -102,9 +118,9 @@ struct grid *ranking_grid(const struct ranking *ranking, const struct table *tab
 
 	*context = (struct ranking_context){ table, ranking->total };
 	for (unsigned int i = 0; i < table->width; i++) {
-		context->flags[i] = column_flags(ranking, table, i);
 		if (table->columns[i].of_line)
 			context->ambiguous = table_ambiguous_lines(table);
+		context->flags[i] = column_flags(ranking, context, i);
 	}
 	grid->context = context;
 	grid->free_context = context_free;

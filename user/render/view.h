@@ -14,6 +14,7 @@ struct extent {
 	bool whole;	    /* it is for a program, so include the rows that text leaves out */
 	struct position_form form;
 	bool is_page; /* a page may be shared, so quote only files that are named like code */
+	unsigned int threads; /* that may work on it, or 0 for one */
 };
 
 static inline size_t extent_rows(struct extent extent, size_t for_people)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #define DENSE 32
+#define AHEAD 32
 
 void memo_clear(struct memo *memo)
 {
@@ -41,4 +42,12 @@ uint64_t memo_set(struct memo *memo, const uint32_t *number, uint64_t word)
 					 sizeof(number));
 	memo->used[memo->used_count++] = number;
 	return memo->words[*number] = word;
+}
+
+void memo_add_all(struct memo *memo, const struct memo *more)
+{
+	for (uint32_t i = 0; i < more->used_count; i++) {
+		__builtin_prefetch(memo_used(more, i + AHEAD));
+		memo_add(memo, more->used[i], more->words[*more->used[i]]);
+	}
 }

@@ -53,6 +53,9 @@ static inline const struct site *memo_site(const struct memo *memo, uint32_t ind
 /* @number is the member of a run or site that has no word yet. Returns @word, which is not 0. */
 uint64_t memo_set(struct memo *memo, const uint32_t *number, uint64_t word);
 
+/* Adds each word of @more, whose table is a sibling of its own. */
+void memo_add_all(struct memo *memo, const struct memo *more);
+
 HTMTAP_INLINE void memo_add(struct memo *memo, const uint32_t *number, uint64_t amount)
 {
 	if (htmtap_likely(memo_get(memo, *number)))

@@ -81,6 +81,11 @@ struct run_table *run_table_ref(struct run_table *table)
 	return g_atomic_rc_box_acquire(table);
 }
 
+bool run_tables_are_siblings(const struct run_table *one, const struct run_table *other)
+{
+	return one->siblings == other->siblings;
+}
+
 static void siblings_release(void *data)
 {
 	struct siblings *siblings = data;

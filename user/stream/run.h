@@ -112,6 +112,7 @@ struct run_table;
  */
 struct run_table *run_table_new(const struct run_table *sibling);
 struct run_table *run_table_ref(struct run_table *table);
+bool run_tables_are_siblings(const struct run_table *one, const struct run_table *other);
 /* @table may be NULL. */
 void run_table_unref(struct run_table *table);
 

@@ -57,8 +57,9 @@ struct consumer {
 	void (*state_free)(void *state);
 	/* Some record is selected. Unless this returns 0, the batch does not count as delivered. */
 	int (*batch)(struct consumer *consumer, void *state, const struct batch *batch);
-	/* Adds what @state has counted to the result. It comes for each before the sink finishes.
-	 */
+	/* It may come for all states before merge() does, so that those can share their work. */
+	void (*gather)(struct consumer *consumer, void *state);
+	/* Adds what @state has counted to the result. It comes for each before the sink's end. */
 	void (*merge)(struct consumer *consumer, void *state);
 	/* A call with delivered records has its final cost. These come one at a time, in order. */
 	void (*call)(struct consumer *consumer, const struct frame *frame);
@@ -114,6 +115,7 @@ struct sink {
 	struct model *model; /* of one of those, or NULL */
 	/* What the consumers write to batch->out arrives here, in the order of the stream. */
 	struct out *out;
+	unsigned int threads; /* the pipeline sets it: how many finish() may use */
 
 	int (*event)(struct sink *sink, const struct event *event);
 	/* Takes @product over. Unless this returns 0, its batch does not count as delivered. */

@@ -15,6 +15,8 @@
 
 #include "base/intern.h"
 
+/* What follows the underscore: C++, Rust, and a constructor of globals */
+#define MANGLINGS "ZRG"
 #define ELLIPSIS "..."
 #define ANONYMOUS "(anonymous namespace)"
 #define OPERATOR "operator"
@@ -24,7 +26,7 @@ static const char *demangle_with(const char *sym, int options)
 	g_autofree char *mangled = NULL, *plain = NULL, *whole = NULL;
 	size_t length;
 
-	if (!sym || *sym != '_')
+	if (!sym || *sym != '_' || !strchr(MANGLINGS, sym[1]))
 		return sym;
 	length = strcspn(sym, "@"); /* as in "@plt" */
 	mangled = g_strndup(sym, length);
