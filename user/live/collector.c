@@ -24,11 +24,12 @@ struct piece {
 };
 
 struct job {
-	struct piece *piece; /* the last one taken */
+	struct piece *piece; /* from its take() to its join() */
 };
 
 struct collector {
 	struct pieces pieces;
+	struct stream *stream;
 	struct entry_sink *sink;
 	struct ring *ring;
 	const struct latch *done;
@@ -202,19 +203,27 @@ static void collector_call(struct collector *collector)
 	}
 }
 
-static void job_await(struct pieces *pieces, void *data, unsigned int worker)
+static bool collector_has_for(const struct collector *collector, unsigned int worker)
+{
+	return collector->ended || (collector->due && collector->due->worker == worker);
+}
+
+static bool collector_is_due(struct pieces *pieces, unsigned int worker)
+{
+	struct collector *collector = container_of(pieces, struct collector, pieces);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collector->lock);
+
+	return collector_has_for(collector, worker);
+}
+
+static void collector_await(struct pieces *pieces, unsigned int worker)
 {
 	struct collector *collector = container_of(pieces, struct collector, pieces);
 	struct waiter *waiter = &collector->waiters[worker];
-	struct job *job = data;
 
-	if (job->piece) {
-		piece_clear(job->piece);
-		g_async_queue_push_front(collector->spare, g_steal_pointer(&job->piece));
-	}
 	g_mutex_lock(&collector->lock);
 	waiter->tid = waiter->tid ?: gettid();
-	while (!collector->ended && !(collector->due && collector->due->worker == worker)) {
+	while (!collector_has_for(collector, worker)) {
 		struct piece *piece;
 
 		if (!collector_lets_drain(collector, worker)) {
@@ -252,14 +261,22 @@ static void job_prepare(struct pieces *pieces, void *job, struct worker *worker,
 {
 }
 
-static int job_join(struct pieces *pieces, void *data)
+static void piece_recycle(struct worker *worker, void *spare, struct bytes piece)
 {
-	struct entry_sink *sink = container_of(pieces, struct collector, pieces)->sink;
-	const struct piece *piece = ((struct job *)data)->piece;
+	piece_clear((struct piece *)piece.data);
+	g_async_queue_push_front(spare, (void *)piece.data);
+}
+
+static int job_join(struct pieces *pieces, void *job)
+{
+	struct collector *collector = container_of(pieces, struct collector, pieces);
+	const struct piece *piece = ((struct job *)job)->piece;
+	struct entry_sink *sink = collector->sink;
 
 	piece_for_each(held, piece)
 		sink->entry(sink, &held->entry, held->mirror);
 	sink->pause(sink, !piece->entries->len);
+	stream_defer(collector->stream, piece_recycle, collector->spare, (struct bytes){ piece });
 	return 0;
 }
 
@@ -278,7 +295,8 @@ struct collector *collector_new(unsigned int workers)
 					     .take = job_take,
 					     .prepare = job_prepare,
 					     .join = job_join,
-					     .await = job_await };
+					     .await = collector_await,
+					     .is_due = collector_is_due };
 	collector->spare = g_async_queue_new_full(piece_free);
 	collector->early = g_hash_table_new_full(place_hash, places_equal, piece_free, NULL);
 	return collector;
@@ -302,6 +320,7 @@ void collector_free(struct collector *collector)
 int collector_run(struct collector *collector, struct ring *ring, const struct latch *done,
 		  struct stream *stream, struct entry_sink *sink)
 {
+	collector->stream = stream;
 	collector->ring = ring;
 	collector->done = done;
 	collector->sink = sink;

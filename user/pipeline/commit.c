@@ -223,6 +223,20 @@ void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned 
 		take_batch(pipeline, *batch);
 }
 
+void commit_begin(struct pipeline_worker *worker, struct turn *turn)
+{
+	worker->turn = turn;
+	if (turn)
+		turn_begin(&worker->pipeline->turns, turn);
+}
+
+void commit_close(struct pipeline_worker *worker)
+{
+	commit_free_spent(worker);
+	if (worker->turn)
+		turn_close(&worker->pipeline->turns, g_steal_pointer(&worker->turn));
+}
+
 void commit_wait(struct pipeline_worker *worker)
 {
 	if (worker->turn)

@@ -5,12 +5,14 @@
 
 /* A piece begins with room for the sites of so many, so that it seldom has to make room halfway. */
 #define PIECE_BATCHES 3
+/* Of a live source, that a worker may have joined and not finished */
+#define MOST_OPEN_PIECES 4
 
 struct reading {
 	struct pipeline *pipeline;
 	struct pieces *pieces;
 	GMutex take_lock;
-	int64_t taken;
+	atomic_llong taken;
 	bool ended;
 	struct sequencer join_gate;
 	atomic_int status; /* of the first join that did not return 0 */
@@ -52,7 +54,7 @@ void pipeline_worker_free(void *data)
 }
 
 /* Returns the piece's number, or -1 at the end. */
-static int64_t reading_take(struct reading *reading, struct pipeline_worker *worker, void *job)
+static int64_t reading_take(struct reading *reading, void *job, struct turn **turn)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->take_lock);
 	struct pipeline *pipeline = reading->pipeline;
@@ -62,22 +64,42 @@ static int64_t reading_take(struct reading *reading, struct pipeline_worker *wor
 	reading->ended = reading->ended || (stops && !pieces->await) || !pieces->take(pieces, job);
 	if (reading->ended)
 		return -1;
-	worker->turn = pipeline->parallel ? turns_open(&pipeline->turns) : NULL;
+	*turn = pipeline->parallel ? turns_open(&pipeline->turns) : NULL;
 	return reading->taken++;
 }
 
 static void reading_join(struct reading *reading, struct pipeline_worker *worker, void *job,
-			 uint64_t piece)
+			 uint64_t piece, struct turn *turn)
 {
 	struct pipeline *pipeline = reading->pipeline;
 
 	sequencer_enter(&reading->join_gate, piece);
 	pipeline->stream.worker = &worker->worker;
+	worker->open_pieces++;
+	work_add(worker, &(struct work_item){ WORK_OPEN, .turn = turn });
 	if (pipeline->in_step)
 		commit_wait(worker);
 	if (!reading->status)
 		reading->status = reading->pieces->join(reading->pieces, job);
+	work_add(worker, &(struct work_item){ WORK_CLOSE });
 	sequencer_leave(&reading->join_gate);
+}
+
+/*
+ * A live piece is for one worker, and all later ones wait until that has joined it. So a busy
+ * worker does that between two items. It must not wait at the gate, since a join may wait for its
+ * work.
+ */
+static void reading_await(struct reading *reading, struct pipeline_worker *worker,
+			  unsigned int index)
+{
+	struct pieces *pieces = reading->pieces;
+
+	for (; worker->open_pieces; work_step(worker))
+		if (worker->open_pieces < MOST_OPEN_PIECES && pieces->is_due(pieces, index) &&
+		    sequencer_is_open(&reading->join_gate, reading->taken))
+			return;
+	pieces->await(pieces, index);
 }
 
 static void reading_work(void *context, unsigned int index)
@@ -89,21 +111,21 @@ static void reading_work(void *context, unsigned int index)
 	void *job = pieces->job_new(pieces);
 
 	for (;;) {
+		struct turn *turn;
 		int64_t piece;
 
 		if (pieces->await)
-			pieces->await(pieces, job, index);
-		piece = reading_take(reading, worker, job);
+			reading_await(reading, worker, index);
+		piece = reading_take(reading, job, &turn);
 		if (piece < 0)
 			break;
 		pieces->prepare(pieces, job, &worker->worker, !pipeline->parallel);
-		reading_join(reading, worker, job, piece);
+		reading_join(reading, worker, job, piece, turn);
+		if (pieces->await)
+			continue;
 		if (!pipeline->postpones || worker->borrows)
 			work_run(worker);
 		worker_reuse(&worker->worker, PIECE_BATCHES);
-		commit_free_spent(worker);
-		if (worker->turn)
-			turn_close(&pipeline->turns, g_steal_pointer(&worker->turn));
 	}
 	work_run(worker);
 	pieces->job_free(job);

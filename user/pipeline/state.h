@@ -40,6 +40,8 @@ struct record_counts {
 };
 
 enum work_kind {
+	WORK_OPEN, /* these two enclose a piece */
+	WORK_CLOSE,
 	WORK_EVENT,
 	WORK_COUNTS,
 	WORK_VISITS,
@@ -51,6 +53,7 @@ struct work_item {
 	enum work_kind kind;
 	struct place_in_stream place;
 	union {
+		struct turn *turn;
 		struct event event; /* it owns the reason of a damage */
 		struct record_counts counts;
 		struct htmtap_visits visits;
@@ -81,12 +84,14 @@ struct pipeline_worker {
 	void *states[MAX_CONSUMERS];
 	struct accesses accesses;
 
-	struct turn *turn; /* of its piece, while several workers run */
+	struct turn *turn; /* of the piece that it works on, while several workers run */
 	/* Its results that are committed. If another freed them, both would wait for malloc's lock.
 	 */
 	struct result *spent;
 	struct slabs slabs; /* for their batches */
 	GArray *queue;
+	unsigned int next_item;	      /* of that */
+	unsigned int open_pieces;     /* whose WORK_CLOSE has not run */
 	bool borrows;		      /* some item of that lasts only as long as its piece */
 	bool running;		      /* its queue */
 	struct place_in_stream place; /* of the item that runs, or else of the stream */
@@ -146,6 +151,8 @@ int pipeline_read(struct stream *stream, struct pieces *pieces);
 /* work.c */
 /* Queues @item at the stream's place. Where nothing is gained by that, it runs at once. */
 void work_add(struct pipeline_worker *worker, struct work_item *item);
+/* Runs the next item, which there is. */
+void work_step(struct pipeline_worker *worker);
 void work_run(struct pipeline_worker *worker);
 /* Runs the queue, and waits until all so far has been committed. */
 void work_settle(struct pipeline_worker *worker);
@@ -172,6 +179,9 @@ void commit_counts(struct pipeline_worker *worker, struct record_counts counts);
 void commit_event(struct pipeline_worker *worker, const struct event *event);
 /* Gives @batch to the early consumers too. It has so many @records, selected or not. */
 void commit_batch(struct pipeline_worker *worker, struct batch *batch, unsigned int records);
+/* These enclose the results of a piece. @turn is NULL unless several workers run. */
+void commit_begin(struct pipeline_worker *worker, struct turn *turn);
+void commit_close(struct pipeline_worker *worker);
 void commit_free_spent(struct pipeline_worker *worker);
 /* Returns once all that @worker has given has been committed. */
 void commit_wait(struct pipeline_worker *worker);

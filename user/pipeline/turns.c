@@ -90,6 +90,14 @@ static void turn_pass_fresh(struct turns *turns, struct turn *turn)
 	turn->fresh_size = 0;
 }
 
+void turn_begin(struct turns *turns, const struct turn *turn)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turns->lock);
+
+	while (turns->size > TURN_BYTES * (turns->workers - 1) && !turn_is_first(turns, turn))
+		turns_help(turns);
+}
+
 bool turn_is_due(struct turns *turns, struct turn *turn, bool insists)
 {
 	bool is_due;
@@ -136,8 +144,6 @@ void turn_close(struct turns *turns, struct turn *turn)
 	turn_pass_fresh(turns, turn);
 	turn->closed = true;
 	turns_commit(turns);
-	while (turns->size > TURN_BYTES * (turns->workers - 1))
-		turns_help(turns);
 }
 
 void turns_release(struct turns *turns)

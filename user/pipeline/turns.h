@@ -34,6 +34,8 @@ struct turns {
 
 /* For the next piece */
 struct turn *turns_open(struct turns *turns);
+/* Before the work on its piece. The caller has no earlier turn open. */
+void turn_begin(struct turns *turns, const struct turn *turn);
 /*
  * Whether all before has been committed. The caller may then commit its next result itself. Unless
  * it @insists, it is left to a worker that has nothing else to do.

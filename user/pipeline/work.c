@@ -59,6 +59,13 @@ static void work_item_run(struct pipeline_worker *worker, const struct work_item
 	worker->place = item->place;
 	worker->running = true;
 	switch (item->kind) {
+	case WORK_OPEN:
+		commit_begin(worker, item->turn);
+		break;
+	case WORK_CLOSE:
+		commit_close(worker);
+		worker->open_pieces--;
+		break;
 	case WORK_EVENT:
 		commit_event(worker, &item->event);
 		if (item->event.kind == EVENT_DAMAGE)
@@ -83,13 +90,24 @@ static void work_item_run(struct pipeline_worker *worker, const struct work_item
 	worker->running = false;
 }
 
+void work_step(struct pipeline_worker *worker)
+{
+	const struct work_item *item =
+		&g_array_index(worker->queue, struct work_item, worker->next_item++);
+
+	work_item_run(worker, item);
+	if (2 * worker->next_item <= worker->queue->len)
+		return;
+	g_array_remove_range(worker->queue, 0, worker->next_item);
+	worker->next_item = 0;
+}
+
 void work_run(struct pipeline_worker *worker)
 {
 	if (worker->pipeline->postpones)
 		look_back(worker);
-	for (unsigned int i = 0; i < worker->queue->len; i++)
-		work_item_run(worker, &g_array_index(worker->queue, struct work_item, i));
-	g_array_set_size(worker->queue, 0);
+	while (worker->queue->len)
+		work_step(worker);
 	worker->borrows = false;
 }
 

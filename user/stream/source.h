@@ -72,7 +72,9 @@ struct pieces {
 	 * NULL but for a live source: returns once the next take() is that of the @worker with this
 	 * number. Only take() ends such an input; an interrupt or a status does not.
 	 */
-	void (*await)(struct pieces *pieces, void *job, unsigned int worker);
+	void (*await)(struct pieces *pieces, unsigned int worker);
+	/* With that: whether it would return at once */
+	bool (*is_due)(struct pieces *pieces, unsigned int worker);
 };
 
 /* It may deliver batches and report damage, through @worker alone. */
