@@ -33,6 +33,18 @@ static inline void variable_name(struct name_sources *sources, const struct site
 		names->sym_start = address_in_variable(at) - (address - last->variable.start);
 }
 
+/* The effective addresses of its last variable, which has @ea. Without a file that is all. */
+static struct extent scope_last_extent(const struct site_scope *scope, uint64_t ea)
+{
+	struct extent linked = scope->last.variable.extent;
+	uint64_t address = ea - scope->bias;
+
+	if (!scope->object || !extent_holds(&linked, address))
+		return (struct extent){ 0, scope->object ? 0 : UINT64_MAX };
+	return (struct extent){ ea - MIN(address - linked.start, ea),
+				ea + MIN(linked.end - address, ~ea) };
+}
+
 static void name_access(struct name_sources *sources, struct site_scope *scope,
 			const struct htmtap_address *at, unsigned int size,
 			struct data_names *names)
@@ -42,6 +54,8 @@ static void name_access(struct name_sources *sources, struct site_scope *scope,
 	else if (scope->kernel && kernel_owns(scope->kernel, sources, at))
 		variable_name(sources, scope, &scope->last, at, kernel_address(at), size, names);
 	names->type = names->type ?: scope->addr_type;
+	if (!scope->kernel && !scope->addr_type && !scope->last.variable.name)
+		scope->nameless = scope_last_extent(scope, at->ea);
 }
 
 /* A variable of a program or library, which another's code or the kernel touches */
@@ -65,8 +79,9 @@ static void name_bus_address(struct namer *namer, const struct htmtap_address *a
 			     struct data_names *names)
 {
 	struct name_sources *sources = namer->sources;
-	struct site_scope scope = { at->known & HTMTAP_HAS_LOGICAL ? kernel_of(sources, at)
-								   : NULL };
+	struct site_scope scope = { .kernel = at->known & HTMTAP_HAS_LOGICAL
+						      ? kernel_of(sources, at)
+						      : NULL };
 	struct data_names found = {};
 
 	if (!scope.kernel)
@@ -78,24 +93,37 @@ static void name_bus_address(struct namer *namer, const struct htmtap_address *a
 		names->sym_start = found.sym_start;
 }
 
-static void name_variables(struct namer *namer, const struct batch *batch,
+static G_GNUC_NO_INLINE void name_listed(struct namer *namer, const struct batch *batch,
+					 struct record_ref ref)
+{
+	struct record rec = batch_access(batch, ref);
+	struct data_names *names = &batch->data[ref_data(ref)];
+	struct site_scope *scope = record_site(&rec)->scope;
+
+	if (!(rec.addr->known & HTMTAP_HAS_EA)) {
+		if (rec.addr->known && rec.site->type == HTMTAP_BUS)
+			name_bus_address(namer, rec.addr, names);
+	} else if (scope) {
+		name_access(namer->sources, scope, rec.addr, rec.site->facts.size, names);
+		if (batch->task && namer->by_task.task && !(rec.addr->ea >> 60) && !names->sym)
+			name_other_variable(namer, batch->table, scope, &rec, names);
+	}
+}
+
+/* Most accesses are to stacks and heaps, where their sites have found nothing before. */
+static void name_variables(struct namer *namer, const struct batch *shared,
 			   const struct record_ref *list, unsigned int count)
 {
-	bool has_mappings = batch->task && namer->by_task.task;
+	const bool has_mappings = shared->task && namer->by_task.task;
+	const struct batch batch = *shared;
 
 	for (const struct record_ref *ref = list; ref < list + count; ref++) {
-		struct record rec = batch_access(batch, *ref);
-		struct data_names *names = &batch->data[ref_data(*ref)];
-		struct site_scope *scope = record_site(&rec)->scope;
+		struct record rec = batch_access(&batch, *ref);
+		const struct site_scope *scope = record_site(&rec)->scope;
 
-		if (!(rec.addr->known & HTMTAP_HAS_EA)) {
-			if (rec.addr->known && rec.site->type == HTMTAP_BUS)
-				name_bus_address(namer, rec.addr, names);
-		} else if (scope) {
-			name_access(namer->sources, scope, rec.addr, rec.site->facts.size, names);
-			if (has_mappings && !(rec.addr->ea >> 60) && !names->sym)
-				name_other_variable(namer, batch->table, scope, &rec, names);
-		}
+		if (!scope || !extent_holds(&scope->nameless, rec.addr->ea) ||
+		    (has_mappings && !task_namer_lacks_data(&namer->by_task, rec.addr)))
+			name_listed(namer, shared, *ref);
 	}
 }
 

@@ -18,6 +18,7 @@ struct last_variable {
 
 /* Whose variables a site can name: a kernel's, a program's that lies at `bias`, or nobody's */
 struct site_scope {
+	struct extent nameless; /* effective addresses to which it is known to give no names */
 	const struct partition_kernel *kernel;
 	struct object *object;
 	uint64_t bias;

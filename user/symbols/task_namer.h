@@ -47,16 +47,33 @@ struct loaded task_namer_code(struct task_namer *namer, const struct htmtap_reco
 void task_namer_find_data(struct task_namer *namer, const struct htmtap_address *at,
 			  struct data_page *page);
 
+static inline struct data_page *task_namer_page(struct task_namer *namer,
+						const struct htmtap_address *at)
+{
+	return &namer->recent[at->ea / SMALLEST_PAGE % RECENT_DATA_PAGES];
+}
+
+static inline bool task_namer_knows(struct task_namer *namer, const struct htmtap_address *at)
+{
+	const struct data_page *page = task_namer_page(namer, at);
+
+	return page->ea == at->ea / SMALLEST_PAGE && page->pid == namer->last_pid &&
+	       page->logical == at->logical / SMALLEST_PAGE;
+}
+
 /* The file among whose variables @at may lie. Only while there is a task. */
 static inline const struct loaded *task_namer_data(struct task_namer *namer,
 						   const struct htmtap_address *at)
 {
-	struct data_page *page = &namer->recent[at->ea / SMALLEST_PAGE % RECENT_DATA_PAGES];
+	if (!task_namer_knows(namer, at))
+		task_namer_find_data(namer, at, task_namer_page(namer, at));
+	return &task_namer_page(namer, at)->loaded;
+}
 
-	if (htmtap_unlikely(page->ea != at->ea / SMALLEST_PAGE || page->pid != namer->last_pid ||
-			    page->logical != at->logical / SMALLEST_PAGE))
-		task_namer_find_data(namer, at, page);
-	return &page->loaded;
+/* Whether that is known to be none */
+static inline bool task_namer_lacks_data(struct task_namer *namer, const struct htmtap_address *at)
+{
+	return task_namer_knows(namer, at) && !task_namer_page(namer, at)->loaded.object;
 }
 
 #endif
