@@ -214,6 +214,50 @@ class Why(FlowTest):
                                                        at=at)],
                          ["use", "load", "store", "constant"])
 
+    def test_what_a_function_did_to_a_register_long_before(self):
+        """Between each save and its restore lies some code, and the step that must then end it."""
+        between = {
+            20: ("li 20,1", "li r20,20"),
+            21: ("li 9,2; std 9,0(4) @ 0x12108:0x2108", "li r9,2"),
+            22: ("li 9,3; stb 9,0(5) @ 0x2210", "li r9,3"),
+            23: ("li 9,4; stw 9,0(6) @ 0x2316", "li r9,4"),
+            24: ("dcbz 0,8 @ 0x2440", "dcbz 0,r8"),
+            25: ("std 19,1320(1) @ 0x2528", "li r19,19"),
+            26: ("li 26,5; std 26,1584(1) @ 0x2630", "li r26,5"),
+            27: ("stb 9,0(10) @ 0x2740; li 27,6; std 27,4000(1) @ 0x2fa0; ld 27,4000(1) @ 0x2fa0",
+                 "li r27,27")}
+
+        def move(mnemonic):
+            return ";".join(f"{mnemonic} {reg},{264 * (reg - 20)}(1) @ {0x2000 + 264 * (reg - 20):#x}"
+                            for reg in between)
+
+        for rounds in 0, 7000:  # a section has 2,048
+            trace = Assembled().code(";".join(f"li {reg},{reg}" for reg in (19, *between)))
+            idle(trace, F + 0x100, 7000).code(f"{move('std')}; {move('ld')}")
+            idle(trace, F + 0x200, 7000).code(move("std"))
+            idle(trace, F + 0x300, rounds).code(";".join(code for code, _ in between.values()))
+            idle(trace, F + 0x400, rounds).code(move("ld"))
+            for part in range(5, 8):
+                idle(trace, F + 0x100 * part)
+            self.htmtap("record", *self.source(trace.code(USE)), "-o", "long")
+            recording, at = (self.folder / "long").read_bytes(), trace.seq - 1
+            for reg, (_, end) in between.items():
+                steps = self.way(recording, "--reg", f"r{reg}", at=at)
+                self.assertEqual(self.column("asm")[-1], end, reg)
+                self.assertEqual(steps, self.way(recording, "--reg", f"r{reg}", "--whole", at=at))
+            self.assertEqual(len(self.way(recording, "--reg", "r20", "--unfold", at=at)), 6)
+
+    def test_a_spill_that_something_untraced_has_overwritten(self):
+        for rounds in 0, 7000:
+            trace = idle(Assembled().code("li 20,0x1000"), F + 0x100, 7000)
+            idle(trace.code("std 20,8(1) @ 0x2008"), F + 0x200, rounds).code("ld 20,8(1) @ 0x2008")
+            trace.code("lwz 0,0(20) @ 0x1230")
+            for part in range(3, 6):
+                idle(trace, F + 0x100 * part)
+            self.htmtap("record", *self.source(trace.code("lwz 0,0(20) @ 0x1230")), "-o", "long")
+            self.assertEqual(self.way((self.folder / "long").read_bytes(), at=trace.seq - 1),
+                             [("use", "lwz"), ("load", "ld"), ("outside", "-")])
+
     def test_an_interrupt_that_lasts_from_one_section_to_another(self):
         for rounds in 2100, 7000:  # a section has 2,048
             trace = idle(Assembled().code("li 20,20; li 21,21; li 22,22; li 23,23"), F + 0x100)

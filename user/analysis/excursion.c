@@ -104,18 +104,23 @@ void excursion_run(struct excursion *excursion, const struct program *program,
 	}
 }
 
-void excursion_break(struct excursion *excursion, struct effects *changed)
+struct effects excursion_break(struct excursion *excursion)
 {
-	effects_add(changed, &excursion->effects);
+	struct effects written = excursion->effects;
+
 	excursion->effects = (struct effects){};
 	excursion->is_open = excursion->is_whole = false;
+	return written;
 }
 
-void excursion_close(struct excursion *excursion, struct effects *changed)
+struct effects excursion_close(struct excursion *excursion)
 {
-	for (unsigned int slot = 0; excursion->is_whole && slot < SLOTS; slot++)
+	bool is_whole = excursion->is_whole;
+	struct effects changed = excursion_break(excursion);
+
+	for (unsigned int slot = 0; is_whole && slot < SLOTS; slot++)
 		if (excursion->slot_owners[slot] == slot + 1)
-			excursion->effects.written[slot / 64] &= ~(1ULL << slot % 64);
-	excursion_break(excursion, changed);
+			changed.written[slot / 64] &= ~(1ULL << slot % 64);
 	excursion->is_whole = true;
+	return changed;
 }

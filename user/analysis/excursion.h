@@ -27,17 +27,16 @@ struct excursion {
 /* For each visit of the kernel's. @addresses are the visit's. */
 void excursion_run(struct excursion *excursion, const struct program *program,
 		   const struct htmtap_address *addresses);
-/* For excursion_return() */
-void excursion_close(struct excursion *excursion, struct effects *changed);
 
-/* Before each visit of user code. Adds to @changed. */
-static inline void excursion_return(struct excursion *excursion, struct effects *changed)
+/* Whether excursion_close() must come before a visit of user code */
+static inline bool excursion_is_pending(const struct excursion *excursion)
 {
-	if (excursion->is_open || !excursion->is_whole)
-		excursion_close(excursion, changed);
+	return excursion->is_open || !excursion->is_whole;
 }
 
-/* Where what follows is not seen, or is another's: all that it has written counts as @changed. */
-void excursion_break(struct excursion *excursion, struct effects *changed);
+/* Returns what it has changed. */
+struct effects excursion_close(struct excursion *excursion);
+/* Where what follows is not seen, or is another's. Returns all that it has written. */
+struct effects excursion_break(struct excursion *excursion);
 
 #endif

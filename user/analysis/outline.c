@@ -19,9 +19,11 @@ struct outliner {
 	struct outline **outlines;
 	unsigned int section;	 /* of the batch */
 	struct outline *outline; /* of that */
-	struct outline lead;	 /* takes the section before, whose end says how the first begins */
+	struct outline *lead;	 /* takes the section before, whose end says how the first begins */
 	struct tracker tracker;
 	struct excursion excursion;
+	bool has_cores; /* then one may write the stack of another, so spills count as changes */
+	struct spills spills;
 	struct line_lister lister;
 };
 
@@ -31,11 +33,35 @@ struct unplaced {
 	struct value ea;
 };
 
+static struct outline *outline_new(void)
+{
+	struct outline *outline = g_new0(struct outline, 1);
+
+	counts_init(&outline->lines, 1, 1);
+	outline->restores = g_array_new(false, false, sizeof(struct restore));
+	return outline;
+}
+
 void outline_free(struct outline *outline)
 {
-	if (outline)
-		counts_release(&outline->lines);
+	if (!outline)
+		return;
+	counts_release(&outline->lines);
+	g_array_unref(outline->restores);
 	g_free(outline);
+}
+
+const struct restore *outline_find_restore(const struct outline *outline, struct position position)
+{
+	for (unsigned int i = 0; i < outline->restores->len; i++) {
+		const struct restore *restore =
+			&g_array_index(outline->restores, struct restore, i);
+
+		if (restore->at.seq == position.seq &&
+		    position_is_in(&restore->at, position.source, position.window))
+			return restore;
+	}
+	return NULL;
 }
 
 static void outliner_list(struct line_lister *lister, struct line_bytes written)
@@ -119,19 +145,32 @@ static void outliner_place_stores(struct outliner *outliner, const struct batch 
 	machine_release(&machine);
 }
 
+/* The kernel has really changed these, or may have. */
+static void outliner_add_changed(struct outliner *outliner, struct effects changed)
+{
+	effects_add(&outliner->outline->changed, &changed);
+	spills_write(&outliner->spills, changed.written[0]);
+}
+
+static void outliner_end_section(struct outliner *outliner)
+{
+	lister_flush(&outliner->lister);
+	outliner->outline->changed.written[0] |= spills_end_section(&outliner->spills);
+}
+
 static void outliner_enter_section(struct outliner *outliner, unsigned int section)
 {
 	struct excursion *excursion = &outliner->excursion;
 	unsigned int first = outliner->sections.first;
 
-	lister_flush(&outliner->lister);
 	if (excursion->is_open && !excursion->is_whole)
-		excursion_break(excursion, &outliner->outline->changed);
+		outliner_add_changed(outliner, excursion_break(excursion));
+	outliner_end_section(outliner);
 	for (unsigned int i = MAX(outliner->section + 1, first); excursion->is_open && i <= section;
 	     i++)
 		outliner->outlines[i]->is_joined = true;
 	outliner->section = section;
-	outliner->outline = section < first ? &outliner->lead : outliner->outlines[section];
+	outliner->outline = section < first ? outliner->lead : outliner->outlines[section];
 }
 
 static void outliner_join(struct outliner *outliner, struct joint joint)
@@ -141,7 +180,11 @@ static void outliner_join(struct outliner *outliner, struct joint joint)
 	outline->breaks_registers |= joint.registers != REGISTERS_GO_ON;
 	outline->breaks_memory |= joint.memory >= LOSS_VALUES;
 	if (joint.registers != REGISTERS_GO_ON || joint.memory >= LOSS_VALUES)
-		excursion_break(&outliner->excursion, &outline->changed);
+		outliner_add_changed(outliner, excursion_break(&outliner->excursion));
+	if (joint.registers != REGISTERS_GO_ON)
+		spills_write(&outliner->spills, UINT32_MAX);
+	if (joint.memory >= LOSS_VALUES)
+		spills_forget(&outliner->spills);
 }
 
 static void outliner_batch(struct stage *stage, struct batch *batch)
@@ -166,18 +209,21 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 			outliner_join(outliner, joint);
 		tracker_skip(tracker, batch, visit, program);
 		lister_add_writes(&outliner->lister, program, addresses);
-		if (!program->is_followed)
-			continue;
-		if (!program->is_user) {
+		if (program->is_followed && !program->is_user) {
 			effects_add(&effects, &program->effects);
 			excursion_run(excursion, program, addresses);
-			continue;
+		} else if (program->is_followed) {
+			if (excursion_is_pending(excursion))
+				outliner_add_changed(outliner, excursion_close(excursion));
+			effects_add(&by_user, &program->effects);
 		}
-		excursion_return(excursion, &outline->changed);
-		effects_add(&by_user, &program->effects);
+		if (!outliner->has_cores)
+			spills_run(&outliner->spills, batch, visit, outline->restores);
 	}
 	effects_add(&effects, &by_user);
 	effects_add(&outline->effects, &effects);
+	if (!outliner->has_cores)
+		by_user.written[0] &= ~(uint64_t)UINT32_MAX;
 	effects_add(&outline->changed, &by_user);
 	if (effects.unplaced)
 		outliner_place_stores(outliner, batch);
@@ -190,21 +236,22 @@ static void outliner_event(struct stage *stage, const struct event *event)
 	struct outliner *outliner = container_of(stage, struct outliner, stage);
 
 	/* Another core may write the saved registers of a thread that is off its CPU. */
-	excursion_break(&outliner->excursion, &outliner->outline->changed);
+	outliner_add_changed(outliner, excursion_break(&outliner->excursion));
 	tracker_event(&outliner->tracker, event);
 }
 
+/* @outliner is all zeros. */
 static struct portion outliner_init(struct outliner *outliner, struct outline **outlines,
 				    struct catalog *catalog, struct sections sections)
 {
-	*outliner = (struct outliner){ { outliner_batch, outliner_event },
-				       catalog,
-				       sections,
-				       outlines,
-				       NO_SECTION,
-				       &outliner->lead,
-				       .lister.list = outliner_list };
-	counts_init(&outliner->lead.lines, 1, 1);
+	outliner->stage = (struct stage){ outliner_batch, outliner_event };
+	outliner->catalog = catalog;
+	outliner->sections = sections;
+	outliner->outlines = outlines;
+	outliner->section = NO_SECTION;
+	outliner->outline = outliner->lead = outline_new();
+	outliner->has_cores = catalog_has_cores(catalog);
+	outliner->lister.list = outliner_list;
 	tracker_init(&outliner->tracker, false);
 	sections.first -= sections.first > 0;
 	return (struct portion){ sections, &outliner->stage };
@@ -212,26 +259,22 @@ static struct portion outliner_init(struct outliner *outliner, struct outline **
 
 static void outliner_finish(struct outliner *outliner)
 {
-	lister_flush(&outliner->lister);
-	excursion_break(&outliner->excursion, &outliner->outline->changed);
+	outliner_add_changed(outliner, excursion_break(&outliner->excursion));
+	outliner_end_section(outliner);
 	tracker_release(&outliner->tracker);
-	counts_release(&outliner->lead.lines);
+	outline_free(outliner->lead);
 }
 
 int outlines_make(struct outline **outlines, struct catalog *catalog, struct sections sections)
 {
 	unsigned int all = sections.end - sections.first;
 	unsigned int count = CLAMP(all / LEAST_IN_PORTION, 1, MAX_REREADERS);
-	g_autofree struct outliner *outliners = g_new(struct outliner, count);
+	g_autofree struct outliner *outliners = g_new0(struct outliner, count);
 	g_autofree struct portion *portions = g_new(struct portion, count);
 	int status;
 
-	for (unsigned int i = sections.first; i < sections.end; i++) {
-		if (outlines[i])
-			continue;
-		outlines[i] = g_new0(struct outline, 1);
-		counts_init(&outlines[i]->lines, 1, 1);
-	}
+	for (unsigned int i = sections.first; i < sections.end; i++)
+		outlines[i] = outlines[i] ?: outline_new();
 	/* The first reader loads the volumes too, so it takes the latest. */
 	for (unsigned int i = 0; i < count; i++)
 		portions[i] = outliner_init(&outliners[i], outlines, catalog,

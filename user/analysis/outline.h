@@ -7,6 +7,7 @@
 #ifndef ANALYSIS_OUTLINE_H
 #define ANALYSIS_OUTLINE_H
 
+#include "analysis/spills.h"
 #include "base/counts.h"
 #include "pipeline/catalog.h"
 #include "values/program.h"
@@ -15,10 +16,11 @@ struct outline {
 	struct counts lines; /* by line_number(): a bit for each byte */
 	struct effects effects;
 	/*
-	 * Without the registers that the kernel only saves and restores. That holds only for joined
-	 * sections together, since an excursion counts where it ends.
+	 * Without the registers that the kernel or a function only saves and restores. That holds
+	 * only for joined sections together, since an excursion counts where it ends.
 	 */
 	struct effects changed;
+	GArray *restores;	 /* struct restore */
 	bool is_joined;		 /* to the section before, by an excursion */
 	bool breaks_registers;	 /* somewhere they do not go on from the core's last instruction */
 	bool breaks_memory;	 /* somewhere records are missing that may have written it */
@@ -30,6 +32,8 @@ int outlines_make(struct outline **outlines, struct catalog *catalog, struct sec
 /* @outline may be NULL. */
 void outline_free(struct outline *outline);
 
+/* NULL if it has none at @position */
+const struct restore *outline_find_restore(const struct outline *outline, struct position position);
 /* Whether it may write the byte at @ea, in the page @key */
 bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea);
 

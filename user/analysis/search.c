@@ -127,6 +127,30 @@ static enum finding search_end(struct history *history, const struct chapter *ch
 	return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
 }
 
+/*
+ * If an outline says that the load at *@moment only restores its register, this goes to where that
+ * was saved, and returns true.
+ */
+static bool history_pass_spills(struct history *history, struct moment *moment)
+{
+	const struct chapter *chapter = history_chapter(history, moment->chapter);
+	const struct replay *replay = history_replay(history, moment->chapter);
+	const struct outline *outline = history->outlines[chapter->section];
+	struct position position = chapter->first;
+	const struct restore *restore;
+	struct moment save = *moment;
+
+	position.seq = replay_record(replay, replay_at(replay, moment->op)).seq;
+	restore = outline && !history->is_thorough ? outline_find_restore(outline, position) : NULL;
+	if (!restore)
+		return false;
+	position.seq = restore->save_seq;
+	if (!history_find(history, position, false, &save))
+		return false;
+	*moment = save;
+	return true;
+}
+
 enum finding search_register(struct history *history, struct moment *moment, unsigned int slot,
 			     bool is_folded)
 {
@@ -136,8 +160,11 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 		uint32_t previous = moment->chapter - 1;
 
 		if ((slot >= SLOT_TEMP || slots_have(chapter->effects.written, slot)) &&
-		    replay_find_slot(history_replay(history, moment->chapter), &moment->op, slot))
+		    replay_find_slot(history_replay(history, moment->chapter), &moment->op, slot)) {
+			if (is_folded && history_pass_spills(history, moment))
+				continue;
 			return FOUND;
+		}
 		if (joint->registers == REGISTERS_LOST && !chapter->opens_core)
 			return search_end(history, chapter);
 		if (joint->was_syscall && slot_is_volatile(slot))

@@ -29,7 +29,7 @@ struct overlap {
 };
 
 /*
- * Each moves *@moment back to that operation. With @is_folded, it may pass over a kernel that only
+ * Each moves *@moment back to that operation. With @is_folded, it may pass over code that only
  * saves and restores @slot.
  */
 enum finding search_register(struct history *history, struct moment *moment, unsigned int slot,

@@ -112,7 +112,8 @@ struct walker {
 	struct memory_range range;
 	struct step load; /* of those in memory */
 	uint32_t load_chapter;
-	const struct call_path *path; /* of the last step */
+	const struct call_path *path; /* these two of the last step */
+	unsigned int entries;
 
 	uint64_t group;
 	struct known value; /* of the group */

@@ -124,6 +124,7 @@ bool walker_add(struct walker *walker, struct step step, struct known known)
 	step.is_partial = step.has_instruction &&
 			  history_chapter(walker->history, walker->moment.chapter)->is_partial;
 	walker->path = step.path;
+	walker->entries = step.entries;
 	if (step.size == walker->size) {
 		step.group = walker->group;
 		step.delta = walker->delta;
@@ -445,11 +446,16 @@ static bool walker_is_at_allocation(struct walker *walker)
 {
 	const struct call_path *from = walker->path;
 	struct allocators *allocators = &walker->history->allocators;
-	const struct call_path *path = history_path(walker->history, walker->moment);
+	const struct replay *replay = walker_replay(walker);
+	const struct replayed *ran = replay_at(replay, walker->moment.op);
+	const struct call_path *path = replay->paths[ran->visit];
 	const struct allocator_call *call;
 
 	if (walker->slot != SLOT_RESULT || walker->way->is_unfolded || !path || !from ||
 	    allocators_find(allocators, from)->path)
+		return false;
+	/* It makes a system call, whose stack may lack the callers. */
+	if (walker->entries > call_path_entries(path, replay_record(replay, ran).site->ip.ea))
 		return false;
 	call = allocators_find(allocators, path);
 	return call->path &&
@@ -467,6 +473,18 @@ static bool walker_end_at_allocation(struct walker *walker)
 	return false;
 }
 
+/* A search may have passed over a spill that something untraced has overwritten. */
+static void walker_check_result(struct walker *walker)
+{
+	const struct replay *replay = walker_replay(walker);
+	struct known result = replay_known(replay, replay_at(replay, walker->moment.op)->result);
+	struct known found = known_bytes(result, walker->first, walker->size);
+	struct known wanted = known_bytes(walker_value(walker), 0, walker->size);
+
+	if (found.certainty == SURE && wanted.certainty == SURE && found.number != wanted.number)
+		walker->history->falls_short |= !walker->history->is_thorough;
+}
+
 static bool walker_find_result(struct walker *walker)
 {
 	enum finding finding = search_register(walker->history, &walker->moment, walker->slot,
@@ -474,6 +492,7 @@ static bool walker_find_result(struct walker *walker)
 
 	if (finding)
 		return walker_end_search(walker, finding);
+	walker_check_result(walker);
 	if (walker_is_at_allocation(walker))
 		return walker_end_at_allocation(walker);
 	if (op_loads(&replay_at(walker_replay(walker), walker->moment.op)->op))

@@ -30,6 +30,45 @@ static void program_find_effects(struct program *program, const struct run *run,
 	}
 }
 
+#define FIRST_NONVOLATILE 14
+
+/* The register that @op spills or restores, or SLOT_ZERO */
+static unsigned int op_spilled_slot(const struct op *op, const struct htmtap_site *site)
+{
+	unsigned int slot = op->kind == OP_STORE ? op->a : op->to;
+
+	if ((op->kind != OP_STORE && op->kind != OP_LOAD) || op->size != 8 ||
+	    site->facts.size != 8 || site->parts != 1 || !(site->facts.flags & HTMTAP_HAS_BASE) ||
+	    site->facts.base != SLOT_STACK)
+		return SLOT_ZERO;
+	return slot >= FIRST_NONVOLATILE ? MIN(slot, SLOT_ZERO) : SLOT_ZERO;
+}
+
+/* Without an address for each store, a run has none. */
+static void program_find_spills(struct program *program, const struct run *run,
+				const struct op *ops, struct spill *spills)
+{
+	for (const struct op *op = ops; program->is_user && op < ops + program->count; op++) {
+		unsigned int slot = op_spilled_slot(op, &run->sites[op->site]->traced);
+
+		if (slot != SLOT_ZERO && !program->effects.unplaced) {
+			spills[program->spill_count++] =
+				(struct spill){ program->written_last, slot, op->site, op->data,
+						op->kind == OP_STORE };
+			program->written_last = 0;
+		} else if (op_writes_slot(op) && op->to < SLOT_ZERO) {
+			program->written_last |= 1U << op->to;
+		}
+	}
+}
+
+/* Copies @size bytes to *@rest, and takes them off that. */
+static const void *carve_copy(char **rest, const void *bytes, size_t size)
+{
+	*rest += size;
+	return memcpy(*rest - size, bytes, size);
+}
+
 const struct program *program_compile(const struct run *run, struct run_table *table)
 {
 	const struct htmtap_site *first = &run->sites[0]->traced;
@@ -41,20 +80,26 @@ const struct program *program_compile(const struct run *run, struct run_table *t
 		.is_followed = run_is_followed(run),
 		.is_user = first->mode == HTMTAP_MODE_USER,
 		.begins_plain = first->facts.op == HTMTAP_OP_OTHER,
+		.sym = run->sites[0]->names->sym,
 	};
 	struct op ops[RUN_SITES * MAX_INSN_OPS];
 	struct write writes[3 * RUN_SITES];
+	struct spill spills[RUN_SITES];
 	struct program *program;
+	char *rest;
 
 	for (unsigned int i = 0; head.is_followed && i < run->length; i++)
 		head.count += ops_compile(ops + head.count, &run->sites[i]->traced, i,
 					  run->first_access[i]);
 	program_find_effects(&head, run, ops, writes);
+	program_find_spills(&head, run, ops, spills);
 	program = run_table_alloc_program(table, sizeof(head) + head.count * sizeof(*ops) +
+							 head.spill_count * sizeof(*spills) +
 							 head.write_count * sizeof(*writes));
 	*program = head;
-	memcpy(program->ops, ops, head.count * sizeof(*ops));
-	program->writes =
-		memcpy(program->ops + head.count, writes, head.write_count * sizeof(*writes));
+	rest = (char *)program->ops;
+	carve_copy(&rest, ops, head.count * sizeof(*ops));
+	program->spills = carve_copy(&rest, spills, head.spill_count * sizeof(*spills));
+	program->writes = carve_copy(&rest, writes, head.write_count * sizeof(*writes));
 	return program;
 }

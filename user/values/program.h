@@ -26,6 +26,16 @@ struct write {
 	uint8_t low_bits;
 };
 
+/* User code stores a nonvolatile register by r1, or loads one so. */
+struct spill {
+	uint32_t written_before; /* the general registers that other operations have since the last
+				  */
+	uint8_t slot;
+	uint8_t site;
+	uint8_t data;
+	bool is_store;
+};
+
 /* It has all that the loop over the visits needs, so that this looks at no site. */
 struct program {
 	/* One run simply goes on from another if its `entry` is that one's `exit`. */
@@ -34,10 +44,14 @@ struct program {
 	uint16_t count;
 	uint8_t length;
 	uint8_t write_count;
+	uint8_t spill_count;
 	bool is_followed; /* see run_is_followed(); otherwise it has no operations */
 	bool is_user;
-	bool begins_plain; /* with an instruction that no filter by data address would keep */
+	bool begins_plain;     /* with an instruction that no filter by data address would keep */
+	uint32_t written_last; /* of user code: as spill.written_before, at its end */
 	const struct write *writes;
+	const struct spill *spills;
+	const char *sym;
 	struct effects effects;
 	struct op ops[];
 };

@@ -75,13 +75,14 @@ struct mapping {
 HTMTAP_INLINE bool state_lacks_mapping(const struct column_state *state, uint64_t ea,
 				       struct mapping own, bool whole)
 {
-	const struct column_translation *translation = &state->translations[column_page_index(ea)];
-	const struct column_page *page = &state->pages[column_page_index(ea)];
+	size_t index = column_page_index(ea);
+	const struct column_page *page = &state->pages[index];
 	uint64_t differences = (page->to_phys ^ own.page.to_phys) | (page->known ^ own.page.known);
 
 	if (whole)
-		differences |= (translation->to_logical ^ own.translation.to_logical) |
-			       (translation->lp ^ own.translation.lp);
+		differences |=
+			(state->translations[index].to_logical ^ own.translation.to_logical) |
+			(state->translations[index].lp ^ own.translation.lp);
 	return differences;
 }
 

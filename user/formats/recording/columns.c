@@ -11,13 +11,15 @@ void column_state_reset(struct column_state *state)
 	state->seq = state->cycles = state->last_ea = 0;
 	state->recent = (struct recent_deltas){};
 	memset(state->pages, 0, sizeof(state->pages));
-	if (state->whole)
-		memset(state->translations, 0, sizeof(state->translations));
+	g_free(state->translations);
+	state->translations =
+		state->whole ? g_new0(struct column_translation, 1 << COLUMN_PAGE_BITS) : NULL;
 	memset(state->regions, 0, sizeof(state->regions));
 }
 
 void column_state_release(struct column_state *state)
 {
+	g_free(state->translations);
 	array_free(state->shapes);
 	array_free(state->slots);
 }

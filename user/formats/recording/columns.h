@@ -69,6 +69,11 @@ HTMTAP_INLINE uint64_t delta_code(const struct recent_deltas *recent, uint64_t d
 	return delta ? code : DELTA_ZERO;
 }
 
+struct column_translation {
+	uint64_t to_logical;
+	uint64_t lp;
+};
+
 /* What both sides remember. All zeros is a new one. */
 struct column_state {
 	bool whole; /* logical addresses and owners are stored too, which a recording leaves out */
@@ -88,10 +93,7 @@ struct column_state {
 		uint64_t to_phys;
 		uint64_t known;
 	} pages[1 << COLUMN_PAGE_BITS];
-	struct column_translation {
-		uint64_t to_logical;
-		uint64_t lp;
-	} translations[1 << COLUMN_PAGE_BITS];	   /* if it is `whole` */
+	struct column_translation *translations;   /* likewise, if it is `whole` */
 	uint64_t regions[1 << COLUMN_REGION_BITS]; /* to_phys, for 64 KiB */
 };
 

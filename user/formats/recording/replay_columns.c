@@ -42,7 +42,7 @@ struct replay_columns {
 	/* The chunk that is unpacked */
 	uint64_t offset; /* plus 1, or 0 */
 	struct place place;
-	bool is_revisited; /* by a reader that goes backwards; only then does it get bookmarks */
+	bool is_revisited; /* or will be, by a reader that goes backwards; it then gets bookmarks */
 	GArray *bookmarks; /* in their order */
 	/* The rest are an earlier chunk's, and only lend their memory. */
 	unsigned int bookmark_count;
@@ -266,7 +266,7 @@ static void chunk_read(struct excerpt *excerpt, unsigned int segment, uint64_t f
 
 	if (!is_open || !replay_seek(replay, segment, first_seq)) {
 		replay_begin(replay, chunk, worker->stream);
-		replay->is_revisited = is_open;
+		replay->is_revisited = is_open || worker->stream->needs & NEED_CATALOG;
 	}
 	while (replay->place.segment < segment) {
 		replay_segment(replay, UINT64_MAX, NULL);
