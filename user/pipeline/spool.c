@@ -11,6 +11,8 @@
 
 /* So much waits as it is, which is all of a triggered window. */
 #define PLAIN_BYTES ((size_t)4 << 20)
+/* Of what is packed with a note, the latest also stays as it is, for it is soon copied. */
+#define RECENT_BYTES ((size_t)24 << 20)
 #define BLOCK_BYTES ((size_t)2 << 20)
 
 /* A block has the columns of columns.h, and these as they lie in memory. */
@@ -36,8 +38,9 @@ struct spool_item {
 	struct held *held;   /* of a packed batch, only what is no column */
 	struct block *block; /* NULL unless it is packed */
 	unsigned int packed_visits;
-	unsigned int index; /* in its block */
-	struct bytes note;  /* if it is packed, its offset in place of its data */
+	unsigned int index;  /* in its block */
+	struct bytes note;   /* if it is packed, its offset in place of its data */
+	struct held *recent; /* or NULL; the data of `note` is then there too */
 };
 
 struct spool {
@@ -45,6 +48,8 @@ struct spool {
 	GQueue items;
 	uint64_t added;
 	size_t plain_bytes;
+	GQueue recent; /* the items that have that, oldest first */
+	size_t recent_bytes;
 
 	int fd; /* or -1 */
 	uint64_t file_size;
@@ -83,6 +88,7 @@ static void item_free(void *data)
 	struct spool_item *item = data;
 
 	held_free(item->held);
+	g_clear_pointer(&item->recent, held_free);
 	g_free((void *)item->note.data);
 	g_free(item);
 }
@@ -90,6 +96,7 @@ static void item_free(void *data)
 void spool_free(struct spool *spool)
 {
 	g_queue_clear_full(&spool->items, item_free);
+	g_queue_clear(&spool->recent);
 	g_queue_clear_full(&spool->blocks, g_free);
 	g_free(spool->open);
 	g_ptr_array_unref(spool->copies);
@@ -249,6 +256,22 @@ static void spool_pack_item(struct spool *spool, struct spool_item *item, const 
 		spool_write_block(spool);
 }
 
+static void spool_keep_recent(struct spool *spool, struct spool_item *item,
+			      const struct batch *batch, struct bytes note)
+{
+	item->recent = held_batch(batch, false);
+	item->note.data = g_memdup2(note.data, note.size);
+	g_queue_push_tail(&spool->recent, item);
+	spool->recent_bytes += item->recent->size + note.size;
+	while (spool->recent_bytes > RECENT_BYTES) {
+		struct spool_item *oldest = g_queue_pop_head(&spool->recent);
+
+		spool->recent_bytes -= oldest->recent->size + oldest->note.size;
+		g_clear_pointer(&oldest->recent, held_free);
+		g_free((void *)g_steal_pointer(&oldest->note.data));
+	}
+}
+
 const struct spool_item *spool_add_noted(struct spool *spool, const struct batch *batch,
 					 struct bytes note)
 {
@@ -258,6 +281,8 @@ const struct spool_item *spool_add_noted(struct spool *spool, const struct batch
 	plain.frames = NULL;
 	if (spool->plain_bytes >= PLAIN_BYTES && batch->count) {
 		spool_pack_item(spool, item, batch, note);
+		if (note.size)
+			spool_keep_recent(spool, item, &plain, note);
 		plain.count = 0;
 	} else {
 		item->note = (struct bytes){ g_memdup2(note.data, note.size), note.size };
@@ -403,6 +428,8 @@ struct held *spool_copy(struct spool *spool, const struct spool_item *item, stru
 	const struct held *held = item->held;
 
 	*note = item->note;
+	if (item->recent)
+		return held_batch(&item->recent->batch, false);
 	if (item->block && item->block != spool->copied)
 		spool_copy_block(spool, item->block);
 	if (spool->ledger->status < 0)
