@@ -58,7 +58,7 @@ static struct ranked row_ranked(const struct table *table, const struct row *row
 
 static void rows_sort(GArray *array, const struct table *table)
 {
-	g_autofree struct ranked *all = table_malloc0(array->len * sizeof(*all));
+	struct ranked *all = array_new(array->len * sizeof(*all));
 	struct row *rows = (struct row *)array->data;
 
 	for (size_t i = 0; i < array->len; i++)
@@ -73,6 +73,7 @@ static void rows_sort(GArray *array, const struct table *table)
 			qsort_r(rows + first, end - first, sizeof(*rows), row_compare,
 				(void *)table);
 	}
+	array_free(all);
 }
 
 static void ranking_trim(struct ranking *ranking, const struct table *table, size_t limit)

@@ -130,7 +130,7 @@ void spreads_add_rounds(struct spreads *spreads, const struct round_list *list, 
 
 void spreads_finish(struct spreads *spreads)
 {
-	g_autofree struct ranked *order = NULL;
+	struct ranked *order;
 	const struct group *groups;
 	uint64_t before = 0;
 
@@ -138,7 +138,7 @@ void spreads_finish(struct spreads *spreads)
 		spreads_evict(spreads, &spreads->recent[i]);
 	spreads_flush(spreads);
 	groups = (struct group *)spreads->groups.entries;
-	order = table_malloc0(spreads->groups.count * sizeof(*order));
+	order = array_new(spreads->groups.count * sizeof(*order));
 	for (size_t i = 0; i < spreads->groups.count; i++) {
 		spread_at(spreads, groups[i].function)->whole += groups[i].calls;
 		order[i] = (struct ranked){ { groups[i].function, groups[i].least }, &groups[i] };
@@ -156,6 +156,7 @@ void spreads_finish(struct spreads *spreads)
 			spread->median = group->least;
 		before += group->calls;
 	}
+	array_free(order);
 	counts_clear(&spreads->groups);
 }
 

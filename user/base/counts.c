@@ -28,11 +28,9 @@ static void counts_resize(struct counts *counts, unsigned int bits)
 	g_free(counts->slots);
 	counts->bits = bits;
 	/* A slot has 32 bits. If the table needs more, ask for a size that is sure to fail. */
-	counts->slots = g_new0(uint32_t, bits <= MAX_BITS ? (size_t)1 << bits : SIZE_MAX / 8);
+	counts->slots = table_malloc0(bits <= MAX_BITS ? sizeof(uint32_t) << bits : SIZE_MAX / 2);
 	counts->entries = g_realloc_n(counts->entries, counts_capacity(counts),
 				      counts->words * sizeof(uint64_t));
-	table_touch(table_advise(counts->slots, sizeof(uint32_t) << bits), sizeof(uint32_t)
-										   << bits);
 	for (size_t i = 0; i < counts->count; i++)
 		counts_place(counts, i);
 }

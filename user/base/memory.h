@@ -3,38 +3,16 @@
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
-#include <sys/mman.h>
-
 #include "base/base.h"
 
 #define SMALL_PAGE ((uintptr_t)4 << 10)
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 
-/* A table is read all over, so with small pages most reads miss the TLB. Returns @memory. */
-static inline void *table_advise(void *memory, size_t size)
-{
-	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-
-	if (size >= skipped + HUGE_PAGE)
-		madvise((char *)memory + skipped, (size - skipped) & -HUGE_PAGE, MADV_HUGEPAGE);
-	return memory;
-}
-
-static inline void *table_malloc0(size_t size)
-{
-	return table_advise(g_malloc0(size), size);
-}
-
 /*
- * For zeros that will be read before they are written. The read would map the page of zeros, and to
- * replace that the kernel interrupts every CPU that runs a worker. Returns @memory.
+ * Zeros for a hash table, to be freed with g_free(). They take no more memory than @size, but each
+ * page is there at once: see memory_touch().
  */
-static inline void *table_touch(void *memory, size_t size)
-{
-	for (size_t at = 0; at < size; at += SMALL_PAGE)
-		((volatile char *)memory)[at] = 0;
-	return memory;
-}
+void *table_malloc0(size_t size);
 
 /*
  * Returns an array of at least *@size bytes, and sets that to how many it has. It begins with the
@@ -42,7 +20,13 @@ static inline void *table_touch(void *memory, size_t size)
  * in whole huge pages, which take far less time to get than as many small ones.
  */
 void *array_renew(void *old, size_t kept, size_t *size);
-/* @array is from that, or NULL. */
+
+static inline void *array_new(size_t size)
+{
+	return array_renew(NULL, 0, &size);
+}
+
+/* @array is from one of these, or NULL. */
 void array_free(void *array);
 
 /* For an array with *@capacity elements of @size bytes, so that it has one at @index */

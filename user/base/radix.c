@@ -23,7 +23,7 @@ static void radix_pass(const struct ranked *from, struct ranked *to, size_t coun
 
 void radix_sort(struct ranked *all, size_t count)
 {
-	g_autofree struct ranked *spare = table_malloc0(count * sizeof(*spare));
+	struct ranked *spare = array_new(count * sizeof(*spare));
 	struct ranked *from = all, *to = spare, *done;
 	uint64_t varying[RANK_WORDS] = {};
 
@@ -43,4 +43,5 @@ void radix_sort(struct ranked *all, size_t count)
 	}
 	if (from != all)
 		memcpy(all, from, count * sizeof(*all));
+	array_free(spare);
 }

@@ -65,7 +65,6 @@ static void shard_grow(const struct shards *shards, struct shard *shard)
 	else
 		shard->capacity = capacity < SMALL_CAPACITY ? capacity * 4 : capacity * 3 / 2;
 	shard->entries = table_malloc0(shard->capacity * words * sizeof(uint64_t));
-	table_touch(shard->entries, shard->capacity * words * sizeof(uint64_t));
 	shard->count = 0;
 	for (size_t i = 0; i < capacity; i++) {
 		const uint64_t *entry = old + i * words;
@@ -135,10 +134,10 @@ void shards_writer_init(struct shards_writer *writer, struct shards *shards)
 {
 	*writer = (struct shards_writer){
 		.shards = shards,
-		.recent = g_new0(uint64_t, entry_words(shards) << SHARDS_RECENT_BITS),
+		.recent =
+			table_malloc0(entry_words(shards) * sizeof(uint64_t) << SHARDS_RECENT_BITS),
 		.queues = g_new(uint64_t, entry_words(shards) * SHARDS * QUEUE_LENGTH),
 	};
-	table_touch(writer->recent, entry_words(shards) * sizeof(uint64_t) << SHARDS_RECENT_BITS);
 }
 
 void shards_writer_release(struct shards_writer *writer)

@@ -17,7 +17,7 @@ G_STATIC_ASSERT(sizeof(struct slab) <= ITEM_ALIGNMENT);
 
 static void slabs_open(struct slabs *slabs)
 {
-	struct slab *slab = slabs->spare ?: array_renew(NULL, 0, &(size_t){ HUGE_PAGE });
+	struct slab *slab = slabs->spare ?: array_new(HUGE_PAGE);
 
 	slabs->spare = slab->next;
 	*slab = (struct slab){ slabs, .used = ITEM_ALIGNMENT };

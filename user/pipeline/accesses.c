@@ -79,9 +79,7 @@ bool accesses_put_off(struct accesses *accesses, struct batch *batch)
 {
 	const struct resolver *resolver = accesses->resolver;
 	struct namer *namer = accesses_namer(accesses);
-	struct description_basis basis = { resolver->map_generation,
-					   namer ? namer_generation(namer) : 0, batch->window,
-					   batch->epoch };
+	struct description_basis basis;
 
 	/* Untranslated addresses are counted one by one, and after one there are mostly more. */
 	if (resolver->stream->data_use != DATA_LINES || accesses->has_untranslated ||
@@ -93,6 +91,9 @@ bool accesses_put_off(struct accesses *accesses, struct batch *batch)
 		accesses_add_data(accesses, batch);
 		namer_name_variables(namer, batch, accesses->list);
 	}
+	basis = (struct description_basis){ resolver->map_generation,
+					    namer ? namer_generation(namer) : 0, batch->window,
+					    batch->epoch };
 	accesses->changes += memcmp(&accesses->basis, &basis, sizeof(basis)) != 0;
 	accesses->basis = basis;
 	accesses->by_user = batch->flags & RUN_USER;

@@ -28,8 +28,6 @@ static void prepare_select(const struct selection *selection, struct batch *batc
 {
 	bool in_task = task_selected(&selection->tasks, batch->task);
 
-	if (selection_spares(selection, batch))
-		return;
 	batch_for_each_visit(visit, batch) {
 		if (!in_task)
 			batch_narrow(batch, visit, 0);
@@ -46,12 +44,15 @@ static void prepare_select(const struct selection *selection, struct batch *batc
 static void prepare_part(struct pipeline_worker *worker, struct batch batch, unsigned int records)
 {
 	const struct selection *selection = worker->pipeline->stream.selection;
+	bool is_spared;
 
 	batch.task = batch.flags & RUN_FOREIGN ? NULL : batch.thread;
-	if (worker->trial || batch.selected < records || !selection_spares(selection, &batch) ||
+	is_spared = selection_spares(selection, &batch);
+	if (worker->trial || batch.selected < records || !is_spared ||
 	    !accesses_put_off(&worker->accesses, &batch)) {
 		accesses_translate(&worker->accesses, &batch);
-		prepare_select(selection, &batch);
+		if (!is_spared)
+			prepare_select(selection, &batch);
 		accesses_name(&worker->accesses, &batch);
 	}
 	if (worker->trial)

@@ -19,6 +19,8 @@ static struct sorted *sorted_of(struct view *view)
 /* Takes out the records that have none of the keys: their row would top most tables. */
 static uint64_t ranking_take_keyless(struct ranking *ranking, const struct table *table)
 {
+	if (!counts_peek(&table->classes, (uint64_t[1 + FIELD_COUNT]){}))
+		return 0;
 	for (size_t i = 0; i < ranking->rows->len; i++) {
 		struct row row = g_array_index(ranking->rows, struct row, i);
 

@@ -15,7 +15,7 @@ static const unsigned int record_flags[] = { HTMTAP_HAS_INSN, HTMTAP_HAS_CYCLES,
 
 struct predictor *predictor_new(void)
 {
-	struct predictor *predictor = table_malloc0(sizeof(*predictor));
+	struct predictor *predictor = array_new(sizeof(*predictor));
 
 	predictor->strings = g_ptr_array_new();
 	predictor->aliases = g_ptr_array_new();
@@ -27,7 +27,7 @@ void predictor_free(struct predictor *predictor)
 {
 	g_ptr_array_unref(predictor->strings);
 	g_ptr_array_unref(predictor->aliases);
-	g_free(predictor);
+	array_free(predictor);
 }
 
 void predictor_reset(struct predictor *predictor)
