@@ -177,7 +177,7 @@ static void piece_prepare(struct pieces *pieces, void *job, struct worker *worke
 	struct dump *dump = dump_of(pieces);
 	struct piece *piece = job;
 
-	if (dump->ranges)
+	if (piece->range.size)
 		piece->size = reader_read_at(dump->reader, piece->bytes, piece->range.size,
 					     piece->range.offset);
 	piece->start = piece->end = 0;
@@ -228,7 +228,7 @@ static int piece_join(struct pieces *pieces, void *job)
 	if (piece->start && piece_adopt(trace, piece))
 		done = piece->end;
 	core_trace_feed(trace, piece->bytes + done, piece->size - done);
-	if (dump->ranges && (uint64_t)piece->size < piece->range.size)
+	if ((uint64_t)piece->size < piece->range.size)
 		trace->ended = true;
 
 	g_mutex_lock(&dump->lock);
