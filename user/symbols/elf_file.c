@@ -64,7 +64,7 @@ bool elf_file_open_image(struct elf_file *file, char *image, size_t size)
 
 bool elf_file_open_vdso(struct elf_file *file)
 {
-	size_t size;
+	size_t size = 0;
 	char *image = vdso_image(&size);
 
 	return elf_file_open_image(file, image, size);
