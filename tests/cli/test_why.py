@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`why` on traces that show each kind of step, each fold and each end of a way."""
 from lib.assembled import Assembled
-from lib.flow import F, KERNEL, MAIN, SYSCALL, FlowTest
+from lib.flow import A, B, F, KERNEL, MAIN, SYSCALL, FlowTest
 from lib.reader import parse
 from lib.recording import (FINISH, PAGE, chunk, context, event, flat_map, item, origin,
                            switched_window)
@@ -52,6 +52,15 @@ class Why(FlowTest):
             trace = Assembled().code(f"nop; {before}").raw(dropped(1)).forget()
             self.assertEqual(self.way(trace.code(f"{after}; {USE}"), status=3)[-1], ("before", "-"))
             self.assertIn("gap", self.rows[-1]["reason"])
+
+    def test_a_way_ends_at_an_allocator_only_by_its_result(self):
+        names = self.write("kallsyms", f"{KERNEL:x} T maker\n{A:x} T __kmalloc\n{B:x} T _etext\n")
+        for leave, steps, reason in (
+                (Assembled.ret, ["use", "constant"], "the address of a new block"),
+                (Assembled.syscall, ["use", "compute", "constant"], None)):
+            trace = Assembled(KERNEL, "kernel").nops().call(A).code("li 9,0x1220; addi 3,9,16")
+            self.way(leave(trace).code(USE), "--kallsyms", names)
+            self.assertEqual((self.column("step"), self.column("reason")[-1]), (steps, reason))
 
     def test_a_spill_is_folded(self):
         trace = Assembled().code(f"li 9,0x1230; std 9,32(1) @ 0x2020; ld 3,32(1) @ 0x2020; {USE}")
@@ -228,8 +237,9 @@ class Why(FlowTest):
                  "li r27,27")}
 
         def move(mnemonic):
-            return ";".join(f"{mnemonic} {reg},{264 * (reg - 20)}(1) @ {0x2000 + 264 * (reg - 20):#x}"
-                            for reg in between)
+            offsets = {reg: 264 * (reg - 20) for reg in between}
+            return ";".join(f"{mnemonic} {reg},{at}(1) @ {0x2000 + at:#x}"
+                            for reg, at in offsets.items())
 
         for rounds in 0, 7000:  # a section has 2,048
             trace = Assembled().code(";".join(f"li {reg},{reg}" for reg in (19, *between)))
