@@ -87,6 +87,7 @@ static __u32 group_take_addresses(struct htmtap_address *addresses, const __u8 *
 				  __u32 count)
 {
 	for (__u32 i = 0; i < count; i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.*): group_match() has listed @count */
 		__u64 ea = htmtap_be64(accesses[i] + 16), page_word = htmtap_be64(accesses[i] + 24);
 		struct htmtap_address *at = &addresses[i];
 

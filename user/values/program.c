@@ -3,12 +3,12 @@
 
 /* Fills in @writes too. */
 static void program_find_effects(struct program *program, const struct run *run,
-				 const struct op *ops, struct write *writes)
+				 const struct op *ops, const struct op *end, struct write *writes)
 {
 	unsigned int low_bits = 0;
 	uint32_t listed = 0;
 
-	for (const struct op *op = ops; op < ops + program->count; op++) {
+	for (const struct op *op = ops; op < end; op++) {
 		const struct htmtap_site *site = &run->sites[op->site]->traced;
 
 		if (op_writes_slot(op))
@@ -46,9 +46,9 @@ static unsigned int op_spilled_slot(const struct op *op, const struct htmtap_sit
 
 /* Without an address for each store, a run has none. */
 static void program_find_spills(struct program *program, const struct run *run,
-				const struct op *ops, struct spill *spills)
+				const struct op *ops, const struct op *end, struct spill *spills)
 {
-	for (const struct op *op = ops; program->is_user && op < ops + program->count; op++) {
+	for (const struct op *op = ops; program->is_user && op < end; op++) {
 		unsigned int slot = op_spilled_slot(op, &run->sites[op->site]->traced);
 
 		if (slot != SLOT_ZERO && !program->effects.unplaced) {
@@ -82,17 +82,17 @@ const struct program *program_compile(const struct run *run, struct run_table *t
 		.begins_plain = first->facts.op == HTMTAP_OP_OTHER,
 		.sym = run->sites[0]->names->sym,
 	};
-	struct op ops[RUN_SITES * MAX_INSN_OPS];
+	struct op ops[RUN_SITES * MAX_INSN_OPS], *end = ops;
 	struct write writes[3 * RUN_SITES];
 	struct spill spills[RUN_SITES];
 	struct program *program;
 	char *rest;
 
 	for (unsigned int i = 0; head.is_followed && i < run->length; i++)
-		head.count += ops_compile(ops + head.count, &run->sites[i]->traced, i,
-					  run->first_access[i]);
-	program_find_effects(&head, run, ops, writes);
-	program_find_spills(&head, run, ops, spills);
+		end += ops_compile(end, &run->sites[i]->traced, i, run->first_access[i]);
+	head.count = end - ops;
+	program_find_effects(&head, run, ops, end, writes);
+	program_find_spills(&head, run, ops, end, spills);
 	program = run_table_alloc_program(table, sizeof(head) + head.count * sizeof(*ops) +
 							 head.spill_count * sizeof(*spills) +
 							 head.write_count * sizeof(*writes));
