@@ -17,7 +17,7 @@ struct dealer {
 	struct stream *stream;
 	struct dealt {
 		unsigned int worker;
-		unsigned int microseconds; /* that each of its batches takes */
+		unsigned int microseconds; /* for its take, and for each batch */
 		bool settles;
 	} plan[PIECES];
 	GMutex lock;
@@ -68,12 +68,16 @@ static void *job_new(struct pieces *pieces)
 static bool job_take(struct pieces *pieces, void *job)
 {
 	struct dealer *dealer = dealer_of(pieces);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&dealer->lock);
+	unsigned int piece;
 
-	if (dealer->next == PIECES)
-		return false;
-	*(unsigned int *)job = dealer->next++;
+	g_mutex_lock(&dealer->lock);
+	piece = *(unsigned int *)job = dealer->next;
+	dealer->next += piece < PIECES;
 	g_cond_broadcast(&dealer->changed);
+	g_mutex_unlock(&dealer->lock);
+	if (piece == PIECES)
+		return false;
+	g_usleep(dealer->plan[piece].microseconds);
 	return true;
 }
 

@@ -12,7 +12,7 @@ struct reading {
 	struct pipeline *pipeline;
 	struct pieces *pieces;
 	GMutex take_lock;
-	atomic_llong taken;
+	uint64_t taken;
 	bool ended;
 	struct sequencer join_gate;
 	atomic_int status; /* of the first join that did not return 0 */
@@ -85,6 +85,16 @@ static void reading_join(struct reading *reading, struct pipeline_worker *worker
 	sequencer_leave(&reading->join_gate);
 }
 
+/* Whether the next piece is for worker @index, and all before it are joined */
+static bool reading_is_due(struct reading *reading, unsigned int index)
+{
+	/* Within a take, the source already has the next piece, and `taken` lags. */
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->take_lock);
+
+	return reading->pieces->is_due(reading->pieces, index) &&
+	       sequencer_is_open(&reading->join_gate, reading->taken);
+}
+
 /*
  * A live piece is for one worker, and all later ones wait until that has joined it. So a busy
  * worker does that between two items. It must not wait at the gate, since a join may wait for its
@@ -93,13 +103,10 @@ static void reading_join(struct reading *reading, struct pipeline_worker *worker
 static void reading_await(struct reading *reading, struct pipeline_worker *worker,
 			  unsigned int index)
 {
-	struct pieces *pieces = reading->pieces;
-
 	for (; worker->open_pieces; work_step(worker))
-		if (worker->open_pieces < MOST_OPEN_PIECES && pieces->is_due(pieces, index) &&
-		    sequencer_is_open(&reading->join_gate, reading->taken))
+		if (worker->open_pieces < MOST_OPEN_PIECES && reading_is_due(reading, index))
 			return;
-	pieces->await(pieces, index);
+	reading->pieces->await(reading->pieces, index);
 }
 
 static void reading_work(void *context, unsigned int index)
