@@ -27,11 +27,18 @@ static void memory_touch(volatile char *memory, size_t size)
 		memory[at] = 0;
 }
 
+void *large_malloc0(size_t size)
+{
+	char *memory = g_malloc0(size);
+
+	memory_advise(memory, size);
+	return memory;
+}
+
 void *table_malloc0(size_t size)
 {
-	char *table = g_malloc0(size);
+	char *table = large_malloc0(size);
 
-	memory_advise(table, size);
 	memory_touch(table, size);
 	return table;
 }

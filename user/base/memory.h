@@ -8,10 +8,9 @@
 #define SMALL_PAGE ((uintptr_t)4 << 10)
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 
-/*
- * Zeros for a hash table, to be freed with g_free(). They take no more memory than @size, but each
- * page is there at once: see memory_touch().
- */
+/* Zeros that take no more memory than @size, to be freed with g_free() */
+void *large_malloc0(size_t size);
+/* The same for a hash table. Each page is there at once: see memory_touch(). */
 void *table_malloc0(size_t size);
 
 /*

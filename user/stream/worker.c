@@ -60,7 +60,8 @@ void worker_init(struct worker *worker, struct stream *stream)
 		(struct dictionary){ .run = worker_describe_run, .site = worker_describe_site };
 	counts_init(&worker->given, GIVEN_WORDS, 1);
 	worker->entries = g_array_new(false, false, sizeof(uint32_t));
-	htmtap_table_init(&worker->table, array_new(htmtap_table_size(FIRST_SITES)), FIRST_SITES);
+	htmtap_table_init(&worker->table, large_malloc0(htmtap_table_size(FIRST_SITES)),
+			  FIRST_SITES);
 	dictionary_renew(&worker->dictionary);
 	worker->visits = g_new(struct htmtap_visit, WORKER_VISITS);
 	worker->addresses = g_new(struct htmtap_address, WORKER_ADDRESSES);
@@ -69,7 +70,7 @@ void worker_init(struct worker *worker, struct stream *stream)
 
 void worker_release(struct worker *worker)
 {
-	array_free(worker->table.sites);
+	g_free(worker->table.sites);
 	counts_release(&worker->given);
 	g_array_unref(worker->entries);
 	g_free(worker->visits);
@@ -124,8 +125,8 @@ void worker_reuse(struct worker *worker, unsigned int batches)
 		worker_clear(worker);
 		return;
 	}
-	htmtap_table_move(table, array_new(htmtap_table_size(capacity)), capacity);
-	array_free(old);
+	htmtap_table_move(table, large_malloc0(htmtap_table_size(capacity)), capacity);
+	g_free(old);
 }
 
 uint32_t worker_site(struct worker *worker, const struct htmtap_site *site,
