@@ -52,14 +52,15 @@ static void spills_save(struct spills *spills, unsigned int slot, uint64_t doubl
 static const struct save *spills_restore(struct spills *spills, unsigned int slot,
 					 uint64_t doubleword, const char *sym)
 {
-	const struct save *save = &spills->saves[save_index(doubleword)];
+	size_t index = save_index(doubleword);
+	const struct save *save = &spills->saves[index];
 
 	spills_write(spills, 1U << slot);
-	if (spills->doublewords[save_index(doubleword)] != doubleword || save->slot != slot ||
-	    save->sym != sym || save->serial < spills->known_since)
+	if (spills->doublewords[index] != doubleword || save->slot != slot || save->sym != sym ||
+	    save->serial < spills->known_since)
 		return NULL;
 	/* A later function may read the place before it writes it, and a way shows that. */
-	spills->doublewords[save_index(doubleword)] = 0;
+	spills->doublewords[index] = 0;
 	spills->saved |= 1U << slot;
 	spills->save_seqs[slot] = save->seq;
 	if (save->section == spills->section && !save->is_changed)

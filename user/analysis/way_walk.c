@@ -446,16 +446,14 @@ static bool walker_is_at_allocation(struct walker *walker)
 {
 	const struct call_path *from = walker->path;
 	struct allocators *allocators = &walker->history->allocators;
-	const struct replay *replay = walker_replay(walker);
-	const struct replayed *ran = replay_at(replay, walker->moment.op);
-	const struct call_path *path = replay->paths[ran->visit];
+	const struct call_path *path = history_path(walker->history, walker->moment);
 	const struct allocator_call *call;
 
 	if (walker->slot != SLOT_RESULT || walker->way->is_unfolded || !path || !from ||
 	    allocators_find(allocators, from)->path)
 		return false;
 	/* It makes a system call, whose stack may lack the callers. */
-	if (walker->entries > call_path_entries(path, replay_record(replay, ran).site->ip.ea))
+	if (walker->entries > walker_step(walker, STEP_CONSTANT).entries)
 		return false;
 	call = allocators_find(allocators, path);
 	return call->path &&

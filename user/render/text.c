@@ -257,7 +257,8 @@ static void layout_grid(const struct grid *grid, size_t details_of, void *data)
 	layout->count = grid_headings(grid, layout->headings);
 	for (unsigned int i = 0; i < layout->count; i++)
 		layout->widths[i] = text_width(layout->headings[i].name);
-	grid_slices(grid, out, slice_measure, layout);
+	if (layout->count)
+		grid_slices(grid, out, slice_measure, layout);
 	if (layout->columns)
 		layout_fit(layout);
 

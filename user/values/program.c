@@ -62,13 +62,6 @@ static void program_find_spills(struct program *program, const struct run *run,
 	}
 }
 
-/* Copies @size bytes to *@rest, and takes them off that. */
-static const void *carve_copy(char **rest, const void *bytes, size_t size)
-{
-	*rest += size;
-	return memcpy(*rest - size, bytes, size);
-}
-
 const struct program *program_compile(const struct run *run, struct run_table *table)
 {
 	const struct htmtap_site *first = &run->sites[0]->traced;
@@ -86,7 +79,7 @@ const struct program *program_compile(const struct run *run, struct run_table *t
 	struct write writes[3 * RUN_SITES];
 	struct spill spills[RUN_SITES];
 	struct program *program;
-	char *rest;
+	void *rest;
 
 	for (unsigned int i = 0; head.is_followed && i < run->length; i++)
 		end += ops_compile(end, &run->sites[i]->traced, i, run->first_access[i]);
@@ -97,9 +90,8 @@ const struct program *program_compile(const struct run *run, struct run_table *t
 							 head.spill_count * sizeof(*spills) +
 							 head.write_count * sizeof(*writes));
 	*program = head;
-	rest = (char *)program->ops;
-	carve_copy(&rest, ops, head.count * sizeof(*ops));
-	program->spills = carve_copy(&rest, spills, head.spill_count * sizeof(*spills));
-	program->writes = carve_copy(&rest, writes, head.write_count * sizeof(*writes));
+	program->spills = rest = mempcpy(program->ops, ops, head.count * sizeof(*ops));
+	program->writes = rest = mempcpy(rest, spills, head.spill_count * sizeof(*spills));
+	memcpy(rest, writes, head.write_count * sizeof(*writes));
 	return program;
 }

@@ -28,8 +28,8 @@ struct write {
 
 /* User code stores a nonvolatile register by r1, or loads one so. */
 struct spill {
-	uint32_t written_before; /* the general registers that other operations have since the last
-				  */
+	/* The general registers that the run writes between its previous spill and this one */
+	uint32_t written_before;
 	uint8_t slot;
 	uint8_t site;
 	uint8_t data;
@@ -48,7 +48,7 @@ struct program {
 	bool is_followed; /* see run_is_followed(); otherwise it has no operations */
 	bool is_user;
 	bool begins_plain;     /* with an instruction that no filter by data address would keep */
-	uint32_t written_last; /* of user code: as spill.written_before, at its end */
+	uint32_t written_last; /* of user code: the general registers written after its spills */
 	const struct write *writes;
 	const struct spill *spills;
 	const char *sym;
