@@ -84,6 +84,8 @@ void chunk_writer_free(struct chunk_writer *writer)
 /* Not the digest */
 static struct out *writer_part(const struct chunk_writer *writer, unsigned int part)
 {
+	if (part == PART_NUMBERS)
+		return writer->code->numbers;
 	return part < PART_COLUMNS ? writer->code->parts[part]
 				   : writer->columns->columns[part - PART_COLUMNS];
 }

@@ -4,6 +4,9 @@
 #include "base/memory.h"
 #include "stream/sink.h"
 
+/* A row's length is hard to predict, so it is filled in with so many numbers at a time. */
+#define NUMBERS_AT_ONCE 16
+
 struct known_run {
 	uint32_t offset;     /* of its sites, in the last chunk that has it */
 	uint32_t last_place; /* before those */
@@ -65,6 +68,7 @@ static void reader_find_strings(struct code_reader *reader)
 static void reader_find_blocks(struct code_reader *reader)
 {
 	struct wire sites = content_unpack(reader->content, PART_SITES);
+	struct wire words = content_unpack(reader->content, PART_WORDS);
 	struct wire block = { .end = sites.at };
 	uint16_t size;
 
@@ -80,8 +84,8 @@ static void reader_find_blocks(struct code_reader *reader)
 		block.end = block.at + le16toh(size);
 		g_array_append_val(reader->blocks, block);
 	}
-	reader->dictionary.bad |= sites.bad || block.end != sites.end ||
-				  content_unpack(reader->content, PART_WORDS).bad;
+	reader->dictionary.bad |= sites.bad || block.end != sites.end || words.bad;
+	reader->site_count = (words.end - words.at) / sizeof(uint32_t);
 }
 
 static G_GNUC_NO_INLINE void reader_read_sites(struct code_reader *reader, struct site_block *block,
@@ -90,8 +94,7 @@ static G_GNUC_NO_INLINE void reader_read_sites(struct code_reader *reader, struc
 	struct wire words = content_wire(reader->content, PART_WORDS);
 	uint32_t number = place / BLOCK_SITES;
 
-	reader->dictionary.bad |=
-		place >= (words.end - words.at) / sizeof(uint32_t) || number >= reader->blocks->len;
+	reader->dictionary.bad |= number >= reader->blocks->len;
 	if (reader->dictionary.bad)
 		return;
 	if (block->number_plus_one != number + 1) {
@@ -113,6 +116,39 @@ static inline const struct stored_site *reader_site(struct code_reader *reader, 
 	if (block->number_plus_one != place / BLOCK_SITES + 1 || block->read <= place % BLOCK_SITES)
 		reader_read_sites(reader, block, place);
 	return &block->sites[reader->dictionary.bad ? 0 : 1 + place % BLOCK_SITES];
+}
+
+/* Returns how many the rows have that make sense. */
+static uint32_t wire_numbers(struct wire wire, uint32_t *numbers, uint32_t most)
+{
+	uint64_t number = 0;
+	uint32_t count = 0;
+
+	while (wire.at < wire.end) {
+		uint64_t first = number + unzigzag(wire_get(&wire)), length = wire_get(&wire);
+
+		if (wire.bad || length > most - count)
+			break;
+		for (uint32_t done = 0; done < length; done += NUMBERS_AT_ONCE)
+			for (uint32_t i = 0; i < NUMBERS_AT_ONCE; i++)
+				numbers[(size_t)count + done + i] = (uint32_t)first + done + i;
+		count += length;
+		number = first + length;
+	}
+	return count;
+}
+
+/* Their own part spares a look at the sites that the worker knows. */
+static void reader_find_numbers(struct code_reader *reader)
+{
+	struct wire wire = content_unpack(reader->content, PART_NUMBERS);
+	uint32_t count = reader->site_count;
+
+	if (count + NUMBERS_AT_ONCE > reader->number_capacity)
+		reader->numbers = array_reach(reader->numbers, &reader->number_capacity,
+					      count + NUMBERS_AT_ONCE, sizeof(*reader->numbers));
+	for (uint32_t place = wire_numbers(wire, reader->numbers, count); place < count; place++)
+		reader->numbers[place] = reader_site(reader, place)->number;
 }
 
 /* Reads the places of a run's @length sites, which are rows of neighbours. @places may be NULL. */
@@ -142,14 +178,18 @@ static void reader_describe_run(struct dictionary *dictionary, uint32_t number,
 
 	if (!reader->has_strings)
 		reader_find_strings(reader);
-	if (!reader->has_sites)
+	if (!reader->has_sites) {
 		reader_find_blocks(reader);
+		reader_find_numbers(reader);
+	}
 	wire.at += known.offset;
 	run->length = known.length;
 	run->accesses = known.accesses;
 	wire_places(&wire, known.length, &known.last_place, run->places);
-	for (unsigned int i = run->length; i--;) {
-		run->numbers[i] = reader_site(reader, run->places[i])->number;
+	for (unsigned int i = 0; i < run->length; i++) {
+		uint32_t place = run->places[i];
+
+		run->numbers[i] = place < reader->site_count ? reader->numbers[place] : MAX_NUMBERS;
 		dictionary->bad |= run->numbers[i] >= MAX_NUMBERS;
 	}
 }
@@ -205,6 +245,7 @@ void code_reader_init(struct code_reader *reader, struct chunk_content *content,
 void code_reader_release(struct code_reader *reader)
 {
 	array_free(reader->runs);
+	array_free(reader->numbers);
 	g_array_unref(reader->strings);
 	g_array_unref(reader->blocks);
 	g_array_unref(reader->names);

@@ -33,6 +33,9 @@ struct code_reader {
 	GArray *strings;
 	GArray *blocks; /* a struct wire for each */
 	GArray *names;
+	uint32_t *numbers; /* of the sites, by place */
+	uint32_t site_count;
+	uint32_t number_capacity;
 	struct site_block *recent;
 };
 

@@ -22,7 +22,8 @@ struct code_writer *code_writer_new(struct column_writer *columns)
 {
 	struct code_writer *writer = g_new(struct code_writer, 1);
 
-	*writer = (struct code_writer){ columns, .strings = g_hash_table_new(NULL, NULL) };
+	*writer = (struct code_writer){ columns, .numbers = out_new_memory(),
+					.strings = g_hash_table_new(NULL, NULL) };
 	for (unsigned int i = PART_STRINGS; i < PART_COLUMNS; i++)
 		writer->parts[i] = out_new_memory();
 	return writer;
@@ -35,6 +36,7 @@ void code_writer_free(struct code_writer *writer)
 	g_hash_table_unref(writer->strings);
 	for (unsigned int i = PART_STRINGS; i < PART_COLUMNS; i++)
 		out_free(writer->parts[i]);
+	out_free(writer->numbers);
 	g_free(writer);
 }
 
@@ -121,6 +123,28 @@ static void site_store(struct stored_site *stored, const struct written_site *si
 	memcpy(stored->strings, codes, sizeof(stored->strings));
 }
 
+static void writer_end_row(struct code_writer *writer)
+{
+	struct wire wire = wire_begin(writer->numbers);
+
+	if (writer->row_length) {
+		wire_value(&wire, zigzag((uint64_t)writer->row_start - writer->last_row_end));
+		wire_value(&wire, writer->row_length);
+	}
+	wire_commit(&wire);
+	writer->last_row_end = writer->row_start + writer->row_length;
+	writer->row_length = 0;
+}
+
+static void writer_put_number(struct code_writer *writer, uint32_t number)
+{
+	if (number != writer->row_start + writer->row_length) {
+		writer_end_row(writer);
+		writer->row_start = number;
+	}
+	writer->row_length++;
+}
+
 /* Returns its place. */
 static uint32_t writer_describe_site(struct code_writer *writer, const struct written_site *site)
 {
@@ -139,6 +163,7 @@ static uint32_t writer_describe_site(struct code_writer *writer, const struct wr
 	stored_site_write(&wire, &writer->stored[turn], &writer->stored[!turn]);
 	wire_commit(&wire);
 	out_bytes(writer->parts[PART_WORDS], &word, sizeof(word));
+	writer_put_number(writer, site->number_plus_one - 1);
 	writer->last_site = site;
 	places_set(&writer->sites, site->number_plus_one - 1, writer->site_count);
 	return writer->site_count++;
@@ -178,6 +203,7 @@ void code_writer_end(struct code_writer *writer)
 	uint64_t last_start = 0;
 
 	writer_end_block(writer);
+	writer_end_row(writer);
 	for (size_t i = 1; i < all->count; i++) {
 		const struct data_names *names = (const struct data_names *)counts_key(all, i);
 
@@ -196,7 +222,9 @@ void code_writer_reset(struct code_writer *writer)
 	for (unsigned int i = PART_STRINGS; i < PART_COLUMNS; i++)
 		out_discard(writer->parts[i]);
 	g_hash_table_remove_all(writer->strings);
+	out_discard(writer->numbers);
 	writer->site_count = writer->last_place = writer->last_number = 0;
+	writer->last_row_end = writer->row_start = 0;
 	writer->last_site = NULL;
 	memset(writer->last_strings, 0, sizeof(writer->last_strings));
 	memset(writer->codes, 0, sizeof(writer->codes));

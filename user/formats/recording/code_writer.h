@@ -20,6 +20,7 @@ struct code_writer {
 	struct column_writer *columns;
 	struct digest_writer *digest;	 /* the caller sets it for each chunk */
 	struct out *parts[PART_COLUMNS]; /* from PART_STRINGS on */
+	struct out *numbers;		 /* PART_NUMBERS */
 	struct places runs;
 	struct places sites;
 	GHashTable *strings; /* their indexes, plus 1 */
@@ -29,8 +30,12 @@ struct code_writer {
 	const struct written_site *last_site;	/* or NULL */
 	const char *last_strings[SITE_STRINGS]; /* of that */
 	uint32_t codes[SITE_STRINGS];		/* of those */
+	/* The last sites have numbers in a row, which is not written yet. */
+	uint32_t row_start;
+	uint32_t row_length;
+	uint32_t last_row_end;
 	uint32_t last_place;
-	uint32_t last_number;
+	uint32_t last_number; /* of a run */
 };
 
 struct code_writer *code_writer_new(struct column_writer *columns);

@@ -256,7 +256,8 @@ void item_columns(struct wire *wire, struct chunk_columns *columns)
 	wire_number(wire, columns->dictionary);
 	wire_number(wire, columns->translated);
 	for (unsigned int i = 0; i < CHUNK_PARTS; i++)
-		wire_number(wire, columns->sizes[i]);
+		if (i < PART_NUMBERS || wire_has_more(wire, true))
+			wire_number(wire, columns->sizes[i]);
 }
 
 void item_segment(struct wire *wire, struct segment_item *segment)

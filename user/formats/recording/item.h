@@ -73,7 +73,7 @@ struct part {
 	uint64_t total;
 };
 
-/* The frames that follow a chunk's items, in their order. The last are those of columns.h. */
+/* The frames that follow a chunk's items, in their order. The columns are those of columns.h. */
 enum chunk_part {
 	PART_DIGEST,
 	PART_STRINGS,
@@ -82,7 +82,8 @@ enum chunk_part {
 	PART_RUNS,
 	PART_NAMES,
 	PART_COLUMNS,
-	CHUNK_PARTS = PART_COLUMNS + COLUMNS
+	PART_NUMBERS = PART_COLUMNS + COLUMNS, /* a chunk may lack it */
+	CHUNK_PARTS
 };
 
 struct chunk_columns {
