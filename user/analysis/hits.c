@@ -41,6 +41,9 @@ void hits_add(struct hits *hits, const struct batch *batch)
 		hits_flush(hits);
 		memo_enter(&hits->runs, batch);
 	}
+	/* With repeats a run comes only once, so its word is in no cache. */
+	for (unsigned int i = 0; batch->repeats && i < batch->count; i++)
+		memo_prefetch(&hits->runs, visit[i].run->number);
 	for (; (visit = batch->repeats ? visit : hits_add_known(hits, visit, end)) < end; visit++) {
 		if (visit->mask == visit->run->kept)
 			memo_add(&hits->runs, &visit->run->number, visit_repeats(batch, visit));

@@ -12,6 +12,9 @@
 #include "symbols/kallsyms.h"
 #include "values/program.h"
 
+#define RUNS_AHEAD 16	 /* a real program has more runs than the caches hold */
+#define VISITS_AHEAD 256 /* among which fresh runs are looked for */
+
 HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
 {
 	return htmtap_likely(number < numbered->capacity) ? numbered->items[number] : NULL;
@@ -30,6 +33,7 @@ static void resolver_unmap(struct resolver *resolver)
 	array_free(resolver->runs.items);
 	array_free(resolver->sites.items);
 	resolver->runs = resolver->sites = (struct numbered){};
+	resolver->next_fresh = resolver->fresh_count;
 	shared_code_leave(resolver->exchange, g_steal_pointer(&resolver->shared));
 }
 
@@ -222,35 +226,23 @@ static bool resolver_adopts(struct resolver *resolver, const struct site *site)
 	return !site->basis || namer_adopts(resolver->namer, site);
 }
 
-/* Sites that are known are in no cache, and so they are waited for only once. */
-static void resolver_recall_sites(struct resolver *resolver, const struct traced_run *run,
-				  const struct site **sites)
+/* NULL if it is neither known nor offered */
+HTMTAP_INLINE const struct site *resolver_recall_site(const struct resolver *resolver,
+						      uint32_t number)
 {
-	uint32_t offered = 0;
+	const struct site *own = numbered_get(&resolver->sites, number);
 
-	for (unsigned int i = 0; i < run->length; i++) {
-		const char *known = numbered_get(&resolver->sites, run->numbers[i]);
-
-		if (!known && resolver->shared) {
-			known = offers_find(&resolver->shared->sites, run->numbers[i]);
-			offered |= (uint32_t)(known != NULL) << i;
-		}
-		sites[i] = (const struct site *)known;
-		__builtin_prefetch(known);
-		__builtin_prefetch(known ? known + sizeof(struct site) - 1 : NULL);
-	}
-	for (; offered; offered &= offered - 1)
-		if (!resolver_adopts(resolver, sites[__builtin_ctz(offered)]))
-			sites[__builtin_ctz(offered)] = NULL;
+	return own || !resolver->shared ? own : offers_find(&resolver->shared->sites, number);
 }
 
 /* False if a site has shown the others to be stale, so that all must be found again. */
 static bool resolver_find_sites(struct resolver *resolver, const struct traced *traced,
 				const struct traced_run *run, const struct site **sites)
 {
-	resolver_recall_sites(resolver, run, sites);
 	for (unsigned int i = 0; i < run->length; i++) {
-		if (sites[i])
+		sites[i] = resolver_recall_site(resolver, run->numbers[i]);
+		if (sites[i] && (numbered_get(&resolver->sites, run->numbers[i]) ||
+				 resolver_adopts(resolver, sites[i])))
 			continue;
 		sites[i] = resolver_add_site(resolver, traced, run->places[i]);
 		if (!sites[i])
@@ -266,16 +258,17 @@ static bool resolver_find_sites(struct resolver *resolver, const struct traced *
 
 /* NULL if none will do. All sites of an offered run have one basis, so one is tested. */
 static const struct run *resolver_adopt_run(struct resolver *resolver,
-					    struct dictionary *dictionary, uint32_t number)
+					    struct dictionary *dictionary,
+					    const struct fresh_run *fresh)
 {
-	const struct run *first = offers_find(&resolver->shared->runs, number);
+	const struct run *first = fresh->offered;
 	unsigned int length = 0, accesses = 0;
 
 	for (const struct run *run = first; run; run = run->rest) {
 		length += run->length;
 		accesses += run->accesses;
 	}
-	if (!first || !dictionary->has_shape(dictionary, number, length, accesses))
+	if (!first || !dictionary->has_shape(dictionary, fresh->number, length, accesses))
 		return NULL;
 	return resolver_adopts(resolver, first->sites[0]) ? first : NULL;
 }
@@ -295,45 +288,107 @@ static bool sites_can_be_offered(const struct site **sites, unsigned int length)
 
 /* NULL if the dictionary is bad */
 static const struct run *resolver_learn_run(struct resolver *resolver, const struct traced *traced,
-					    uint32_t number)
+					    struct fresh_run *fresh)
 {
 	struct dictionary *dictionary = traced->dictionary;
 	const struct site *sites[RUN_SITES];
 	const struct run *first = NULL, **link = &first;
-	struct traced_run given;
+	struct traced_run *given = &fresh->given;
 
-	dictionary->run(dictionary, number, &given);
-	while (!dictionary->bad && !resolver_find_sites(resolver, traced, &given, sites)) {
+	if (fresh->offered)
+		dictionary->run(dictionary, fresh->number, given);
+	while (!dictionary->bad && !resolver_find_sites(resolver, traced, given, sites)) {
 		resolver_unmap(resolver);
 		resolver->stale = true;
 	}
-	for (unsigned int start = 0, end; !dictionary->bad && start < given.length; start = end) {
+	for (unsigned int start = 0, end; !dictionary->bad && start < given->length; start = end) {
 		struct run *run;
 
 		for (end = start + 1;
-		     end < given.length && site_goes_on(sites[end - 1], sites[end]);)
+		     end < given->length && site_goes_on(sites[end - 1], sites[end]);)
 			end++;
 		*link = run = resolver_make_run(resolver, sites + start, end - start);
 		link = &run->rest;
-		run->flags |= end < given.length ? RUN_GOES_ON : 0;
-		given.accesses -= run->accesses;
+		run->flags |= end < given->length ? RUN_GOES_ON : 0;
+		given->accesses -= run->accesses;
 	}
-	dictionary->bad |= !first || given.accesses;
+	dictionary->bad |= !first || given->accesses;
 	if (dictionary->bad)
 		return NULL;
-	if (resolver->shared && sites_can_be_offered(sites, given.length))
-		offers_add(&resolver->shared->runs, number, first);
+	if (resolver->shared && sites_can_be_offered(sites, given->length))
+		offers_add(&resolver->shared->runs, fresh->number, first);
 	return first;
 }
 
-/* Likewise */
-static G_GNUC_NO_INLINE const struct run *
-resolver_add_run(struct resolver *resolver, const struct traced *traced, uint32_t number)
+static void resolver_list_fresh(struct resolver *resolver, const struct htmtap_visits *from,
+				unsigned int index)
 {
-	const struct run *run =
-		resolver->shared ? resolver_adopt_run(resolver, traced->dictionary, number) : NULL;
+	unsigned int end = MIN(from->count, index + VISITS_AHEAD), count = 0;
 
-	run = run ?: resolver_learn_run(resolver, traced, number);
+	for (; index < end && count < FRESH_RUNS; index++) {
+		resolver->fresh[count].number = from->all[index].run;
+		count += !numbered_get(&resolver->runs, from->all[index].run);
+	}
+	resolver->fresh_count = count;
+	resolver->next_fresh = 0;
+}
+
+/*
+ * Lists the next new runs from visit @index on. What they are made of is in no cache, and each load
+ * leads to the next. So it takes each step for all of them, and the misses overlap.
+ */
+static void resolver_foresee(struct resolver *resolver, const struct traced *traced,
+			     unsigned int index)
+{
+	const struct site *known[FRESH_RUNS * RUN_SITES];
+	struct fresh_run *fresh, *end;
+	unsigned int count = 0;
+
+	resolver_list_fresh(resolver, &traced->visits, index);
+	end = resolver->fresh + resolver->fresh_count;
+	for (fresh = resolver->fresh; fresh < end; fresh++) {
+		fresh->offered = resolver->shared
+					 ? offers_find(&resolver->shared->runs, fresh->number)
+					 : NULL;
+		if (fresh->offered) {
+			__builtin_prefetch(fresh->offered);
+			__builtin_prefetch(fresh->offered->sites);
+		} else {
+			traced->dictionary->run(traced->dictionary, fresh->number, &fresh->given);
+		}
+	}
+	for (fresh = resolver->fresh; fresh < end && !traced->dictionary->bad; fresh++) {
+		if (fresh->offered)
+			known[count++] = fresh->offered->sites[0];
+		for (unsigned int i = 0; !fresh->offered && i < fresh->given.length; i++) {
+			known[count] = resolver_recall_site(resolver, fresh->given.numbers[i]);
+			count += known[count] != NULL;
+		}
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		__builtin_prefetch(&known[i]->traced.ip.known);
+		__builtin_prefetch(known[i]->names);
+		__builtin_prefetch(&known[i]->names->has_dso_ip);
+		__builtin_prefetch(&known[i]->names->function);
+	}
+}
+
+/* The run of visit @index, which is new. NULL if the dictionary is bad. */
+static G_GNUC_NO_INLINE const struct run *
+resolver_add_run(struct resolver *resolver, const struct traced *traced, unsigned int index)
+{
+	uint32_t number = traced->visits.all[index].run;
+	const struct run *run;
+	struct fresh_run *fresh;
+
+	while (resolver->next_fresh < resolver->fresh_count &&
+	       resolver->fresh[resolver->next_fresh].number != number)
+		resolver->next_fresh++;
+	if (resolver->next_fresh == resolver->fresh_count)
+		resolver_foresee(resolver, traced, index);
+	fresh = &resolver->fresh[resolver->next_fresh++];
+	run = resolver_adopt_run(resolver, traced->dictionary, fresh)
+		      ?: resolver_learn_run(resolver, traced, fresh);
 	numbered_set(&resolver->runs, number, run);
 	return run;
 }
@@ -360,7 +415,7 @@ static bool resolver_take(struct resolver *resolver, const struct traced *traced
 	const struct htmtap_visits *from = &traced->visits;
 	const struct htmtap_visit *given = &from->all[index];
 	const struct run *first = numbered_get(&resolver->runs, given->run)
-					  ?: resolver_add_run(resolver, traced, given->run);
+					  ?: resolver_add_run(resolver, traced, index);
 	unsigned int repeats = traced->repeats ? traced->repeats[index] : 1;
 	unsigned int seq = given->seq, data = given->data;
 
@@ -400,6 +455,8 @@ static G_GNUC_NO_INLINE unsigned int resolver_take_plain(struct resolver *resolv
 	for (; given < end; given++, visit++) {
 		const struct run *run = numbered_get(&runs, given->run);
 
+		if (end - given > RUNS_AHEAD)
+			__builtin_prefetch(numbered_get(&runs, given[RUNS_AHEAD].run));
 		if (htmtap_unlikely(!run || (run->flags & tested) != kind))
 			break;
 		*visit = (struct visit){ run, run->kept, given->seq, given->data };
@@ -415,15 +472,6 @@ static G_GNUC_NO_INLINE unsigned int resolver_take_plain(struct resolver *resolv
 	return given - from->all;
 }
 
-static void resolver_prefetch_run(const struct resolver *resolver, uint32_t number)
-{
-	const void *run = numbered_get(&resolver->runs, number);
-
-	if (!run && resolver->shared)
-		run = offers_find(&resolver->shared->runs, number);
-	__builtin_prefetch(run);
-}
-
 static void resolver_find_runs(struct resolver *resolver, const struct traced *traced)
 {
 	const struct htmtap_visits *from = &traced->visits;
@@ -431,7 +479,8 @@ static void resolver_find_runs(struct resolver *resolver, const struct traced *t
 
 	/* With repeats a run comes only once, so none is in the cache. */
 	for (unsigned int i = 0; traced->repeats && i < from->count; i++)
-		resolver_prefetch_run(resolver, from->all[i].run);
+		__builtin_prefetch(numbered_get(&resolver->runs, from->all[i].run));
+	resolver->next_fresh = resolver->fresh_count;
 	for (unsigned int i = 0; i < from->count && resolver_take(resolver, traced, i++, &at);)
 		if (!traced->repeats)
 			i = resolver_take_plain(resolver, from, i, &at);

@@ -18,6 +18,14 @@ struct numbered {
 };
 
 #define REGION_SLOT_BITS 10
+#define FRESH_RUNS 16
+
+/* A run that is about to come for the first time */
+struct fresh_run {
+	uint32_t number;
+	const struct run *offered; /* or NULL */
+	struct traced_run given;   /* only if none is offered */
+};
 
 /* Visits in a row whose runs agree in resolver.part_flags */
 struct resolved_part {
@@ -46,6 +54,9 @@ struct resolver {
 	struct numbered runs;
 	struct numbered sites;
 	struct htmtap_recent recent;
+	struct fresh_run fresh[FRESH_RUNS]; /* of the batch, in their order */
+	unsigned int fresh_count;
+	unsigned int next_fresh;
 
 	/* What follows from the names of the last site */
 	struct code_names last_names;

@@ -34,6 +34,12 @@ HTMTAP_INLINE uint64_t memo_get(const struct memo *memo, uint32_t number)
 	return htmtap_likely(number < memo->capacity) ? memo->words[number] : 0;
 }
 
+HTMTAP_INLINE void memo_prefetch(const struct memo *memo, uint32_t number)
+{
+	if (number < memo->capacity)
+		__builtin_prefetch(&memo->words[number], 1);
+}
+
 /* An entry of `used`, which has some. Past its end this is the last, so a loop can look ahead. */
 static inline const uint32_t *memo_used(const struct memo *memo, uint32_t index)
 {
