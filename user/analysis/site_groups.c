@@ -67,7 +67,7 @@ static void groups_forget_recent(struct site_groups *groups)
 void site_groups_clear(struct site_groups *groups)
 {
 	groups_forget_recent(groups);
-	counts_clear(&groups->all);
+	counts_empty(&groups->all);
 }
 
 /* `unstable` is of the access, but the site's own address counts for it too. */

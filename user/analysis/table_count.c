@@ -199,12 +199,13 @@ static uint64_t *waiting_entry(const struct table_state *state, unsigned int ind
 	return state->waiting + (size_t)index * (1 + state->table->key_words);
 }
 
-/* Their groups get their classes under one hold of the lock. */
+/* Their groups get their classes under one hold of the lock, and seldom come again. */
 static void count_waiting_sites(struct table_state *state)
 {
 	struct table *table = state->table;
 
 	g_mutex_lock(&table->lock);
+	counts_prefetch(&table->classes, &state->groups.all);
 	for (unsigned int i = 0; i < state->waiting_count; i++) {
 		uint64_t *key = waiting_entry(state, i) + 1;
 		uint64_t *counters = counts_values(&state->groups.all, key[0]);
@@ -217,6 +218,7 @@ static void count_waiting_sites(struct table_state *state)
 	for (unsigned int i = 0; i < state->waiting_count; i++)
 		shards_queue(&state->rows, waiting_entry(state, i));
 	state->waiting_count = 0;
+	site_groups_clear(&state->groups);
 }
 
 static void count_site_in_key(struct table_state *state, size_t group, const struct site *site,
@@ -438,6 +440,7 @@ static void merge_groups(struct table_state *state)
 	uint64_t key[1 + FIELD_COUNT] = {};
 
 	g_mutex_lock(&table->lock);
+	counts_prefetch(&table->classes, &state->groups.all);
 	for (size_t i = 0; i < state->groups.all.count; i++) {
 		uint64_t hits = counts_values(&state->groups.all, i)[GROUP_HITS];
 
@@ -465,7 +468,8 @@ static void merge_signatures(struct table_state *state, struct counts *signature
 
 void table_state_merge(struct table_state *state)
 {
-	count_waiting_sites(state);
+	if (state->waiting_count)
+		count_waiting_sites(state);
 	merge_groups(state);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		merge_signatures(state, &state->signatures[i]);

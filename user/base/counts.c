@@ -25,12 +25,13 @@ static void counts_place(struct counts *counts, size_t index)
 
 static void counts_resize(struct counts *counts, unsigned int bits)
 {
+	size_t entry = counts->words * sizeof(uint64_t), size = entry << (bits - 1);
+
 	g_free(counts->slots);
 	counts->bits = bits;
 	/* A slot has 32 bits. If the table needs more, ask for a size that is sure to fail. */
 	counts->slots = table_malloc0(bits <= MAX_BITS ? sizeof(uint32_t) << bits : SIZE_MAX / 2);
-	counts->entries = g_realloc_n(counts->entries, counts_capacity(counts),
-				      counts->words * sizeof(uint64_t));
+	counts->entries = array_renew(counts->entries, counts->count * entry, &size);
 	for (size_t i = 0; i < counts->count; i++)
 		counts_place(counts, i);
 }
@@ -43,7 +44,7 @@ void counts_init(struct counts *counts, unsigned int key_words, unsigned int cou
 
 void counts_release(struct counts *counts)
 {
-	g_free(counts->entries);
+	array_free(counts->entries);
 	g_free(counts->slots);
 }
 
@@ -51,6 +52,22 @@ void counts_clear(struct counts *counts)
 {
 	counts->count = 0;
 	counts_resize(counts, FIRST_BITS);
+}
+
+void counts_empty(struct counts *counts)
+{
+	counts->count = 0;
+	memset(counts->slots, 0, sizeof(*counts->slots) << counts->bits);
+}
+
+void counts_prefetch(const struct counts *counts, const struct counts *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		uint32_t entry = counts->slots[counts_first_slot(counts, counts_key(keys, i),
+								 counts->key_words)];
+
+		__builtin_prefetch(counts_key(counts, entry - !!entry));
+	}
 }
 
 size_t counts_append(struct counts *counts, const uint64_t *key)

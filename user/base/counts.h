@@ -21,6 +21,10 @@ struct counts {
 void counts_init(struct counts *counts, unsigned int key_words, unsigned int counters);
 void counts_release(struct counts *counts);
 void counts_clear(struct counts *counts);
+/* The same, but it keeps its size, for as many entries again. */
+void counts_empty(struct counts *counts);
+/* For a table that is in no cache, before the keys of @keys are looked up. Those may be longer. */
+void counts_prefetch(const struct counts *counts, const struct counts *keys);
 
 /* The counters for @key, or NULL if it has no entry */
 const uint64_t *counts_peek(const struct counts *counts, const uint64_t *key);
