@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/radix.h"
 
+#define ROWS_AHEAD 16
+
 static int value_compare(enum field field, uint64_t a, uint64_t b)
 {
 	if (field_info[field].kind == KIND_STRING)
@@ -61,8 +63,10 @@ static void rows_sort(GArray *array, const struct table *table)
 	struct ranked *all = array_new(array->len * sizeof(*all));
 	struct row *rows = (struct row *)array->data;
 
-	for (size_t i = 0; i < array->len; i++)
+	for (size_t i = 0; i < array->len; i++) {
+		__builtin_prefetch(row_class(table, &rows[MIN(i + ROWS_AHEAD, array->len - 1)]));
 		all[i] = row_ranked(table, &rows[i]);
+	}
 	radix_sort(all, array->len);
 	for (size_t first = 0, end = 0; first < array->len; first = end) {
 		for (; end < array->len &&

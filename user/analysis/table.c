@@ -196,22 +196,29 @@ uint64_t row_field(const struct table *table, const struct row *row, enum field 
 	return 0;
 }
 
-GHashTable *table_ambiguous_lines(const struct table *table)
+bool *table_ambiguous_lines(const struct table *table)
 {
-	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-	GHashTable *ambiguous = g_hash_table_new(NULL, NULL);
+	g_autofree uint32_t *lines_of = g_new(uint32_t, table->classes.count);
+	struct counts lines; /* a file that each is in, and whether there is another */
+	bool *ambiguous = NULL;
 
+	counts_init(&lines, 1, 2);
 	for (uint64_t class = 0; class < table->classes.count; class ++) {
 		struct row row = { .key = &class };
-		void *line = (void *)field_string(row_field(table, &row, FIELD_SRCLINE));
-		void *file = (void *)field_string(row_field(table, &row, FIELD_SRCFILE)), *other;
+		uint64_t line = row_field(table, &row, FIELD_SRCLINE);
+		uint64_t file = row_field(table, &row, FIELD_SRCFILE), *files;
+		size_t known = lines.count;
 
-		if (!line)
-			continue;
-		if (g_hash_table_lookup_extended(files, line, NULL, &other) && other != file)
-			g_hash_table_add(ambiguous, line);
-		g_hash_table_insert(files, line, file);
+		lines_of[class] = counts_find(&lines, &line, 1);
+		files = counts_values(&lines, lines_of[class]);
+		files[1] |= line && lines_of[class] < known && files[0] != file;
+		files[0] = file;
+		if (files[1] && !ambiguous)
+			ambiguous = g_new(bool, table->classes.count);
 	}
+	for (size_t i = 0; ambiguous && i < table->classes.count; i++)
+		ambiguous[i] = counts_values(&lines, lines_of[i])[1];
+	counts_release(&lines);
 	return ambiguous;
 }
 

@@ -89,8 +89,11 @@ void table_clear(struct table *table);
 void table_free(struct table *table);
 
 unsigned int table_needs(const struct table *table);
-/* The set of the srclines that stand for lines of several files, by a column `of_line` */
-GHashTable *table_ambiguous_lines(const struct table *table);
+/*
+ * By class: whether its srcline stands for lines of several files, by a column `of_line`. NULL if
+ * none does. Free it with g_free().
+ */
+bool *table_ambiguous_lines(const struct table *table);
 /* How many rows it has, before details are folded */
 size_t table_size(const struct table *table);
 

@@ -2,7 +2,6 @@
 #include "render/grid.h"
 
 #include "render/value.h"
-#include "symbols/demangle.h"
 
 struct grid *grid_new(char *title, describe_fn *describe, const void *items, size_t item_size,
 		      size_t rows)
@@ -32,14 +31,6 @@ void grid_free(struct grid *grid)
 	g_free(grid->title);
 	g_free(grid->footnote);
 	g_free(grid);
-}
-
-struct cell *cell_add(struct cells *row, const char *name, enum cell_kind kind, uint64_t number,
-		      unsigned int flags)
-{
-	g_assert(row->count < MAX_CELLS);
-	row->at[row->count] = (struct cell){ name, name, kind, flags, .number = number };
-	return &row->at[row->count++];
 }
 
 struct cell *cell_text(struct cells *row, const char *name, const char *text, unsigned int flags)
@@ -76,6 +67,7 @@ static unsigned int field_flags(enum field field)
 {
 	switch (field) {
 	case FIELD_SYM:
+		return CELL_FUNCTION | CELL_MANGLED | CELL_SYM;
 	case FIELD_TARGET_SYM:
 	case FIELD_CALLER:
 	case FIELD_ADDR_SYM:
@@ -102,14 +94,8 @@ struct cell *cell_field(struct cells *row, const char *name, enum field field, u
 	char text[9] = "";
 
 	name = name ?: field_info[field].name;
-	if (kind == KIND_STRING) {
-		struct cell *cell =
-			cell_text(row, name, field_string(value), flags | field_flags(field));
-
-		if (field == FIELD_SYM && sym_is_stand_in(cell->text))
-			cell->key = field_info[FIELD_NAME].name;
-		return cell;
-	}
+	if (kind == KIND_STRING)
+		return cell_text(row, name, field_string(value), flags | field_flags(field));
 	if (kind != KIND_TEXT)
 		return cell_add(row, name, kinds[kind], value, flags);
 	mark_text(value, text);
@@ -135,11 +121,6 @@ void cells_release(struct cells *row)
 		if (cell->owned)
 			g_free(cell->owned);
 	}
-}
-
-bool cell_is_known(const struct cell *cell)
-{
-	return !(cell->flags & CELL_UNKNOWN) && (cell->number || !(cell->flags & CELL_QUIET_ZERO));
 }
 
 unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_CELLS])
@@ -200,7 +181,7 @@ const char *cell_to_string(const struct cell *cell, struct out *buffer)
 		return cell->flags & CELL_BLANK ? "" : NULL;
 	out_discard(buffer);
 	if (cell->kind <= CELL_FIGURE)
-		out_string(buffer, cell->flags & CELL_MANGLED ? demangle(cell->text) : cell->text);
+		out_string(buffer, cell_demangled(cell));
 	else
 		out_commit(buffer, put_cell(out_room(buffer), cell));
 	return out_text(buffer);

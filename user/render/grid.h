@@ -11,6 +11,7 @@
 
 #include "base/out.h"
 #include "stream/field.h"
+#include "symbols/demangle.h"
 
 enum cell_kind {
 	CELL_TEXT,   /* any bytes: the renderers escape them */
@@ -37,6 +38,7 @@ enum cell_kind {
 #define CELL_BLANK (1U << 5)	  /* text shows an unknown value as nothing, not as a dash */
 #define CELL_FUNCTION (1U << 6)	  /* a function's name, which may be shortened */
 #define CELL_MANGLED (1U << 7)	  /* text shows it demangled */
+#define CELL_SYM (1U << 8)	  /* JSON has a stripped function's stand-in under "name" */
 
 static inline unsigned int known_if(bool known)
 {
@@ -97,8 +99,14 @@ struct grid *grid_of_array(char *title, describe_fn *describe, GArray *array, si
 void grid_free(struct grid *grid);
 
 /* Each appends a cell to @row. NULL is an unknown value. */
-struct cell *cell_add(struct cells *row, const char *name, enum cell_kind kind, uint64_t number,
-		      unsigned int flags);
+static inline struct cell *cell_add(struct cells *row, const char *name, enum cell_kind kind,
+				    uint64_t number, unsigned int flags)
+{
+	g_assert(row->count < MAX_CELLS);
+	row->at[row->count] = (struct cell){ name, name, kind, flags, .number = number };
+	return &row->at[row->count++];
+}
+
 struct cell *cell_text(struct cells *row, const char *name, const char *text, unsigned int flags);
 /* Only for JSON, which has no stand-ins as "sym" */
 void cell_sym(struct cells *row, const char *sym);
@@ -132,8 +140,18 @@ struct heading {
 
 /* Returns how many there are. A grid without rows has none. */
 unsigned int grid_headings(const struct grid *grid, struct heading headings[MAX_CELLS]);
+
 /* Whether text and the page show a value for it */
-bool cell_is_known(const struct cell *cell);
+static inline bool cell_is_known(const struct cell *cell)
+{
+	return !(cell->flags & CELL_UNKNOWN) && (cell->number || !(cell->flags & CELL_QUIET_ZERO));
+}
+
+static inline const char *cell_demangled(const struct cell *cell)
+{
+	return cell->flags & CELL_MANGLED ? demangle(cell->text) : cell->text;
+}
+
 /* For people, if it is known and neither text nor details. It is all ASCII. */
 char *put_cell(char *at, const struct cell *cell);
 /* For people: printable, and in @buffer; or NULL if it is unknown. */

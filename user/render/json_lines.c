@@ -29,7 +29,11 @@ static void json_cell(struct json *json, const struct cell *cell)
 	switch (cell->kind) {
 	case CELL_TEXT:
 	case CELL_FIGURE:
-		json_string(json, cell->key, cell->text);
+		json_string(json,
+			    cell->flags & CELL_SYM && sym_is_stand_in(cell->text)
+				    ? field_info[FIELD_NAME].name
+				    : cell->key,
+			    cell->text);
 		break;
 	case CELL_WORDS:
 		json_words(json, cell->key, cell->text);

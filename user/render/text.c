@@ -46,40 +46,61 @@ static unsigned int character_width(const char *at)
 	return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
 }
 
-static size_t text_width(const char *text)
-{
-	size_t width = 0;
+struct text {
+	const char *bytes;
+	size_t size;
+	size_t width;
+};
 
-	while (g_ascii_isprint(text[width]))
-		width++;
-	for (text += width; *text; text = g_utf8_next_char(text))
-		width += character_width(text);
-	return width;
+/* As far as it is printable ASCII */
+static struct text text_plain(const char *bytes)
+{
+	size_t size = 0;
+
+	while (g_ascii_isprint(bytes[size]))
+		size++;
+	return (struct text){ bytes, size, size };
 }
 
-void out_clipped(struct out *out, const char *line, unsigned int columns)
+static struct text text_of(const char *printable)
 {
-	const char *end = line;
+	struct text text = text_plain(printable);
+	const char *at = printable + text.size;
 
-	if (!columns || text_width(line) <= columns) {
-		out_bytes(out, line, strlen(line));
+	for (; *at; at = g_utf8_next_char(at))
+		text.width += character_width(at);
+	text.size = at - printable;
+	return text;
+}
+
+static void out_text_clipped(struct out *out, struct text text, unsigned int columns)
+{
+	const char *end = text.bytes;
+
+	if (!columns || text.width <= columns) {
+		out_bytes(out, text.bytes, text.size);
 		return;
 	}
 	for (size_t width = 0; (width += character_width(end)) < columns;)
 		end = g_utf8_next_char(end);
-	out_bytes(out, line, end - line);
+	out_bytes(out, text.bytes, end - text.bytes);
 	out_literal(out, ">");
 }
 
-static void layout_line(const struct layout *layout, struct out *out, const char *line, bool bold)
+void out_clipped(struct out *out, const char *line, unsigned int columns)
+{
+	out_text_clipped(out, text_of(line), columns);
+}
+
+static void layout_line(const struct layout *layout, const char *line, bool bold)
 {
 	bold &= layout->bold;
 	if (bold)
-		out_literal(out, BOLD);
-	out_clipped(out, line, layout->columns);
+		out_literal(layout->out, BOLD);
+	out_clipped(layout->out, line, layout->columns);
 	if (bold)
-		out_literal(out, PLAIN);
-	out_literal(out, "\n");
+		out_literal(layout->out, PLAIN);
+	out_literal(layout->out, "\n");
 }
 
 static bool heading_is_left(const struct heading *heading)
@@ -88,29 +109,43 @@ static bool heading_is_left(const struct heading *heading)
 }
 
 /* A tree's indentation stays, and counts against @width as far as that leaves a name. */
-static const char *name_fit(const char *text, unsigned int width, struct out *buffer)
+static struct text name_fit(struct text text, unsigned int width, struct out *buffer)
 {
-	int indent = (int)strspn(text, " ");
 	g_autofree char *name = NULL;
+	int indent = 0;
 
+	while (text.bytes[indent] == ' ')
+		indent++;
 	width = MIN(MAX((int)width - indent, MIN_CLIPPED), MAX_NAME);
-	if (strlen(text + indent) <= width)
+	if (text.size - indent <= width)
 		return text;
-	name = name_shorten(text + indent, width);
+	name = name_shorten(text.bytes + indent, width);
 	out_discard(buffer);
 	out_printf(buffer, "%*s%s", indent, "", name);
-	return out_text(buffer);
+	return text_of(out_text(buffer));
+}
+
+/* Most texts need no escapes, and so no copy. */
+static struct text cell_shown(const struct cell *cell, struct out *buffer)
+{
+	if (cell->kind <= CELL_FIGURE && cell_is_known(cell)) {
+		struct text text = text_plain(cell_demangled(cell));
+
+		if (!text.bytes[text.size])
+			return text;
+	}
+	return text_of(cell_to_string(cell, buffer) ?: "-");
 }
 
 /* Without @row, the heading's own. Only a function's name heeds @width. */
-static const char *heading_text(const struct heading *heading, const struct cells *row,
+static struct text heading_text(const struct heading *heading, const struct cells *row,
 				unsigned int width, struct out *buffer)
 {
-	const char *text;
+	struct text text;
 
 	if (!row)
-		return heading->name;
-	text = cell_to_string(&row->at[heading->cell], buffer) ?: "-";
+		return text_of(heading->name);
+	text = cell_shown(&row->at[heading->cell], buffer);
 	return heading->flags & CELL_FUNCTION ? name_fit(text, width, buffer) : text;
 }
 
@@ -146,7 +181,7 @@ static void layout_measure(const struct layout *layout, const struct cells *row,
 		size->measured = cell->number + 1;
 	}
 	width = cell ? (size_t)(put_cell(digits, cell) - digits)
-		     : text_width(heading_text(&layout->headings[column], row, INT_MAX, buffer));
+		     : heading_text(&layout->headings[column], row, INT_MAX, buffer).width;
 	size->width = MAX(size->width, width);
 }
 
@@ -201,7 +236,7 @@ static size_t layout_cell(const struct layout *layout, struct out *line, const s
 	size_t width = layout->widths[column], spare;
 	bool left = heading_is_left(heading);
 	char digits[OUT_ROOM];
-	const char *text;
+	struct text text;
 
 	if (number) {
 		size_t size = put_cell(digits, number) - digits;
@@ -211,13 +246,13 @@ static size_t layout_cell(const struct layout *layout, struct out *line, const s
 		return GUTTER;
 	}
 	text = heading_text(heading, row, layout->columns ? width : INT_MAX, buffer);
-	spare = width - MIN(text_width(text), width);
+	spare = width - MIN(text.width, width);
 	out_blanks(line, blanks + (left ? 0 : spare));
-	out_clipped(line, text, layout->columns ? width : 0);
+	out_text_clipped(line, text, layout->columns ? width : 0);
 	return GUTTER + (left ? spare : 0);
 }
 
-/* Where a row and one of its cells are put together */
+/* Where a row that may be clipped, and one of its cells, are put together */
 struct buffers {
 	struct out *line;
 	struct out *cell;
@@ -227,12 +262,15 @@ struct buffers {
 static void layout_row(const struct layout *layout, struct out *out, const struct cells *row,
 		       struct buffers buffers)
 {
+	struct out *line = layout->columns ? buffers.line : out;
 	size_t blanks = 0;
 
 	out_discard(buffers.line);
 	for (unsigned int i = 0; i < layout->count; i++)
-		blanks = layout_cell(layout, buffers.line, row, i, blanks, buffers.cell);
-	layout_line(layout, out, out_text(buffers.line), false);
+		blanks = layout_cell(layout, line, row, i, blanks, buffers.cell);
+	if (layout->columns)
+		out_clipped(out, out_text(line), layout->columns);
+	out_literal(out, "\n");
 }
 
 static void slice_write(const struct slice *slice, void *layout)
@@ -256,18 +294,18 @@ static void layout_grid(const struct grid *grid, size_t details_of, void *data)
 
 	layout->count = grid_headings(grid, layout->headings);
 	for (unsigned int i = 0; i < layout->count; i++)
-		layout->widths[i] = text_width(layout->headings[i].name);
+		layout->widths[i] = text_of(layout->headings[i].name).width;
 	if (layout->count)
 		grid_slices(grid, out, slice_measure, layout);
 	if (layout->columns)
 		layout_fit(layout);
 
-	layout_line(layout, out, "", false);
-	layout_line(layout, out, grid->title, true);
+	layout_line(layout, "", false);
+	layout_line(layout, grid->title, true);
 	if (layout->count)
 		grid_slices(grid, out, slice_write, layout);
 	if (grid->footnote)
-		layout_line(layout, out, grid->footnote, false);
+		layout_line(layout, grid->footnote, false);
 }
 
 void out_document(struct out *out, const struct document *document, unsigned int columns, bool bold)
@@ -278,7 +316,7 @@ void out_document(struct out *out, const struct document *document, unsigned int
 		const struct fact *fact = &g_array_index(document->facts, struct fact, i);
 		g_autofree char *line = g_strdup_printf("%-8s %s", fact->name, fact->text);
 
-		layout_line(&layout, out, line, false);
+		layout_line(&layout, line, false);
 	}
 	for (unsigned int i = 0; i < document->grids->len; i++)
 		grid_visit(document->grids->pdata[i], layout_grid, &layout);

@@ -2,7 +2,7 @@
 #include "render/view.h"
 
 #define COLUMN_HIDDEN (CELL_ONLY_JSON | CELL_NO_JSON)
-#define ROWS_AHEAD 4L /* in their order, rows lie all over a large table */
+#define ROWS_AHEAD 6L
 
 size_t extent_room(struct extent extent, const struct document *document, unsigned int taken)
 {
@@ -14,12 +14,12 @@ struct ranking_context {
 	const struct table *table;
 	uint64_t total;
 	unsigned int flags[FIELD_COUNT]; /* by the table's columns */
-	GHashTable *ambiguous;		 /* srclines whose rows show their file, or NULL */
+	bool *ambiguous;		 /* by class: whether its rows show their file; or NULL */
 };
 
 static void context_free(void *data)
 {
-	g_clear_pointer(&((struct ranking_context *)data)->ambiguous, g_hash_table_unref);
+	g_free(((struct ranking_context *)data)->ambiguous);
 	g_free(data);
 }
 
@@ -52,17 +52,25 @@ static unsigned int column_flags(const struct ranking *ranking,
 
 	if (column->field == FIELD_FUNCTION ||
 	    (column->optional && !column_is_known(table, index)) ||
-	    (column->of_line && !g_hash_table_size(context->ambiguous)))
+	    (column->of_line && !context->ambiguous))
 		return COLUMN_HIDDEN;
 	if (column->json_only || (column->if_varied && !column_varies(ranking, table, index)))
 		return CELL_ONLY_JSON;
 	return column->optional || column->of_line ? CELL_OPTIONAL : 0;
 }
 
-static bool row_needs_file(const struct ranking_context *context, const struct row *row)
+/* In their order, rows lie all over a large table, and so do their classes and names. */
+HTMTAP_INLINE void ranking_prefetch(const struct table *table, const struct row *row)
 {
-	return g_hash_table_contains(context->ambiguous,
-				     field_string(row_field(context->table, row, FIELD_SRCLINE)));
+	const uint64_t *class = row_class(table, row + ROWS_AHEAD);
+
+	__builtin_prefetch(row[4 * ROWS_AHEAD].key);
+	__builtin_prefetch(row[4 * ROWS_AHEAD].key + table->key_words - 1);
+	__builtin_prefetch(row_class(table, row + 2 * ROWS_AHEAD));
+	__builtin_prefetch(row_class(table, row + 2 * ROWS_AHEAD) + table->width);
+	for (unsigned int i = 0; i < table->width; i++)
+		if (field_info[table->columns[i].field].kind == KIND_STRING)
+			__builtin_prefetch(field_string(class[1 + i]));
 }
 
 static void describe_ranked(struct cells *cells, const void *item, const struct grid *grid)
@@ -73,10 +81,8 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 	const struct row *row = item;
 	uint64_t total = row_total(table, row);
 
-	if ((const struct row *)grid->items + grid->rows - row > 2 * ROWS_AHEAD) {
-		__builtin_prefetch(row[2 * ROWS_AHEAD].key);
-		__builtin_prefetch(row_class(table, row + ROWS_AHEAD));
-	}
+	if ((const struct row *)grid->items + grid->rows - row > 4 * ROWS_AHEAD)
+		ranking_prefetch(table, row);
 	if (!layout)
 		cell_add(cells, "share", CELL_SHARE, row->count, CELL_NO_JSON)->whole =
 			context->total;
@@ -94,7 +100,7 @@ static void describe_ranked(struct cells *cells, const void *item, const struct 
 		if (context->flags[i] != COLUMN_HIDDEN)
 			cell_column(cells, table, row, i,
 				    context->flags[i] | known_if(!table->columns[i].of_line ||
-								 row_needs_file(context, row)));
+								 context->ambiguous[row->key[0]]));
 }
 
 void cell_column(struct cells *cells, const struct table *table, const struct row *row,
