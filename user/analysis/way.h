@@ -27,8 +27,8 @@ struct step {
 	const struct call_path *path;
 	uint64_t ip;
 	struct listed listed;
-	/* Until step_spell(), since most steps are only counted or folded */
-	const struct htmtap_site *unspelled;
+	/* That is empty until step_list(), since most steps are only counted or folded. */
+	const struct site *unlisted;
 	struct run_table *table;
 
 	struct known value;
@@ -91,7 +91,7 @@ char *way_from_crash(struct way *way, struct history *history, const struct cras
 
 /* way_fold.c */
 
-void step_spell(struct step *step);
+void step_list(struct step *step);
 /* Takes the next older step. Returns false if no more are wanted. */
 bool way_add(struct way *way, struct step step);
 /* Whether way_add() would only count a step at this instruction and stack */

@@ -73,7 +73,7 @@ bool way_has(const struct way *way, const struct step *step)
 /* In a stripped C library, the copies are among the functions that have no name. */
 static bool step_is_in_copy(const struct step *step)
 {
-	const struct code_names *names = &step->listed.names;
+	const struct code_names *names = step->unlisted->names;
 
 	if (!sym_if_true(names->sym))
 		return dso_matches("libc.so*", names->dso);
@@ -83,12 +83,13 @@ static bool step_is_in_copy(const struct step *step)
 	return false;
 }
 
-void step_spell(struct step *step)
+void step_list(struct step *step)
 {
-	const struct htmtap_site *site = g_steal_pointer(&step->unspelled);
+	const struct site *site = g_steal_pointer(&step->unlisted);
 
 	if (site)
-		step->listed.spelling = intern(run_table_disassemble(step->table, site));
+		step->listed = listed_of_site(&site->traced, site->names,
+					      run_table_disassemble(step->table, &site->traced));
 }
 
 static void way_append(struct way *way, const struct step *step)
@@ -101,7 +102,7 @@ static void way_append(struct way *way, const struct step *step)
 		way->is_cut = true;
 	} else {
 		g_array_append_vals(way->steps, step, 1);
-		step_spell(steps_at(way->steps, way->steps->len - 1));
+		step_list(steps_at(way->steps, way->steps->len - 1));
 	}
 }
 

@@ -28,7 +28,7 @@ static struct step walker_use(const struct walker *walker, uint64_t seq, struct 
 	rec = visit_record(batch, visit, seq - visit_seq(batch, visit));
 	*site = *rec.site;
 	use = step_of_record(walker->history, batch, &rec, replay->paths[visit - batch->visits]);
-	step_spell(&use);
+	step_list(&use);
 	return use;
 }
 
