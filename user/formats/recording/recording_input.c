@@ -3,14 +3,16 @@
 #include <endian.h>
 
 #include "base/interrupt.h"
+#include "base/threads.h"
 #include "formats/recording/chunk.h"
 #include "formats/recording/recording.h"
 #include "formats/recording/replay.h"
 #include "formats/recording/replay_columns.h"
 #include "formats/recording/replay_records.h"
 
-/* A file has a chunk for about so many bytes, or more. */
+/* A file has a chunk for about so many bytes, or more. A loop takes far fewer for its records. */
 #define BYTES_PER_WORKER ((uint64_t)64 * 1024)
+#define RECORDS_PER_WORKER ((uint64_t)8 << 20)
 
 struct recording {
 	struct pieces pieces;
@@ -200,21 +202,24 @@ static int recording_read_end(struct replay *replay, uint64_t offset, uint64_t s
 					      : "the recording breaks off");
 }
 
-/* The last chunk says how many dumps there are, unless the file was cut. */
-static void recording_read_form(const struct reader *reader, struct stream *stream)
+/* The last chunk says how many dumps and records there are, unless the file was cut. */
+static void recording_survey(struct recording *recording, struct stream *stream)
 {
 	struct context context = {};
 	struct wire items, body;
 	struct chunk last;
 
 	chunk_init(&last);
-	if (chunk_take_last(&last, reader)) {
+	if (chunk_take_last(&last, recording->reader)) {
 		items = (struct wire){ last.content, last.content + last.size };
 		if (item_next(&items, &body) == ITEM_CONTEXT)
 			item_context(&body, &context);
 		while (items.at < items.end && !body.bad)
 			context.windows += item_next(&items, &body) == ITEM_BEGIN;
 		stream->form.one_source = stream->form.one_window = context.windows == 1;
+		recording->pieces.most =
+			MAX(recording->pieces.most,
+			    MIN(context.records / RECORDS_PER_WORKER, MAX_THREADS));
 	}
 	chunk_release(&last);
 }
@@ -237,7 +242,7 @@ static int recording_read(struct reader *reader, struct stream *stream)
 	int status;
 
 	if (is_file && !reader_make_seekable(reader))
-		recording_read_form(reader, stream);
+		recording_survey(&recording, stream);
 	status = stream_read(stream, &recording.pieces);
 	digest_reader_free(recording.digests);
 	stream_account(stream, 0, replay_progress_lost(&recording.progress));
