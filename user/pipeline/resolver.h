@@ -17,6 +17,11 @@ struct numbered {
 	uint32_t capacity;
 };
 
+HTMTAP_INLINE const void *numbered_get(const struct numbered *numbered, uint32_t number)
+{
+	return htmtap_likely(number < numbered->capacity) ? numbered->items[number] : NULL;
+}
+
 #define REGION_SLOT_BITS 10
 #define FRESH_RUNS 16
 
@@ -83,5 +88,13 @@ void resolver_release(struct resolver *resolver);
  */
 unsigned int resolver_run(struct resolver *resolver, const struct traced *traced,
 			  uint64_t map_generation, struct batch *batch);
+
+/* Between the resolver's files */
+
+/* Forgets what the source's numbers stand for. */
+void resolver_unmap(struct resolver *resolver);
+/* The run of visit @index, which is fresh. NULL if the dictionary is bad. */
+const struct run *resolver_add_run(struct resolver *resolver, const struct traced *traced,
+				   unsigned int index);
 
 #endif
