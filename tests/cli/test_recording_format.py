@@ -125,6 +125,9 @@ class ManyRuns(ReaderTest):
             return visits and len(recording.parts(packed)[6]) / visits
 
         self.assertEqual(set(map(visit_bytes, recording.split(path.read_bytes()))) - {0}, {2, 4})
+        for parts in filter(None, map(recording.parts, recording.split(path.read_bytes()))):
+            words, numbers = parts[3], parts[10]
+            self.assertEqual(sum(recording.numbers(numbers)[1::2]), len(words) / 4)
         for question in (["tail", "-F", "seq,ip,addr"], ["report", "--sort", "ip"],
                          ["report", "--sort", "ip", "--seq", "300000-400000"]):
             self.assertEqual(self.htmtap(*question, "-i", path).stdout,

@@ -7,8 +7,8 @@
 /* All workers name their code at once, so each part has a lock, and a cache line for that. */
 static struct part {
 	_Alignas(64) GMutex lock;
-	struct counts
-		strings; /* by their hash, and above it their place among those that have it */
+	/* The key is a string's hash, and above that its place among those with that hash. */
+	struct counts strings;
 } parts[1 << PART_BITS];
 
 static struct part *part_of(uint64_t hash)
