@@ -25,13 +25,12 @@ static void counts_place(struct counts *counts, size_t index)
 
 static void counts_resize(struct counts *counts, unsigned int bits)
 {
-	size_t entry = counts->words * sizeof(uint64_t), size = entry << (bits - 1);
-
 	g_free(counts->slots);
 	counts->bits = bits;
 	/* A slot has 32 bits. If the table needs more, ask for a size that is sure to fail. */
 	counts->slots = table_malloc0(bits <= MAX_BITS ? sizeof(uint32_t) << bits : SIZE_MAX / 2);
-	counts->entries = array_renew(counts->entries, counts->count * entry, &size);
+	counts->entries = g_realloc_n(counts->entries, counts_capacity(counts),
+				      counts->words * sizeof(uint64_t));
 	for (size_t i = 0; i < counts->count; i++)
 		counts_place(counts, i);
 }
@@ -44,7 +43,7 @@ void counts_init(struct counts *counts, unsigned int key_words, unsigned int cou
 
 void counts_release(struct counts *counts)
 {
-	array_free(counts->entries);
+	g_free(counts->entries);
 	g_free(counts->slots);
 }
 
