@@ -50,9 +50,13 @@ char receipt[8];
 
 int main()
 {
+	static const sched_param lowest = { 1 };
 	int ends[2];
 
 	shop::till.total = 0;
+	/* No tick switches between such threads, so they take turns only where they yield. */
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
+		return 1;
 	std::thread one(shop::sell, 100);
 	std::thread other(shop::sell, 2000);
 
