@@ -204,6 +204,9 @@ static void count_waiting_sites(struct table_state *state)
 {
 	struct table *table = state->table;
 
+	/* A table whose sites never wait has its hits in the groups, so those must stay. */
+	if (!state->waiting_count)
+		return;
 	g_mutex_lock(&table->lock);
 	counts_prefetch(&table->classes, &state->groups.all);
 	for (unsigned int i = 0; i < state->waiting_count; i++) {
@@ -468,8 +471,7 @@ static void merge_signatures(struct table_state *state, struct counts *signature
 
 void table_state_merge(struct table_state *state)
 {
-	if (state->waiting_count)
-		count_waiting_sites(state);
+	count_waiting_sites(state);
 	merge_groups(state);
 	for (unsigned int i = 0; i < SIGNATURE_SIZES; i++)
 		merge_signatures(state, &state->signatures[i]);

@@ -447,12 +447,16 @@ static bool walker_is_at_allocation(struct walker *walker)
 	struct allocators *allocators = &walker->history->allocators;
 	const struct call_path *path = history_path(walker->history, walker->moment);
 	const struct allocator_call *call;
+	const struct replay *replay;
+	struct record rec;
 
 	if (walker->slot != SLOT_RESULT || walker->way->is_unfolded || !path || !from ||
 	    allocators_find(allocators, from)->path)
 		return false;
+	replay = walker_replay(walker);
+	rec = replay_record(replay, replay_at(replay, walker->moment.op));
 	/* It makes a system call, whose stack may lack the callers. */
-	if (walker->entries > walker_step(walker, STEP_CONSTANT).entries)
+	if (walker->entries > call_path_entries(path, rec.site->ip.ea))
 		return false;
 	call = allocators_find(allocators, path);
 	return call->path &&

@@ -111,11 +111,9 @@ static bool heading_is_left(const struct heading *heading)
 /* A tree's indentation stays, and counts against @width as far as that leaves a name. */
 static struct text name_fit(struct text text, unsigned int width, struct out *buffer)
 {
+	int indent = (int)strspn(text.bytes, " ");
 	g_autofree char *name = NULL;
-	int indent = 0;
 
-	while (text.bytes[indent] == ' ')
-		indent++;
 	width = MIN(MAX((int)width - indent, MIN_CLIPPED), MAX_NAME);
 	if (text.size - indent <= width)
 		return text;
