@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """--inside, --slower-than, --from and --until aim the hardware, in runs of many buffers."""
+import json
 import re
 import signal
 import tempfile
@@ -142,12 +143,14 @@ class BehindAnotherProbe(Aimed):
 
 class Calls(Aimed):
     def test_the_one_slow_call(self):
-        dumps = self.model()["calls"].get("stop", 0)
-        summary = self.aim(f"{CPU_1} --inside handle --slower-than 1s -- calls slow 3000")
+        # The command begins behind the windows that find the CPU, whose number varies.
+        summary = self.aim(f"{CPU_1} --inside /usr/bin/calls:handle --slower-than 1s "
+                           "-- sh -c 'hvmodel --status >before; exec calls slow 3000'")
         self.assert_counts(summary, 1, 0)
         self.assertEqual((summary["probed_calls"], summary["windows"]), (3000, 1))
-        # One window finds the CPU, and the last is never dumped.
-        self.assertLessEqual(self.model()["calls"]["stop"] - dumps, 3)
+        # One window has the slow call. The command may outlast its dump, and end in a second.
+        before = json.loads(self.guest.get("before"))
+        self.assertIn(self.model()["calls"]["stop"] - before["calls"]["stop"], (1, 2))
         self.need_kernel_traces()
         self.assertEqual(self.marks(), ["0x7d0"])
         self.assertEqual(self.call_row("handle").get("partial"), None)
