@@ -55,8 +55,10 @@ class Recipes(LiveTest):
     def read(self, arguments, shown):
         """Each line that is shown must be printed, in that order."""
         command, *options = shlex.split(arguments)
-        printed = subprocess.run([HTMTAP, command, "--symfs", ".", *options], cwd=self.folder,
-                                 check=True, capture_output=True, text=True).stdout
+        done = subprocess.run([HTMTAP, command, "--symfs", ".", *options], cwd=self.folder,
+                              capture_output=True, text=True)
+        printed = done.stdout
+        self.assertEqual(done.returncode, 0, f"htmtap {arguments}\n{printed}{done.stderr}")
         same = same_names if re.search(VARYING, arguments) else same_line
         rest = map(str.split, printed.splitlines())
         for words in map(str.split, shown.splitlines()):
