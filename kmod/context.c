@@ -43,16 +43,13 @@ static void mark_spell(const u32 *words)
 	/* clang-format on */
 }
 
-/* Completes @words, and writes them. With interrupts off, marks neither nest nor change CPUs. */
+/* Completes @words, and writes them. Interrupts are off, so marks neither nest nor change CPUs. */
 static void mark_write_words(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
 			     const struct task_struct *task, u32 *words)
 {
-	unsigned long flags;
+	u64 now = ktime_get_mono_fast_ns();
 	u32 mark_flags = 0;
-	u64 now;
 
-	local_irq_save(flags);
-	now = ktime_get_mono_fast_ns();
 	if (marker->freezer && cause != HTMTAP_CONTEXT_DISPLACED)
 		mark_flags = htmtap_freezer_mark(marker->freezer, marker->nonce.since_ns, cause,
 						 task, &words[HTMTAP_CONTEXT_SWITCHES]);
@@ -62,27 +59,29 @@ static void mark_write_words(const struct htmtap_marker *marker, enum htmtap_con
 	words[HTMTAP_CONTEXT_TIME_HIGH] = upper_32_bits(now);
 	words[HTMTAP_CONTEXT_CPU] = cause << 24 | mark_flags << 20 | smp_processor_id();
 	mark_spell(words);
-	local_irq_restore(flags);
 }
 
-/* @comm has HTMTAP_COMM_SIZE bytes. */
-static void mark_describe(u32 *words, const struct task_struct *task, const char *comm,
+static void mark_describe(struct htmtap_marker *marker, u32 *words, const struct task_struct *task,
 			  u32 switches)
 {
+	BUILD_BUG_ON(HTMTAP_COMM_SIZE != TASK_COMM_LEN);
 	words[HTMTAP_CONTEXT_PID] = task->tgid;
 	words[HTMTAP_CONTEXT_TID] = task->pid;
 	words[HTMTAP_CONTEXT_SWITCHES] = switches;
-	memcpy(&words[HTMTAP_CONTEXT_COMM], comm, HTMTAP_COMM_SIZE);
+	htmtap_rename_get_comm(&marker->renames, task, &words[HTMTAP_CONTEXT_COMM]);
 	le32_to_cpu_array(&words[HTMTAP_CONTEXT_COMM], HTMTAP_COMM_SIZE / sizeof(*words));
 }
 
-static void mark_write_slice(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
-			     const struct task_struct *task, const char *comm, u32 switches)
+static void mark_write_slice(struct htmtap_marker *marker, enum htmtap_context_cause cause,
+			     const struct task_struct *task, u32 switches)
 {
 	u32 words[HTMTAP_CONTEXT_WORDS];
+	unsigned long flags;
 
-	mark_describe(words, task, comm, switches);
+	local_irq_save(flags);
+	mark_describe(marker, words, task, switches);
 	mark_write_words(marker, cause, task, words);
+	local_irq_restore(flags);
 }
 
 static u32 task_switches(const struct task_struct *task)
@@ -90,10 +89,10 @@ static u32 task_switches(const struct task_struct *task)
 	return task->nvcsw + task->nivcsw;
 }
 
-static void mark_write(const struct htmtap_marker *marker, enum htmtap_context_cause cause,
-		       const struct task_struct *task, const char *comm)
+static void mark_write(struct htmtap_marker *marker, enum htmtap_context_cause cause,
+		       const struct task_struct *task)
 {
-	mark_write_slice(marker, cause, task, comm, task_switches(task));
+	mark_write_slice(marker, cause, task, task_switches(task));
 }
 
 bool htmtap_marker_is_open(const struct htmtap_marker *marker)
@@ -105,7 +104,7 @@ bool htmtap_marker_is_open(const struct htmtap_marker *marker)
 static void mark_task(void *marker, enum htmtap_context_cause cause, const struct task_struct *task)
 {
 	if (htmtap_marker_is_open(marker))
-		mark_write(marker, cause, task, task->comm);
+		mark_write(marker, cause, task);
 }
 
 void htmtap_marker_note(struct htmtap_marker *marker, enum htmtap_context_cause cause)
@@ -124,22 +123,31 @@ void htmtap_marker_displaced(struct htmtap_marker *marker, const struct htmtap_d
 		[HTMTAP_DISPLACED_INSN] = lower_32_bits(displaced->insn),
 		[HTMTAP_DISPLACED_PREFIX] = upper_32_bits(displaced->insn),
 	};
+	unsigned long flags;
 
-	if (htmtap_marker_is_open(marker))
-		mark_write_words(marker, HTMTAP_CONTEXT_DISPLACED, current, words);
+	if (!htmtap_marker_is_open(marker))
+		return;
+	local_irq_save(flags);
+	mark_write_words(marker, HTMTAP_CONTEXT_DISPLACED, current, words);
+	local_irq_restore(flags);
 }
 
 /* Names the task of the records so far, whose own mark may have been overwritten. */
-static void mark_outgoing(const struct htmtap_marker *marker, const struct task_struct *task,
+static void mark_outgoing(struct htmtap_marker *marker, const struct task_struct *task,
 			  u32 switches)
 {
 	if (marker->wraps && htmtap_marker_is_open(marker))
-		mark_write_slice(marker, HTMTAP_CONTEXT_TICK, task, task->comm, switches);
+		mark_write_slice(marker, HTMTAP_CONTEXT_TICK, task, switches);
 }
 
-static void on_switch(void *marker, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
 {
+	struct htmtap_marker *marker = data;
+
+	/* Only a preemption can come in the middle of a rename. */
+	if (!preempt)
+		htmtap_rename_end(&marker->renames, prev);
 	/* The scheduler has counted this switch already. */
 	mark_outgoing(marker, prev, task_switches(prev) - 1);
 	mark_task(marker, HTMTAP_CONTEXT_SCHEDULE, next);
@@ -152,15 +160,20 @@ static void on_exec(void *marker, struct task_struct *task, pid_t old_pid,
 }
 
 /* A task that another renames shows its new name at its next mark. */
-static void on_rename(void *marker, struct task_struct *task, const char *name)
+static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
-	char comm[HTMTAP_COMM_SIZE];
+	struct htmtap_marker *marker = data;
+	unsigned long flags;
 
-	if (task != current || !htmtap_marker_is_open(marker))
+	if (task != current) {
+		htmtap_rename_end(&marker->renames, task);
 		return;
+	}
+	local_irq_save(flags);
 	mark_outgoing(marker, task, task_switches(task));
-	strscpy_pad(comm, name, sizeof(comm));
-	mark_write(marker, HTMTAP_CONTEXT_RENAME, task, comm);
+	htmtap_rename_begin(&marker->renames, comm);
+	mark_task(marker, HTMTAP_CONTEXT_RENAME, task);
+	local_irq_restore(flags);
 }
 
 static void on_tick(void *marker, struct pt_regs *regs)
@@ -171,14 +184,16 @@ static void on_tick(void *marker, struct pt_regs *regs)
 /* The freezer's own wake-ups say nothing of the workload, so they get no mark. */
 static void on_waking(void *data, struct task_struct *woken)
 {
-	const struct htmtap_marker *marker = data;
+	struct htmtap_marker *marker = data;
 	u32 words[HTMTAP_CONTEXT_WORDS], tid = woken->pid;
+	unsigned long flags;
 
 	BUILD_BUG_ON(PID_MAX_LIMIT > BIT(HTMTAP_CONTEXT_ID_BITS));
 	if (!htmtap_marker_is_open(marker) ||
 	    (marker->freezer && htmtap_freezer_holds(marker->freezer, woken)))
 		return;
-	mark_describe(words, current, current->comm, task_switches(current));
+	local_irq_save(flags);
+	mark_describe(marker, words, current, task_switches(current));
 	words[HTMTAP_CONTEXT_PID] |= tid << HTMTAP_CONTEXT_ID_BITS;
 	tid >>= HTMTAP_CONTEXT_SPARE_BITS;
 	words[HTMTAP_CONTEXT_TID] |= tid << HTMTAP_CONTEXT_ID_BITS;
@@ -186,6 +201,7 @@ static void on_waking(void *data, struct task_struct *woken)
 	words[HTMTAP_CONTEXT_COMM_LAST] =
 		(words[HTMTAP_CONTEXT_COMM_LAST] & GENMASK(23, 0)) | tid << 24;
 	mark_write_words(marker, HTMTAP_CONTEXT_WAKE, current, words);
+	local_irq_restore(flags);
 }
 
 static const struct htmtap_hook hooks[] = {
@@ -217,12 +233,12 @@ int htmtap_marker_prepare(struct htmtap_marker *marker)
 
 static void on_start(void *marker)
 {
-	mark_write(marker, HTMTAP_CONTEXT_START, current, current->comm);
+	mark_write(marker, HTMTAP_CONTEXT_START, current);
 }
 
 static void on_stop(void *marker)
 {
-	mark_write(marker, HTMTAP_CONTEXT_STOP, current, current->comm);
+	mark_write(marker, HTMTAP_CONTEXT_STOP, current);
 }
 
 void htmtap_marker_start(struct htmtap_marker *marker)

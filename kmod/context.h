@@ -3,6 +3,7 @@
 #define HTMTAP_CONTEXT_WRITER_H
 
 #include "htmtap.h"
+#include "renames.h"
 
 /* Writes one capture's context marks. All zeros is one that writes none. */
 struct htmtap_marker {
@@ -11,6 +12,7 @@ struct htmtap_marker {
 	struct htmtap_freezer *freezer; /* or NULL; it is set before the first window */
 	bool attached;
 	bool open;
+	struct htmtap_renames renames;
 };
 
 void htmtap_context_init(void);

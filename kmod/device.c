@@ -77,12 +77,12 @@ static int device_open(struct inode *inode, struct file *file)
 
 	if (err)
 		return err;
-	client = kzalloc(sizeof(*client), GFP_KERNEL);
+	client = kvzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client)
 		return -ENOMEM;
 	err = htmtap_capture_init(&client->capture);
 	if (err) {
-		kfree(client);
+		kvfree(client);
 		return err;
 	}
 	mutex_init(&client->lock);
@@ -101,7 +101,7 @@ static int device_release(struct inode *inode, struct file *file)
 	unregister_reboot_notifier(&client->reboot_notifier);
 	htmtap_capture_destroy(&client->capture);
 	mutex_destroy(&client->lock);
-	kfree(client);
+	kvfree(client);
 	return 0;
 }
 

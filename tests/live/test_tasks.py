@@ -2,6 +2,7 @@
 """Context marks, against what the traced programs say of themselves."""
 import re
 from collections import Counter
+from itertools import groupby
 
 from guest import Guest
 from lib.live import LiveTest
@@ -52,6 +53,14 @@ class Turns(Marked):
         wakes = [switch for switch in switches if switch.get("woken_tid") == stopper]
         self.assertEqual({wake["cause"] for wake in wakes}, {"wake"})
         self.assertLessEqual({key[1] for key in self.printed()}, {wake["tid"] for wake in wakes})
+
+    def test_no_tick_takes_a_new_name_back(self):
+        """Some of the ticks come after the rename's tracepoint, and before the name is stored."""
+        self.start("--buffer-size 1G")
+        self.htmtap("record -t n0.p0.c1 -C 1 --freeze -o renames.htmtap -- renames 10000")
+        output = self.htmtap("tail -i renames.htmtap --json --marks")
+        names = [switch["comm"] for switch in parse(output, "switch") if switch["comm"].isdigit()]
+        self.assertEqual([name for name, _ in groupby(names)], list(map(str, range(10000))))
 
 
 class Linux61(Turns):
