@@ -196,28 +196,35 @@ uint64_t row_field(const struct table *table, const struct row *row, enum field 
 	return 0;
 }
 
+/* What is kept of each `srcline` */
+enum {
+	LINE_FILE,	/* one that it is in */
+	LINE_AMBIGUOUS, /* it is in another too */
+	LINE_VALUES
+};
+
 bool *table_ambiguous_lines(const struct table *table)
 {
 	g_autofree uint32_t *lines_of = g_new(uint32_t, table->classes.count);
-	struct counts lines; /* a file that each is in, and whether there is another */
+	struct counts lines;
 	bool *ambiguous = NULL;
 
-	counts_init(&lines, 1, 2);
+	counts_init(&lines, 1, LINE_VALUES);
 	for (uint64_t class = 0; class < table->classes.count; class ++) {
 		struct row row = { .key = &class };
 		uint64_t line = row_field(table, &row, FIELD_SRCLINE);
-		uint64_t file = row_field(table, &row, FIELD_SRCFILE), *files;
+		uint64_t file = row_field(table, &row, FIELD_SRCFILE), *seen;
 		size_t known = lines.count;
 
 		lines_of[class] = counts_find(&lines, &line, 1);
-		files = counts_values(&lines, lines_of[class]);
-		files[1] |= line && lines_of[class] < known && files[0] != file;
-		files[0] = file;
-		if (files[1] && !ambiguous)
+		seen = counts_values(&lines, lines_of[class]);
+		seen[LINE_AMBIGUOUS] |= line && lines_of[class] < known && seen[LINE_FILE] != file;
+		seen[LINE_FILE] = file;
+		if (seen[LINE_AMBIGUOUS] && !ambiguous)
 			ambiguous = g_new(bool, table->classes.count);
 	}
 	for (size_t i = 0; ambiguous && i < table->classes.count; i++)
-		ambiguous[i] = counts_values(&lines, lines_of[i])[1];
+		ambiguous[i] = counts_values(&lines, lines_of[i])[LINE_AMBIGUOUS];
 	counts_release(&lines);
 	return ambiguous;
 }

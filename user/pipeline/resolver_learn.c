@@ -161,13 +161,10 @@ static bool resolver_adopts(struct resolver *resolver, const struct site *site)
 	return !site->basis || namer_adopts(resolver->namer, site);
 }
 
-/* NULL if it is neither known nor offered */
-HTMTAP_INLINE const struct site *resolver_recall_site(const struct resolver *resolver,
-						      uint32_t number)
+HTMTAP_INLINE const struct site *resolver_offered_site(const struct resolver *resolver,
+						       uint32_t number)
 {
-	const struct site *own = numbered_get(&resolver->sites, number);
-
-	return own || !resolver->shared ? own : offers_find(&resolver->shared->sites, number);
+	return resolver->shared ? offers_find(&resolver->shared->sites, number) : NULL;
 }
 
 /* False if a site has shown the others to be stale, so that all must be found again. */
@@ -175,9 +172,11 @@ static bool resolver_find_sites(struct resolver *resolver, const struct traced *
 				const struct traced_run *run, const struct site **sites)
 {
 	for (unsigned int i = 0; i < run->length; i++) {
-		sites[i] = resolver_recall_site(resolver, run->numbers[i]);
-		if (sites[i] && (numbered_get(&resolver->sites, run->numbers[i]) ||
-				 resolver_adopts(resolver, sites[i])))
+		sites[i] = numbered_get(&resolver->sites, run->numbers[i]);
+		if (sites[i])
+			continue;
+		sites[i] = resolver_offered_site(resolver, run->numbers[i]);
+		if (sites[i] && resolver_adopts(resolver, sites[i]))
 			continue;
 		sites[i] = resolver_add_site(resolver, traced, run->places[i]);
 		if (!sites[i])
@@ -296,7 +295,10 @@ static void resolver_foresee(struct resolver *resolver, const struct traced *tra
 		if (fresh->offered)
 			known[count++] = fresh->offered->sites[0];
 		for (unsigned int i = 0; !fresh->offered && i < fresh->given.length; i++) {
-			known[count] = resolver_recall_site(resolver, fresh->given.numbers[i]);
+			uint32_t number = fresh->given.numbers[i];
+
+			known[count] = numbered_get(&resolver->sites, number)
+					       ?: resolver_offered_site(resolver, number);
 			count += known[count] != NULL;
 		}
 	}
