@@ -41,8 +41,15 @@ def same_names(shown, printed):
     return {word for word in shown if not re.fullmatch(FIGURE + "[:)]?", word)} <= set(printed)
 
 
+def is_preempted(recording):
+    """Between its first mark and its last. gdb then withholds what the program had on its stack."""
+    events = parse(subprocess.check_output([HTMTAP, "tail", "--json", "--marks", "-i", recording]))
+    marks = [index for index, event in enumerate(events) if event["type"] == "mark"]
+    return any(event.get("cause") == "schedule" for event in events[marks[0]:marks[-1]])
+
+
 class Recipes(LiveTest):
-    def record(self, arguments):
+    def record(self, arguments, tries=5):
         scatter = self.guest.start(["taskset", "2", "scatter"]) if "scatter" in arguments else None
         if scatter:
             self.assertTrue(scatter.wait_for(b"ready"))
@@ -51,6 +58,8 @@ class Recipes(LiveTest):
             self.guest.check(f"kill {scatter.pid}")
         name = re.search(r"-o (\S+)", arguments)[1]
         (self.folder / name).write_bytes(self.checked(self.guest.get(name)))
+        if name == "shop.htmtap" and tries > 1 and is_preempted(self.folder / name):
+            self.record(arguments, tries - 1)
 
     def read(self, arguments, shown):
         """Each line that is shown must be printed, in that order."""
