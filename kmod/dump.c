@@ -76,7 +76,6 @@ static struct dump_worker *worker_new(struct htmtap_dump *dump, unsigned int ind
 	worker->thread = kthread_create(worker_thread, worker, "htmtap-dump%u", index);
 	if (IS_ERR(worker->thread))
 		goto free_buffer;
-	set_cpus_allowed_ptr(worker->thread, &dump->cpus);
 	wake_up_process(worker->thread);
 	return worker;
 
@@ -342,6 +341,11 @@ static void worker_work(struct dump_worker *worker)
 static int worker_thread(void *data)
 {
 	struct dump_worker *worker = data;
+
+	/* Newer kernels discard a mask that was set before the thread first ran. */
+	mutex_lock(&worker->dump->lock);
+	set_cpus_allowed_ptr(current, &worker->dump->cpus);
+	mutex_unlock(&worker->dump->lock);
 
 	for (;;) {
 		/* Pairs with the release in dump_call_worker(). */

@@ -49,6 +49,8 @@ static int watch_thread(void *data)
 	unsigned int rest_ms;
 	u64 took_ms = 0;
 
+	/* Newer kernels discard a mask that was set before the thread first ran. */
+	set_cpus_allowed_ptr(current, &watch->cpus);
 	do {
 		u64 opened_ns = READ_ONCE(watch->opened_ns), now = ktime_get_ns();
 		u64 period_ms = htmtap_map_period_ms();
@@ -79,7 +81,7 @@ static int watch_begin(struct htmtap_map_watch *watch, u32 lp)
 	mutex_init(&watch->lock);
 	/* The thread may end before kthread_stop() asks it to. */
 	watch->thread = get_task_struct(thread);
-	set_cpus_allowed_ptr(thread, current->cpus_ptr);
+	cpumask_copy(&watch->cpus, current->cpus_ptr);
 	wake_up_process(thread);
 	return 0;
 }

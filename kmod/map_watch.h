@@ -2,6 +2,7 @@
 #ifndef HTMTAP_MAP_WATCH_H
 #define HTMTAP_MAP_WATCH_H
 
+#include <linux/cpumask.h>
 #include <linux/mutex.h>
 
 #include "memmap.h"
@@ -10,6 +11,7 @@
 struct htmtap_map_watch {
 	struct task_struct *thread;
 	struct htmtap_hcall_context hv; /* the thread's */
+	struct cpumask cpus;
 	u32 lp;
 
 	struct mutex lock; /* over the rest; never held through a hypervisor call */
