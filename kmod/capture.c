@@ -245,12 +245,15 @@ static int capture_call_all(struct htmtap_capture *capture, enum htmtap_operatio
 
 int htmtap_capture_start(struct htmtap_capture *capture)
 {
+	/* Only a dump shows which CPUs are traced. */
+	const struct cpumask *cpus =
+		capture->dumped_windows ? htmtap_dump_cpus(capture->dump) : current->cpus_ptr;
 	int err;
 
 	if (!capture->reservation.count || capture->phase != HTMTAP_IDLE)
 		return -EBADFD;
 	err = htmtap_snapshot_take(&capture->snapshots[0], &capture->hv);
-	err = err ?: htmtap_map_watch_open(&capture->watch, capture->claim.lp);
+	err = err ?: htmtap_map_watch_open(&capture->watch, capture->claim.lp, cpus);
 	if (!err && capture->claim.flags & HTMTAP_CLAIM_CONTEXT)
 		err = htmtap_marker_prepare(&capture->marker);
 	err = err ?: capture_call_all(capture, HTMTAP_HTM_CONFIGURE, HTMTAP_STOPPED);

@@ -73,10 +73,9 @@ static struct dump_worker *worker_new(struct htmtap_dump *dump, unsigned int ind
 					 { .capture = capture->claim.capture, .worker = index } };
 	if (htmtap_hcall_init(&context->hv, htmtap_chunk_size()))
 		goto free_worker;
-	worker->thread = kthread_create(worker_thread, worker, "htmtap-dump%u", index);
+	worker->thread = kthread_run(worker_thread, worker, "htmtap-dump%u", index);
 	if (IS_ERR(worker->thread))
 		goto free_buffer;
-	wake_up_process(worker->thread);
 	return worker;
 
 free_buffer:
@@ -107,6 +106,11 @@ static void dump_place_workers(struct htmtap_dump *dump)
 	for (unsigned int i = 0; i < HTMTAP_MAX_WORKERS && dump->workers[i]; i++)
 		if (!cpumask_equal(&dump->workers[i]->thread->cpus_mask, &dump->cpus))
 			set_cpus_allowed_ptr(dump->workers[i]->thread, &dump->cpus);
+}
+
+const struct cpumask *htmtap_dump_cpus(const struct htmtap_dump *dump)
+{
+	return &dump->cpus;
 }
 
 static void dump_fail(struct htmtap_dump *dump, int err)

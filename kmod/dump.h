@@ -20,5 +20,7 @@ void htmtap_dump_start(struct htmtap_dump *dump, u64 last_bytes);
 int htmtap_dump_wait(struct htmtap_dump *dump);
 /* Gives up the pass, if it is not done, and returns once no worker uses the targets. */
 void htmtap_dump_end_window(struct htmtap_dump *dump);
+/* Between windows: the CPUs of the last pass's workers, which leave out the traced ones. */
+const struct cpumask *htmtap_dump_cpus(const struct htmtap_dump *dump);
 
 #endif

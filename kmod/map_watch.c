@@ -49,8 +49,7 @@ static int watch_thread(void *data)
 	unsigned int rest_ms;
 	u64 took_ms = 0;
 
-	/* Newer kernels discard a mask that was set before the thread first ran. */
-	set_cpus_allowed_ptr(current, &watch->cpus);
+	complete(&watch->running);
 	do {
 		u64 opened_ns = READ_ONCE(watch->opened_ns), now = ktime_get_ns();
 		u64 period_ms = htmtap_map_period_ms();
@@ -72,6 +71,7 @@ static int watch_begin(struct htmtap_map_watch *watch, u32 lp)
 
 	if (err)
 		return err;
+	init_completion(&watch->running);
 	thread = kthread_create(watch_thread, watch, "htmtap-map");
 	if (IS_ERR(thread)) {
 		htmtap_hcall_destroy(&watch->hv);
@@ -81,17 +81,19 @@ static int watch_begin(struct htmtap_map_watch *watch, u32 lp)
 	mutex_init(&watch->lock);
 	/* The thread may end before kthread_stop() asks it to. */
 	watch->thread = get_task_struct(thread);
-	cpumask_copy(&watch->cpus, current->cpus_ptr);
 	wake_up_process(thread);
+	/* Newer kernels discard a CPU mask that was set before the thread first ran. */
+	wait_for_completion(&watch->running);
 	return 0;
 }
 
-int htmtap_map_watch_open(struct htmtap_map_watch *watch, u32 lp)
+int htmtap_map_watch_open(struct htmtap_map_watch *watch, u32 lp, const struct cpumask *cpus)
 {
 	int err = watch->thread ? 0 : watch_begin(watch, lp);
 
 	if (err)
 		return err;
+	set_cpus_allowed_ptr(watch->thread, cpus);
 	mutex_lock(&watch->lock);
 	htmtap_memmap_free(&watch->earlier);
 	watch->has_earlier = false;

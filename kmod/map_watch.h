@@ -2,6 +2,7 @@
 #ifndef HTMTAP_MAP_WATCH_H
 #define HTMTAP_MAP_WATCH_H
 
+#include <linux/completion.h>
 #include <linux/cpumask.h>
 #include <linux/mutex.h>
 
@@ -11,7 +12,7 @@
 struct htmtap_map_watch {
 	struct task_struct *thread;
 	struct htmtap_hcall_context hv; /* the thread's */
-	struct cpumask cpus;
+	struct completion running;
 	u32 lp;
 
 	struct mutex lock; /* over the rest; never held through a hypervisor call */
@@ -22,8 +23,8 @@ struct htmtap_map_watch {
 	int error;
 };
 
-/* Before the hardware starts. The thread runs on the CPUs that the caller may use. */
-int htmtap_map_watch_open(struct htmtap_map_watch *watch, u32 lp);
+/* Before the hardware starts. The thread runs on @cpus. */
+int htmtap_map_watch_open(struct htmtap_map_watch *watch, u32 lp, const struct cpumask *cpus);
 /* Does nothing unless it is open. */
 void htmtap_map_watch_close(struct htmtap_map_watch *watch);
 

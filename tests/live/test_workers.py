@@ -113,11 +113,11 @@ class Workers(LiveTest):
                                   "--ip 4 -F seq --window 1ms")
         reader.wait_for(b'"between-windows"')
         self.guest.check("hvmodel --fail configure:1:9905:always")
-        threads = "$(grep -l 'Name:.htmtap-dump' /proc/[0-9]*/status)"
+        threads = "$(grep -lE 'Name:.htmtap-(dump|map)' /proc/[0-9]*/status)"
         allowed = self.guest.check(
             f"grep -h Cpus_allowed_list $(grep -l 'Name:.htmtap$' /proc/{reader.pid}/task/*/status)"
             f" {threads}").split()[1::2]
-        self.assertGreater(len(allowed), 3)
+        self.assertGreater(len(allowed), 4)
         self.assertEqual(set(allowed), {b"0"})
         reader.signal(signal.SIGKILL)
         reader.wait()
