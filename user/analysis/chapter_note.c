@@ -64,7 +64,7 @@ static void note_change(struct out *note, struct call_paths *paths, const struct
 	out_commit(note, at);
 }
 
-static void note_stacks(struct out *note, struct call_paths *paths, const struct batch *batch)
+void chapter_note_stacks(struct out *note, struct call_paths *paths, const struct batch *batch)
 {
 	const struct frame *last = NULL;
 
@@ -104,7 +104,7 @@ void chapter_note_begin(struct out *note, struct call_paths *paths, const struct
 			const struct register_values *registers)
 {
 	out_bytes(note, registers, sizeof(*registers));
-	note_stacks(note, paths, batch);
+	chapter_note_stacks(note, paths, batch);
 }
 
 void chapter_note_finish(struct out *note, const struct batch *batch)
@@ -113,10 +113,10 @@ void chapter_note_finish(struct out *note, const struct batch *batch)
 	out_bytes(note, &(uint64_t){ 0 }, -out_size(note) % 8);
 }
 
-/* Returns where the values begin. */
-static const uint8_t *stacks_read(const uint8_t *at, struct call_paths *paths, unsigned int count,
-				  const struct call_path **by_visit)
+const void *chapter_note_read_stacks(const void *stacks, struct call_paths *paths,
+				     unsigned int count, const struct call_path **by_visit)
 {
+	const uint8_t *at = stacks;
 	const struct call_path *path = NULL;
 
 	for (unsigned int visit = 0; visit < count;) {
@@ -169,7 +169,7 @@ const struct register_values *chapter_note_read(struct bytes note, struct call_p
 {
 	const struct register_values *registers = note.data;
 
-	values_read(stacks_read((const uint8_t *)(registers + 1), paths, batch->count, by_visit),
+	values_read(chapter_note_read_stacks(registers + 1, paths, batch->count, by_visit),
 		    batch->values, batch_count_addresses(batch));
 	return registers;
 }

@@ -23,4 +23,9 @@ const struct register_values *chapter_note_read(struct bytes note, struct call_p
 						const struct batch *batch,
 						const struct call_path **by_visit);
 
+/* The same for a note of the stacks alone. Reading it returns where it ends. */
+void chapter_note_stacks(struct out *note, struct call_paths *paths, const struct batch *batch);
+const void *chapter_note_read_stacks(const void *stacks, struct call_paths *paths,
+				     unsigned int count, const struct call_path **by_visit);
+
 #endif

@@ -2,11 +2,15 @@
 /* Decides which sections to load, and from where. */
 #include "analysis/history.h"
 
+#define MOST_BARE_VOLUMES 4 /* at a time; a longer search goes by outlines */
 /* These count sections. */
-#define WHOLE_UP_TO 96 /* from the origin, since that is quick */
-#define FIRST_LEAD 32  /* for the stack, values and blocks where a way begins */
-#define LEAD 2	       /* for its later steps */
+#define WHOLE_UP_TO 96	 /* from the origin, since that is quick */
+#define FIRST_LEAD 32	 /* for the stack, values and blocks where a way begins */
+#define LEAD 2		 /* for its later steps */
+#define BARE_PER_LEAD 16 /* each so many bare ones add one to a later lead */
 #define MOST_IN_VOLUME 64
+#define LEAST_IN_BARE 4
+#define MOST_IN_BARE 16 /* since it lies in memory */
 #define FIRST_STRIDE 32
 #define MOST_STRIDE 2048
 
@@ -21,12 +25,14 @@ void history_init(struct history *history)
 	*history = (struct history){ .ledger.summary = &history->summary,
 				     .stride = FIRST_STRIDE,
 				     .volumes = g_ptr_array_new_with_free_func(g_free),
+				     .bare = g_ptr_array_new(),
 				     .chapters = g_ptr_array_new_with_free_func(chapter_free),
 				     .unplaced = writers_new() };
 	history->spool = spool_new(&history->ledger);
 	call_paths_init(&history->paths);
 	allocators_init(&history->allocators, NULL);
 	counts_init(&history->lines, 1, 1);
+	counts_init(&history->pages, 1, 1);
 }
 
 void history_open(struct history *history, struct catalog *catalog)
@@ -37,9 +43,30 @@ void history_open(struct history *history, struct catalog *catalog)
 	history->outlines = g_new0(struct outline *, history->sections);
 }
 
+/* What else its chapters have stays, since a search may come from one. */
+static void volume_drop_bare(const struct volume *volume, struct history *history)
+{
+	for (uint32_t i = volume->first; i < volume->end; i++) {
+		struct chapter *chapter = history->chapters->pdata[i];
+
+		g_clear_pointer(&chapter->bare, held_free);
+		g_clear_pointer(&chapter->stacks, g_free);
+	}
+	for (unsigned int i = volume->sections.first; i < volume->sections.end; i++)
+		history->volume_of[i] = NULL;
+}
+
+void history_drop_bare(struct history *history, const struct volume *kept)
+{
+	for (unsigned int i = history->bare->len; i--;)
+		if (history->bare->pdata[i] != kept)
+			volume_drop_bare(g_ptr_array_remove_index(history->bare, i), history);
+}
+
 /* The paths stay, since steps refer to them. */
 static void history_drop_volumes(struct history *history)
 {
+	history_drop_bare(history, NULL);
 	for (unsigned int i = 0; i < HISTORY_REPLAYS; i++) {
 		replay_release(&history->replays[i]);
 		history->replays[i] = (struct replay){};
@@ -66,7 +93,9 @@ void history_release(struct history *history)
 	g_free(history->outlines);
 	g_free(history->volume_of);
 	counts_release(&history->lines);
+	counts_release(&history->pages);
 	g_ptr_array_unref(history->volumes);
+	g_ptr_array_unref(history->bare);
 	g_ptr_array_unref(history->chapters);
 	g_array_unref(history->unplaced);
 	allocators_release(&history->allocators);
@@ -86,6 +115,10 @@ static const struct volume *history_load(struct history *history, struct section
 {
 	struct volume *volume = g_memdup2(&(struct volume){ sections, lead }, sizeof(*volume));
 
+	volume->is_bare = history->may_be_bare;
+	if (volume->is_bare)
+		g_ptr_array_add(history->bare, volume);
+	history->may_be_bare &= history->bare->len < MOST_BARE_VOLUMES;
 	g_ptr_array_add(history->volumes, volume);
 	for (unsigned int i = sections.first; i < sections.end; i++)
 		history->volume_of[i] = volume;
@@ -105,28 +138,43 @@ static unsigned int history_volume_size(const struct history *history, unsigned 
 {
 	const struct volume *next =
 		section + 1 < history->sections ? history->volume_of[section + 1] : NULL;
+	unsigned int size = next ? 2 * (next->sections.end - next->sections.first) : 1;
 
-	return next ? 2 * (next->sections.end - next->sections.first) : 1;
+	return history->may_be_bare ? CLAMP(size, LEAST_IN_BARE, MOST_IN_BARE)
+				    : MIN(size, MOST_IN_VOLUME);
 }
 
-const struct volume *history_volume_from(struct history *history, unsigned int section,
-					 unsigned int wanted)
+/* Where a way comes out of a long loop, it has the time for as long a lead as at its beginning. */
+static unsigned int history_take_lead(struct history *history, struct sections sections,
+				      unsigned int origin)
+{
+	unsigned int lead = history->volumes->len ? LEAD : FIRST_LEAD, more = 0;
+
+	if (history->may_be_bare)
+		history->bare_sections += sections.end - sections.first;
+	else
+		more = MIN(history->bare_sections / BARE_PER_LEAD, FIRST_LEAD);
+	more = MIN(more, sections.first - origin);
+	history->bare_sections -= more * BARE_PER_LEAD;
+	return sections.first - MIN(sections.first - origin, lead + more);
+}
+
+const struct volume *history_volume(struct history *history, unsigned int section)
 {
 	unsigned int origin = catalog_section(history->catalog, section)->origin;
 	bool is_whole =
 		history->is_thorough || (!history->volumes->len && section - origin < WHOLE_UP_TO);
-	unsigned int lead = history->volumes->len ? LEAD : FIRST_LEAD, first = section;
-	unsigned int size = MAX(history_volume_size(history, section), section + 1 - wanted);
+	struct sections sections = { section, section + 1 };
+	unsigned int size = history_volume_size(history, section);
 
 	if (history->ledger.status < 0)
 		return NULL;
 	if (history->volume_of[section])
 		return history->volume_of[section];
-	while (first > origin && !history->volume_of[first - 1] &&
-	       (is_whole || section - first + 1 < MIN(size, MOST_IN_VOLUME)))
-		first--;
-	return history_load(history, (struct sections){ first, section + 1 },
-			    first - MIN(first - origin, lead));
+	while (sections.first > origin && !history->volume_of[sections.first - 1] &&
+	       (is_whole || sections.end - sections.first < size))
+		sections.first--;
+	return history_load(history, sections, history_take_lead(history, sections, origin));
 }
 
 const struct outline *history_outline(struct history *history, unsigned int section)

@@ -5,6 +5,9 @@
  * A history has only the volumes that a search has come to. Each is some sections of the catalog,
  * taken through the stages for stacks and values from a little way before them. Its batches are the
  * chapters. They wait in a spool with the registers at their start, and are run again when needed.
+ *
+ * A way that only repeats its steps needs no values, and so goes through *bare* volumes. Those lie
+ * in memory, are not run, and go as soon as the way has left them.
  */
 #ifndef ANALYSIS_HISTORY_H
 #define ANALYSIS_HISTORY_H
@@ -30,11 +33,14 @@ struct volume {
 	unsigned int lead; /* the section where its stages began */
 	uint32_t first;
 	uint32_t end;
+	bool is_bare;
 };
 
 /* What stays in memory of a batch */
 struct chapter {
 	const struct spool_item *item;
+	struct held *bare; /* in place of that, with */
+	void *stacks;	   /* their note */
 	const struct volume *volume;
 	unsigned int section;
 	struct position first;
@@ -83,13 +89,16 @@ struct replayed {
 
 struct replay {
 	uint32_t chapter;
-	struct held *held;
+	struct held *held;		/* a bare chapter only lends it */
 	const struct call_path **paths; /* by visit */
 	struct access_value *values;	/* of `held` */
 	struct machine machine;
 	struct core start;
-	GArray *ops; /* struct replayed */
+	GArray *ops;	/* struct replayed; none of a bare chapter */
+	GArray *firsts; /* by visit: the index of its first one */
 	bool has_unplaced;
+	bool is_bare;
+	GArray *unplaced; /* of that; NULL until they are needed */
 };
 
 /*
@@ -116,23 +125,36 @@ struct history {
 	struct volume **volume_of;
 	struct outline **outlines;
 	unsigned int stride; /* of the next outlines */
-	uint64_t sought_ea;  /* of the bytes that the last volume was loaded for */
 	bool falls_short;    /* a whole volume could tell a search more: see history_widen() */
+
+	GPtrArray *bare;	    /* those volumes */
+	unsigned int bare_sections; /* that they have had, less those spent on leads */
+	bool may_be_bare;	    /* the next one */
+	bool lacks_values;	    /* they were wanted while there was one */
+	unsigned int wanted_at; /* how many volumes had been loaded when they were last wanted */
 
 	GPtrArray *volumes;
 	GPtrArray *chapters;
 	struct spool *spool;
 	struct counts lines; /* by line of memory: a GArray of its writers */
-	GArray *unplaced;    /* the writers where the trace has no address */
+	struct counts
+		pages;	  /* by the key of one that a way has loaded from: whether it is private */
+	GArray *unplaced; /* the writers where the trace has no address */
 	struct replay replays[HISTORY_REPLAYS];
 	struct held *copy; /* of history_batch() */
 };
 
-/* The moment before an operation. `op` may be the number of the chapter's operations. */
+/* The moment before an operation of a visit's program. `op` may be the number of those. */
 struct moment {
 	uint32_t chapter;
-	uint32_t op;
+	uint16_t visit;
+	uint16_t op;
 };
+
+static inline struct moment moment_after(uint32_t chapter)
+{
+	return (struct moment){ chapter, UINT16_MAX };
+}
 
 void history_init(struct history *history);
 /* While the sink finishes */
@@ -141,15 +163,8 @@ void history_release(struct history *history);
 
 /* Makes all of the stream one volume, in place of any others. Returns 0 or -1. */
 int history_load_all(struct history *history);
-/* The volume that has @section. A new one reaches back to @wanted. NULL if reading has failed. */
-const struct volume *history_volume_from(struct history *history, unsigned int section,
-					 unsigned int wanted);
-
-static inline const struct volume *history_volume(struct history *history, unsigned int section)
-{
-	return history_volume_from(history, section, section);
-}
-
+/* The volume that has @section, or NULL if reading has failed */
+const struct volume *history_volume(struct history *history, unsigned int section);
 /* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
 const struct outline *history_outline(struct history *history, unsigned int section);
 /*
@@ -158,7 +173,18 @@ const struct outline *history_outline(struct history *history, unsigned int sect
  */
 bool history_widen(struct history *history, unsigned int section);
 
-/* Of the line of @ea in the page @key, by their chapters' numbers; or NULL */
+/* Says that what comes next depends on values, which may set `lacks_values`. */
+static inline void history_want_values(struct history *history)
+{
+	history->lacks_values |= history->bare->len > 0;
+	history->wanted_at = history->volumes->len;
+	history->may_be_bare = false;
+}
+
+/* Of the bare volumes, only @kept stays. It may be any volume, or NULL. */
+void history_drop_bare(struct history *history, const struct volume *kept);
+
+/* Of the line of @ea in the page @key, by their chapters' numbers; or NULL. No bare one is. */
 const GArray *history_writers(struct history *history, uint64_t key, uint64_t ea);
 
 static inline const struct chapter *history_chapter(const struct history *history, uint32_t index)
@@ -175,20 +201,35 @@ void volume_load(struct volume *volume, struct history *history);
 
 /* These last until the next call. If the spool has failed, they give no operations, or NULL. */
 const struct replay *history_replay(struct history *history, uint32_t chapter);
+/* The same without a replay, if the chapter is bare. If the spool has failed, it has no visits. */
+const struct batch *history_visits(struct history *history, uint32_t chapter);
+/* The one that follows @moment. Its values go with history_replay() of that chapter. */
+struct replayed history_op(struct history *history, struct moment moment);
 /* It lacks its values. */
 const struct held *history_batch(struct history *history, uint32_t chapter);
 /* @replay is all zeros, or one to be used again. It gets no `held` and no `paths`. */
 void replay_batch(struct replay *replay, const struct batch *batch,
 		  const struct register_values *registers);
 void replay_release(struct replay *replay);
-/* Before its operation number @op */
+/* These two are before its operation number @op. */
 struct known replay_register(const struct replay *replay, uint32_t op, unsigned int slot);
+struct moment replay_moment(const struct replay *replay, uint32_t op);
+/* Moves *@moment on to the next visit that has an operation, if need be. False if none has. */
+bool batch_has_op(const struct batch *batch, struct moment *moment);
 /*
  * Sets *@moment to before the instruction at @position, or to after it. Returns false if there is
  * none. @position is in its full form. No chapter that follows the moment's in its volume counts.
  */
 bool history_find(struct history *history, struct position position, bool after,
 		  struct moment *moment);
+/*
+ * Drops all bare volumes, and moves *@moment to the same operation in a volume with values. Returns
+ * false if reading has failed.
+ */
+bool history_leave_bare(struct history *history, struct moment *moment);
+/* Of the operation that follows @moment */
+struct position history_position(struct history *history, struct moment moment);
+/* In a chapter that is not bare */
 struct known history_register(struct history *history, struct moment moment, unsigned int slot);
 
 static inline const struct replayed *replay_at(const struct replay *replay, uint32_t op)

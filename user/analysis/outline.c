@@ -3,6 +3,7 @@
 
 #include "analysis/excursion.h"
 #include "analysis/lines.h"
+#include "analysis/unplaced.h"
 #include "pipeline/tracker.h"
 
 /*
@@ -25,12 +26,6 @@ struct outliner {
 	bool has_cores; /* then one may write the stack of another, so spills count as changes */
 	struct spills spills;
 	struct line_lister lister;
-};
-
-/* A store that the trace has no address for */
-struct unplaced {
-	const struct htmtap_site *site;
-	struct value ea;
 };
 
 static struct outline *outline_new(void)
@@ -112,37 +107,17 @@ static void outliner_place(struct outliner *outliner, const struct htmtap_site *
 			   HTMTAP_CACHE_BLOCK);
 }
 
-/* The registers of the batch alone nearly always say where those stores go that have no address. */
 static void outliner_place_stores(struct outliner *outliner, const struct batch *batch)
 {
-	g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct unplaced));
-	struct moved moved[2 * RUN_SITES];
-	struct machine machine;
-	struct core core;
+	g_autoptr(GArray) stores = unplaced_find(batch);
 
-	machine_init(&machine, false);
-	core_forget(machine.core = &core, &machine.unknowns);
-	batch_for_each_visit(visit, batch) {
-		const struct program *program = visit_program(visit, batch->visits + batch->count);
-		unsigned int step = program->effects.unplaced ? 1 : program->count;
-
-		for (const struct op *op = program->ops; op < program->ops + program->count;
-		     op += step) {
-			const struct htmtap_site *site = &visit->run->sites[op->site]->traced;
-
-			machine_run(&machine, op, step, batch->addresses + visit->data, moved);
-			if (op_writes_unplaced(op, site))
-				g_array_append_vals(
-					stores, &(struct unplaced){ site, machine.access.unseen },
-					1);
-		}
-	}
 	for (unsigned int i = 0; i < stores->len; i++) {
 		const struct unplaced *store = &g_array_index(stores, struct unplaced, i);
 
-		outliner_place(outliner, store->site, value_known(&machine.unknowns, store->ea));
+		outliner_place(outliner,
+			       &batch->visits[store->visit].run->sites[store->site]->traced,
+			       store->ea);
 	}
-	machine_release(&machine);
 }
 
 /* The kernel has really changed these, or may have. */

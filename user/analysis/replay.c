@@ -2,12 +2,16 @@
 /* Runs a chapter again, with no memory: its loads get the values that the stage has found. */
 #include "analysis/chapter_note.h"
 #include "analysis/history.h"
+#include "analysis/unplaced.h"
 
 void replay_release(struct replay *replay)
 {
 	if (!replay->ops)
 		return;
-	g_clear_pointer(&replay->held, held_free);
+	if (!replay->is_bare)
+		g_clear_pointer(&replay->held, held_free);
+	g_clear_pointer(&replay->unplaced, g_array_unref);
+	g_array_unref(replay->firsts);
 	g_free(replay->paths);
 	g_free(replay->values);
 	g_array_unref(replay->ops);
@@ -74,7 +78,8 @@ static void replay_reset(struct replay *replay)
 				  : g_array_new(false, false, sizeof(struct replayed));
 
 	replay_release(replay);
-	*replay = (struct replay){ .ops = ops };
+	*replay = (struct replay){ .ops = ops,
+				   .firsts = g_array_new(false, false, sizeof(uint32_t)) };
 	machine_init(&replay->machine, false);
 	core_forget(&replay->start, &replay->machine.unknowns);
 }
@@ -92,36 +97,123 @@ void replay_batch(struct replay *replay, const struct batch *batch,
 			0);
 	replay->start = core;
 	replay->machine.core = &core;
-	for (unsigned int i = 0; i < batch->count; i++)
-		if (run_is_followed(batch->visits[i].run))
-			replay_visit(replay, batch, batch->visits[i].run->program, i);
+	g_array_set_size(replay->firsts, batch->count);
+	for (unsigned int i = 0; i < batch->count; i++) {
+		g_array_index(replay->firsts, uint32_t, i) = replay->ops->len;
+		replay_visit(replay, batch, batch->visits[i].run->program, i);
+	}
 	replay->machine.core = NULL;
 	replay_place(replay);
 }
 
+static void replay_read(struct replay *replay, struct history *history,
+			const struct spool_item *item)
+{
+	struct bytes note;
+	struct held *held = spool_copy(history->spool, item, &note);
+	const struct call_path **paths;
+
+	if (!held) {
+		replay_reset(replay);
+		return;
+	}
+	paths = g_new(const struct call_path *, held->batch.count);
+	held->batch.values = g_new(struct access_value, batch_count_addresses(&held->batch) + 1);
+	replay_batch(replay, &held->batch,
+		     chapter_note_read(note, &history->paths, &held->batch, paths));
+	replay->held = held;
+	replay->paths = paths;
+	replay->values = held->batch.values;
+}
+
+static void replay_borrow(struct replay *replay, struct history *history,
+			  const struct chapter *chapter)
+{
+	unsigned int count = chapter->bare->batch.count;
+
+	replay_reset(replay);
+	replay->is_bare = true;
+	replay->held = chapter->bare;
+	replay->paths = g_new(const struct call_path *, count);
+	chapter_note_read_stacks(chapter->stacks, &history->paths, count, replay->paths);
+}
+
+static struct replay *history_find_replay(struct history *history, uint32_t index)
+{
+	struct replay *replay = &history->replays[index % HISTORY_REPLAYS];
+	const struct chapter *chapter;
+
+	if (replay->ops && replay->chapter == index)
+		return replay;
+	chapter = history_chapter(history, index);
+	if (chapter->bare)
+		replay_borrow(replay, history, chapter);
+	else
+		replay_read(replay, history, chapter->item);
+	replay->chapter = index;
+	return replay;
+}
+
 const struct replay *history_replay(struct history *history, uint32_t chapter)
 {
-	struct replay *replay = &history->replays[chapter % HISTORY_REPLAYS];
-	struct held *held;
-	struct bytes note;
+	return history_find_replay(history, chapter);
+}
 
-	if (replay->ops && replay->chapter == chapter)
-		return replay;
-	held = spool_copy(history->spool, history_chapter(history, chapter)->item, &note);
-	if (held) {
-		struct batch *batch = &held->batch;
-		const struct call_path **paths = g_new(const struct call_path *, batch->count);
+const struct batch *history_visits(struct history *history, uint32_t chapter)
+{
+	static const struct batch none;
+	const struct held *held =
+		history_chapter(history, chapter)->bare ?: history_replay(history, chapter)->held;
 
-		batch->values = g_new(struct access_value, batch_count_addresses(batch) + 1);
-		replay_batch(replay, batch, chapter_note_read(note, &history->paths, batch, paths));
-		replay->paths = paths;
-		replay->values = batch->values;
-	} else {
-		replay_reset(replay);
+	return held ? &held->batch : &none;
+}
+
+static uint32_t replay_index(const struct replay *replay, struct moment moment)
+{
+	return moment.visit < replay->firsts->len
+		       ? g_array_index(replay->firsts, uint32_t, moment.visit) + moment.op
+		       : replay->ops->len;
+}
+
+/* Of the access that @op makes, in the visit @index of a bare chapter */
+static struct known replay_find_ea(struct replay *replay, unsigned int index, const struct op *op)
+{
+	const struct batch *batch = &replay->held->batch;
+	const struct visit *visit = &batch->visits[index];
+	const struct htmtap_address *at = &batch->addresses[visit->data + op->data];
+	bool is_unplaced = op_writes_unplaced(op, &visit->run->sites[op->site]->traced);
+	struct known ea = {};
+
+	while (op->kind != OP_ADDRESS)
+		op--;
+	if (is_unplaced) {
+		replay->unplaced = replay->unplaced ?: unplaced_find(batch);
+		ea = unplaced_ea(replay->unplaced, index, op->site);
+	} else if (op_is_traced(op, at)) {
+		ea = known_sure(at->ea);
 	}
-	replay->chapter = chapter;
-	replay->held = held;
-	return replay;
+	ea.number &= -(uint64_t)op->size;
+	return ea;
+}
+
+struct replayed history_op(struct history *history, struct moment moment)
+{
+	struct replay *replay = history_find_replay(history, moment.chapter);
+	struct value unknown = replay->start.slots[0];
+	const struct op *op;
+
+	if (!replay->is_bare)
+		return *replay_at(replay, replay_index(replay, moment));
+	op = &replay->held->batch.visits[moment.visit].run->program->ops[moment.op];
+	return (struct replayed){ *op,
+				  moment.visit,
+				  unknown,
+				  unknown,
+				  unknown,
+				  unknown,
+				  op_loads(op) || op_writes_memory(op)
+					  ? replay_find_ea(replay, moment.visit, op)
+					  : (struct known){} };
 }
 
 const struct held *history_batch(struct history *history, uint32_t chapter)
@@ -133,13 +225,40 @@ const struct held *history_batch(struct history *history, uint32_t chapter)
 	return history->copy;
 }
 
-static bool replay_has(const struct replay *replay, uint64_t seq)
+struct moment replay_moment(const struct replay *replay, uint32_t op)
 {
-	if (replay->held)
-		batch_for_each_visit(visit, &replay->held->batch)
-			if (visit_within(&replay->held->batch, visit, seq, seq) &&
-			    run_is_followed(visit->run))
-				return true;
+	unsigned int visit;
+
+	if (op >= replay->ops->len)
+		return moment_after(replay->chapter);
+	visit = replay_at(replay, op)->visit;
+	return (struct moment){ replay->chapter, visit,
+				op - g_array_index(replay->firsts, uint32_t, visit) };
+}
+
+bool batch_has_op(const struct batch *batch, struct moment *moment)
+{
+	for (; moment->visit < batch->count; moment->visit++, moment->op = 0)
+		if (moment->op < batch->visits[moment->visit].run->program->count)
+			return true;
+	return false;
+}
+
+/* As history_find(), within the chapter of *@moment */
+static bool batch_find(const struct batch *batch, uint64_t seq, bool after, struct moment *moment)
+{
+	batch_for_each_visit(visit, batch) {
+		const struct program *program = visit->run->program;
+
+		if (!visit_within(batch, visit, seq, seq) || !program->is_followed)
+			continue;
+		moment->visit = visit - batch->visits;
+		moment->op = 0;
+		while (moment->op < program->count &&
+		       visit_seq(batch, visit) + program->ops[moment->op].site < seq + after)
+			moment->op++;
+		return true;
+	}
 	return false;
 }
 
@@ -152,20 +271,14 @@ static bool volume_find(const struct volume *volume, struct history *history,
 
 	for (uint32_t index = end; index-- > volume->first;) {
 		const struct chapter *chapter = history_chapter(history, index);
-		const struct replay *replay;
-		uint32_t op = 0;
+		struct moment found = { index };
 
-		if (!position_is_in(&position, chapter->first.source, chapter->first.window) ||
-		    position.seq < chapter->first.seq || position.seq >= chapter->end_seq)
-			continue;
-		replay = history_replay(history, index);
-		if (!replay_has(replay, position.seq))
-			continue;
-		while (op < replay->ops->len &&
-		       replay_record(replay, replay_at(replay, op)).seq < position.seq + after)
-			op++;
-		*moment = (struct moment){ index, op };
-		return true;
+		if (position_is_in(&position, chapter->first.source, chapter->first.window) &&
+		    position.seq >= chapter->first.seq && position.seq < chapter->end_seq &&
+		    batch_find(history_visits(history, index), position.seq, after, &found)) {
+			*moment = found;
+			return true;
+		}
 	}
 	return false;
 }
@@ -186,6 +299,38 @@ bool history_find(struct history *history, struct position position, bool after,
 	return false;
 }
 
+struct position history_position(struct history *history, struct moment moment)
+{
+	const struct batch *batch = history_visits(history, moment.chapter);
+	const struct visit *visit = &batch->visits[moment.visit];
+
+	return (struct position){ batch->source, batch->window,
+				  visit_seq(batch, visit) +
+					  visit->run->program->ops[moment.op].site };
+}
+
+bool history_leave_bare(struct history *history, struct moment *moment)
+{
+	const struct held *bare = history_chapter(history, moment->chapter)->bare;
+	unsigned int before = 0; /* operations of its instruction */
+	struct position position;
+	const struct op *op;
+
+	if (!bare) {
+		history_drop_bare(history, NULL);
+		return true;
+	}
+	position = history_position(history, *moment);
+	op = &bare->batch.visits[moment->visit].run->program->ops[moment->op];
+	while (before < moment->op && (op - before - 1)->site == op->site)
+		before++;
+	history_drop_bare(history, NULL);
+	if (!history_find(history, position, false, moment))
+		return false;
+	moment->op += before;
+	return true;
+}
+
 struct known replay_register(const struct replay *replay, uint32_t op, unsigned int slot)
 {
 	for (op = MIN(op, replay->ops->len); op--;)
@@ -197,5 +342,7 @@ struct known replay_register(const struct replay *replay, uint32_t op, unsigned 
 
 struct known history_register(struct history *history, struct moment moment, unsigned int slot)
 {
-	return replay_register(history_replay(history, moment.chapter), moment.op, slot);
+	const struct replay *replay = history_replay(history, moment.chapter);
+
+	return replay_register(replay, replay_index(replay, moment), slot);
 }

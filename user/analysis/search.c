@@ -3,16 +3,23 @@
 
 #include <htmtap/map.h>
 
-#define MOST_TO_TEST 4	/* operations from a conditional store to the branch on its outcome */
-#define NEAR_SECTIONS 4 /* loading those between costs no more than another volume */
-#define WHOLE_CHAPTER UINT32_MAX
+#define MOST_TO_TEST 4 /* operations from a conditional store to the branch on its outcome */
 
-static bool replay_find_slot(const struct replay *replay, uint32_t *op, unsigned int slot)
+static bool batch_find_slot(const struct batch *batch, struct moment *moment, unsigned int slot)
 {
-	for (*op = MIN(*op, replay->ops->len); (*op)--;)
-		if (op_writes_slot(&replay_at(replay, *op)->op) &&
-		    replay_at(replay, *op)->op.to == slot)
-			return true;
+	for (unsigned int visit = MIN(moment->visit + 1U, batch->count); visit--;) {
+		const struct program *program = batch->visits[visit].run->program;
+
+		if (!slots_have(program->effects.written, slot))
+			continue;
+		for (unsigned int op = visit == moment->visit ? moment->op : program->count;
+		     op--;) {
+			if (program->ops[op].to == slot && op_writes_slot(&program->ops[op])) {
+				*moment = (struct moment){ moment->chapter, visit, op };
+				return true;
+			}
+		}
+	}
 	return false;
 }
 
@@ -64,40 +71,22 @@ static bool sections_keep_slot(struct history *history, unsigned int *section, u
 }
 
 /*
- * A way that comes back to the same bytes is likely to go through their earlier stores too. Returns
- * the first of the sections that have those, each near the next, up to @section.
+ * The latest volume before @volume that may hold @quarry, or NULL. It has chapters. Where a way
+ * goes on from one bare volume to another, outlines would rarely spare it any.
  */
-static unsigned int history_foresee(struct history *history, unsigned int section,
-				    const struct memory_range *range)
-{
-	unsigned int first = section;
-
-	if (history->sought_ea == range->ea)
-		for (unsigned int i = section;
-		     i-- && first - i <= NEAR_SECTIONS && history->outlines[i];)
-			first = outline_may_write(history->outlines[i], range) ? i : first;
-	history->sought_ea = range->ea;
-	return first;
-}
-
-/* The latest volume before @volume that may hold @quarry, or NULL. It has chapters. */
 static const struct volume *volume_before(const struct volume *volume, struct history *history,
 					  struct quarry quarry)
 {
 	for (unsigned int section = volume->sections.first; section--;) {
-		unsigned int wanted = section;
-
-		if (!history->volume_of[section]) {
+		if (!history->volume_of[section] && !(volume->is_bare && history->may_be_bare)) {
 			const struct outline *outline = history_outline(history, section);
 
 			if (outline && ((quarry.is_folded &&
 					 sections_keep_slot(history, &section, quarry.slot)) ||
 					!outline_may_hold(outline, quarry)))
 				continue;
-			if (quarry.range)
-				wanted = history_foresee(history, section, quarry.range);
 		}
-		volume = history_volume_from(history, section, wanted);
+		volume = history_volume(history, section);
 		if (!volume || volume->first < volume->end)
 			return volume;
 		section = volume->sections.first;
@@ -134,14 +123,15 @@ static enum finding search_end(struct history *history, const struct chapter *ch
 static bool history_pass_spills(struct history *history, struct moment *moment)
 {
 	const struct chapter *chapter = history_chapter(history, moment->chapter);
-	const struct replay *replay = history_replay(history, moment->chapter);
 	const struct outline *outline = history->outlines[chapter->section];
-	struct position position = chapter->first;
+	struct position position;
 	const struct restore *restore;
 	struct moment save = *moment;
 
-	position.seq = replay_record(replay, replay_at(replay, moment->op)).seq;
-	restore = outline && !history->is_thorough ? outline_find_restore(outline, position) : NULL;
+	if (!outline || history->is_thorough)
+		return false;
+	position = history_position(history, *moment);
+	restore = outline_find_restore(outline, position);
 	if (!restore)
 		return false;
 	position.seq = restore->save_seq;
@@ -159,8 +149,8 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 		const struct joint *joint = &chapter->joint;
 		uint32_t previous = moment->chapter - 1;
 
-		if ((slot >= SLOT_TEMP || slots_have(chapter->effects.written, slot)) &&
-		    replay_find_slot(history_replay(history, moment->chapter), &moment->op, slot)) {
+		if (slots_have(chapter->effects.written, slot) &&
+		    batch_find_slot(history_visits(history, moment->chapter), moment, slot)) {
 			if (is_folded && history_pass_spills(history, moment))
 				continue;
 			return FOUND;
@@ -179,7 +169,7 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 					  (struct quarry){ slot, .is_folded = is_folded });
 		if (previous == NO_CHAPTER)
 			return FOUND_TRACE_START;
-		*moment = (struct moment){ previous, WHOLE_CHAPTER };
+		*moment = moment_after(previous);
 	}
 }
 
@@ -222,10 +212,10 @@ static bool ranges_share_page(const struct memory_range *one, const struct memor
 }
 
 /* The hardware may give a conditional store an address although it fails. */
-static bool replay_store_fails(const struct replay *replay, uint32_t store)
+static bool batch_store_fails(const struct batch *batch, struct moment moment)
 {
-	for (uint32_t i = store + 1; i < MIN(store + 1 + MOST_TO_TEST, replay->ops->len); i++) {
-		const struct op *op = &replay_at(replay, i)->op;
+	for (int i = 0; moment.op++, i < MOST_TO_TEST && batch_has_op(batch, &moment); i++) {
+		const struct op *op = &batch->visits[moment.visit].run->program->ops[moment.op];
 
 		if (op->kind == OP_TEST && op->a == SLOT_CR && op->size == CR_EQ)
 			return !op->imm;
@@ -233,22 +223,28 @@ static bool replay_store_fails(const struct replay *replay, uint32_t store)
 	return false;
 }
 
-static struct overlap replay_overlap(const struct replay *replay, uint32_t op,
-				     const struct memory_range *range)
+/* The operation at @moment writes memory. */
+static struct overlap history_overlap(struct history *history, struct moment moment,
+				      const struct memory_range *range)
 {
-	const struct replayed *ran = replay_at(replay, op);
-	unsigned int size = op_writes_memory(&ran->op) ? replayed_size(replay, ran) : 0;
+	const struct replay *replay = history_replay(history, moment.chapter);
+	struct replayed ran = history_op(history, moment);
+	const struct htmtap_site *site = replay_record(replay, &ran).site;
+	unsigned int size = replayed_size(replay, &ran);
 
-	if (size && !replay_record(replay, ran).site->parts &&
-	    !op_writes_unplaced(&ran->op, replay_record(replay, ran).site))
+	if ((!site->parts && !op_writes_unplaced(&ran.op, site)) ||
+	    (ran.op.kind == OP_STORE_IF && batch_store_fails(&replay->held->batch, moment)))
 		return (struct overlap){};
+	/* As for outlines, only user code may be placed by more of the trace. */
+	if (ran.op.kind == OP_STORE_LENGTH || (!ran.ea.certainty && site->mode == HTMTAP_MODE_USER))
+		history_want_values(history);
 	for (unsigned int done = 0; done < size;) {
-		struct memory_range part = replayed_range(replay, ran, done, size - done);
+		struct memory_range part = replayed_range(replay, &ran, done, size - done);
 		unsigned int start = part.ea % SHADOW_PAGE, wanted = range->ea % SHADOW_PAGE;
 		unsigned int first = MAX(start, wanted);
 		unsigned int end = MIN(start + part.size, wanted + range->size);
 
-		if (!part.size || (ran->op.kind == OP_STORE_IF && replay_store_fails(replay, op)))
+		if (!part.size)
 			break;
 		if (first < end && ranges_share_page(&part, range))
 			return (struct overlap){ first - wanted, done + first - start,
@@ -258,15 +254,48 @@ static struct overlap replay_overlap(const struct replay *replay, uint32_t op,
 	return (struct overlap){};
 }
 
+/* By the place in a page alone. @addresses are those of a visit that runs @program. */
+static bool program_may_write(const struct program *program, const struct htmtap_address *addresses,
+			      const struct memory_range *range)
+{
+	bool may = program->effects.unplaced;
+
+	for (unsigned int i = 0; i < program->write_count; i++) {
+		struct write write = program->writes[i];
+		const struct htmtap_address *at = &addresses[write.data];
+		uint64_t last = (at->ea & ~(uint64_t)write.low_bits) + write.size - 1;
+
+		may |= (last - range->ea) % SHADOW_PAGE < write.size + range->size - 1 ||
+		       !(at->known & HTMTAP_HAS_EA);
+	}
+	return may;
+}
+
 static struct overlap chapter_find_store(struct history *history, struct moment *moment,
 					 const struct memory_range *range)
 {
-	const struct replay *replay = history_replay(history, moment->chapter);
-	struct overlap overlap = {};
+	const struct batch *batch = history_visits(history, moment->chapter);
 
-	for (moment->op = MIN(moment->op, replay->ops->len); moment->op && !overlap.size;)
-		overlap = replay_overlap(replay, --moment->op, range);
-	return overlap;
+	for (unsigned int visit = MIN(moment->visit + 1U, batch->count); visit--;) {
+		const struct program *program = batch->visits[visit].run->program;
+
+		if (!program_may_write(program, batch->addresses + batch->visits[visit].data,
+				       range))
+			continue;
+		for (unsigned int op = visit == moment->visit ? moment->op : program->count;
+		     op--;) {
+			struct moment store = { moment->chapter, visit, op };
+			struct overlap overlap = {};
+
+			if (op_writes_memory(&program->ops[op]))
+				overlap = history_overlap(history, store, range);
+			if (overlap.size) {
+				*moment = store;
+				return overlap;
+			}
+		}
+	}
+	return (struct overlap){};
 }
 
 /* The latest chapter before @end that writes any of @bytes, or -1. @writers may be NULL. */
@@ -303,6 +332,19 @@ static int64_t history_writer_before(struct history *history, uint32_t end,
 	return latest;
 }
 
+/* The latest chapter before @index that may write @range, or -1. It may be of any volume. */
+static int64_t history_candidate_before(struct history *history, uint32_t index,
+					const struct memory_range *range)
+{
+	int64_t placed, unplaced;
+
+	if (history_chapter(history, index)->bare)
+		return index - 1LL;
+	placed = history_writer_before(history, index, range);
+	unplaced = writer_before(history->unplaced, index, UINT64_MAX);
+	return MAX(placed, unplaced);
+}
+
 static bool chapter_follows_loss(const struct history *history, uint32_t index, enum loss loss)
 {
 	return history_chapter(history, index)->joint.memory >= loss;
@@ -316,16 +358,14 @@ enum finding search_memory(struct history *history, struct moment *moment,
 
 	while (!(*overlap = chapter_find_store(history, moment, range)).size) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
-		int64_t placed = history_writer_before(history, moment->chapter, range);
-		int64_t unplaced = writer_before(history->unplaced, moment->chapter, UINT64_MAX);
-		int64_t next = MAX(placed, unplaced);
+		int64_t next = history_candidate_before(history, moment->chapter, range);
 		uint32_t oldest = chapter->since[fatal], hole = chapter->since[LOSS_VALUES];
 		const struct volume *volume;
 
 		spans_hole |= (hole > next || next < oldest) &&
 			      chapter_follows_loss(history, hole, LOSS_VALUES);
 		if (next >= oldest) {
-			*moment = (struct moment){ next, WHOLE_CHAPTER };
+			*moment = moment_after(next);
 			continue;
 		}
 		if (chapter_follows_loss(history, oldest, fatal))
@@ -333,7 +373,7 @@ enum finding search_memory(struct history *history, struct moment *moment,
 		volume = volume_before(chapter->volume, history, (struct quarry){ .range = range });
 		if (!volume)
 			return FOUND_TRACE_START;
-		*moment = (struct moment){ volume->end - 1, WHOLE_CHAPTER };
+		*moment = moment_after(volume->end - 1);
 	}
 	overlap->spans_hole = spans_hole;
 	return FOUND;
@@ -397,10 +437,13 @@ bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 	*rival = (struct moment){ NO_CHAPTER };
 	if (!catalog_has_cores(history->catalog))
 		return true;
+	history_want_values(history);
+	if (history->lacks_values)
+		return true;
 	history_load_rivals(history, store, load, range);
 	for (int64_t index = NO_CHAPTER;
 	     (index = history_writer_before(history, index, range)) >= 0;) {
-		struct moment other = { index, WHOLE_CHAPTER };
+		struct moment other = moment_after(index);
 
 		if (!history_parts(history, other.chapter, store != NO_CHAPTER ? store : load) &&
 		    !history_proves_before(history, other.chapter, store) &&

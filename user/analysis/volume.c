@@ -102,6 +102,22 @@ static void loader_draft(struct loader *loader, const struct register_values *re
 	conveyor_add(loader->drafts, draft);
 }
 
+static void loader_keep_bare(struct loader *loader, const struct batch *batch, uint32_t index)
+{
+	struct chapter *chapter = loader->history->chapters->pdata[index];
+	struct out *note = loader->note;
+	struct batch plain = *batch;
+
+	out_discard(note);
+	chapter_note_stacks(note, &loader->history->paths, batch);
+	chapter->stacks = g_memdup2(note->buffer, out_size(note));
+	plain.frames = NULL;
+	plain.data = NULL;
+	chapter->bare = held_batch(&plain, false);
+	/* Finding them would take as long as a search does. */
+	memset(chapter->effects.written, 0xff, sizeof(chapter->effects.written));
+}
+
 /* After its last record that is followed, or 0 */
 static uint64_t batch_end_seq(const struct batch *batch)
 {
@@ -127,7 +143,10 @@ static void loader_keep(struct loader *loader, const struct batch *batch,
 	loader->volume->end = index + 1;
 	if (history->observer)
 		history->observer->chapter(history->observer, index, batch);
-	loader_draft(loader, registers, index);
+	if (loader->volume->is_bare)
+		loader_keep_bare(loader, batch, index);
+	else
+		loader_draft(loader, registers, index);
 }
 
 static void loader_see(struct consumer *consumer, const struct batch *batch,
@@ -171,17 +190,20 @@ static int loader_status(struct consumer *consumer, void *state, const struct ba
 /* The section after the volume is read too, since its addresses still give values away. */
 void volume_load(struct volume *volume, struct history *history)
 {
+	bool is_bare = volume->is_bare;
 	struct sections sections = { volume->lead,
-				     MIN(volume->sections.end + 1, history->sections) };
+				     MIN(volume->sections.end + !is_bare, history->sections) };
 	struct keeper keeper = { history, .lister.list = keeper_list, .note = out_new_memory() };
 	struct loader loader = {
-		{ NEED_VALUES | NEED_HEAP, .ordered = true, .batch = loader_status,
-		  .see = loader_see },
+		{ is_bare ? NEED_JOINTS | NEED_FRAMES | NEED_SRCLINE
+			  : NEED_VALUES | NEED_HEAP | NEED_DATA_NAMES,
+		  .ordered = true, .batch = loader_status, .see = loader_see },
 		history,
 		volume,
 		.latest = g_hash_table_new(NULL, NULL),
 		.note = out_new_memory(),
-		.drafts = conveyor_new(keeper_take, &keeper, catalog_has_threads(history->catalog)),
+		.drafts = conveyor_new(keeper_take, &keeper,
+				       !is_bare && catalog_has_threads(history->catalog)),
 	};
 	struct sink sink = {};
 

@@ -34,7 +34,6 @@ struct step {
 	struct known value;
 	struct known addr;
 	const char *addr_sym;
-	bool is_private; /* its page is known to be the process's own */
 	struct access_value block;
 	const char *reg;    /* that has the value, or NULL */
 	const char *other;  /* a register with a second input, or NULL */
@@ -51,8 +50,11 @@ struct step {
 	unsigned int slot; /* that it writes or stores */
 	unsigned int size;
 	unsigned int entries; /* interrupts and system calls on its stack */
+	uint8_t followed;     /* with `other`: the slots of the two inputs */
+	uint8_t passed;
 	bool is_move;
 	bool is_on_stack;
+	bool is_save;	/* or a restore, as in _savegpr0_14() and its kin */
 	uint64_t group; /* steps of one group have the same value, less their deltas */
 	uint64_t delta;
 };
@@ -68,6 +70,14 @@ struct way {
 	bool in_excursion;
 	unsigned int entries;
 	unsigned int slot;
+
+	/* Since way_mark() */
+	struct way_mark {
+		unsigned int steps;
+		unsigned int entries;
+		bool may_be_shared;
+	} mark;
+	GArray *counted; /* the indexes of steps */
 };
 
 void way_init(struct way *way, size_t most, bool is_unfolded);
@@ -93,9 +103,12 @@ char *way_from_crash(struct way *way, struct history *history, const struct cras
 
 void step_list(struct step *step);
 /* Takes the next older step. Returns false if no more are wanted. */
-bool way_add(struct way *way, struct step step);
-/* Whether way_add() would only count a step at this instruction and stack */
-bool way_has(const struct way *way, const struct step *step);
+bool way_add(struct way *way, const struct step *step);
+/* The step that way_add() would only count for one at this instruction and stack, or NULL */
+const struct step *way_find(const struct way *way, const struct step *step);
+/* Notes how the way is, for way_rewind(). It does not, and returns false, amid a fold. */
+bool way_mark(struct way *way);
+void way_rewind(struct way *way);
 /* Gives their value to the steps of @group. */
 void way_learn(struct way *way, uint64_t group, struct known value);
 
@@ -110,22 +123,27 @@ struct walker {
 	unsigned int first;
 	unsigned int size;
 	struct memory_range range;
-	struct step load; /* of those in memory */
-	uint32_t load_chapter;
+	struct followed_load {
+		uint32_t chapter;
+		enum certainty certainty; /* of its address */
+		const char *addr_sym;
+		bool is_private;      /* its page is known to be the process's own */
+	} load;			      /* of those in memory */
 	const struct call_path *path; /* these two of the last step */
 	unsigned int entries;
 
 	uint64_t group;
 	struct known value; /* of the group */
 	uint64_t delta;
+	bool has_skipped; /* it has gone through a bare chapter since it has known that */
 };
 
-struct step step_of_record(struct history *history, const struct batch *batch,
-			   const struct record *rec, const struct call_path *path);
+struct step step_of_record(const struct batch *batch, const struct record *rec,
+			   const struct call_path *path);
 /* Sets the walker's slot to whichever of @a and @b is the pointer, and step.other to the other. */
 void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step);
 /* Gives @step the value that is followed, which @known may tell, and adds it to the way. */
-bool walker_add(struct walker *walker, struct step step, struct known known);
+bool walker_add(struct walker *walker, struct step *step, struct known known);
 /* Each goes on to the way's end: from the walker's slot, from memory, or from its access. */
 void walker_run(struct walker *walker);
 void walker_run_from_memory(struct walker *walker, struct memory_range range);

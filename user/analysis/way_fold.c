@@ -10,19 +10,22 @@ static const char *const copiers[] = { "*mem*cpy*", "*memmove*",    "*str*cpy*",
 void way_init(struct way *way, size_t most, bool is_unfolded)
 {
 	*way = (struct way){ g_array_new(false, false, sizeof(struct step)), most, is_unfolded,
-			     .pending = g_array_new(false, false, sizeof(struct step)) };
+			     .pending = g_array_new(false, false, sizeof(struct step)),
+			     .counted = g_array_new(false, false, sizeof(unsigned int)) };
 }
 
 void way_release(struct way *way)
 {
 	g_array_unref(way->steps);
 	g_array_unref(way->pending);
+	g_array_unref(way->counted);
 }
 
 void way_clear(struct way *way)
 {
 	*way = (struct way){ g_array_set_size(way->steps, 0), way->most, way->is_unfolded,
-			     .pending = g_array_set_size(way->pending, 0) };
+			     .pending = g_array_set_size(way->pending, 0),
+			     .counted = g_array_set_size(way->counted, 0) };
 }
 
 /* Stacks of different volumes end at different depths. */
@@ -53,10 +56,10 @@ void way_learn(struct way *way, uint64_t group, struct known value)
 	steps_learn(way->pending, group, value);
 }
 
-static struct step *way_find(const struct way *way, const struct step *step)
+const struct step *way_find(const struct way *way, const struct step *step)
 {
 	for (unsigned int i = way->is_unfolded ? 0 : way->steps->len; i--;) {
-		struct step *known = steps_at(way->steps, i);
+		const struct step *known = steps_at(way->steps, i);
 
 		if (known->ip == step->ip && known->kind == step->kind &&
 		    steps_share_stack(known, step))
@@ -65,9 +68,25 @@ static struct step *way_find(const struct way *way, const struct step *step)
 	return NULL;
 }
 
-bool way_has(const struct way *way, const struct step *step)
+bool way_mark(struct way *way)
 {
-	return way_find(way, step);
+	if (way->pending->len || way->in_excursion)
+		return false;
+	way->mark = (struct way_mark){ way->steps->len, way->entries, way->may_be_shared };
+	g_array_set_size(way->counted, 0);
+	return true;
+}
+
+void way_rewind(struct way *way)
+{
+	for (unsigned int i = 0; i < way->counted->len; i++)
+		steps_at(way->steps, g_array_index(way->counted, unsigned int, i))->count--;
+	g_array_set_size(way->counted, 0);
+	g_array_set_size(way->steps, way->mark.steps);
+	g_array_set_size(way->pending, 0);
+	way->entries = way->mark.entries;
+	way->may_be_shared = way->mark.may_be_shared;
+	way->in_excursion = way->is_cut = false;
 }
 
 /* In a stripped C library, the copies are among the functions that have no name. */
@@ -94,28 +113,34 @@ void step_list(struct step *step)
 
 static void way_append(struct way *way, const struct step *step)
 {
-	struct step *known = way_find(way, step);
+	const struct step *known = way_find(way, step);
 
 	if (known) {
-		known->count++;
+		unsigned int index = known - steps_at(way->steps, 0);
+
+		steps_at(way->steps, index)->count++;
+		g_array_append_val(way->counted, index);
 	} else if (way->most && way->steps->len == way->most) {
 		way->is_cut = true;
 	} else {
 		g_array_append_vals(way->steps, step, 1);
+		steps_at(way->steps, way->steps->len - 1)->count = 1;
 		step_list(steps_at(way->steps, way->steps->len - 1));
 	}
 }
 
 /*
- * A function has put a register on its stack, and taken it back. The kernel's entry and exit count
- * as one function.
+ * A function has put a register on its stack, and taken it back, perhaps by routines that do only
+ * that. The kernel's entry and exit count as one function.
  */
 static bool way_is_spill(const struct way *way, const struct step *load, const struct step *store)
 {
 	bool is_entry = way->in_excursion && load->slot == way->slot && store->slot == way->slot;
+	bool is_saved = load->is_save && store->is_save && load->slot == store->slot;
 
-	return load->kind == STEP_LOAD && store->kind == STEP_STORE && load->is_on_stack &&
-	       store->is_on_stack && (is_entry || steps_share_stack(load, store)) &&
+	return load->kind == STEP_LOAD && store->kind == STEP_STORE &&
+	       (is_saved || (load->is_on_stack && store->is_on_stack &&
+			     (is_entry || steps_share_stack(load, store)))) &&
 	       load->size == store->size && load->addr.number == store->addr.number &&
 	       !store->is_unproven;
 }
@@ -157,18 +182,17 @@ static void way_follow_excursion(struct way *way, const struct step *step)
 		way->entries = step->entries;
 }
 
-bool way_add(struct way *way, struct step step)
+bool way_add(struct way *way, const struct step *step)
 {
-	step.count = 1;
 	if (way->is_unfolded) {
-		way_append(way, &step);
+		way_append(way, step);
 		return !way->is_cut;
 	}
-	way_follow_excursion(way, &step);
-	if (step.is_move)
+	way_follow_excursion(way, step);
+	if (step->is_move)
 		return true;
-	g_array_append_val(way->pending, step);
-	if (step.kind != STEP_LOAD && (step.kind != STEP_STORE || !way->in_excursion))
+	g_array_append_vals(way->pending, step, 1);
+	if (step->kind != STEP_LOAD && (step->kind != STEP_STORE || !way->in_excursion))
 		way_flush(way);
 	return !way->is_cut;
 }

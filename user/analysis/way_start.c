@@ -27,7 +27,7 @@ static struct step walker_use(const struct walker *walker, uint64_t seq, struct 
 		visit++;
 	rec = visit_record(batch, visit, seq - visit_seq(batch, visit));
 	*site = *rec.site;
-	use = step_of_record(walker->history, batch, &rec, replay->paths[visit - batch->visits]);
+	use = step_of_record(batch, &rec, replay->paths[visit - batch->visits]);
 	step_list(&use);
 	return use;
 }
@@ -37,7 +37,7 @@ static void walker_follow_use(struct walker *walker, struct step use)
 	use.size = 8;
 	use.slot = walker->slot;
 	use.reg = slot_to_string(walker->slot);
-	if (walker_add(walker, use,
+	if (walker_add(walker, &use,
 		       history_register(walker->history, walker->moment, walker->slot)))
 		walker_run(walker);
 }
@@ -157,17 +157,17 @@ static char *follow_variable(struct way *way, struct history *history,
 	if (!walker_begin(&walker, way, history, position, false))
 		return g_strdup("its last access is not by this partition");
 	replay = history_replay(history, walker.moment.chapter);
-	for (; walker.moment.op < replay->ops->len; walker.moment.op++) {
-		const struct replayed *ran = replay_at(replay, walker.moment.op);
+	for (; batch_has_op(&replay->held->batch, &walker.moment); walker.moment.op++) {
+		struct replayed ran = history_op(history, walker.moment);
 		uint64_t start, first, end;
 
-		if (replay_record(replay, ran).seq != position.seq)
+		if (replay_record(replay, &ran).seq != position.seq)
 			break;
-		if (!op_loads(&ran->op) && !op_writes_memory(&ran->op))
+		if (!op_loads(&ran.op) && !op_writes_memory(&ran.op))
 			continue;
-		start = replayed_range(replay, ran, 0, 1).ea;
+		start = replayed_range(replay, &ran, 0, 1).ea;
 		first = MAX(start, bytes.first);
-		end = MIN(start + replayed_size(replay, ran), bytes.last + 1);
+		end = MIN(start + replayed_size(replay, &ran), bytes.last + 1);
 		if (first < end) {
 			walker_run_from_access(&walker, first - start, MIN(end - first, 8));
 			return NULL;

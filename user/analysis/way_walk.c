@@ -4,6 +4,7 @@
 
 #define IN_MEMORY SLOTS
 #define SLOT_TOC 2
+#define SLOT_SAVE_AREA 12 /* in _savegpr1_14() */
 #define SLOT_THREAD 13
 #define LEAST_POINTER 65536
 #define MOST_HOPS 8 /* that are looked back to tell a pointer from an index */
@@ -26,8 +27,8 @@ static unsigned int call_path_entries(const struct call_path *path, uint64_t ip)
 	return entries;
 }
 
-struct step step_of_record(struct history *history, const struct batch *batch,
-			   const struct record *rec, const struct call_path *path)
+struct step step_of_record(const struct batch *batch, const struct record *rec,
+			   const struct call_path *path)
 {
 	const struct htmtap_facts *facts = &rec->site->facts;
 	struct step step = {
@@ -45,8 +46,7 @@ struct step step_of_record(struct history *history, const struct batch *batch,
 	if (rec->addr->known & HTMTAP_HAS_EA) {
 		step.addr = known_sure(rec->addr->ea);
 		step.addr_sym = rec->data->sym;
-		step.is_private = !g_strcmp0(rec->data->owner, "anon");
-		step.block = batch->values[rec->addr - batch->addresses];
+		step.block = *record_value(batch, rec);
 	}
 	return step;
 }
@@ -56,13 +56,31 @@ static const struct replay *walker_replay(const struct walker *walker)
 	return history_replay(walker->history, walker->moment.chapter);
 }
 
-static struct step walker_step(struct walker *walker, enum step_kind kind)
+/* The ABI keeps a function's registers just below the stack pointer that it has been called with.
+ */
+static bool site_saves(const struct htmtap_site *site, unsigned int slot)
+{
+	const struct htmtap_facts *facts = &site->facts;
+
+	return slot < SLOT_ZERO && facts->flags & HTMTAP_HAS_BASE &&
+	       facts->flags & HTMTAP_HAS_OFFSET &&
+	       (facts->base == SLOT_STACK || facts->base == SLOT_SAVE_AREA) &&
+	       facts->offset == -8 * (int)(SLOT_ZERO - slot) && facts->size == 8;
+}
+
+/* The operation at its moment */
+static struct replayed walker_op(const struct walker *walker)
+{
+	return history_op(walker->history, walker->moment);
+}
+
+/* @ran is walker_op(), here and below. */
+static struct step walker_step(struct walker *walker, const struct replayed *ran,
+			       enum step_kind kind)
 {
 	const struct replay *replay = walker_replay(walker);
-	const struct replayed *ran = replay_at(replay, walker->moment.op);
 	struct record rec = replay_record(replay, ran);
-	struct step step = step_of_record(walker->history, &replay->held->batch, &rec,
-					  replay->paths[ran->visit]);
+	struct step step = step_of_record(&replay->held->batch, &rec, replay->paths[ran->visit]);
 
 	step.kind = kind;
 	step.is_partial = history_chapter(walker->history, walker->moment.chapter)->is_partial;
@@ -71,6 +89,7 @@ static struct step walker_step(struct walker *walker, enum step_kind kind)
 		step.slot < SLOT_TEMP && step.slot != SLOT_ZERO ? slot_to_string(step.slot) : NULL;
 	if (kind == STEP_LOAD || kind == STEP_STORE) {
 		step.size = replayed_size(replay, ran);
+		step.is_save = site_saves(rec.site, step.slot);
 		step.addr =
 			(struct known){ replayed_range(replay, ran, 0, 1).ea, ran->ea.certainty };
 		if (step.block.offset_plus_one)
@@ -109,28 +128,36 @@ static void walker_narrow(struct walker *walker, unsigned int skipped, unsigned 
 	walker->size = size;
 }
 
-bool walker_add(struct walker *walker, struct step step, struct known known)
+bool walker_add(struct walker *walker, struct step *step, struct known known)
 {
+	struct history *history = walker->history;
+	const struct chapter *chapter = history_chapter(history, walker->moment.chapter);
 	struct known followed = known_bytes(known, walker->first, walker->size);
+	unsigned int steps = walker->way->steps->len;
+	bool goes_on;
 
+	walker->has_skipped |= !!chapter->bare;
 	if (followed.certainty > walker->value.certainty) {
 		walker->value = followed;
 		walker->value.number += walker->delta;
+		walker->has_skipped = false;
 		way_learn(walker->way, walker->group, walker->value);
 	}
-	step.value = known_bytes(known, 0, step.size);
-	step.group = NO_GROUP;
-	step.is_partial = step.has_instruction &&
-			  history_chapter(walker->history, walker->moment.chapter)->is_partial;
-	walker->path = step.path;
-	walker->entries = step.entries;
-	if (step.size == walker->size) {
-		step.group = walker->group;
-		step.delta = walker->delta;
-		if (step.value.certainty < walker->value.certainty)
-			step.value = walker_value(walker);
+	step->value = known_bytes(known, 0, step->size);
+	step->group = NO_GROUP;
+	step->is_partial = step->has_instruction && chapter->is_partial;
+	walker->path = step->path;
+	walker->entries = step->entries;
+	if (step->size == walker->size) {
+		step->group = walker->group;
+		step->delta = walker->delta;
+		if (step->value.certainty < walker->value.certainty)
+			step->value = walker_value(walker);
 	}
-	return way_add(walker->way, step) && !walker->history->falls_short;
+	goes_on = way_add(walker->way, step);
+	if (walker->way->steps->len > steps)
+		history_want_values(history);
+	return goes_on && !history->falls_short && !history->lacks_values;
 }
 
 /* @store and @load are as for search_is_proven(). */
@@ -138,19 +165,15 @@ static void walker_judge_order(struct walker *walker, uint32_t store, uint32_t l
 			       struct step *step)
 {
 	struct history *history = walker->history;
-	const struct replay *replay;
 	struct moment rival;
 
-	if (way_has(walker->way, step) ||
+	if (way_find(walker->way, step) ||
 	    search_is_proven(history, store, load, &walker->range, &rival))
 		return;
 	step->is_unproven = true;
 	step->has_rival = rival.chapter != NO_CHAPTER;
-	if (!step->has_rival)
-		return;
-	replay = history_replay(history, rival.chapter);
-	step->rival = history_chapter(history, rival.chapter)->first;
-	step->rival.seq = replay_record(replay, replay_at(replay, rival.op)).seq;
+	if (step->has_rival)
+		step->rival = history_position(history, rival);
 }
 
 static bool walker_end(struct walker *walker, enum step_kind kind, const char *reason)
@@ -158,14 +181,14 @@ static bool walker_end(struct walker *walker, enum step_kind kind, const char *r
 	struct step step = { kind, .reason = reason, .size = walker->size };
 
 	if (walker->slot == IN_MEMORY) {
-		step.addr = (struct known){ walker->range.ea, walker->load.addr.certainty };
+		step.addr = (struct known){ walker->range.ea, walker->load.certainty };
 		step.addr_sym = walker->load.addr_sym;
 		if (kind == STEP_BEFORE)
-			walker_judge_order(walker, NO_CHAPTER, walker->load_chapter, &step);
+			walker_judge_order(walker, NO_CHAPTER, walker->load.chapter, &step);
 	} else {
 		step.reg = slot_to_string(walker->slot);
 	}
-	walker_add(walker, step, (struct known){});
+	walker_add(walker, &step, (struct known){});
 	return false;
 }
 
@@ -188,8 +211,8 @@ static enum pointer_rank walker_rank(const struct walker *walker, unsigned int s
 		return RANK_NONE;
 	for (int hops = 0;
 	     hops < MOST_HOPS && !search_register(walker->history, &moment, slot, false); hops++) {
-		const struct op *op =
-			&replay_at(history_replay(walker->history, moment.chapter), moment.op)->op;
+		const struct replayed ran = history_op(walker->history, moment);
+		const struct op *op = &ran.op;
 
 		if (op->kind == OP_CONSTANT && is_small)
 			return RANK_CONSTANT;
@@ -204,15 +227,28 @@ static enum pointer_rank walker_rank(const struct walker *walker, unsigned int s
 	return is_small ? RANK_INTEGER : RANK_POINTER;
 }
 
+/* A step that comes again follows the same input. */
+static bool walker_takes_b(struct walker *walker, unsigned int a, unsigned int b,
+			   const struct step *step)
+{
+	const struct step *known = way_find(walker->way, step);
+
+	if (known && ((known->followed == a && known->passed == b) ||
+		      (known->followed == b && known->passed == a)))
+		return known->followed == b;
+	history_want_values(walker->history);
+	return !walker->history->lacks_values && walker_rank(walker, b) > walker_rank(walker, a);
+}
+
 void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step)
 {
-	bool takes_b = a == SLOT_ZERO || (b != SLOT_ZERO && a != b &&
-					  walker_rank(walker, b) > walker_rank(walker, a));
-	unsigned int other = takes_b ? a : b;
+	bool takes_b =
+		a == SLOT_ZERO || (b != SLOT_ZERO && a != b && walker_takes_b(walker, a, b, step));
 
-	walker->slot = takes_b ? b : a;
-	if (other != SLOT_ZERO && other != walker->slot && other < SLOT_TEMP)
-		step->other = slot_to_string(other);
+	step->followed = walker->slot = takes_b ? b : a;
+	step->passed = takes_b ? a : b;
+	if (step->passed != SLOT_ZERO && step->passed != walker->slot && step->passed < SLOT_TEMP)
+		step->other = slot_to_string(step->passed);
 }
 
 /* The input of an isel, or SLOTS if that is unknown */
@@ -294,29 +330,28 @@ static const char *op_constant_reason(const struct op *op, bool is_user)
 	return op->a == SLOT_TOC ? "an address in the program" : NULL;
 }
 
-static bool walker_pass_compute(struct walker *walker)
+static bool walker_pass_compute(struct walker *walker, const struct replayed *ran)
 {
-	struct step step = walker_step(walker, STEP_COMPUTE);
+	struct step step = walker_step(walker, ran, STEP_COMPUTE);
 	const struct replay *replay = walker_replay(walker);
-	struct replayed ran = *replay_at(replay, walker->moment.op);
-	struct known result = replay_known(replay, ran.result);
+	struct known result = replay_known(replay, ran->result);
 	struct walker next = *walker;
 
-	step.reason = op_constant_reason(&ran.op, is_user_address(step.ip));
-	step.is_move = !step.reason && walker_take_move(&next, replay, &ran);
+	step.reason = op_constant_reason(&ran->op, is_user_address(step.ip));
+	step.is_move = !step.reason && walker_take_move(&next, replay, ran);
 	if (!step.is_move)
-		walker_choose(&next, ran.op.a, ran.op.b, &step);
+		walker_choose(&next, ran->op.a, ran->op.b, &step);
 	if (step.reason || next.slot == SLOT_ZERO)
-		step.kind = ran.op.kind == OP_OUTSIDE ? STEP_OUTSIDE : STEP_CONSTANT;
+		step.kind = ran->op.kind == OP_OUTSIDE ? STEP_OUTSIDE : STEP_CONSTANT;
 	/* An instruction's inner operations make one step. */
 	step.is_move |= step.kind == STEP_COMPUTE && step.slot >= SLOT_TEMP && !step.other;
-	if (!walker_add(walker, step, result) || step.kind != STEP_COMPUTE)
+	if (!walker_add(walker, &step, result) || step.kind != STEP_COMPUTE)
 		return false;
 
 	walker->slot = next.slot;
-	if (ran.op.kind == OP_ADD_CONSTANT && walker->size == 8) {
-		walker->delta += ran.op.imm;
-	} else if (walker_take_move(walker, walker_replay(walker), &ran)) {
+	if (ran->op.kind == OP_ADD_CONSTANT && walker->size == 8) {
+		walker->delta += ran->op.imm;
+	} else if (walker_take_move(walker, walker_replay(walker), ran)) {
 		return true;
 	} else {
 		walker_regroup(walker, (struct known){});
@@ -326,25 +361,35 @@ static bool walker_pass_compute(struct walker *walker)
 	return true;
 }
 
-static bool walker_pass_load(struct walker *walker)
+/* A bare chapter has no owners, so it goes by the pages that the way has seen elsewhere. */
+static bool walker_is_private(struct walker *walker, const struct replayed *ran)
 {
-	struct step step = walker_step(walker, STEP_LOAD);
 	const struct replay *replay = walker_replay(walker);
-	const struct replayed *ran = replay_at(replay, walker->moment.op);
+	uint64_t *is_private = counts_at(&walker->history->pages, &walker->range.key, 1);
+
+	if (!replay->is_bare)
+		*is_private = !g_strcmp0(replay_record(replay, ran).data->owner, "anon");
+	return *is_private;
+}
+
+static bool walker_pass_load(struct walker *walker, const struct replayed *ran)
+{
+	struct step step = walker_step(walker, ran, STEP_LOAD);
+	const struct replay *replay = walker_replay(walker);
 	struct known loaded = replay_known(replay, ran->result);
 
 	if (walker->first >= step.size) {
 		step.kind = STEP_CONSTANT;
 		step.reason = "the load fills these bytes in";
 		step.size = 8;
-		walker_add(walker, step, loaded);
+		walker_add(walker, &step, loaded);
 		return false;
 	}
 	walker_narrow(walker, 0, MIN(walker->size, step.size - walker->first));
 	walker->range = replayed_range(replay, ran, walker->first, walker->size);
-	walker->load = step;
-	walker->load_chapter = walker->moment.chapter;
-	if (!walker_add(walker, step, loaded))
+	walker->load = (struct followed_load){ walker->moment.chapter, step.addr.certainty,
+					       step.addr_sym, walker_is_private(walker, ran) };
+	if (!walker_add(walker, &step, loaded))
 		return false;
 	walker->slot = IN_MEMORY;
 	walker->first = 0;
@@ -354,29 +399,25 @@ static bool walker_pass_load(struct walker *walker)
 	return true;
 }
 
-static struct known walker_stored(const struct walker *walker)
+static struct known walker_stored(const struct walker *walker, const struct replayed *ran)
 {
-	const struct replay *replay = walker_replay(walker);
-	const struct replayed *ran = replay_at(replay, walker->moment.op);
-
-	return ran->op.kind == OP_SCRIBBLE ? (struct known){} : replay_known(replay, ran->a);
+	return ran->op.kind == OP_SCRIBBLE ? (struct known){}
+					   : replay_known(walker_replay(walker), ran->a);
 }
 
 /* The walker's bytes are those of the store's register. */
-static bool walker_pass_store(struct walker *walker, struct step step)
+static bool walker_pass_store(struct walker *walker, const struct replayed *ran, struct step *step)
 {
-	enum op_kind kind = replay_at(walker_replay(walker), walker->moment.op)->op.kind;
-
-	walker->slot = step.slot;
-	if (kind == OP_ZERO || kind == OP_SCRIBBLE) {
+	walker->slot = step->slot;
+	if (op_fills(&ran->op)) {
 		walker->first = 0;
-		step.size = walker->size;
+		step->size = walker->size;
 	}
-	if (kind == OP_ZERO)
-		step.kind = STEP_CONSTANT;
-	if (!walker_add(walker, step, walker_stored(walker)) || kind == OP_ZERO)
+	if (ran->op.kind == OP_ZERO)
+		step->kind = STEP_CONSTANT;
+	if (!walker_add(walker, step, walker_stored(walker, ran)) || ran->op.kind == OP_ZERO)
 		return false;
-	if (kind == OP_SCRIBBLE) {
+	if (ran->op.kind == OP_SCRIBBLE) {
 		walker_regroup(walker, (struct known){});
 		walker->size = 8;
 	}
@@ -385,9 +426,7 @@ static bool walker_pass_store(struct walker *walker, struct step step)
 
 static const struct call_path *history_path(struct history *history, struct moment moment)
 {
-	const struct replay *replay = history_replay(history, moment.chapter);
-
-	return replay->paths[replay_at(replay, moment.op)->visit];
+	return history_replay(history, moment.chapter)->paths[moment.visit];
 }
 
 /* Where one call has stored the value in pieces, the lowest piece says most about it. */
@@ -411,9 +450,10 @@ static void walker_prefer_low_bytes(struct walker *walker, struct overlap *overl
 
 static bool walker_find_store(struct walker *walker)
 {
-	const struct chapter *of_load = history_chapter(walker->history, walker->load_chapter);
+	const struct chapter *of_load = history_chapter(walker->history, walker->load.chapter);
 	struct known wanted, stored;
 	struct overlap overlap;
+	struct replayed ran;
 	struct step step;
 	enum finding finding;
 
@@ -424,61 +464,58 @@ static bool walker_find_store(struct walker *walker)
 	walker->range.ea += overlap.skipped;
 	walker->range.size = overlap.size;
 	wanted = known_bytes(walker_value(walker), overlap.skipped, overlap.size);
-	stored = known_bytes(walker_stored(walker), overlap.first % 8, overlap.size);
-	if (wanted.certainty == SURE && stored.certainty && wanted.number != stored.number)
+	ran = walker_op(walker);
+	stored = known_bytes(walker_stored(walker, &ran), overlap.first % 8, overlap.size);
+	if (wanted.certainty == SURE && stored.certainty && wanted.number != stored.number) {
+		walker->history->falls_short |= walker->has_skipped;
 		return walker_end(walker, STEP_OUTSIDE,
 				  "the last store in the trace wrote something else");
-	step = walker_step(walker, STEP_STORE);
+	}
+	step = walker_step(walker, &ran, STEP_STORE);
 	step.spans_hole = overlap.spans_hole;
-	walker_judge_order(walker, walker->moment.chapter, walker->load_chapter, &step);
+	walker_judge_order(walker, walker->moment.chapter, walker->load.chapter, &step);
 	walker->way->may_be_shared |= !of_load->is_alone && !step.is_on_stack &&
 				      !(of_load->is_pinned && walker->load.is_private) &&
 				      MIN(wanted.certainty, stored.certainty) != SURE;
 	walker_narrow(walker, overlap.skipped, overlap.size);
 	walker->first = overlap.first % 8;
-	return walker_pass_store(walker, step);
+	return walker_pass_store(walker, &ran, &step);
 }
 
 /* Where the way comes into an allocator by its result, the block's earlier lives are of no
  * interest. */
-static bool walker_is_at_allocation(struct walker *walker)
+static bool walker_is_at_allocation(struct walker *walker, const struct replayed *ran)
 {
 	const struct call_path *from = walker->path;
 	struct allocators *allocators = &walker->history->allocators;
 	const struct call_path *path = history_path(walker->history, walker->moment);
 	const struct allocator_call *call;
-	const struct replay *replay;
-	struct record rec;
 
 	if (walker->slot != SLOT_RESULT || walker->way->is_unfolded || !path || !from ||
 	    allocators_find(allocators, from)->path)
 		return false;
-	replay = walker_replay(walker);
-	rec = replay_record(replay, replay_at(replay, walker->moment.op));
 	/* It makes a system call, whose stack may lack the callers. */
-	if (walker->entries > call_path_entries(path, rec.site->ip.ea))
+	if (walker->entries >
+	    call_path_entries(path, replay_record(walker_replay(walker), ran).site->ip.ea))
 		return false;
 	call = allocators_find(allocators, path);
 	return call->path &&
 	       (call->allocator->action == ALLOCATES || call->allocator->action == REALLOCATES);
 }
 
-static bool walker_end_at_allocation(struct walker *walker)
+static bool walker_end_at_allocation(struct walker *walker, const struct replayed *ran)
 {
-	struct step step = walker_step(walker, STEP_CONSTANT);
-	const struct replay *replay = walker_replay(walker);
+	struct step step = walker_step(walker, ran, STEP_CONSTANT);
 
 	step.reason = "the address of a new block";
-	walker_add(walker, step,
-		   replay_known(replay, replay_at(replay, walker->moment.op)->result));
+	walker_add(walker, &step, replay_known(walker_replay(walker), ran->result));
 	return false;
 }
 
-/* A search may have passed over a spill that something untraced has overwritten. */
-static void walker_check_result(struct walker *walker)
+/* A search may have passed over a write by something untraced. */
+static void walker_check_result(struct walker *walker, const struct replayed *ran)
 {
-	const struct replay *replay = walker_replay(walker);
-	struct known result = replay_known(replay, replay_at(replay, walker->moment.op)->result);
+	struct known result = replay_known(walker_replay(walker), ran->result);
 	struct known found = known_bytes(result, walker->first, walker->size);
 	struct known wanted = known_bytes(walker_value(walker), 0, walker->size);
 
@@ -490,21 +527,59 @@ static bool walker_find_result(struct walker *walker)
 {
 	enum finding finding = search_register(walker->history, &walker->moment, walker->slot,
 					       !walker->way->is_unfolded);
+	struct replayed ran;
 
 	if (finding)
 		return walker_end_search(walker, finding);
-	walker_check_result(walker);
-	if (walker_is_at_allocation(walker))
-		return walker_end_at_allocation(walker);
-	if (op_loads(&replay_at(walker_replay(walker), walker->moment.op)->op))
-		return walker_pass_load(walker);
-	return walker_pass_compute(walker);
+	ran = walker_op(walker);
+	/* Values decide which bytes these move. */
+	if (ran.op.kind == OP_SELECT || ran.op.kind == OP_PERMUTE || ran.op.kind == OP_LOAD_LENGTH)
+		history_want_values(walker->history);
+	walker_check_result(walker, &ran);
+	if (walker_is_at_allocation(walker, &ran))
+		return walker_end_at_allocation(walker, &ran);
+	return op_loads(&ran.op) ? walker_pass_load(walker, &ran)
+				 : walker_pass_compute(walker, &ran);
+}
+
+/* Returns false amid a fold. Otherwise the walker can come back here, and needs no other volume. */
+static bool walker_rest(struct walker *walker)
+{
+	struct history *history = walker->history;
+
+	if (walker->slot == IN_MEMORY || !way_mark(walker->way))
+		return false;
+	history_drop_bare(history, history_chapter(history, walker->moment.chapter)->volume);
+	history->may_be_bare = !history->is_thorough && history->wanted_at < history->volumes->len;
+	return true;
+}
+
+/* Takes up the way again where @rested was, now with values. False if reading has failed. */
+static bool walker_go_back(struct walker *walker, const struct walker *rested)
+{
+	struct history *history = walker->history;
+	bool is_found;
+
+	*walker = *rested;
+	way_rewind(walker->way);
+	history->lacks_values = history->falls_short = false;
+	is_found = history_leave_bare(history, &walker->moment);
+	history_want_values(history);
+	return is_found;
 }
 
 void walker_run(struct walker *walker)
 {
-	while (walker->slot == IN_MEMORY ? walker_find_store(walker) : walker_find_result(walker))
-		;
+	struct walker rested = *walker;
+
+	do {
+		do {
+			if (walker_rest(walker))
+				rested = *walker;
+		} while (walker->slot == IN_MEMORY ? walker_find_store(walker)
+						   : walker_find_result(walker));
+		history_want_values(walker->history);
+	} while (walker->history->lacks_values && walker_go_back(walker, &rested));
 }
 
 void walker_run_from_memory(struct walker *walker, struct memory_range range)
@@ -512,28 +587,27 @@ void walker_run_from_memory(struct walker *walker, struct memory_range range)
 	walker->slot = IN_MEMORY;
 	walker->size = range.size;
 	walker->range = range;
-	walker->load.addr = known_sure(range.ea);
-	walker->load_chapter = walker->moment.chapter;
+	walker->load = (struct followed_load){ walker->moment.chapter, SURE };
 	walker_run(walker);
 }
 
-static bool walker_pass_last_store(struct walker *walker, unsigned int first)
+static bool walker_pass_last_store(struct walker *walker, const struct replayed *ran,
+				   unsigned int first)
 {
-	struct step step = walker_step(walker, STEP_STORE);
-	const struct replay *replay = walker_replay(walker);
+	struct step step = walker_step(walker, ran, STEP_STORE);
 
-	walker->range =
-		replayed_range(replay, replay_at(replay, walker->moment.op), first, walker->size);
+	walker->range = replayed_range(walker_replay(walker), ran, first, walker->size);
 	walker_judge_order(walker, walker->moment.chapter, NO_CHAPTER, &step);
-	return walker_pass_store(walker, step);
+	return walker_pass_store(walker, ran, &step);
 }
 
 void walker_run_from_access(struct walker *walker, unsigned int first, unsigned int size)
 {
-	bool loads = op_loads(&replay_at(walker_replay(walker), walker->moment.op)->op);
+	struct replayed ran = walker_op(walker);
 
 	walker->first = first % 8;
 	walker->size = size;
-	if (loads ? walker_pass_load(walker) : walker_pass_last_store(walker, first))
+	if (op_loads(&ran.op) ? walker_pass_load(walker, &ran)
+			      : walker_pass_last_store(walker, &ran, first))
 		walker_run(walker);
 }

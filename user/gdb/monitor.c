@@ -99,8 +99,11 @@ static char *follow_memory(struct way *way, const struct command *command, uint6
 		return g_strdup("nothing in the trace touches that page");
 	range.key = pages.all[pages.begun - !!pages.begun].key;
 	trace_index_instruction(index, target->now, &insn);
-	return way_from_memory(way, &index->history,
-			       (struct moment){ instant_chapter(target->now), insn.op }, range);
+	return way_from_memory(
+		way, &index->history,
+		replay_moment(history_replay(&index->history, instant_chapter(target->now)),
+			      insn.op),
+		range);
 }
 
 static bool parse_address(const char *text, uint64_t *ea, uint64_t *size)

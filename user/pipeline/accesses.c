@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define NEED_DATA_NAMES (NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
-
 void accesses_translate(struct accesses *accesses, struct batch *batch)
 {
 	struct resolver *resolver = accesses->resolver;

@@ -77,7 +77,8 @@ unsigned int catalog_find_code(struct catalog *catalog, const char *const *patte
 int catalog_read(struct catalog *catalog, const struct portion *portions, unsigned int count);
 /*
  * Takes them through the stages that @sink needs, to its consumers, which have no states.
- * Heap events last as long as the pipeline.
+ * Data addresses have those names that both @sink and the stream need. Heap events last as long as
+ * the pipeline.
  */
 int catalog_deliver(struct catalog *catalog, struct sections sections, struct sink *sink);
 

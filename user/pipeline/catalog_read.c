@@ -265,7 +265,7 @@ int catalog_read(struct catalog *catalog, const struct portion *portions, unsign
 		pipeline_worker(catalog->pipeline, i);
 	if (readers > 1 && catalog->map != catalog->maps->pdata[0])
 		pipeline_set_map(catalog->pipeline, catalog->map = catalog->maps->pdata[0]);
-	stream->needs &= ~(NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER);
+	stream->needs &= ~NEED_DATA_NAMES;
 	threads_run(readers, rereading_work, &rereading);
 	stream->needs = needs;
 	return catalog_end_reading(catalog);
@@ -278,11 +278,14 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 	struct stream stream = { .needs = sink->needs,
 				 .selection = &selection,
 				 .symbols = pipeline->stream.symbols };
+	unsigned int needs = pipeline->stream.needs;
 	struct chain chain;
 
 	chain_init(&chain, &stream, sink, &pipeline->functions);
+	pipeline->stream.needs &= sink->needs | ~NEED_DATA_NAMES;
 	catalog_pass(catalog, (struct portion){ sections, chain.first }, 0,
 		     catalog_has_threads(catalog));
+	pipeline->stream.needs = needs;
 	catalog_end_reading(catalog);
 	chain_finish(&chain);
 	if (chain.ledger.status < 0)

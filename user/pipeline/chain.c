@@ -6,6 +6,7 @@
 #include "pipeline/consumers.h"
 #include "pipeline/inside.h"
 #include "pipeline/interval.h"
+#include "pipeline/joints.h"
 #include "pipeline/last.h"
 #include "pipeline/merge.h"
 #include "pipeline/model.h"
@@ -57,6 +58,8 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 		chain_add(chain, stacks_new(chain->functions, sink, selection, stream->needs));
 	if (stream->needs & (NEED_VALUES | NEED_HEAP))
 		chain->values = chain_add(chain, values_new(sink, stream));
+	if (stream->needs & NEED_JOINTS)
+		chain_add(chain, joints_new(sink));
 	if (selection->inside)
 		chain->inside = chain_add(chain, inside_new(selection, judge));
 }

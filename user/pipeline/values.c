@@ -19,7 +19,7 @@ struct waiting {
 struct values {
 	struct stage stage;
 	unsigned int needs;
-	struct consumer *seer; /* the consumer that has see(), or NULL */
+	struct consumer *seer; /* or NULL */
 	struct tracker tracker;
 	struct heap *heap; /* or NULL */
 	GQueue waiting;
@@ -267,9 +267,7 @@ struct stage *values_new(const struct sink *sink, const struct stream *stream)
 	values->stage = (struct stage){ values_batch, values_event, values_finish, values_free };
 	values->needs = stream->needs;
 	values->most_unknowns = SPARE_UNKNOWNS;
-	for (unsigned int i = 0; i < sink->consumer_count; i++)
-		if (sink->consumers[i]->see)
-			values->seer = sink->consumers[i];
+	values->seer = sink_seer(sink);
 	tracker_init(&values->tracker, true);
 	if (stream->needs & NEED_HEAP) {
 		values->heap = g_new(struct heap, 1);

@@ -12,7 +12,8 @@
 #define NEED_ADDR_SYM (1U << 2)
 #define NEED_ADDR_TYPE (1U << 3)
 #define NEED_OWNER (1U << 4) /* addr_owner, addr_node */
-#define NEED_NAMES (NEED_SYM | NEED_SRCLINE | NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
+#define NEED_DATA_NAMES (NEED_ADDR_SYM | NEED_ADDR_TYPE | NEED_OWNER)
+#define NEED_NAMES (NEED_SYM | NEED_SRCLINE | NEED_DATA_NAMES)
 #define NEED_RAW (1U << 5) /* raw windows as they are; other sinks get them decoded */
 #define NEED_ASM (1U << 6)
 #define NEED_CORES (1U << 7)	   /* it compares cores, so an input of one is refused */
@@ -28,6 +29,7 @@
 #define NEED_OWN_LINE (1U << 17)   /* it goes with NEED_SRCLINE */
 #define NEED_PROGRAMS (1U << 18)   /* run.program; values, the heap and the catalog include it */
 #define NEED_FOOTPRINTS (1U << 19) /* run.footprint */
+#define NEED_JOINTS (1U << 20)	   /* consumer.see() without values; with NEED_FRAMES */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 /* What these get depends on all records before, selected or not. */
 #define NEED_PAST (NEED_STACKS | NEED_VALUES)
@@ -67,7 +69,7 @@ struct consumer {
 	void (*wait)(struct consumer *consumer, const struct wait *wait);
 	/* For an ordered consumer: a dump has ended, or records are missing here. */
 	void (*cut)(struct consumer *consumer);
-	/* For one consumer with NEED_VALUES: gets every batch, before any stage holds it back. */
+	/* With NEED_VALUES or NEED_JOINTS, for one: gets every batch, before any is held back. */
 	void (*see)(struct consumer *consumer, const struct batch *batch,
 		    const struct register_values *registers);
 	struct model *model;
@@ -136,6 +138,15 @@ static inline int sink_give(struct sink *sink, const struct batch *batch, struct
 		return sink->take(sink, product);
 	*batch->product = product;
 	return 0;
+}
+
+/* The consumer that has see(), or NULL */
+static inline struct consumer *sink_seer(const struct sink *sink)
+{
+	for (unsigned int i = 0; i < sink->consumer_count; i++)
+		if (sink->consumers[i]->see)
+			return sink->consumers[i];
+	return NULL;
 }
 
 static inline void sink_add(struct sink *sink, struct consumer *consumer)
