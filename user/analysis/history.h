@@ -153,7 +153,12 @@ struct moment {
 
 static inline struct moment moment_after(uint32_t chapter)
 {
-	return (struct moment){ chapter, UINT16_MAX };
+	return (struct moment){ chapter, BATCH_RECORDS };
+}
+
+static inline const struct op *batch_op(const struct batch *batch, struct moment moment)
+{
+	return &batch->visits[moment.visit].run->program->ops[moment.op];
 }
 
 void history_init(struct history *history);

@@ -181,18 +181,16 @@ static struct known replay_find_ea(struct replay *replay, unsigned int index, co
 	const struct batch *batch = &replay->held->batch;
 	const struct visit *visit = &batch->visits[index];
 	const struct htmtap_address *at = &batch->addresses[visit->data + op->data];
-	bool is_unplaced = op_writes_unplaced(op, &visit->run->sites[op->site]->traced);
+	const struct op *address = op_address(op);
 	struct known ea = {};
 
-	while (op->kind != OP_ADDRESS)
-		op--;
-	if (is_unplaced) {
+	if (op_writes_unplaced(op, &visit->run->sites[op->site]->traced)) {
 		replay->unplaced = replay->unplaced ?: unplaced_find(batch);
 		ea = unplaced_ea(replay->unplaced, index, op->site);
-	} else if (op_is_traced(op, at)) {
+	} else if (op_is_traced(address, at)) {
 		ea = known_sure(at->ea);
 	}
-	ea.number &= -(uint64_t)op->size;
+	ea.number &= -(uint64_t)address->size;
 	return ea;
 }
 
@@ -204,7 +202,7 @@ struct replayed history_op(struct history *history, struct moment moment)
 
 	if (!replay->is_bare)
 		return *replay_at(replay, replay_index(replay, moment));
-	op = &replay->held->batch.visits[moment.visit].run->program->ops[moment.op];
+	op = batch_op(&replay->held->batch, moment);
 	return (struct replayed){ *op,
 				  moment.visit,
 				  unknown,
@@ -305,8 +303,7 @@ struct position history_position(struct history *history, struct moment moment)
 	const struct visit *visit = &batch->visits[moment.visit];
 
 	return (struct position){ batch->source, batch->window,
-				  visit_seq(batch, visit) +
-					  visit->run->program->ops[moment.op].site };
+				  visit_seq(batch, visit) + batch_op(batch, moment)->site };
 }
 
 bool history_leave_bare(struct history *history, struct moment *moment)
@@ -321,7 +318,7 @@ bool history_leave_bare(struct history *history, struct moment *moment)
 		return true;
 	}
 	position = history_position(history, *moment);
-	op = &bare->batch.visits[moment->visit].run->program->ops[moment->op];
+	op = batch_op(&bare->batch, *moment);
 	while (before < moment->op && (op - before - 1)->site == op->site)
 		before++;
 	history_drop_bare(history, NULL);

@@ -5,24 +5,6 @@
 
 #define MOST_TO_TEST 4 /* operations from a conditional store to the branch on its outcome */
 
-static bool batch_find_slot(const struct batch *batch, struct moment *moment, unsigned int slot)
-{
-	for (unsigned int visit = MIN(moment->visit + 1U, batch->count); visit--;) {
-		const struct program *program = batch->visits[visit].run->program;
-
-		if (!slots_have(program->effects.written, slot))
-			continue;
-		for (unsigned int op = visit == moment->visit ? moment->op : program->count;
-		     op--;) {
-			if (program->ops[op].to == slot && op_writes_slot(&program->ops[op])) {
-				*moment = (struct moment){ moment->chapter, visit, op };
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
 /* What a search is for: a slot, or else the bytes of @range */
 struct quarry {
 	unsigned int slot;
@@ -173,36 +155,6 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 	}
 }
 
-unsigned int replayed_size(const struct replay *replay, const struct replayed *ran)
-{
-	struct known length = replay_known(replay, ran->b);
-
-	if ((ran->op.kind == OP_STORE_LENGTH || ran->op.kind == OP_LOAD_LENGTH) && length.certainty)
-		return op_length(&ran->op, length.number);
-	return op_size(&ran->op);
-}
-
-struct memory_range replayed_range(const struct replay *replay, const struct replayed *ran,
-				   unsigned int offset, unsigned int size)
-{
-	const struct task *task = replay->held->batch.thread;
-	struct record rec = replay_record(replay, ran);
-	const struct htmtap_address *second = record_addr2(&rec);
-	uint64_t ea = ran->ea.number + op_offset(&ran->op) + offset;
-	struct memory_range range = { address_key(rec.addr), ea, task ? task->pid : 0,
-				      MIN(size, SHADOW_PAGE - ea % SHADOW_PAGE) };
-
-	if (!ran->ea.certainty)
-		return (struct memory_range){};
-	if (!rec.site->parts && rec.site->ip.known & HTMTAP_HAS_LOGICAL)
-		range.key = linear_key(ea, rec.site->ip.lp);
-	else if (second->known && second->ea >> SHADOW_SHIFT == ea >> SHADOW_SHIFT)
-		range.key = address_key(second);
-	else if (range.key && rec.addr->ea >> SHADOW_SHIFT != ea >> SHADOW_SHIFT)
-		range.key++;
-	return range;
-}
-
 static bool ranges_share_page(const struct memory_range *one, const struct memory_range *other)
 {
 	if (one->key && other->key)
@@ -215,7 +167,7 @@ static bool ranges_share_page(const struct memory_range *one, const struct memor
 static bool batch_store_fails(const struct batch *batch, struct moment moment)
 {
 	for (int i = 0; moment.op++, i < MOST_TO_TEST && batch_has_op(batch, &moment); i++) {
-		const struct op *op = &batch->visits[moment.visit].run->program->ops[moment.op];
+		const struct op *op = batch_op(batch, moment);
 
 		if (op->kind == OP_TEST && op->a == SLOT_CR && op->size == CR_EQ)
 			return !op->imm;
@@ -223,29 +175,44 @@ static bool batch_store_fails(const struct batch *batch, struct moment moment)
 	return false;
 }
 
-/* The operation at @moment writes memory. */
-static struct overlap history_overlap(struct history *history, struct moment moment,
-				      const struct memory_range *range)
+/* How many bytes the operation at @moment writes, which may write some */
+static unsigned int history_store_size(struct history *history, const struct batch *batch,
+				       struct moment moment)
 {
-	const struct replay *replay = history_replay(history, moment.chapter);
-	struct replayed ran = history_op(history, moment);
-	const struct htmtap_site *site = replay_record(replay, &ran).site;
-	unsigned int size = replayed_size(replay, &ran);
+	const struct op *op = batch_op(batch, moment);
+	struct replayed ran;
 
-	if ((!site->parts && !op_writes_unplaced(&ran.op, site)) ||
-	    (ran.op.kind == OP_STORE_IF && batch_store_fails(&replay->held->batch, moment)))
+	if (op->kind != OP_STORE_LENGTH)
+		return op->kind == OP_STORE_IF && batch_store_fails(batch, moment) ? 0
+										   : op_size(op);
+	history_want_values(history);
+	ran = history_op(history, moment);
+	return replayed_size(history_replay(history, moment.chapter), &ran);
+}
+
+/* For the same operation */
+static struct overlap history_overlap(struct history *history, const struct batch *batch,
+				      struct moment moment, const struct memory_range *range)
+{
+	const struct op *op = batch_op(batch, moment);
+	const struct htmtap_site *site = &batch->visits[moment.visit].run->sites[op->site]->traced;
+	unsigned int size;
+	struct known ea;
+
+	if (!site->parts && !op_writes_unplaced(op, site))
 		return (struct overlap){};
-	/* As for outlines, only user code may be placed by more of the trace. */
-	if (ran.op.kind == OP_STORE_LENGTH || (!ran.ea.certainty && site->mode == HTMTAP_MODE_USER))
+	size = history_store_size(history, batch, moment);
+	ea = history_ea(history, batch, moment);
+	/* As for outlines, more of the trace may place a store only in user code. */
+	if (!ea.certainty && site->mode == HTMTAP_MODE_USER)
 		history_want_values(history);
-	for (unsigned int done = 0; done < size;) {
-		struct memory_range part = replayed_range(replay, &ran, done, size - done);
+	for (unsigned int done = 0; ea.certainty && done < size;) {
+		struct memory_range part = batch_range(
+			batch, moment.visit, op, ea.number + op_offset(op) + done, size - done);
 		unsigned int start = part.ea % SHADOW_PAGE, wanted = range->ea % SHADOW_PAGE;
 		unsigned int first = MAX(start, wanted);
 		unsigned int end = MIN(start + part.size, wanted + range->size);
 
-		if (!part.size)
-			break;
 		if (first < end && ranges_share_page(&part, range))
 			return (struct overlap){ first - wanted, done + first - start,
 						 end - first };
@@ -271,8 +238,8 @@ static bool program_may_write(const struct program *program, const struct htmtap
 	return may;
 }
 
-static struct overlap chapter_find_store(struct history *history, struct moment *moment,
-					 const struct memory_range *range)
+struct overlap chapter_find_store(struct history *history, struct moment *moment,
+				  const struct memory_range *range)
 {
 	const struct batch *batch = history_visits(history, moment->chapter);
 
@@ -288,7 +255,7 @@ static struct overlap chapter_find_store(struct history *history, struct moment 
 			struct overlap overlap = {};
 
 			if (op_writes_memory(&program->ops[op]))
-				overlap = history_overlap(history, store, range);
+				overlap = history_overlap(history, batch, store, range);
 			if (overlap.size) {
 				*moment = store;
 				return overlap;

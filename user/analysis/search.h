@@ -3,21 +3,13 @@
 #ifndef ANALYSIS_SEARCH_H
 #define ANALYSIS_SEARCH_H
 
-#include "analysis/history.h"
+#include "analysis/memory_range.h"
 
 enum finding {
 	FOUND,
 	FOUND_TRACE_START,
 	FOUND_GAP,
 	FOUND_HIDDEN_CALL, /* a system call whose instructions are missing */
-};
-
-/* Up to 8 bytes within one page */
-struct memory_range {
-	uint64_t key; /* of the page, or 0 if the trace names none */
-	uint64_t ea;
-	uint32_t pid;
-	unsigned int size;
 };
 
 /* What a store has written of a range. A size of 0 is nothing. */
@@ -37,17 +29,34 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 enum finding search_memory(struct history *history, struct moment *moment,
 			   const struct memory_range *range, struct overlap *overlap);
 
+/* The same two within the chapter of *@moment. They leave it as it is if they find none. */
+HTMTAP_INLINE bool batch_find_slot(const struct batch *batch, struct moment *moment,
+				   unsigned int slot)
+{
+	for (unsigned int visit = MIN(moment->visit + 1U, batch->count); visit--;) {
+		const struct program *program = batch->visits[visit].run->program;
+
+		if (!slots_have(program->effects.written, slot))
+			continue;
+		for (unsigned int op = visit == moment->visit ? moment->op : program->count;
+		     op--;) {
+			if (program->ops[op].to == slot && op_writes_slot(&program->ops[op])) {
+				*moment = (struct moment){ moment->chapter, visit, op };
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+struct overlap chapter_find_store(struct history *history, struct moment *moment,
+				  const struct memory_range *range);
+
 /*
  * Whether marks prove that the store in the chapter @store is the last before the load in @load.
  * Either may be NO_CHAPTER, for none. *@rival is a store that may lie between them, or NO_CHAPTER.
  */
 bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 		      const struct memory_range *range, struct moment *rival);
-
-/* The bytes from @offset on of what a load or store accesses */
-struct memory_range replayed_range(const struct replay *replay, const struct replayed *ran,
-				   unsigned int offset, unsigned int size);
-/* How many bytes it moves, or at most */
-unsigned int replayed_size(const struct replay *replay, const struct replayed *ran);
 
 #endif

@@ -85,6 +85,11 @@ void way_release(struct way *way);
 /* Takes all steps away. */
 void way_clear(struct way *way);
 
+static inline bool way_is_folding(const struct way *way)
+{
+	return way->pending->len || way->in_excursion;
+}
+
 /* way_start.c. Each returns NULL, or why there is no way, to be freed. */
 
 /* @slot is SLOT_ZERO for the address of an access or indirect branch. */
@@ -106,13 +111,13 @@ void step_list(struct step *step);
 bool way_add(struct way *way, const struct step *step);
 /* The step that way_add() would only count for one at this instruction and stack, or NULL */
 const struct step *way_find(const struct way *way, const struct step *step);
-/* Notes how the way is, for way_rewind(). It does not, and returns false, amid a fold. */
-bool way_mark(struct way *way);
+/* Notes how a way is that is not folding, for way_rewind(). */
+void way_mark(struct way *way);
 void way_rewind(struct way *way);
 /* Gives their value to the steps of @group. */
 void way_learn(struct way *way, uint64_t group, struct known value);
 
-/* way_walk.c */
+#define IN_MEMORY SLOTS /* as walker.slot */
 
 struct walker {
 	struct way *way;
@@ -138,15 +143,56 @@ struct walker {
 	bool has_skipped; /* it has gone through a bare chapter since it has known that */
 };
 
-struct step step_of_record(const struct batch *batch, const struct record *rec,
-			   const struct call_path *path);
+static inline struct known known_bytes(struct known known, unsigned int first, unsigned int size)
+{
+	return (struct known){ known.number >> 8 * first & low_bytes(size), known.certainty };
+}
+
+static inline struct known walker_value(const struct walker *walker)
+{
+	return (struct known){ walker->value.number - walker->delta, walker->value.certainty };
+}
+
+static inline void walker_regroup(struct walker *walker, struct known value)
+{
+	walker->group++;
+	walker->value = value;
+	walker->delta = 0;
+}
+
+/* Follows only @size of the bytes from here on, after the first @skipped. */
+static inline void walker_narrow(struct walker *walker, unsigned int skipped, unsigned int size)
+{
+	if (size < walker->size)
+		walker_regroup(walker, known_bytes(walker_value(walker), skipped, size));
+	walker->size = size;
+}
+
+/* way_input.c */
+
 /* Sets the walker's slot to whichever of @a and @b is the pointer, and step.other to the other. */
 void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step);
+/* Values decide what some operations move. One that has been a computation once stays one. */
+bool walker_may_move(struct walker *walker, const struct op *op, const struct step *step);
+/* Returns false if the operation computes the first byte that is followed. */
+bool walker_take_move(struct walker *walker, const struct replay *replay,
+		      const struct replayed *ran);
+
+/* way_walk.c */
+
+struct step step_of_record(const struct batch *batch, const struct record *rec,
+			   const struct call_path *path);
 /* Gives @step the value that is followed, which @known may tell, and adds it to the way. */
 bool walker_add(struct walker *walker, struct step *step, struct known known);
-/* Each goes on to the way's end: from the walker's slot, from memory, or from its access. */
-void walker_run(struct walker *walker);
+/* Takes one step. False where the way ends, or the history lacks what that needs. */
+bool walker_advance(struct walker *walker);
+/* These two go on to the way's end: from memory, or from the walker's access. */
 void walker_run_from_memory(struct walker *walker, struct memory_range range);
 void walker_run_from_access(struct walker *walker, unsigned int first, unsigned int size);
+
+/* way_run.c */
+
+/* The same from the walker's slot */
+void walker_run(struct walker *walker);
 
 #endif

@@ -68,13 +68,10 @@ const struct step *way_find(const struct way *way, const struct step *step)
 	return NULL;
 }
 
-bool way_mark(struct way *way)
+void way_mark(struct way *way)
 {
-	if (way->pending->len || way->in_excursion)
-		return false;
 	way->mark = (struct way_mark){ way->steps->len, way->entries, way->may_be_shared };
 	g_array_set_size(way->counted, 0);
-	return true;
 }
 
 void way_rewind(struct way *way)

@@ -2,20 +2,10 @@
 /* Follows some bytes from each operation to the one that gave it its input. */
 #include "analysis/way.h"
 
-#define IN_MEMORY SLOTS
 #define SLOT_TOC 2
 #define SLOT_SAVE_AREA 12 /* in _savegpr1_14() */
 #define SLOT_THREAD 13
-#define LEAST_POINTER 65536
-#define MOST_HOPS 8 /* that are looked back to tell a pointer from an index */
 #define NO_GROUP UINT64_MAX
-
-enum pointer_rank {
-	RANK_NONE,
-	RANK_CONSTANT,
-	RANK_INTEGER,
-	RANK_POINTER,
-};
 
 /* A stack that begins in the kernel may lack the entry that led there. @ip is in its top frame. */
 static unsigned int call_path_entries(const struct call_path *path, uint64_t ip)
@@ -56,8 +46,7 @@ static const struct replay *walker_replay(const struct walker *walker)
 	return history_replay(walker->history, walker->moment.chapter);
 }
 
-/* The ABI keeps a function's registers just below the stack pointer that it has been called with.
- */
+/* The ABI keeps a function's registers just below its caller's stack pointer. */
 static bool site_saves(const struct htmtap_site *site, unsigned int slot)
 {
 	const struct htmtap_facts *facts = &site->facts;
@@ -101,31 +90,6 @@ static struct step walker_step(struct walker *walker, const struct replayed *ran
 		step.block = (struct access_value){};
 	}
 	return step;
-}
-
-static struct known known_bytes(struct known known, unsigned int first, unsigned int size)
-{
-	return (struct known){ known.number >> 8 * first & low_bytes(size), known.certainty };
-}
-
-static struct known walker_value(const struct walker *walker)
-{
-	return (struct known){ walker->value.number - walker->delta, walker->value.certainty };
-}
-
-static void walker_regroup(struct walker *walker, struct known value)
-{
-	walker->group++;
-	walker->value = value;
-	walker->delta = 0;
-}
-
-/* Follows only @size of the bytes from here on, after the first @skipped. */
-static void walker_narrow(struct walker *walker, unsigned int skipped, unsigned int size)
-{
-	if (size < walker->size)
-		walker_regroup(walker, known_bytes(walker_value(walker), skipped, size));
-	walker->size = size;
 }
 
 bool walker_add(struct walker *walker, struct step *step, struct known known)
@@ -201,123 +165,6 @@ static bool walker_end_search(struct walker *walker, enum finding finding)
 					       : "not written in the trace");
 }
 
-static enum pointer_rank walker_rank(const struct walker *walker, unsigned int slot)
-{
-	struct moment moment = walker->moment;
-	struct known known = history_register(walker->history, moment, slot);
-	bool is_small = known.certainty && known.number + LEAST_POINTER < 2ULL * LEAST_POINTER;
-
-	if (slot == SLOT_ZERO)
-		return RANK_NONE;
-	for (int hops = 0;
-	     hops < MOST_HOPS && !search_register(walker->history, &moment, slot, false); hops++) {
-		const struct replayed ran = history_op(walker->history, moment);
-		const struct op *op = &ran.op;
-
-		if (op->kind == OP_CONSTANT && is_small)
-			return RANK_CONSTANT;
-		if ((op_loads(op) && op->size < 8) || op->kind >= OP_COMPARE_BYTES ||
-		    op->kind == OP_EXTEND || op->kind == OP_ROTATE_WORD ||
-		    (op->kind == OP_ROTATE && (op->c || !(op->imm >> 32))))
-			return RANK_INTEGER;
-		if (op->kind != OP_COPY && op->kind != OP_ADD_CONSTANT)
-			break;
-		slot = op->a;
-	}
-	return is_small ? RANK_INTEGER : RANK_POINTER;
-}
-
-/* A step that comes again follows the same input. */
-static bool walker_takes_b(struct walker *walker, unsigned int a, unsigned int b,
-			   const struct step *step)
-{
-	const struct step *known = way_find(walker->way, step);
-
-	if (known && ((known->followed == a && known->passed == b) ||
-		      (known->followed == b && known->passed == a)))
-		return known->followed == b;
-	history_want_values(walker->history);
-	return !walker->history->lacks_values && walker_rank(walker, b) > walker_rank(walker, a);
-}
-
-void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step)
-{
-	bool takes_b =
-		a == SLOT_ZERO || (b != SLOT_ZERO && a != b && walker_takes_b(walker, a, b, step));
-
-	step->followed = walker->slot = takes_b ? b : a;
-	step->passed = takes_b ? a : b;
-	if (step->passed != SLOT_ZERO && step->passed != walker->slot && step->passed < SLOT_TEMP)
-		step->other = slot_to_string(step->passed);
-}
-
-/* The input of an isel, or SLOTS if that is unknown */
-static unsigned int replayed_choice(const struct replay *replay, const struct replayed *ran)
-{
-	struct known condition = replay_known(replay, ran->c);
-	struct known result = replay_known(replay, ran->result);
-	struct known a = replay_known(replay, ran->a), b = replay_known(replay, ran->b);
-
-	if (condition.certainty && ran->op.size >= CR_EQ)
-		return condition.number & ran->op.size ? ran->op.a : ran->op.b;
-	if (result.certainty && a.certainty && a.number != result.number)
-		return ran->op.b;
-	return result.certainty && b.certainty && b.number != result.number ? ran->op.a : SLOTS;
-}
-
-/*
- * The slot that byte *@byte of the result is a plain copy from, with the byte there; SLOT_ZERO for
- * a byte that is cleared; or SLOTS for one that is computed.
- */
-static unsigned int replayed_source(const struct replay *replay, const struct replayed *ran,
-				    unsigned int *byte)
-{
-	const struct op *op = &ran->op;
-	unsigned int mask = op->imm >> 8 * *byte & 0xff;
-	struct known picks;
-
-	switch (op->kind) {
-	case OP_COPY:
-		return op->a;
-	case OP_SELECT:
-		return replayed_choice(replay, ran);
-	case OP_SHUFFLE:
-	case OP_PERMUTE:
-		picks = op->kind == OP_PERMUTE ? replay_known(replay, ran->c) : known_sure(op->imm);
-		return picks.certainty ? op_picked(op, picks.number, byte) : SLOTS;
-	case OP_EXTEND:
-		return !op->c && *byte < op->size ? op->a : SLOTS;
-	case OP_ROTATE:
-	case OP_ROTATE_WORD:
-		/* It widens a word. */
-		return !op->c && op->b == SLOT_ZERO && op->imm == UINT32_MAX && mask ? op->a
-										     : SLOTS;
-	default:
-		return SLOTS;
-	}
-}
-
-/* Returns false if the operation computes the first byte that is followed. */
-static bool walker_take_move(struct walker *walker, const struct replay *replay,
-			     const struct replayed *ran)
-{
-	unsigned int first = walker->first, size = 1;
-	unsigned int slot = replayed_source(replay, ran, &first);
-
-	if (slot == SLOTS || slot == SLOT_ZERO)
-		return false;
-	for (; size < walker->size; size++) {
-		unsigned int byte = walker->first + size;
-
-		if (replayed_source(replay, ran, &byte) != slot || byte != first + size)
-			break;
-	}
-	walker_narrow(walker, 0, size);
-	walker->slot = slot;
-	walker->first = first;
-	return true;
-}
-
 /* To a program, the address of a variable is a constant. */
 static const char *op_constant_reason(const struct op *op, bool is_user)
 {
@@ -336,23 +183,27 @@ static bool walker_pass_compute(struct walker *walker, const struct replayed *ra
 	const struct replay *replay = walker_replay(walker);
 	struct known result = replay_known(replay, ran->result);
 	struct walker next = *walker;
+	bool moves;
 
 	step.reason = op_constant_reason(&ran->op, is_user_address(step.ip));
-	step.is_move = !step.reason && walker_take_move(&next, replay, ran);
-	if (!step.is_move)
+	moves = !step.reason && walker_may_move(walker, &ran->op, &step) &&
+		walker_take_move(&next, replay, ran);
+	if (!moves)
 		walker_choose(&next, ran->op.a, ran->op.b, &step);
 	if (step.reason || next.slot == SLOT_ZERO)
 		step.kind = ran->op.kind == OP_OUTSIDE ? STEP_OUTSIDE : STEP_CONSTANT;
 	/* An instruction's inner operations make one step. */
-	step.is_move |= step.kind == STEP_COMPUTE && step.slot >= SLOT_TEMP && !step.other;
+	step.is_move =
+		moves || (step.kind == STEP_COMPUTE && step.slot >= SLOT_TEMP && !step.other);
 	if (!walker_add(walker, &step, result) || step.kind != STEP_COMPUTE)
 		return false;
 
 	walker->slot = next.slot;
 	if (ran->op.kind == OP_ADD_CONSTANT && walker->size == 8) {
 		walker->delta += ran->op.imm;
-	} else if (walker_take_move(walker, walker_replay(walker), ran)) {
-		return true;
+	} else if (moves) {
+		walker_narrow(walker, 0, next.size);
+		walker->first = next.first;
 	} else {
 		walker_regroup(walker, (struct known){});
 		walker->first = 0;
@@ -532,8 +383,7 @@ static bool walker_find_result(struct walker *walker)
 	if (finding)
 		return walker_end_search(walker, finding);
 	ran = walker_op(walker);
-	/* Values decide which bytes these move. */
-	if (ran.op.kind == OP_SELECT || ran.op.kind == OP_PERMUTE || ran.op.kind == OP_LOAD_LENGTH)
+	if (ran.op.kind == OP_LOAD_LENGTH)
 		history_want_values(walker->history);
 	walker_check_result(walker, &ran);
 	if (walker_is_at_allocation(walker, &ran))
@@ -542,44 +392,9 @@ static bool walker_find_result(struct walker *walker)
 				 : walker_pass_compute(walker, &ran);
 }
 
-/* Returns false amid a fold. Otherwise the walker can come back here, and needs no other volume. */
-static bool walker_rest(struct walker *walker)
+bool walker_advance(struct walker *walker)
 {
-	struct history *history = walker->history;
-
-	if (walker->slot == IN_MEMORY || !way_mark(walker->way))
-		return false;
-	history_drop_bare(history, history_chapter(history, walker->moment.chapter)->volume);
-	history->may_be_bare = !history->is_thorough && history->wanted_at < history->volumes->len;
-	return true;
-}
-
-/* Takes up the way again where @rested was, now with values. False if reading has failed. */
-static bool walker_go_back(struct walker *walker, const struct walker *rested)
-{
-	struct history *history = walker->history;
-	bool is_found;
-
-	*walker = *rested;
-	way_rewind(walker->way);
-	history->lacks_values = history->falls_short = false;
-	is_found = history_leave_bare(history, &walker->moment);
-	history_want_values(history);
-	return is_found;
-}
-
-void walker_run(struct walker *walker)
-{
-	struct walker rested = *walker;
-
-	do {
-		do {
-			if (walker_rest(walker))
-				rested = *walker;
-		} while (walker->slot == IN_MEMORY ? walker_find_store(walker)
-						   : walker_find_result(walker));
-		history_want_values(walker->history);
-	} while (walker->history->lacks_values && walker_go_back(walker, &rested));
+	return walker->slot == IN_MEMORY ? walker_find_store(walker) : walker_find_result(walker);
 }
 
 void walker_run_from_memory(struct walker *walker, struct memory_range range)

@@ -154,6 +154,14 @@ static inline bool op_loads(const struct op *op)
 	return op->kind >= OP_LOAD && op->kind <= OP_LOAD_LENGTH;
 }
 
+/* The OP_ADDRESS of the load or store @op, which lies in a program */
+static inline const struct op *op_address(const struct op *op)
+{
+	while (op->kind != OP_ADDRESS)
+		op--;
+	return op;
+}
+
 /* Whether the trace has the effective address of this OP_ADDRESS. If so, it is at @at. */
 static inline bool op_is_traced(const struct op *op, const struct htmtap_address *at)
 {
