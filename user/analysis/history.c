@@ -33,6 +33,8 @@ void history_init(struct history *history)
 	allocators_init(&history->allocators, NULL);
 	counts_init(&history->lines, 1, 1);
 	counts_init(&history->pages, 1, 1);
+	history->rivals.sections = g_array_new(false, false, sizeof(unsigned int));
+	counts_init(&history->rivals.ranges, 2, 1);
 }
 
 void history_open(struct history *history, struct catalog *catalog)
@@ -94,6 +96,8 @@ void history_release(struct history *history)
 	g_free(history->volume_of);
 	counts_release(&history->lines);
 	counts_release(&history->pages);
+	g_array_unref(history->rivals.sections);
+	counts_release(&history->rivals.ranges);
 	g_ptr_array_unref(history->volumes);
 	g_ptr_array_unref(history->bare);
 	g_ptr_array_unref(history->chapters);

@@ -110,6 +110,16 @@ struct history_observer {
 			const struct batch *batch);
 };
 
+/* What search_has_rivals() has found for one stretch of time, and one core or NULL */
+struct rivals {
+	uint64_t first_ns;
+	uint64_t end_ns;
+	const char *source;
+	unsigned int origin;
+	GArray *sections;     /* that may have run then */
+	struct counts ranges; /* 1 where they have no rival, or 2 */
+};
+
 struct history {
 	struct catalog *catalog;
 	struct history_observer *observer; /* or NULL; its owner sets these three */
@@ -140,6 +150,7 @@ struct history {
 	struct counts
 		pages;	  /* by the key of one that a way has loaded from: whether it is private */
 	GArray *unplaced; /* the writers where the trace has no address */
+	struct rivals rivals;
 	struct replay replays[HISTORY_REPLAYS];
 	struct held *copy; /* of history_batch() */
 };
@@ -195,6 +206,12 @@ const GArray *history_writers(struct history *history, uint64_t key, uint64_t ea
 static inline const struct chapter *history_chapter(const struct history *history, uint32_t index)
 {
 	return history->chapters->pdata[index];
+}
+
+static inline bool chapter_follows_loss(const struct history *history, uint32_t index,
+					enum loss loss)
+{
+	return history_chapter(history, index)->joint.memory >= loss;
 }
 
 /* volume.c */

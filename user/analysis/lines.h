@@ -13,6 +13,14 @@
 #define LINE_BYTES 64 /* a word has a bit for each */
 #define RECENT_LINES 1024
 
+/* Up to 8 bytes within one page */
+struct memory_range {
+	uint64_t key; /* of the page, or 0 if the trace names none */
+	uint64_t ea;
+	uint32_t pid;
+	unsigned int size;
+};
+
 struct line_bytes {
 	uint64_t line;
 	uint64_t bytes;

@@ -5,14 +5,6 @@
 
 #include "analysis/history.h"
 
-/* Up to 8 bytes within one page */
-struct memory_range {
-	uint64_t key; /* of the page, or 0 if the trace names none */
-	uint64_t ea;
-	uint32_t pid;
-	unsigned int size;
-};
-
 /* Where the access of the operation at @moment goes. @batch is history_visits() of its chapter. */
 HTMTAP_INLINE struct known history_ea(struct history *history, const struct batch *batch,
 				      struct moment moment)

@@ -18,6 +18,7 @@ struct outliner {
 	struct catalog *catalog;
 	struct sections sections;
 	struct outline **outlines;
+	const char *source;
 	unsigned int section;	 /* of the batch */
 	struct outline *outline; /* of that */
 	struct outline *lead;	 /* takes the section before, whose end says how the first begins */
@@ -32,7 +33,7 @@ static struct outline *outline_new(void)
 {
 	struct outline *outline = g_new0(struct outline, 1);
 
-	counts_init(&outline->lines, 1, 1);
+	counts_init(&outline->lines, 1, 2);
 	outline->restores = g_array_new(false, false, sizeof(struct restore));
 	return outline;
 }
@@ -61,9 +62,12 @@ const struct restore *outline_find_restore(const struct outline *outline, struct
 
 static void outliner_list(struct line_lister *lister, struct line_bytes written)
 {
-	struct outline *outline = container_of(lister, struct outliner, lister)->outline;
+	const struct outliner *outliner = container_of(lister, struct outliner, lister);
+	uint64_t *line = counts_at(&outliner->outline->lines, &written.line, 1);
 
-	*counts_at(&outline->lines, &written.line, 1) |= written.bytes;
+	line[1] = !line[0] || line[1] == (uintptr_t)outliner->source ? (uintptr_t)outliner->source
+								     : 0;
+	line[0] |= written.bytes;
 }
 
 /* Where the trace names no page, a line goes by its effective address. */
@@ -72,19 +76,23 @@ static uint64_t unplaced_line(uint64_t ea)
 	return 1ULL << 63 | ea / LINE_BYTES;
 }
 
-static uint64_t outline_bytes(const struct outline *outline, uint64_t line)
+static uint64_t outline_bytes(const struct outline *outline, uint64_t number, const char *source)
 {
-	const uint64_t *bytes = counts_peek(&outline->lines, &line);
+	const uint64_t *line = counts_peek(&outline->lines, &number);
 
-	return bytes ? *bytes : 0;
+	return line && (!source || line[1] != (uintptr_t)source) ? line[0] : 0;
 }
 
-bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea)
+bool outline_may_write(const struct outline *outline, const struct memory_range *range,
+		       const char *source)
 {
-	return (outline_bytes(outline, line_number(key, ea)) |
-		outline_bytes(outline, unplaced_line(ea))) >>
-		       ea % LINE_BYTES &
-	       1;
+	for (uint64_t done = 0, ea; ea = range->ea + done, done < range->size;
+	     done += LINE_BYTES - ea % LINE_BYTES)
+		if ((outline_bytes(outline, line_number(range->key, ea), source) |
+		     outline_bytes(outline, unplaced_line(ea), source)) &
+		    line_mask(ea, range->size - done))
+			return true;
+	return false;
 }
 
 /*
@@ -172,6 +180,9 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 	struct outline *outline;
 	struct joint joint;
 
+	if (batch->source != outliner->source)
+		lister_flush(&outliner->lister);
+	outliner->source = batch->source;
 	if (section != outliner->section)
 		outliner_enter_section(outliner, section);
 	outline = outliner->outline;

@@ -13,7 +13,7 @@
 #include "values/program.h"
 
 struct outline {
-	struct counts lines; /* by line_number(): a bit for each byte */
+	struct counts lines; /* by line_number(): a bit for each byte, and the one source or 0 */
 	struct effects effects;
 	/*
 	 * Without the registers that the kernel or a function only saves and restores. That holds
@@ -34,7 +34,8 @@ void outline_free(struct outline *outline);
 
 /* NULL if it has none at @position */
 const struct restore *outline_find_restore(const struct outline *outline, struct position position);
-/* Whether it may write the byte at @ea, in the page @key */
-bool outline_has_byte(const struct outline *outline, uint64_t key, uint64_t ea);
+/* Whether it may write some of @range, by a core other than @source if that is not NULL */
+bool outline_may_write(const struct outline *outline, const struct memory_range *range,
+		       const char *source);
 
 #endif

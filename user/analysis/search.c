@@ -12,20 +12,12 @@ struct quarry {
 	bool is_folded; /* as for search_register() */
 };
 
-static bool outline_may_write(const struct outline *outline, const struct memory_range *range)
-{
-	for (unsigned int i = 0; i < range->size; i++)
-		if (outline_has_byte(outline, range->key, range->ea + i))
-			return true;
-	return false;
-}
-
 static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
 {
 	if (quarry.range)
 		return outline->breaks_memory ||
 		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
-		       outline_may_write(outline, quarry.range);
+		       outline_may_write(outline, quarry.range, NULL);
 	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
 }
 
@@ -283,9 +275,8 @@ static int64_t writer_before(const GArray *writers, uint32_t end, uint64_t bytes
 	return low ? (int64_t)writer_at(writers, low - 1)->chapter : -1;
 }
 
-/* The latest chapter before @end that has an address in @range, or -1. It may be of any volume. */
-static int64_t history_writer_before(struct history *history, uint32_t end,
-				     const struct memory_range *range)
+int64_t history_writer_before(struct history *history, uint32_t end,
+			      const struct memory_range *range)
 {
 	int64_t latest = -1;
 
@@ -310,11 +301,6 @@ static int64_t history_candidate_before(struct history *history, uint32_t index,
 	placed = history_writer_before(history, index, range);
 	unplaced = writer_before(history->unplaced, index, UINT64_MAX);
 	return MAX(placed, unplaced);
-}
-
-static bool chapter_follows_loss(const struct history *history, uint32_t index, enum loss loss)
-{
-	return history_chapter(history, index)->joint.memory >= loss;
 }
 
 enum finding search_memory(struct history *history, struct moment *moment,
@@ -344,82 +330,4 @@ enum finding search_memory(struct history *history, struct moment *moment,
 	}
 	overlap->spans_hole = spans_hole;
 	return FOUND;
-}
-
-static bool history_proves_before(const struct history *history, uint32_t first, uint32_t second)
-{
-	const struct chapter *one, *other;
-
-	if (first == NO_CHAPTER || second == NO_CHAPTER)
-		return false;
-	one = history_chapter(history, first);
-	other = history_chapter(history, second);
-	if (one->first.source == other->first.source)
-		return one->volume == other->volume ? first <= second
-						    : one->section < other->section;
-	return one->span && other->span &&
-	       record_is_surely_before((struct record_time){ one->span, one->first.seq },
-				       (struct record_time){ other->span, other->first.seq });
-}
-
-/* Loads the sections that write @range, and that marks may not place before or after the two. */
-static void history_load_rivals(struct history *history, uint32_t store, uint32_t load,
-				const struct memory_range *range)
-{
-	uint64_t first_ns =
-		store == NO_CHAPTER ? 0 : history_chapter(history, store)->span->first_ns;
-	uint64_t end_ns =
-		load == NO_CHAPTER ? UINT64_MAX : history_chapter(history, load)->span->end_ns;
-	unsigned int known = history_chapter(history, MIN(store, load))->section;
-	unsigned int origin = catalog_section(history->catalog, known)->origin;
-
-	for (unsigned int i = catalog_count(history->catalog); i-- > origin;) {
-		const struct section *section = catalog_section(history->catalog, i);
-		const struct outline *outline;
-
-		if (history->volume_of[i] || section->end_ns <= first_ns ||
-		    section->first_ns >= end_ns)
-			continue;
-		outline = history_outline(history, i);
-		if (outline && outline_may_write(outline, range))
-			history_volume(history, i);
-	}
-}
-
-/* Whether a gap, after which all memory is unknown, lies between @index and @later */
-static bool history_parts(const struct history *history, uint32_t index, uint32_t later)
-{
-	const struct chapter *one = history_chapter(history, index);
-	const struct chapter *other = history_chapter(history, later);
-	uint32_t oldest = other->since[LOSS_ALL];
-
-	if (one->volume == other->volume)
-		return index < oldest;
-	return one->section < other->section && chapter_follows_loss(history, oldest, LOSS_ALL);
-}
-
-bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
-		      const struct memory_range *range, struct moment *rival)
-{
-	*rival = (struct moment){ NO_CHAPTER };
-	if (!catalog_has_cores(history->catalog))
-		return true;
-	history_want_values(history);
-	if (history->lacks_values)
-		return true;
-	history_load_rivals(history, store, load, range);
-	for (int64_t index = NO_CHAPTER;
-	     (index = history_writer_before(history, index, range)) >= 0;) {
-		struct moment other = moment_after(index);
-
-		if (!history_parts(history, other.chapter, store != NO_CHAPTER ? store : load) &&
-		    !history_proves_before(history, other.chapter, store) &&
-		    !history_proves_before(history, load, other.chapter) &&
-		    chapter_find_store(history, &other, range).size) {
-			*rival = other;
-			return false;
-		}
-	}
-	return store == NO_CHAPTER || load == NO_CHAPTER ||
-	       history_proves_before(history, store, load);
 }

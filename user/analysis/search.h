@@ -52,9 +52,18 @@ HTMTAP_INLINE bool batch_find_slot(const struct batch *batch, struct moment *mom
 struct overlap chapter_find_store(struct history *history, struct moment *moment,
 				  const struct memory_range *range);
 
+/* The latest chapter before @end that has an address in @range, or -1. It may be of any volume. */
+int64_t history_writer_before(struct history *history, uint32_t end,
+			      const struct memory_range *range);
+
+/* rivals.c. The chapter of a @store, or of its @load, may be NO_CHAPTER for none. */
+
+/* Whether another core may write @range where marks do not place that before or after the two */
+bool search_has_rivals(struct history *history, uint32_t store, uint32_t load,
+		       const struct memory_range *range);
 /*
- * Whether marks prove that the store in the chapter @store is the last before the load in @load.
- * Either may be NO_CHAPTER, for none. *@rival is a store that may lie between them, or NO_CHAPTER.
+ * Whether marks prove that the store is the last before the load. *@rival is a store that may lie
+ * between them, or has NO_CHAPTER.
  */
 bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 		      const struct memory_range *range, struct moment *rival);

@@ -44,6 +44,7 @@ HTMTAP_INLINE bool walker_peek_store(const struct walker *walker, const struct r
 	struct moment store = *moment;
 	struct memory_range range;
 	struct overlap overlap;
+	bool has_rivals;
 
 	if (!ea.certainty || walker->first >= load->size)
 		return false;
@@ -53,11 +54,13 @@ HTMTAP_INLINE bool walker_peek_store(const struct walker *walker, const struct r
 	*moment = store;
 	if (!overlap.size || overlap.skipped || history->lacks_values)
 		return false;
+	has_rivals = catalog_has_cores(history->catalog) &&
+		     search_has_rivals(history, store.chapter, store.chapter, &range);
 	lap_add_range(lap, &range);
 	key->store = batch_op(batch, *moment);
 	key->store_path = replay->paths[moment->visit];
 	key->page = range.key;
-	key->overlap = overlap.first << 16 | overlap.size << 8 |
+	key->overlap = overlap.first << 16 | overlap.size << 8 | has_rivals << 3 |
 		       (history_ea(history, batch, *moment).number == ea.number) << 2 |
 		       chapter->is_alone << 1 | chapter->is_pinned;
 	return true;
