@@ -7,7 +7,7 @@
 #define WHOLE_UP_TO 96	 /* from the origin, since that is quick */
 #define FIRST_LEAD 32	 /* for the stack, values and blocks where a way begins */
 #define LEAD 2		 /* for its later steps */
-#define BARE_PER_LEAD 16 /* each so many bare ones add one to a later lead */
+#define BARE_PER_LEAD 32 /* each so many bare ones add one to a later lead */
 #define MOST_IN_VOLUME 64
 #define LEAST_IN_BARE 4
 #define MOST_IN_BARE 16 /* since it lies in memory */
@@ -33,8 +33,7 @@ void history_init(struct history *history)
 	allocators_init(&history->allocators, NULL);
 	counts_init(&history->lines, 1, 1);
 	counts_init(&history->pages, 1, 1);
-	history->rivals.sections = g_array_new(false, false, sizeof(unsigned int));
-	counts_init(&history->rivals.ranges, 2, 1);
+	counts_init(&history->rivals.clear, 3, 1);
 }
 
 void history_open(struct history *history, struct catalog *catalog)
@@ -96,8 +95,7 @@ void history_release(struct history *history)
 	g_free(history->volume_of);
 	counts_release(&history->lines);
 	counts_release(&history->pages);
-	g_array_unref(history->rivals.sections);
-	counts_release(&history->rivals.ranges);
+	counts_release(&history->rivals.clear);
 	g_ptr_array_unref(history->volumes);
 	g_ptr_array_unref(history->bare);
 	g_ptr_array_unref(history->chapters);
@@ -154,6 +152,9 @@ static unsigned int history_take_lead(struct history *history, struct sections s
 {
 	unsigned int lead = history->volumes->len ? LEAD : FIRST_LEAD, more = 0;
 
+	/* Only from the origin can the stages tell a core's start from a gap. */
+	if (catalog_has_cores(history->catalog) && sections.first - origin <= FIRST_LEAD)
+		return origin;
 	if (history->may_be_bare)
 		history->bare_sections += sections.end - sections.first;
 	else

@@ -110,14 +110,15 @@ struct history_observer {
 			const struct batch *batch);
 };
 
-/* What search_has_rivals() has found for one stretch of time, and one core or NULL */
+/* What search_has_rivals() has found */
 struct rivals {
+	/* The last stretch of time that was asked about, and the sections that may have run in it
+	 */
 	uint64_t first_ns;
 	uint64_t end_ns;
-	const char *source;
 	unsigned int origin;
-	GArray *sections;     /* that may have run then */
-	struct counts ranges; /* 1 where they have no rival, or 2 */
+	struct sections sections;
+	struct counts clear; /* by a range and a core: the sections in which no other writes it */
 };
 
 struct history {

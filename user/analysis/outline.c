@@ -29,11 +29,16 @@ struct outliner {
 	struct line_lister lister;
 };
 
+static struct core_outline *outline_core_at(const struct outline *outline, unsigned int index)
+{
+	return &g_array_index(outline->cores, struct core_outline, index);
+}
+
 static struct outline *outline_new(void)
 {
 	struct outline *outline = g_new0(struct outline, 1);
 
-	counts_init(&outline->lines, 1, 2);
+	outline->cores = g_array_new(false, false, sizeof(struct core_outline));
 	outline->restores = g_array_new(false, false, sizeof(struct restore));
 	return outline;
 }
@@ -42,9 +47,39 @@ void outline_free(struct outline *outline)
 {
 	if (!outline)
 		return;
-	counts_release(&outline->lines);
+	for (unsigned int i = 0; i < outline->cores->len; i++)
+		counts_release(&outline_core_at(outline, i)->lines);
+	g_array_unref(outline->cores);
 	g_array_unref(outline->restores);
 	g_free(outline);
+}
+
+static struct core_outline *outline_find_core(const struct outline *outline, const char *source)
+{
+	for (unsigned int i = 0; i < outline->cores->len; i++)
+		if (outline_core_at(outline, i)->source == source)
+			return outline_core_at(outline, i);
+	return NULL;
+}
+
+const struct core_outline *outline_core(const struct outline *outline, const char *source)
+{
+	static const struct core_outline none;
+
+	return outline_find_core(outline, source) ?: &none;
+}
+
+/* That of the outliner's source. It lasts until the next call. */
+static struct core_outline *outliner_core(const struct outliner *outliner, struct outline *outline)
+{
+	struct core_outline *core = outline_find_core(outline, outliner->source);
+
+	if (core)
+		return core;
+	g_array_append_vals(outline->cores, &(struct core_outline){ outliner->source }, 1);
+	core = outline_core_at(outline, outline->cores->len - 1);
+	counts_init(&core->lines, 1, 1);
+	return core;
 }
 
 const struct restore *outline_find_restore(const struct outline *outline, struct position position)
@@ -63,11 +98,9 @@ const struct restore *outline_find_restore(const struct outline *outline, struct
 static void outliner_list(struct line_lister *lister, struct line_bytes written)
 {
 	const struct outliner *outliner = container_of(lister, struct outliner, lister);
-	uint64_t *line = counts_at(&outliner->outline->lines, &written.line, 1);
 
-	line[1] = !line[0] || line[1] == (uintptr_t)outliner->source ? (uintptr_t)outliner->source
-								     : 0;
-	line[0] |= written.bytes;
+	*counts_at(&outliner_core(outliner, outliner->outline)->lines, &written.line, 1) |=
+		written.bytes;
 }
 
 /* Where the trace names no page, a line goes by its effective address. */
@@ -76,21 +109,30 @@ static uint64_t unplaced_line(uint64_t ea)
 	return 1ULL << 63 | ea / LINE_BYTES;
 }
 
-static uint64_t outline_bytes(const struct outline *outline, uint64_t number, const char *source)
+static uint64_t core_bytes(const struct core_outline *core, uint64_t line)
 {
-	const uint64_t *line = counts_peek(&outline->lines, &number);
+	const uint64_t *bytes = counts_peek(&core->lines, &line);
 
-	return line && (!source || line[1] != (uintptr_t)source) ? line[0] : 0;
+	return bytes ? *bytes : 0;
+}
+
+static bool core_may_write(const struct core_outline *core, const struct memory_range *range)
+{
+	for (uint64_t done = 0, ea; ea = range->ea + done, done < range->size;
+	     done += LINE_BYTES - ea % LINE_BYTES)
+		if ((core_bytes(core, line_number(range->key, ea)) |
+		     core_bytes(core, unplaced_line(ea))) &
+		    line_mask(ea, range->size - done))
+			return true;
+	return false;
 }
 
 bool outline_may_write(const struct outline *outline, const struct memory_range *range,
 		       const char *source)
 {
-	for (uint64_t done = 0, ea; ea = range->ea + done, done < range->size;
-	     done += LINE_BYTES - ea % LINE_BYTES)
-		if ((outline_bytes(outline, line_number(range->key, ea), source) |
-		     outline_bytes(outline, unplaced_line(ea), source)) &
-		    line_mask(ea, range->size - done))
+	for (unsigned int i = 0; i < outline->cores->len; i++)
+		if ((!source || outline_core_at(outline, i)->source != source) &&
+		    core_may_write(outline_core_at(outline, i), range))
 			return true;
 	return false;
 }
@@ -131,14 +173,15 @@ static void outliner_place_stores(struct outliner *outliner, const struct batch 
 /* The kernel has really changed these, or may have. */
 static void outliner_add_changed(struct outliner *outliner, struct effects changed)
 {
-	effects_add(&outliner->outline->changed, &changed);
+	effects_add(&outliner_core(outliner, outliner->outline)->changed, &changed);
 	spills_write(&outliner->spills, changed.written[0]);
 }
 
 static void outliner_end_section(struct outliner *outliner)
 {
 	lister_flush(&outliner->lister);
-	outliner->outline->changed.written[0] |= spills_end_section(&outliner->spills);
+	outliner_core(outliner, outliner->outline)->changed.written[0] |=
+		spills_end_section(&outliner->spills);
 }
 
 static void outliner_enter_section(struct outliner *outliner, unsigned int section)
@@ -151,7 +194,7 @@ static void outliner_enter_section(struct outliner *outliner, unsigned int secti
 	outliner_end_section(outliner);
 	for (unsigned int i = MAX(outliner->section + 1, first); excursion->is_open && i <= section;
 	     i++)
-		outliner->outlines[i]->is_joined = true;
+		outliner_core(outliner, outliner->outlines[i])->is_joined = true;
 	outliner->section = section;
 	outliner->outline = section < first ? outliner->lead : outliner->outlines[section];
 }
@@ -160,7 +203,7 @@ static void outliner_join(struct outliner *outliner, struct joint joint)
 {
 	struct outline *outline = outliner->outline;
 
-	outline->breaks_registers |= joint.registers != REGISTERS_GO_ON;
+	outliner_core(outliner, outline)->breaks_registers |= joint.registers != REGISTERS_GO_ON;
 	outline->breaks_memory |= joint.memory >= LOSS_VALUES;
 	if (joint.registers != REGISTERS_GO_ON || joint.memory >= LOSS_VALUES)
 		outliner_add_changed(outliner, excursion_break(&outliner->excursion));
@@ -207,10 +250,10 @@ static void outliner_batch(struct stage *stage, struct batch *batch)
 			spills_run(&outliner->spills, batch, visit, outline->restores);
 	}
 	effects_add(&effects, &by_user);
-	effects_add(&outline->effects, &effects);
+	effects_add(&outliner_core(outliner, outline)->effects, &effects);
 	if (!outliner->has_cores)
 		by_user.written[0] &= ~(uint64_t)UINT32_MAX;
-	effects_add(&outline->changed, &by_user);
+	effects_add(&outliner_core(outliner, outline)->changed, &by_user);
 	if (effects.unplaced)
 		outliner_place_stores(outliner, batch);
 	tracker_exit(tracker, batch);

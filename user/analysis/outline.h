@@ -12,17 +12,22 @@
 #include "pipeline/catalog.h"
 #include "values/program.h"
 
-struct outline {
-	struct counts lines; /* by line_number(): a bit for each byte, and the one source or 0 */
+struct core_outline {
+	const char *source;
+	struct counts lines; /* by line_number(): a bit for each byte */
 	struct effects effects;
 	/*
 	 * Without the registers that the kernel or a function only saves and restores. That holds
 	 * only for joined sections together, since an excursion counts where it ends.
 	 */
 	struct effects changed;
+	bool is_joined;	       /* to the section before, by an excursion */
+	bool breaks_registers; /* somewhere they do not go on from the core's last instruction */
+};
+
+struct outline {
+	GArray *cores;
 	GArray *restores;	 /* struct restore */
-	bool is_joined;		 /* to the section before, by an excursion */
-	bool breaks_registers;	 /* somewhere they do not go on from the core's last instruction */
 	bool breaks_memory;	 /* somewhere records are missing that may have written it */
 	bool breaks_user_memory; /* user code writes where not even its registers say */
 };
@@ -32,6 +37,8 @@ int outlines_make(struct outline **outlines, struct catalog *catalog, struct sec
 /* @outline may be NULL. */
 void outline_free(struct outline *outline);
 
+/* It is all zeros if the core has no part in it. */
+const struct core_outline *outline_core(const struct outline *outline, const char *source);
 /* NULL if it has none at @position */
 const struct restore *outline_find_restore(const struct outline *outline, struct position position);
 /* Whether it may write some of @range, by a core other than @source if that is not NULL */

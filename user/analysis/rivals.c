@@ -30,70 +30,77 @@ static bool history_parts(const struct history *history, uint32_t index, uint32_
 	return one->section < other->section && chapter_follows_loss(history, oldest, LOSS_ALL);
 }
 
-/* A core's own stores are in order with its store and its load. */
-static struct rivals *history_rivals(struct history *history, uint32_t store, uint32_t load)
+/* Where a store that marks may not place before or after a store and its load can be */
+struct doubt {
+	struct sections sections;
+	const char *source; /* not on this core, whose own are in order; or NULL */
+};
+
+static struct sections history_during(struct history *history, unsigned int origin,
+				      uint64_t first_ns, uint64_t end_ns)
 {
-	const struct chapter *first = store == NO_CHAPTER ? NULL : history_chapter(history, store);
-	const struct chapter *last = load == NO_CHAPTER ? NULL : history_chapter(history, load);
-	unsigned int origin = catalog_section(history->catalog, (first ?: last)->section)->origin;
-	uint64_t first_ns = first ? first->span->first_ns : 0;
-	uint64_t end_ns = last ? last->span->end_ns : UINT64_MAX;
-	const char *source = last && (first ?: last)->first.source == last->first.source
-				     ? last->first.source
-				     : NULL;
 	struct rivals *rivals = &history->rivals;
 
-	if (rivals->first_ns == first_ns && rivals->end_ns == end_ns && rivals->source == source &&
-	    rivals->origin == origin)
-		return rivals;
-	*rivals = (struct rivals){
-		first_ns,      end_ns, source, origin, g_array_set_size(rivals->sections, 0),
-		rivals->ranges
-	};
-	counts_empty(&rivals->ranges);
+	if (rivals->first_ns == first_ns && rivals->end_ns == end_ns && rivals->origin == origin)
+		return rivals->sections;
+	*rivals = (struct rivals){ first_ns, end_ns, origin, .clear = rivals->clear };
 	for (unsigned int i = history->sections; i-- > origin;) {
 		const struct section *section = catalog_section(history->catalog, i);
 
 		if (section->end_ns > first_ns && section->first_ns < end_ns)
-			g_array_append_val(rivals->sections, i);
+			rivals->sections = (struct sections){ i, rivals->sections.end ?: i + 1 };
 	}
-	return rivals;
+	return rivals->sections;
+}
+
+static struct doubt history_doubt(struct history *history, uint32_t store, uint32_t load)
+{
+	const struct chapter *first = store == NO_CHAPTER ? NULL : history_chapter(history, store);
+	const struct chapter *last = load == NO_CHAPTER ? NULL : history_chapter(history, load);
+	const struct chapter *either = first ?: last;
+
+	return (struct doubt){
+		history_during(history, catalog_section(history->catalog, either->section)->origin,
+			       first ? first->span->first_ns : 0,
+			       last ? last->span->end_ns : UINT64_MAX),
+		last && either->first.source == last->first.source ? last->first.source : NULL
+	};
 }
 
 static bool section_has_rival(struct history *history, unsigned int section,
-			      const struct memory_range *range)
+			      const struct memory_range *range, const char *source)
 {
 	const struct outline *outline = history_outline(history, section);
 
-	return outline && outline_may_write(outline, range, history->rivals.source);
+	return outline && outline_may_write(outline, range, source);
 }
 
+/* A way goes backwards, so each question mostly adds one section to those known to be clear. */
 bool search_has_rivals(struct history *history, uint32_t store, uint32_t load,
 		       const struct memory_range *range)
 {
-	uint64_t key[] = { range->key, range->ea << 4 | range->size }, *answer;
-	struct rivals *rivals = history_rivals(history, store, load);
+	struct doubt doubt = history_doubt(history, store, load);
+	uint64_t key[] = { range->key, range->ea << 4 | range->size, (uintptr_t)doubt.source };
+	uint64_t *known = counts_at(&history->rivals.clear, key, G_N_ELEMENTS(key));
+	struct sections clear = { *known, *known >> 32 };
 
-	answer = counts_at(&rivals->ranges, key, G_N_ELEMENTS(key));
-	for (unsigned int i = 0; !*answer && i < rivals->sections->len; i++)
-		if (section_has_rival(history, g_array_index(rivals->sections, unsigned int, i),
-				      range))
-			*answer = 2;
-	*answer = MAX(*answer, 1);
-	return *answer == 2;
+	if (clear.first > doubt.sections.end || clear.end < doubt.sections.end)
+		clear = (struct sections){ doubt.sections.end, doubt.sections.end };
+	while (clear.first > doubt.sections.first &&
+	       !section_has_rival(history, clear.first - 1, range, doubt.source))
+		clear.first--;
+	*known = (uint64_t)clear.end << 32 | clear.first;
+	return clear.first > doubt.sections.first;
 }
 
 static struct moment history_find_rival(struct history *history, uint32_t store, uint32_t load,
 					const struct memory_range *range)
 {
-	const GArray *sections = history_rivals(history, store, load)->sections;
+	struct doubt doubt = history_doubt(history, store, load);
 
-	for (unsigned int i = 0; i < sections->len; i++) {
-		unsigned int section = g_array_index(sections, unsigned int, i);
-
-		if (!history->volume_of[section] && section_has_rival(history, section, range))
-			history_volume(history, section);
-	}
+	for (unsigned int i = doubt.sections.end; i-- > doubt.sections.first;)
+		if (!history->volume_of[i] && section_has_rival(history, i, range, doubt.source))
+			history_volume(history, i);
 	for (int64_t index = NO_CHAPTER;
 	     (index = history_writer_before(history, index, range)) >= 0;) {
 		struct moment other = moment_after(index);

@@ -9,34 +9,40 @@
 struct quarry {
 	unsigned int slot;
 	const struct memory_range *range;
-	bool is_folded; /* as for search_register() */
+	const char *source; /* whose slot it is */
+	bool is_folded;	    /* as for search_register() */
 };
 
 static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
 {
+	const struct core_outline *core = outline_core(outline, quarry.source);
+
 	if (quarry.range)
 		return outline->breaks_memory ||
 		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
 		       outline_may_write(outline, quarry.range, NULL);
-	return outline->breaks_registers || slots_have(outline->effects.written, quarry.slot);
+	return core->breaks_registers || slots_have(core->effects.written, quarry.slot);
 }
 
 /*
- * Whether the joined sections that end with *@section at most save and restore @slot. If so, it
+ * Whether the joined sections that end with *@section at most save and restore the slot. If so, it
  * becomes the first of them. One that is loaded would be searched, so none may be.
  */
-static bool sections_keep_slot(struct history *history, unsigned int *section, unsigned int slot)
+static bool sections_keep_slot(struct history *history, unsigned int *section, struct quarry quarry)
 {
 	const struct outline *next = history->outlines[*section + 1];
 
-	for (unsigned int at = *section; !(next && next->is_joined) && !history->volume_of[at];
-	     at--) {
+	if (next && outline_core(next, quarry.source)->is_joined)
+		return false;
+	for (unsigned int at = *section; !history->volume_of[at]; at--) {
 		const struct outline *outline = history_outline(history, at);
+		const struct core_outline *core =
+			outline ? outline_core(outline, quarry.source) : NULL;
 
-		if (!outline || outline->breaks_registers ||
-		    slots_have(outline->changed.written, slot))
+		if (!core || core->breaks_registers ||
+		    slots_have(core->changed.written, quarry.slot))
 			break;
-		if (!outline->is_joined) {
+		if (!core->is_joined) {
 			*section = at;
 			return true;
 		}
@@ -55,9 +61,9 @@ static const struct volume *volume_before(const struct volume *volume, struct hi
 		if (!history->volume_of[section] && !(volume->is_bare && history->may_be_bare)) {
 			const struct outline *outline = history_outline(history, section);
 
-			if (outline && ((quarry.is_folded &&
-					 sections_keep_slot(history, &section, quarry.slot)) ||
-					!outline_may_hold(outline, quarry)))
+			if (outline &&
+			    ((quarry.is_folded && sections_keep_slot(history, &section, quarry)) ||
+			     !outline_may_hold(outline, quarry)))
 				continue;
 		}
 		volume = history_volume(history, section);
@@ -139,8 +145,9 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 				return FOUND_GAP;
 			continue;
 		}
-		previous = chapter_before(chapter, history,
-					  (struct quarry){ slot, .is_folded = is_folded });
+		previous = chapter_before(
+			chapter, history,
+			(struct quarry){ slot, NULL, chapter->first.source, is_folded });
 		if (previous == NO_CHAPTER)
 			return FOUND_TRACE_START;
 		*moment = moment_after(previous);
@@ -177,7 +184,6 @@ static unsigned int history_store_size(struct history *history, const struct bat
 	if (op->kind != OP_STORE_LENGTH)
 		return op->kind == OP_STORE_IF && batch_store_fails(batch, moment) ? 0
 										   : op_size(op);
-	history_want_values(history);
 	ran = history_op(history, moment);
 	return replayed_size(history_replay(history, moment.chapter), &ran);
 }
@@ -205,9 +211,12 @@ static struct overlap history_overlap(struct history *history, const struct batc
 		unsigned int first = MAX(start, wanted);
 		unsigned int end = MIN(start + part.size, wanted + range->size);
 
-		if (first < end && ranges_share_page(&part, range))
+		if (first < end && ranges_share_page(&part, range)) {
+			if (op->kind == OP_STORE_LENGTH)
+				history_want_values(history);
 			return (struct overlap){ first - wanted, done + first - start,
 						 end - first };
+		}
 		done += part.size;
 	}
 	return (struct overlap){};

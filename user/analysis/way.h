@@ -50,10 +50,11 @@ struct step {
 	unsigned int slot; /* that it writes or stores */
 	unsigned int size;
 	unsigned int entries; /* interrupts and system calls on its stack */
-	uint8_t followed;     /* with `other`: the slots of the two inputs */
+	uint8_t followed;     /* the slot of the input by which the way goes on, and of the other */
 	uint8_t passed;
 	bool is_move;
 	bool is_on_stack;
+	bool is_in_paca;
 	bool is_save;	/* or a restore, as in _savegpr0_14() and its kin */
 	uint64_t group; /* steps of one group have the same value, less their deltas */
 	uint64_t delta;
@@ -67,14 +68,16 @@ struct way {
 	bool may_be_shared; /* an untraced thread could have written between a store and its load */
 
 	GArray *pending; /* steps that may yet be folded away */
-	bool in_excursion;
-	unsigned int entries;
-	unsigned int slot;
+	struct depth {
+		unsigned int entries; /* outside the excursion */
+		bool in_excursion;
+		unsigned int slot; /* by which that began */
+	} depth;
 
 	/* Since way_mark() */
 	struct way_mark {
 		unsigned int steps;
-		unsigned int entries;
+		struct depth depth;
 		bool may_be_shared;
 	} mark;
 	GArray *counted; /* the indexes of steps */
@@ -87,7 +90,7 @@ void way_clear(struct way *way);
 
 static inline bool way_is_folding(const struct way *way)
 {
-	return way->pending->len || way->in_excursion;
+	return way->pending->len;
 }
 
 /* way_start.c. Each returns NULL, or why there is no way, to be freed. */

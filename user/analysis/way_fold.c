@@ -70,7 +70,7 @@ const struct step *way_find(const struct way *way, const struct step *step)
 
 void way_mark(struct way *way)
 {
-	way->mark = (struct way_mark){ way->steps->len, way->entries, way->may_be_shared };
+	way->mark = (struct way_mark){ way->steps->len, way->depth, way->may_be_shared };
 	g_array_set_size(way->counted, 0);
 }
 
@@ -81,9 +81,9 @@ void way_rewind(struct way *way)
 	g_array_set_size(way->counted, 0);
 	g_array_set_size(way->steps, way->mark.steps);
 	g_array_set_size(way->pending, 0);
-	way->entries = way->mark.entries;
+	way->depth = way->mark.depth;
 	way->may_be_shared = way->mark.may_be_shared;
-	way->in_excursion = way->is_cut = false;
+	way->is_cut = false;
 }
 
 /* In a stripped C library, the copies are among the functions that have no name. */
@@ -132,7 +132,8 @@ static void way_append(struct way *way, const struct step *step)
  */
 static bool way_is_spill(const struct way *way, const struct step *load, const struct step *store)
 {
-	bool is_entry = way->in_excursion && load->slot == way->slot && store->slot == way->slot;
+	bool is_entry = way->depth.in_excursion && load->slot == way->depth.slot &&
+			store->slot == way->depth.slot;
 	bool is_saved = load->is_save && store->is_save && load->slot == store->slot;
 
 	return load->kind == STEP_LOAD && store->kind == STEP_STORE &&
@@ -153,7 +154,7 @@ static void way_flush(struct way *way)
 			way_append(way, step);
 	}
 	g_array_set_size(way->pending, 0);
-	way->in_excursion = false;
+	way->depth.in_excursion = false;
 }
 
 /*
@@ -164,19 +165,34 @@ static void way_follow_excursion(struct way *way, const struct step *step)
 {
 	bool writes_register = step->kind != STEP_STORE && step->has_instruction;
 
-	if (way->in_excursion && writes_register && step->entries <= way->entries) {
-		if (step->slot == way->slot)
+	if (way->depth.in_excursion && writes_register && step->entries <= way->depth.entries) {
+		if (step->slot == way->depth.slot)
 			g_array_set_size(way->pending, 0);
 		way_flush(way);
 	}
-	if (!way->in_excursion && writes_register && step->kind != STEP_USE &&
-	    step->entries > way->entries) {
+	if (!way->depth.in_excursion && writes_register && step->kind != STEP_USE &&
+	    step->entries > way->depth.entries) {
 		way_flush(way);
-		way->in_excursion = true;
-		way->slot = step->slot;
+		way->depth.in_excursion = true;
+		way->depth.slot = step->slot;
 	}
-	if (!way->in_excursion)
-		way->entries = step->entries;
+	if (!way->depth.in_excursion)
+		way->depth.entries = step->entries;
+}
+
+/* Whether @step is back at the excursion's register, which the kernel has only put aside since */
+static bool way_is_restored(const struct way *way, const struct step *step)
+{
+	if (!way->depth.in_excursion || step->followed != way->depth.slot ||
+	    (!step->is_move && step->kind != STEP_STORE))
+		return false;
+	for (unsigned int i = 0; i < way->pending->len; i++) {
+		const struct step *access = steps_at(way->pending, i);
+
+		if ((!access->is_on_stack && !access->is_in_paca) || access->is_unproven)
+			return false;
+	}
+	return true;
 }
 
 bool way_add(struct way *way, const struct step *step)
@@ -186,10 +202,13 @@ bool way_add(struct way *way, const struct step *step)
 		return !way->is_cut;
 	}
 	way_follow_excursion(way, step);
+	if (!step->is_move)
+		g_array_append_vals(way->pending, step, 1);
+	if (way_is_restored(way, step))
+		g_array_set_size(way->pending, 0);
 	if (step->is_move)
 		return true;
-	g_array_append_vals(way->pending, step, 1);
-	if (step->kind != STEP_LOAD && (step->kind != STEP_STORE || !way->in_excursion))
+	if (step->kind != STEP_LOAD && (step->kind != STEP_STORE || !way->depth.in_excursion))
 		way_flush(way);
 	return !way->is_cut;
 }

@@ -74,8 +74,8 @@ HTMTAP_INLINE bool walker_peek(const struct walker *walker, const struct replay 
 		return false;
 	*key = (struct passage_key){ batch_op(&replay->held->batch, *moment),
 				     replay->paths[moment->visit], walker->path,
-				     (uint64_t)walker->way->entries << 16 | walker->first << 8 |
-					     walker->size };
+				     (uint64_t)walker->way->depth.entries << 16 |
+					     walker->first << 8 | walker->size };
 	return !op_loads(key->op) || walker_peek_store(walker, replay, moment, key, lap);
 }
 
@@ -93,7 +93,7 @@ HTMTAP_INLINE void walker_repeat(struct walker *walker, const struct passage *pa
 	walker->first = passage->first;
 	walker->size = passage->size;
 	walker->path = passage->key.store ? passage->key.store_path : passage->key.path;
-	way->entries = walker->entries = passage->entries;
+	way->depth.entries = walker->entries = passage->entries;
 }
 
 static void circuit_begin(struct circuit *circuit, struct moment start)
@@ -133,7 +133,7 @@ void passages_repeat(struct passages *passages, struct walker *walker)
 		*passages = (struct passages){ walker->history->volumes->len };
 	passages->wanted.op = NULL;
 	circuit_begin(&circuit, walker->moment);
-	while (replay->is_bare) {
+	while (replay->is_bare && !walker->way->depth.in_excursion) {
 		struct moment moment = walker->moment;
 		const struct passage *passage;
 		struct passage_key key;
@@ -165,7 +165,8 @@ void passages_learn(struct passages *passages, const struct walker *rested,
 
 	if (!passages->wanted.op ||
 	    memcmp(&passages->end, &walker->moment, sizeof(struct moment)) ||
-	    counted->len > PASSAGE_STEPS || walker->entries != walker->way->entries)
+	    counted->len > PASSAGE_STEPS || walker->way->depth.in_excursion ||
+	    walker->entries != walker->way->depth.entries)
 		return;
 	passage = passages_at(passages, &passages->wanted);
 	*passage = (struct passage){

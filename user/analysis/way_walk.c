@@ -4,7 +4,7 @@
 
 #define SLOT_TOC 2
 #define SLOT_SAVE_AREA 12 /* in _savegpr1_14() */
-#define SLOT_THREAD 13
+#define SLOT_THREAD 13	  /* in the kernel, the paca */
 #define NO_GROUP UINT64_MAX
 
 /* A stack that begins in the kernel may lack the entry that led there. @ip is in its top frame. */
@@ -17,10 +17,14 @@ static unsigned int call_path_entries(const struct call_path *path, uint64_t ip)
 	return entries;
 }
 
+static bool site_has_base(const struct htmtap_site *site, unsigned int slot)
+{
+	return site->facts.flags & HTMTAP_HAS_BASE && site->facts.base == slot;
+}
+
 struct step step_of_record(const struct batch *batch, const struct record *rec,
 			   const struct call_path *path)
 {
-	const struct htmtap_facts *facts = &rec->site->facts;
 	struct step step = {
 		.has_instruction = true,
 		.at = { batch->source, batch->window, rec->seq },
@@ -29,7 +33,7 @@ struct step step_of_record(const struct batch *batch, const struct record *rec,
 		.ip = rec->site->ip.ea,
 		.unlisted = record_site(rec),
 		.table = batch->table,
-		.is_on_stack = facts->flags & HTMTAP_HAS_BASE && facts->base == SLOT_STACK,
+		.is_on_stack = site_has_base(rec->site, SLOT_STACK),
 		.entries = call_path_entries(path, rec->site->ip.ea),
 	};
 
@@ -51,9 +55,8 @@ static bool site_saves(const struct htmtap_site *site, unsigned int slot)
 {
 	const struct htmtap_facts *facts = &site->facts;
 
-	return slot < SLOT_ZERO && facts->flags & HTMTAP_HAS_BASE &&
-	       facts->flags & HTMTAP_HAS_OFFSET &&
-	       (facts->base == SLOT_STACK || facts->base == SLOT_SAVE_AREA) &&
+	return slot < SLOT_ZERO && facts->flags & HTMTAP_HAS_OFFSET &&
+	       (site_has_base(site, SLOT_STACK) || site_has_base(site, SLOT_SAVE_AREA)) &&
 	       facts->offset == -8 * (int)(SLOT_ZERO - slot) && facts->size == 8;
 }
 
@@ -78,6 +81,8 @@ static struct step walker_step(struct walker *walker, const struct replayed *ran
 		step.slot < SLOT_TEMP && step.slot != SLOT_ZERO ? slot_to_string(step.slot) : NULL;
 	if (kind == STEP_LOAD || kind == STEP_STORE) {
 		step.size = replayed_size(replay, ran);
+		step.followed = ran->op.a;
+		step.is_in_paca = !is_user_address(step.ip) && site_has_base(rec.site, SLOT_THREAD);
 		step.is_save = site_saves(rec.site, step.slot);
 		step.addr =
 			(struct known){ replayed_range(replay, ran, 0, 1).ea, ran->ea.certainty };
@@ -188,7 +193,9 @@ static bool walker_pass_compute(struct walker *walker, const struct replayed *ra
 	step.reason = op_constant_reason(&ran->op, is_user_address(step.ip));
 	moves = !step.reason && walker_may_move(walker, &ran->op, &step) &&
 		walker_take_move(&next, replay, ran);
-	if (!moves)
+	if (moves)
+		step.followed = next.slot;
+	else
 		walker_choose(&next, ran->op.a, ran->op.b, &step);
 	if (step.reason || next.slot == SLOT_ZERO)
 		step.kind = ran->op.kind == OP_OUTSIDE ? STEP_OUTSIDE : STEP_CONSTANT;

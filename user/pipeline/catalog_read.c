@@ -201,25 +201,30 @@ static unsigned int catalog_readers(const struct catalog *catalog)
 	return MIN(catalog->pipeline->options.threads, MAX_REREADERS);
 }
 
-/* On the worker of that number. With @reads_ahead the stage gets a thread of its own. */
+/*
+ * On the workers from @rereader on. A window's dumps take turns at @count of them, since each keeps
+ * its chunk unpacked. With @reads_ahead the stage gets a thread of its own.
+ */
 static void catalog_pass(struct catalog *catalog, struct portion portion, unsigned int rereader,
-			 bool reads_ahead)
+			 unsigned int count, bool reads_ahead)
 {
-	struct pipeline_worker *worker = pipeline_worker(catalog->pipeline, rereader);
 	struct sections sections = portion.sections;
 	struct stage *stage = portion.stage;
 	struct conveyor *conveyor = reads_ahead ? conveyor_new(passage_take, stage, true) : NULL;
+	unsigned int turn = 0;
 
-	worker->worker.rereader = rereader;
 	for (unsigned int i = 0; i < catalog->preamble->len; i++)
 		stage->event(stage, &((struct held *)catalog->preamble->pdata[i])->event);
 	for (unsigned int i = 0; i < catalog->dumps->len; i++) {
 		const struct catalog_dump *dump = catalog_dump(catalog, i);
-		struct cursor cursor = { .catalog = catalog, worker, stage, conveyor, dump };
+		struct cursor cursor = { .catalog = catalog, NULL, stage, conveyor, dump };
 
+		turn = i && dump->window == dump[-1].window ? (turn + 1) % count : 0;
 		if (dump->first_section >= sections.end ||
 		    dump->first_section + dump->cuts->len < sections.first)
 			continue;
+		cursor.worker = pipeline_worker(catalog->pipeline, rereader + turn);
+		cursor.worker->worker.rereader = rereader + turn;
 		if (sections.first > dump->first_section)
 			cursor.first_seq = dump_cut(dump, sections.first - dump->first_section - 1);
 		cursor.end_seq = dump_cut(dump, sections.end - dump->first_section - 1);
@@ -250,7 +255,7 @@ static void rereading_work(void *context, unsigned int index)
 
 	for (unsigned int next = index ? ++rereading->taken : 0; next < rereading->count;
 	     next = ++rereading->taken)
-		catalog_pass(rereading->catalog, rereading->portions[next], index,
+		catalog_pass(rereading->catalog, rereading->portions[next], index, 1,
 			     rereading->reads_ahead);
 }
 
@@ -284,7 +289,7 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 	chain_init(&chain, &stream, sink, &pipeline->functions);
 	pipeline->stream.needs &= sink->needs | ~NEED_DATA_NAMES;
 	catalog_pass(catalog, (struct portion){ sections, chain.first }, 0,
-		     catalog_has_threads(catalog));
+		     catalog_readers(catalog), catalog_has_threads(catalog));
 	pipeline->stream.needs = needs;
 	catalog_end_reading(catalog);
 	chain_finish(&chain);

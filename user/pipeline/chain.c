@@ -42,7 +42,7 @@ static struct stage *chain_add(struct chain *chain, struct stage *stage)
 
 static void chain_add_merge(struct chain *chain, const struct stream *stream, uint64_t least_turn)
 {
-	chain->merge = chain_add(chain, merge_new(least_turn, stream->needs & NEED_TIME));
+	chain->merge = chain_add(chain, merge_new(least_turn, stream->needs));
 }
 
 static void chain_add_stacks(struct chain *chain, const struct stream *stream,

@@ -15,7 +15,7 @@ struct cursor {
 struct merge {
 	struct stage stage;
 	uint64_t least_turn;
-	bool always;
+	unsigned int needs;
 	GArray *cursors;
 	unsigned int window;
 	unsigned int open_dumps; /* for unmerge */
@@ -41,8 +41,11 @@ static struct cursor *merge_find(const struct merge *merge, const char *source)
 
 static void merge_add(struct merge *merge, const char *source)
 {
-	g_array_append_vals(merge->cursors,
-			    &(struct cursor){ source, spool_new(merge->stage.ledger) }, 1);
+	struct cursor cursor = { source, spool_new(merge->stage.ledger) };
+
+	if (merge->needs & NEED_JOINTS)
+		spool_keep_plain(cursor.spool);
+	g_array_append_val(merge->cursors, cursor);
 }
 
 static void cursor_release(void *data)
@@ -193,7 +196,8 @@ static void merge_event(struct stage *stage, const struct event *event)
 	    (begins && (event->window != merge->window || merge_find(merge, event->source) ||
 			merge->cursors->len == HTMTAP_MAX_TARGETS)))
 		merge_flush(stage);
-	if (begins && (merge->cursors->len || event->span.sources_after || merge->always)) {
+	if (begins &&
+	    (merge->cursors->len || event->span.sources_after || merge->needs & NEED_TIME)) {
 		merge->window = event->window;
 		merge_add(merge, event->source);
 	}
@@ -212,13 +216,13 @@ static void merge_free(struct stage *stage)
 	g_free(merge_of(stage));
 }
 
-struct stage *merge_new(uint64_t least_turn, bool always)
+struct stage *merge_new(uint64_t least_turn, unsigned int needs)
 {
 	struct merge *merge = g_new(struct merge, 1);
 
 	*merge = (struct merge){ { merge_batch, merge_event, merge_flush, merge_free },
 				 least_turn,
-				 always,
+				 needs,
 				 g_array_new(false, false, sizeof(struct cursor)) };
 	g_array_set_clear_func(merge->cursors, cursor_release);
 	return &merge->stage;
@@ -265,7 +269,7 @@ static void unmerge_event(struct stage *stage, const struct event *event)
 
 struct stage *unmerge_new(void)
 {
-	struct stage *stage = merge_new(0, false);
+	struct stage *stage = merge_new(0, 0);
 
 	*stage = (struct stage){ unmerge_batch, unmerge_event, unmerge_flush, merge_free };
 	return stage;

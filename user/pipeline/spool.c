@@ -48,6 +48,7 @@ struct spool {
 	GQueue items;
 	uint64_t added;
 	size_t plain_bytes;
+	size_t most_plain;
 	GQueue recent; /* the items that have that, oldest first */
 	size_t recent_bytes;
 
@@ -77,10 +78,15 @@ struct spool *spool_new(struct ledger *ledger)
 {
 	struct spool *spool = g_new(struct spool, 1);
 
-	*spool = (struct spool){ ledger, .fd = -1,
+	*spool = (struct spool){ ledger, .most_plain = PLAIN_BYTES, .fd = -1,
 				 .copies = g_ptr_array_new_with_free_func(
 					 (GDestroyNotify)held_free) };
 	return spool;
+}
+
+void spool_keep_plain(struct spool *spool)
+{
+	spool->most_plain = SIZE_MAX;
 }
 
 static void item_free(void *data)
@@ -279,7 +285,7 @@ const struct spool_item *spool_add_noted(struct spool *spool, const struct batch
 	struct batch plain = *batch;
 
 	plain.frames = NULL;
-	if (spool->plain_bytes >= PLAIN_BYTES && batch->count) {
+	if (spool->plain_bytes >= spool->most_plain && batch->count) {
 		spool_pack_item(spool, item, batch, note);
 		if (note.size)
 			spool_keep_recent(spool, item, &plain, note);

@@ -13,6 +13,8 @@ struct spool_item;
 
 /* If the file fails, that is noted in @ledger, and the records count as lost. */
 struct spool *spool_new(struct ledger *ledger);
+/* For one that will get little: it keeps all as it is. */
+void spool_keep_plain(struct spool *spool);
 void spool_free(struct spool *spool);
 
 /* @batch comes back as it was, but without frames. */
