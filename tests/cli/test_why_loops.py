@@ -94,7 +94,7 @@ class Loops(FlowTest):
                 self.assertEqual([row["at"] for row in self.rows], places)
 
     def test_one_lap_whose_other_store_hits_the_counter(self):
-        """All laps have the same instructions."""
+        """All laps have the same instructions, and that one lies amid its batch."""
         for store, elsewhere, there, end in (
                 ("li 9,5; std 9,0(10) @", "0x6800", "0x2008", "li r9,5"),
                 ("li 9,5; std 9,0(10) @", "0x2010", "0x2001", "li r9,5"),
@@ -102,7 +102,7 @@ class Loops(FlowTest):
                 ("dcbz 0,10 @", "0x6800", "0x207f", "dcbz 0,r10"),
                 ("dcbz 0,10; lbz 0,0(10) @", "0x6800", "0x2000", "dcbz 0,r10")):
             usual, odd = (lap(f"mftb 10; {store} {at}; {COUNT}") for at in (elsewhere, there))
-            self.record(joined((usual, ROUNDS // 2), (odd, 1), (usual, ROUNDS // 2)))
+            self.record(joined((usual, ROUNDS // 2 + 100), (odd, 1), (usual, ROUNDS // 2)))
             way = self.way("r3")
             self.assertEqual((way[:4], way[-1][1]), (self.counted(ROUNDS // 2 + 1), end), there)
 
