@@ -100,7 +100,7 @@ class Loops(FlowTest):
                 ("li 9,5; std 9,0(10) @", "0x2010", "0x2001", "li r9,5"),
                 ("li 9,5; std 9,0(10) @", "0x9008", "0x9008:0x2008", "li r9,5"),
                 ("dcbz 0,10 @", "0x6800", "0x207f", "dcbz 0,r10"),
-                ("dcbz 0,10; lbz 0,0(10) @", "0x6800", "0x2000", "dcbz 0,r10")):
+                ("dcbz 0,10; lbz 0,0x800(10) @", "0x6c00", "0x2800", "dcbz 0,r10")):
             usual, odd = (lap(f"mftb 10; {store} {at}; {COUNT}") for at in (elsewhere, there))
             self.record(joined((usual, ROUNDS // 2 + 100), (odd, 1), (usual, ROUNDS // 2)))
             way = self.way("r3")

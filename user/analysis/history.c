@@ -2,7 +2,8 @@
 /* Decides which sections to load, and from where. */
 #include "analysis/history.h"
 
-#define MOST_BARE_VOLUMES 4 /* at a time; a longer search goes by outlines */
+#define BARE_BYTES (16 << 20) /* a volume of so many grows no more, once it is long */
+#define MOST_BARE_VOLUMES 4   /* at a time; a longer search goes by outlines */
 /* These count sections. */
 #define WHOLE_UP_TO 96	 /* from the origin, since that is quick */
 #define FIRST_LEAD 32	 /* for the stack, values and blocks where a way begins */
@@ -10,7 +11,7 @@
 #define BARE_PER_LEAD 32 /* each so many bare ones add one to a later lead */
 #define MOST_IN_VOLUME 64
 #define LEAST_IN_BARE 4
-#define MOST_IN_BARE 16 /* since it lies in memory */
+#define LONG_BARE 16
 #define FIRST_STRIDE 32
 #define MOST_STRIDE 2048
 
@@ -135,15 +136,40 @@ int history_load_all(struct history *history)
 	return history_load(history, (struct sections){ 0, history->sections }, 0) ? 0 : -1;
 }
 
+static unsigned int volume_size(const struct volume *volume)
+{
+	return volume ? volume->sections.end - volume->sections.first : 0;
+}
+
+/* The one that follows @section closely, or NULL */
+static const struct volume *history_next_volume(const struct history *history, unsigned int section)
+{
+	unsigned int last = section + 1 + (history->may_be_bare ? LEAST_IN_BARE : 0);
+
+	while (++section <= last && section < history->sections)
+		if (history->volume_of[section])
+			return history->volume_of[section];
+	return NULL;
+}
+
 /* A way that goes through section after section gets longer and longer volumes. */
 static unsigned int history_volume_size(const struct history *history, unsigned int section)
 {
-	const struct volume *next =
-		section + 1 < history->sections ? history->volume_of[section + 1] : NULL;
-	unsigned int size = next ? 2 * (next->sections.end - next->sections.first) : 1;
+	const struct volume *next = history_next_volume(history, section);
+	unsigned int size = 2 * volume_size(next), most = MOST_IN_VOLUME;
 
-	return history->may_be_bare ? CLAMP(size, LEAST_IN_BARE, MOST_IN_BARE)
-				    : MIN(size, MOST_IN_VOLUME);
+	if (!history->may_be_bare)
+		return CLAMP(size, 1, most);
+	most = next && next->bytes
+		       ? MIN(most, (uint64_t)BARE_BYTES * volume_size(next) / next->bytes)
+		       : 0;
+	return CLAMP(size, LEAST_IN_BARE, MAX(most, LONG_BARE));
+}
+
+bool history_needs_outline(const struct history *history, unsigned int section)
+{
+	return history->outlines[section] || !history->may_be_bare ||
+	       volume_size(history_next_volume(history, section)) < LONG_BARE;
 }
 
 /* Where a way comes out of a long loop, it has the time for as long a lead as at its beginning. */

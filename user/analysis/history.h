@@ -34,6 +34,7 @@ struct volume {
 	uint32_t first;
 	uint32_t end;
 	bool is_bare;
+	size_t bytes; /* of the batches of a bare one */
 };
 
 /* What stays in memory of a batch */
@@ -182,6 +183,8 @@ void history_release(struct history *history);
 int history_load_all(struct history *history);
 /* The volume that has @section, or NULL if reading has failed */
 const struct volume *history_volume(struct history *history, unsigned int section);
+/* It does not while a way has steps in one bare volume after the other, unless it has one. */
+bool history_needs_outline(const struct history *history, unsigned int section);
 /* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
 const struct outline *history_outline(struct history *history, unsigned int section);
 /*

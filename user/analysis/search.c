@@ -50,15 +50,12 @@ static bool sections_keep_slot(struct history *history, unsigned int *section, s
 	return false;
 }
 
-/*
- * The latest volume before @volume that may hold @quarry, or NULL. It has chapters. Where a way
- * goes on from one bare volume to another, outlines would rarely spare it any.
- */
+/* The latest volume before @volume that may hold @quarry, or NULL. It has chapters. */
 static const struct volume *volume_before(const struct volume *volume, struct history *history,
 					  struct quarry quarry)
 {
 	for (unsigned int section = volume->sections.first; section--;) {
-		if (!history->volume_of[section] && !(volume->is_bare && history->may_be_bare)) {
+		if (!history->volume_of[section] && history_needs_outline(history, section)) {
 			const struct outline *outline = history_outline(history, section);
 
 			if (outline &&

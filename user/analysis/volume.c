@@ -114,6 +114,7 @@ static void loader_keep_bare(struct loader *loader, const struct batch *batch, u
 	plain.frames = NULL;
 	plain.data = NULL;
 	chapter->bare = held_batch(&plain, false);
+	loader->volume->bytes += chapter->bare->size;
 	/* Finding them would take as long as a search does. */
 	memset(chapter->effects.written, 0xff, sizeof(chapter->effects.written));
 }
