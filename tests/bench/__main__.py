@@ -15,6 +15,7 @@ from .debugger import gdb_rows
 from .inputs import (FEW_SITES, FOLDER, LARGE_MAP, LINES, LONG_TRACE, MANY_SITES, MAP, NAMED,
                      PROGRAM, PROGRAM_MAP, RANDOM, RECORDING, SHORT_LINES, SHORT_TEXT, TENTH, TEXT,
                      TRACE, instructions, make_inputs, make_recording)
+from .loops import print_loops
 from .table import bounded, faster, row
 from .timing import Seconds, in_guest, medians, timer, trigger_seconds
 from .ways import print_ways
@@ -206,6 +207,7 @@ def main() -> None:
     print_program(args.peer, args.rounds)
     print_queries(args.rounds)
     print_ways(args.rounds)
+    print_loops(args.rounds)
     for what, value, limit in gdb_rows(NAMED, instructions(["-i", NAMED])):
         bounded(what, value, limit) if limit else row(what, "", "", f"{value:.2f}", "", "")
     print_races(args.peer, args.release, args.rounds)

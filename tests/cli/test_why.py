@@ -83,6 +83,16 @@ class Why(FlowTest):
             trace.code("ld 3,160(1) @ 0x80a0").sysret().nops()
         self.assertEqual(self.way(trace.code(USE)), [("use", "lwz"), ("before", "-")])
 
+    def test_a_register_that_the_kernel_moves_through_the_paca(self):
+        """Other memory may be a variable, so its load and store stay, for each interrupt."""
+        for base, steps in (13, 2), (5, 2 + 3 * 2):
+            trace = Assembled().nops()
+            for _ in range(3):
+                trace.interrupt().code(f"""
+                    mr 10,3; std 10,64({base}) @ 0x9040; ld 9,64({base}) @ 0x9040
+                    std 9,160(1) @ 0x80a0; ld 3,160(1) @ 0x80a0""").sysret().nops()
+            self.assertEqual(len(self.way(trace.code(USE))), steps)
+
     def test_through_vector_registers(self):
         """The two doublewords change places, and then move by three bytes and back."""
         trace = Assembled().code("""

@@ -110,7 +110,8 @@ class Loops(FlowTest):
         loop = lap(f"{COUNT}; addi 20,20,1")
         self.record(joined((loop, ROUNDS // 2), (Assembled().raw(dropped(1)), 1),
                            (loop, ROUNDS // 2)), status=3)
-        self.assertEqual(self.way("r3", status=3), [*self.counted(ROUNDS // 2), ("before", None, 1)])
+        self.assertEqual(self.way("r3", status=3),
+                         [*self.counted(ROUNDS // 2), ("before", None, 1)])
         self.assertEqual(self.way("r20", status=3),
                          [("compute", "addi r20,r20,1", ROUNDS // 2), ("before", None, 1)])
 

@@ -40,8 +40,9 @@ struct volume {
 /* What stays in memory of a batch */
 struct chapter {
 	const struct spool_item *item;
-	struct held *bare; /* in place of that, with */
-	void *stacks;	   /* their note */
+	/* In place of that in a bare volume, until it is dropped: the batch, and its note */
+	struct held *bare;
+	void *stacks;
 	const struct volume *volume;
 	unsigned int section;
 	struct position first;
@@ -99,7 +100,7 @@ struct replay {
 	GArray *firsts; /* by visit: the index of its first one */
 	bool has_unplaced;
 	bool is_bare;
-	GArray *unplaced; /* of that; NULL until they are needed */
+	GArray *unplaced; /* a bare one's stores without an address; NULL until needed */
 };
 
 /*
@@ -113,8 +114,7 @@ struct history_observer {
 
 /* What search_has_rivals() has found */
 struct rivals {
-	/* The last stretch of time that was asked about, and the sections that may have run in it
-	 */
+	/* The last stretch of time that was asked about, and the sections of that time */
 	uint64_t first_ns;
 	uint64_t end_ns;
 	unsigned int origin;
@@ -139,19 +139,18 @@ struct history {
 	unsigned int stride; /* of the next outlines */
 	bool falls_short;    /* a whole volume could tell a search more: see history_widen() */
 
-	GPtrArray *bare;	    /* those volumes */
-	unsigned int bare_sections; /* that they have had, less those spent on leads */
-	bool may_be_bare;	    /* the next one */
-	bool lacks_values;	    /* they were wanted while there was one */
-	unsigned int wanted_at; /* how many volumes had been loaded when they were last wanted */
+	GPtrArray *bare;	    /* the volumes that are */
+	unsigned int bare_sections; /* so far, less those that leads have been paid with */
+	bool may_be_bare;	    /* the next volume */
+	bool lacks_values;	    /* values have been wanted while some volume was bare */
+	unsigned int wanted_at;	    /* the number of volumes when values were last wanted */
 
 	GPtrArray *volumes;
 	GPtrArray *chapters;
 	struct spool *spool;
 	struct counts lines; /* by line of memory: a GArray of its writers */
-	struct counts
-		pages;	  /* by the key of one that a way has loaded from: whether it is private */
-	GArray *unplaced; /* the writers where the trace has no address */
+	struct counts pages; /* by the key of one that a way has loaded from: 1 if private */
+	GArray *unplaced;    /* the writers where the trace has no address */
 	struct rivals rivals;
 	struct replay replays[HISTORY_REPLAYS];
 	struct held *copy; /* of history_batch() */
@@ -183,7 +182,7 @@ void history_release(struct history *history);
 int history_load_all(struct history *history);
 /* The volume that has @section, or NULL if reading has failed */
 const struct volume *history_volume(struct history *history, unsigned int section);
-/* It does not while a way has steps in one bare volume after the other, unless it has one. */
+/* Making one is not worth it while a way has steps in one bare volume after the other. */
 bool history_needs_outline(const struct history *history, unsigned int section);
 /* NULL if reading has failed. Sections before it get theirs too, since a search goes that way. */
 const struct outline *history_outline(struct history *history, unsigned int section);
@@ -204,7 +203,7 @@ static inline void history_want_values(struct history *history)
 /* Of the bare volumes, only @kept stays. It may be any volume, or NULL. */
 void history_drop_bare(struct history *history, const struct volume *kept);
 
-/* Of the line of @ea in the page @key, by their chapters' numbers; or NULL. No bare one is. */
+/* Of the line of @ea in the page @key, in their order and without the bare ones; or NULL */
 const GArray *history_writers(struct history *history, uint64_t key, uint64_t ea);
 
 static inline const struct chapter *history_chapter(const struct history *history, uint32_t index)
@@ -240,6 +239,11 @@ void replay_release(struct replay *replay);
 /* These two are before its operation number @op. */
 struct known replay_register(const struct replay *replay, uint32_t op, unsigned int slot);
 struct moment replay_moment(const struct replay *replay, uint32_t op);
+/* In a chapter that is not bare */
+struct known history_register(struct history *history, struct moment moment, unsigned int slot);
+
+/* moment.c */
+
 /* Moves *@moment on to the next visit that has an operation, if need be. False if none has. */
 bool batch_has_op(const struct batch *batch, struct moment *moment);
 /*
@@ -255,8 +259,6 @@ bool history_find(struct history *history, struct position position, bool after,
 bool history_leave_bare(struct history *history, struct moment *moment);
 /* Of the operation that follows @moment */
 struct position history_position(struct history *history, struct moment moment);
-/* In a chapter that is not bare */
-struct known history_register(struct history *history, struct moment moment, unsigned int slot);
 
 static inline const struct replayed *replay_at(const struct replay *replay, uint32_t op)
 {

@@ -114,14 +114,13 @@ static struct moment history_find_rival(struct history *history, uint32_t store,
 	return (struct moment){ NO_CHAPTER };
 }
 
-/* A thorough history has most of the sections, and so needs no outlines of them. */
 bool search_is_proven(struct history *history, uint32_t store, uint32_t load,
 		      const struct memory_range *range, struct moment *rival)
 {
 	*rival = (struct moment){ NO_CHAPTER };
 	if (!catalog_has_cores(history->catalog))
 		return true;
-	if (history->is_thorough || search_has_rivals(history, store, load, range)) {
+	if (search_has_rivals(history, store, load, range)) {
 		history_want_values(history);
 		if (!history->lacks_values)
 			*rival = history_find_rival(history, store, load, range);

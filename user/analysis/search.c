@@ -124,7 +124,7 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 	for (;;) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
 		const struct joint *joint = &chapter->joint;
-		uint32_t previous = moment->chapter - 1;
+		uint32_t previous;
 
 		if (slots_have(chapter->effects.written, slot) &&
 		    batch_find_slot(history_visits(history, moment->chapter), moment, slot)) {
@@ -137,9 +137,11 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 		if (joint->was_syscall && slot_is_volatile(slot))
 			return FOUND_HIDDEN_CALL;
 		if (joint->registers == REGISTERS_RESTORED) {
-			*moment = (struct moment){ previous };
-			if (!history_find(history, joint->after, true, moment))
+			struct moment parked = { moment->chapter - 1 };
+
+			if (!history_find(history, joint->after, true, &parked))
 				return FOUND_GAP;
+			*moment = parked;
 			continue;
 		}
 		previous = chapter_before(

@@ -128,7 +128,7 @@ void passages_repeat(struct passages *passages, struct walker *walker)
 	const struct replay *replay = history_replay(walker->history, walker->moment.chapter);
 	struct circuit circuit;
 
-	/* New rows, and the end of an operation's table, come only with a volume. */
+	/* Another volume may bring new steps, and free the table of an operation. */
 	if (passages->volumes != walker->history->volumes->len)
 		*passages = (struct passages){ walker->history->volumes->len };
 	passages->wanted.op = NULL;
@@ -169,12 +169,14 @@ void passages_learn(struct passages *passages, const struct walker *rested,
 	    walker->entries != walker->way->depth.entries)
 		return;
 	passage = passages_at(passages, &passages->wanted);
-	*passage = (struct passage){
-		passages->wanted, regroups ? walker->delta : walker->delta - rested->delta,
-		regroups,	  walker->slot,
-		walker->first,	  walker->size,
-		walker->entries,  counted->len
-	};
+	*passage = (struct passage){ .key = passages->wanted,
+				     .delta = walker->delta - (regroups ? 0 : rested->delta),
+				     .regroups = regroups,
+				     .slot = walker->slot,
+				     .first = walker->first,
+				     .size = walker->size,
+				     .entries = walker->entries,
+				     .count = counted->len };
 	for (unsigned int i = 0; i < counted->len; i++)
 		passage->steps[i] = g_array_index(counted, unsigned int, i);
 }

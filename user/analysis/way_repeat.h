@@ -17,12 +17,12 @@ struct passage_key {
 	const struct op *op;
 	const struct call_path *path;
 	const struct call_path *from;
-	uint64_t state;
+	uint64_t state; /* the bytes that are followed, and the entries */
 	/* These are 0 without a load. */
 	const struct op *store;
 	const struct call_path *store_path;
 	uint64_t page;
-	uint64_t overlap;
+	uint64_t overlap; /* and what decides the fold and the doubts */
 };
 
 struct passage {

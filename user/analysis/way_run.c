@@ -23,7 +23,7 @@ static void walker_rest(struct walker *walker, struct walker *rested, struct pas
 	*rested = *walker;
 }
 
-/* False if reading has failed */
+/* Then it has the values there. False if reading has failed. */
 static bool walker_go_back(struct walker *walker, const struct walker *rested)
 {
 	struct history *history = walker->history;
@@ -47,6 +47,7 @@ void walker_run(struct walker *walker)
 			if (walker_is_at_rest(walker))
 				walker_rest(walker, &rested, passages);
 		} while (walker_advance(walker));
+		/* An end stands only if values show it too. */
 		history_want_values(walker->history);
 	} while (walker->history->lacks_values && walker_go_back(walker, &rested));
 }

@@ -12,6 +12,7 @@
  * All dumps begin, and then their batches and events take turns. That never contradicts what the
  * context marks prove, and goes by even spacing between them. A turn has at least @least_turn
  * records, unless a mark ends it. With NEED_TIME, a window of one dump waits for its end too.
+ * With NEED_JOINTS, all waits in memory.
  */
 struct stage *merge_new(uint64_t least_turn, unsigned int needs);
 /* Whether it has kept records back */
