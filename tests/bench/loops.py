@@ -10,19 +10,19 @@ from lib.assembled import Assembled
 from lib.flow import KALLSYMS, KERNEL
 from lib.reader import HTMTAP, parse
 
-from .inputs import FOLDER, record
+from .inputs import FOLDER, instructions, record
 from .table import bounded
 from .timing import medians, timer
 
 ONE_CORE = f"-t n0.p0.c1 -C 1 --windows 1 --seq 0-{10**8} --"
 # Each runs about 100 million instructions.
 PROGRAMS = {
-    "awk": f"{ONE_CORE} awk 'BEGIN {{ for (i = 0; i < 10^6; i++) sum += i % 7 }}'",
+    "awk": f"{ONE_CORE} awk 'BEGIN {{ for (i = 0; i < 1000000; i++) sum += i % 7 }}'",
     "sum": f"{ONE_CORE} /usr/bin/sum long",
     "gzip-wc": "-t n0.p0.c0 -t n0.p0.c1 -- taskset 3 sh -c 'gzip <short | gunzip | wc'",
 }
 PREPARE = """seq 2000000 >long; seq 30000 >short
-hvmodel --live --buffer-size 3G; modprobe htmtap partition_id=3"""
+hvmodel --live --buffer-size 4G; modprobe htmtap partition_id=3"""
 SLOWEST = 3
 
 
@@ -70,6 +70,8 @@ def print_loops(rounds: int) -> None:
         path = path_of(name)
         if not path.exists():
             make_program(name) if name in PROGRAMS else make_counter()
+        if instructions(["-i", path]) < 8 * 10**7:
+            raise SystemExit(f"bench: {path} is too short; remove it to make it anew")
         timers = {" ".join(question): timer(HTMTAP, "why", "-i", path, *question)
                   for question in questions(path) if has_answer(path, question)}
         once = medians(timers, 1)

@@ -235,3 +235,16 @@ bool history_widen(struct history *history, unsigned int section)
 	history->is_thorough = true;
 	return history_volume(history, section);
 }
+
+bool history_widen_to_gap(struct history *history, unsigned int section)
+{
+	if (history->is_thorough || history->gap_section + FIRST_LEAD >= section)
+		return false;
+	history_drop_volumes(history);
+	history_volume(history, section);
+	history->is_thorough = true;
+	history_volume(history, history->gap_section);
+	history->is_thorough = history->falls_short = false;
+	history_want_values(history);
+	return history->ledger.status >= 0;
+}

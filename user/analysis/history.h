@@ -136,8 +136,9 @@ struct history {
 	/* By section; NULL until they are made */
 	struct volume **volume_of;
 	struct outline **outlines;
-	unsigned int stride; /* of the next outlines */
-	bool falls_short;    /* a whole volume could tell a search more: see history_widen() */
+	unsigned int stride;	  /* of the next outlines */
+	bool falls_short;	  /* a whole volume could tell a search more: see history_widen() */
+	unsigned int gap_section; /* where a search has last ended at a gap */
 
 	GPtrArray *bare;	    /* the volumes that are */
 	unsigned int bare_sections; /* so far, less those that leads have been paid with */
@@ -191,6 +192,11 @@ const struct outline *history_outline(struct history *history, unsigned int sect
  * there is such a one already.
  */
 bool history_widen(struct history *history, unsigned int section);
+/*
+ * The same only up to `gap_section`, which spares a long way to there the values. Returns false
+ * unless that lies well before @section.
+ */
+bool history_widen_to_gap(struct history *history, unsigned int section);
 
 /* Says that what comes next depends on values, which may set `lacks_values`. */
 static inline void history_want_values(struct history *history)

@@ -90,6 +90,7 @@ static uint32_t chapter_before(const struct chapter *chapter, struct history *hi
 static enum finding search_end(struct history *history, const struct chapter *chapter)
 {
 	history->falls_short |= chapter->is_partial;
+	history->gap_section = chapter->section;
 	return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
 }
 
