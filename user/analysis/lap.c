@@ -29,7 +29,7 @@ static bool visits_access_alike(const struct visit *one, const struct visit *oth
 
 	for (unsigned int i = 0; i < one->run->accesses; i++)
 		if ((lap_is_near(lap, &own[i]) || lap_is_near(lap, &later[i])) &&
-		    memcmp(&own[i], &later[i], sizeof(*own)))
+		    memcmp(&own[i], &later[i], sizeof(*own)) != 0)
 			return false;
 	return !one->run->program->effects.unplaced;
 }

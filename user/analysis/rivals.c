@@ -57,7 +57,7 @@ static struct doubt history_doubt(struct history *history, uint32_t store, uint3
 {
 	const struct chapter *first = store == NO_CHAPTER ? NULL : history_chapter(history, store);
 	const struct chapter *last = load == NO_CHAPTER ? NULL : history_chapter(history, load);
-	const struct chapter *either = first ?: last;
+	const struct chapter *either = history_chapter(history, first ? store : load);
 
 	return (struct doubt){
 		history_during(history, catalog_section(history->catalog, either->section)->origin,

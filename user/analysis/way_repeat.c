@@ -164,7 +164,7 @@ void passages_learn(struct passages *passages, const struct walker *rested,
 	struct passage *passage;
 
 	if (!passages->wanted.op ||
-	    memcmp(&passages->end, &walker->moment, sizeof(struct moment)) ||
+	    memcmp(&passages->end, &walker->moment, sizeof(struct moment)) != 0 ||
 	    counted->len > PASSAGE_STEPS || walker->way->depth.in_excursion ||
 	    walker->entries != walker->way->depth.entries)
 		return;
