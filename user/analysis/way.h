@@ -146,29 +146,11 @@ struct walker {
 	bool has_skipped; /* it has gone through a bare chapter since it has known that */
 };
 
-static inline struct known known_bytes(struct known known, unsigned int first, unsigned int size)
-{
-	return (struct known){ known.number >> 8 * first & low_bytes(size), known.certainty };
-}
-
-static inline struct known walker_value(const struct walker *walker)
-{
-	return (struct known){ walker->value.number - walker->delta, walker->value.certainty };
-}
-
 static inline void walker_regroup(struct walker *walker, struct known value)
 {
 	walker->group++;
 	walker->value = value;
 	walker->delta = 0;
-}
-
-/* Follows only @size of the bytes from here on, after the first @skipped. */
-static inline void walker_narrow(struct walker *walker, unsigned int skipped, unsigned int size)
-{
-	if (size < walker->size)
-		walker_regroup(walker, known_bytes(walker_value(walker), skipped, size));
-	walker->size = size;
 }
 
 /* way_input.c */
@@ -177,7 +159,7 @@ static inline void walker_narrow(struct walker *walker, unsigned int skipped, un
 void walker_choose(struct walker *walker, unsigned int a, unsigned int b, struct step *step);
 /* Values decide what some operations move. One that has been a computation once stays one. */
 bool walker_may_move(struct walker *walker, const struct op *op, const struct step *step);
-/* Returns false if the operation computes the first byte that is followed. */
+/* Sets the slot and the bytes that it moves. False if it computes the first that is followed. */
 bool walker_take_move(struct walker *walker, const struct replay *replay,
 		      const struct replayed *ran);
 

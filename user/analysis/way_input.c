@@ -132,7 +132,7 @@ bool walker_take_move(struct walker *walker, const struct replay *replay,
 		if (replayed_source(replay, ran, &byte) != slot || byte != first + size)
 			break;
 	}
-	walker_narrow(walker, 0, size);
+	walker->size = size;
 	walker->slot = slot;
 	walker->first = first;
 	return true;

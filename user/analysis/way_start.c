@@ -14,20 +14,16 @@ static bool walker_begin(struct walker *walker, struct way *way, struct history 
 	return history_find(history, position, after, &walker->moment);
 }
 
-/* The record at @seq, which the walker's chapter has */
+/* The record at @seq, where the walker has begun */
 static struct step walker_use(const struct walker *walker, uint64_t seq, struct htmtap_site *site)
 {
 	const struct replay *replay = history_replay(walker->history, walker->moment.chapter);
 	const struct batch *batch = &replay->held->batch;
-	const struct visit *visit = batch->visits;
-	struct record rec;
-	struct step use;
+	const struct visit *visit = &batch->visits[walker->moment.visit];
+	struct record rec = visit_record(batch, visit, seq - visit_seq(batch, visit));
+	struct step use = step_of_record(batch, &rec, replay->paths[walker->moment.visit]);
 
-	while (!visit_within(batch, visit, seq, seq) || !run_is_followed(visit->run))
-		visit++;
-	rec = visit_record(batch, visit, seq - visit_seq(batch, visit));
 	*site = *rec.site;
-	use = step_of_record(batch, &rec, replay->paths[visit - batch->visits]);
 	step_list(&use);
 	return use;
 }

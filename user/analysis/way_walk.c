@@ -97,6 +97,24 @@ static struct step walker_step(struct walker *walker, const struct replayed *ran
 	return step;
 }
 
+static struct known known_bytes(struct known known, unsigned int first, unsigned int size)
+{
+	return (struct known){ known.number >> 8 * first & low_bytes(size), known.certainty };
+}
+
+static struct known walker_value(const struct walker *walker)
+{
+	return (struct known){ walker->value.number - walker->delta, walker->value.certainty };
+}
+
+/* Follows only @size of the bytes from here on, after the first @skipped. */
+static void walker_narrow(struct walker *walker, unsigned int skipped, unsigned int size)
+{
+	if (size < walker->size)
+		walker_regroup(walker, known_bytes(walker_value(walker), skipped, size));
+	walker->size = size;
+}
+
 bool walker_add(struct walker *walker, struct step *step, struct known known)
 {
 	struct history *history = walker->history;
