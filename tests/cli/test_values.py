@@ -2,7 +2,7 @@
 """The values of loads and stores: what gives them away, and what makes them unknown."""
 from lib import objdump, true_values
 from lib.assembled import Assembled
-from lib.flow import A, B, KERNEL, MAIN, FlowTest
+from lib.flow import A, B, F, KERNEL, MAIN, TIMER, FlowTest
 from lib.recording import flat_map, of_trace
 from lib.staged import compile_to
 from lib.trace import SC, dropped
@@ -92,6 +92,26 @@ class Values(FlowTest):
             getattr(trace, enter)().nops().sysret()
             self.assertEqual(self.values(self.recorded(trace.code(after), "--mode", "user"))[1:],
                              expected, enter)
+
+    def test_an_interrupt_hides_the_target_of_a_branch(self):
+        """Any code may be the target, but for a signal's trampoline, or after a filter by code."""
+        def value(first, *options, thread=True):
+            trace = alone() if thread else Assembled()
+            trace.code("li 9,5").call(F).interrupt().nops().sysret().code(first)
+            return self.last(self.recorded(trace.code("std 9,0(31) @ 0x2000"), "--mode", "user",
+                                           *options))
+        self.assertEqual(value("nop"), ASSUMED)
+        self.assertEqual(value("nop", "--pid", "10", "--seq", "0-999"), ASSUMED)
+        self.assertEqual(value("bctrl"), UNKNOWN)
+        self.assertEqual(value("nop", "--ip", f"{MAIN:#x}-{F + 0x100:#x}"), UNKNOWN)
+        self.assertEqual(value("nop", thread=False), UNKNOWN)
+
+    def test_the_hypervisor_hides_the_target_of_a_branch(self):
+        for target, expected in (A, ASSUMED), (TIMER, UNKNOWN):
+            trace = Assembled(KERNEL, "kernel").switch(10).code("li 9,5; bctr")
+            trace.go(0x980, "hypervisor").code("hrfid").go(target, "kernel")
+            self.assertEqual(self.last(self.recorded(trace.code("std 9,0(31) @ 0x2000"), "--mode",
+                                                     "kernel")), expected)
 
     def test_a_recording_without_some_stores(self):
         trace = alone().code(f"{STORE_5}; sth 8,0(3) @ 0x2000; {LOAD}")

@@ -310,6 +310,12 @@ class Why(FlowTest):
         self.assertEqual(self.way(filtered, at=at)[-1], ("outside", "-"))
         self.assertEqual(self.way(filtered, "--reg", "r31", at=at)[-1], ("constant", "li"))
 
+    def test_a_hidden_interrupt_after_an_indirect_branch(self):
+        trace = Assembled().switch(10).code("li 3,0x1230").call(F).interrupt().nops().sysret()
+        self.htmtap("record", *self.source(trace.code(USE)), "--mode", "user", "-o", "user")
+        self.assertEqual(self.way((self.folder / "user").read_bytes(), at=trace.seq - 1),
+                         [("use", "lwz"), ("constant", "li")])
+
     def test_when_memory_may_be_shared(self):
         """The trace begins after the program did."""
         def notices(owner="anon", pinned_pid=10, tid=10, before="nop"):

@@ -92,6 +92,20 @@ class Pointers(WhyTest):
                          r"ok +check +flow passed \d+ tests, addresses passed \d+ tests")
 
 
+class WithoutTheKernel(WhyTest):
+    def values(self):
+        return [(row.get("value"), row.get("assumed")) for name in ("kept", "signalled")
+                for row in parse(self.read(f"tail --json --op store --var {name} -F value,assumed"),
+                                 "insn")]
+
+    def test_a_fault_at_the_target_of_a_call(self):
+        self.record(f"{CPU_1} -- hidden_targets")
+        self.assertEqual([value for value, _ in self.values()], ["0x1234", "0xb"])
+        self.recording = self.read("record --mode user -o -")
+        self.assertEqual(self.values(), [("0x1234", True), (None, None)])
+        self.assertEqual(self.way("--var kept"), [("store", "keep"), ("constant", "main")])
+
+
 class Heap(WhyTest):
     FAULTS = "freed reused moved twice past far"
     MEMCHECK = {"Invalid free": "double-free", "free'd": "use-after-free", "after a": "overflow"}

@@ -104,6 +104,8 @@ static int pipeline_event(struct stream *stream, const struct event *given)
 	} else if (event.kind == EVENT_ORIGIN) {
 		event.origin.cut_to_calls = !event.origin.live && event.origin.filters &&
 					    strstr(event.origin.filters, "--inside ");
+		event.origin.keeps_code =
+			event.origin.live || filters_keep_code(event.origin.filters);
 		event.origin.filters = origin_filters(&event.origin, stream->selection);
 	} else if (event.kind == EVENT_DAMAGE) {
 		event.damage.reason = g_strdup(event.damage.reason);

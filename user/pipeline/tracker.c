@@ -7,6 +7,8 @@
 #include "pipeline/vector.h"
 #include "symbols/match.h"
 
+#define SIGNAL_ENTRY 0x4e800421 /* bctrl, with which the kernel's trampoline calls a handler */
+
 /* A thread's user registers, from when it leaves user mode or the trace until it is back */
 struct parked {
 	struct core core;
@@ -193,6 +195,8 @@ static void tracker_begin(struct tracker *tracker, const struct event *event)
 
 void tracker_event(struct tracker *tracker, const struct event *event)
 {
+	if (event->kind == EVENT_ORIGIN)
+		tracker->keeps_code = event->origin.keeps_code;
 	if (event->kind == EVENT_SWITCH)
 		tracker_switch(tracker, event);
 	if (event_cuts(event))
@@ -224,27 +228,42 @@ void tracker_enter(struct tracker *tracker, const struct batch *batch)
 	tracker_set_process(tracker, batch->thread);
 }
 
+static bool site_is_vector(const struct htmtap_site *site)
+{
+	return site->mode != HTMTAP_MODE_USER &&
+	       (vector_is_at(site->ip.ea) || htmtap_is_syscall_vector(site->ip.ea));
+}
+
 static bool outset_leads_to(const struct outset *outset, const struct htmtap_site *site)
 {
 	return site->mode == outset->mode && site->ip.known & HTMTAP_HAS_EA &&
 	       (site->ip.ea == outset->ips[0] || site->ip.ea == outset->ips[1]);
 }
 
-/* Without tasks, it may be another thread that goes on at the same place. */
-static void tracker_restore(struct tracker *tracker, const struct parked *parked, bool has_task)
+/*
+ * How sure it is that @site is the next instruction after @outset. Where an interrupt has hidden a
+ * branch's target, any place may be that, although the interrupt may also have emulated what is
+ * there. Without tasks, it may be another thread that goes on at the same place.
+ */
+static enum certainty tracker_trust(const struct tracker *tracker, const struct outset *outset,
+				    const struct task *task, const struct htmtap_site *site)
+{
+	if (outset_leads_to(outset, site))
+		return task || site->mode != HTMTAP_MODE_USER ? SURE : ASSUMED;
+	if (!outset->hides_target || !tracker->keeps_code || !task || site->mode != outset->mode)
+		return UNKNOWN;
+	return site_is_vector(site) || site->insn == SIGNAL_ENTRY ? UNKNOWN : ASSUMED;
+}
+
+static void tracker_restore(struct tracker *tracker, const struct parked *parked)
 {
 	struct unknowns *unknowns = &tracker->machine.unknowns;
 	struct core *core = &tracker->core->core;
 
 	*core = (struct core){};
-	for (unsigned int slot = 0; slot < SLOTS; slot++) {
-		struct value value = parked->core.slots[slot];
-
-		if (slot >= SLOT_SPRG && slot < SLOT_CR)
-			value = value_unknown(unknowns, 0);
-		core->slots[slot] =
-			has_task || slot == SLOT_ZERO ? value : value_assume(unknowns, value);
-	}
+	memcpy(core->slots, parked->core.slots, sizeof(core->slots));
+	for (unsigned int slot = SLOT_SPRG; slot < SLOT_CR; slot++)
+		core->slots[slot] = value_unknown(unknowns, 0);
 	if (parked->outset.branch == HTMTAP_BRANCH_SYSCALL)
 		core_forget_volatile(core, unknowns);
 }
@@ -272,30 +291,28 @@ static void tracker_resume(struct tracker *tracker, const struct task *task,
 			   const struct htmtap_site *first, struct joint *joint)
 {
 	g_autofree struct parked *parked = g_steal_pointer(&tracker_thread(tracker, task)->parked);
+	enum certainty trust;
 
 	if (!parked)
 		return;
+	trust = tracker_trust(tracker, &parked->outset, task, first);
 	if (parked->holes == tracker->holes) {
 		if (task)
 			tracker_confirm(tracker, parked);
-	} else if (tracker->sees_code && outset_leads_to(&parked->outset, first)) {
+	} else if (tracker->sees_code && trust) {
 		joint->registers = REGISTERS_RESTORED;
 		joint->after = parked->outset.after;
 		joint->was_syscall = parked->outset.branch == HTMTAP_BRANCH_SYSCALL;
 		joint->memory =
 			MAX(joint->memory, joint->was_syscall ? LOSS_VALUES : LOSS_CERTAINTY);
-		tracker_restore(tracker, parked, task);
+		tracker_restore(tracker, parked);
+		if (trust != SURE)
+			core_assume(&tracker->core->core, &tracker->machine.unknowns);
 	} else if (joint->registers == REGISTERS_LOST) {
-		/* Its own code may be missing too, unless it is only unknown where a branch went.
-		 */
-		joint->memory = MAX(joint->memory, parked->outset.ips[0] ? LOSS_ALL : LOSS_KERNEL);
-	}
-}
+		bool has_own_code = parked->outset.hides_target && tracker->keeps_code;
 
-static bool site_is_vector(const struct htmtap_site *site)
-{
-	return site->mode != HTMTAP_MODE_USER &&
-	       (vector_is_at(site->ip.ea) || htmtap_is_syscall_vector(site->ip.ea));
+		joint->memory = MAX(joint->memory, has_own_code ? LOSS_KERNEL : LOSS_ALL);
+	}
 }
 
 /* Linux enters RTAS with rfid, untranslated. That is 32-bit big-endian code, which is not followed.
@@ -313,9 +330,10 @@ static bool site_may_be_firmware(const struct htmtap_site *site)
 static void tracker_bridge(struct tracker *tracker, const struct htmtap_site *first, bool is_visit,
 			   struct joint *joint)
 {
-	const struct tracked_core *core = tracker->core;
+	struct tracked_core *core = tracker->core;
 	const struct outset *outset = &core->outset;
 	bool stays = !core->has_switched;
+	enum certainty trust = stays ? tracker_trust(tracker, outset, core->task, first) : UNKNOWN;
 	enum loss loss = LOSS_KERNEL;
 
 	joint->registers = REGISTERS_LOST;
@@ -323,11 +341,13 @@ static void tracker_bridge(struct tracker *tracker, const struct htmtap_site *fi
 		loss = LOSS_CERTAINTY;
 	} else if (!tracker->sees_code) {
 		loss = LOSS_ALL;
-	} else if (stays && outset_leads_to(outset, first) && first->mode == HTMTAP_MODE_USER) {
+	} else if (trust && first->mode == HTMTAP_MODE_USER) {
 		loss = LOSS_CERTAINTY;
-	} else if (stays && outset_leads_to(outset, first)) { /* the hypervisor, or a probe */
+	} else if (trust) { /* the hypervisor, or a probe */
 		joint->registers = REGISTERS_GO_ON;
 		loss = LOSS_CERTAINTY;
+		if (trust != SURE)
+			core_assume(&core->core, &tracker->machine.unknowns);
 	} else if (stays && outset->branch == HTMTAP_BRANCH_SYSRET && site_is_vector(first)) {
 		loss = LOSS_VALUES; /* user code */
 	}
@@ -405,6 +425,7 @@ static void tracker_leave(struct tracker *tracker, const struct htmtap_site *las
 
 	outset->mode = last->mode;
 	outset->branch = last->facts.branch;
+	outset->hides_target = false;
 	outset->ips[0] = outset->ips[1] = last->ip.known & HTMTAP_HAS_EA ? next : 0;
 	if (outset->branch == HTMTAP_BRANCH_SYSCALL) {
 		outset->ips[1] = last->ip.ea; /* it may be restarted */
@@ -413,6 +434,7 @@ static void tracker_leave(struct tracker *tracker, const struct htmtap_site *las
 	} else if (outset->branch && outset->ips[0] &&
 		   (last->flags & (HTMTAP_HAS_TAKEN | HTMTAP_TAKEN)) != HTMTAP_HAS_TAKEN) {
 		outset->ips[0] = tracker_target(tracker, last);
+		outset->hides_target = !outset->ips[0];
 		if (last->flags & HTMTAP_TAKEN)
 			outset->ips[1] = outset->ips[0];
 	}

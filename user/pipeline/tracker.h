@@ -39,6 +39,7 @@ struct outset {
 	uint64_t ips[2]; /* one of these, or 0 if unknown */
 	uint8_t mode;
 	uint8_t branch;
+	bool hides_target; /* an interrupt came after an indirect branch */
 };
 
 struct tracked_core {
@@ -66,6 +67,7 @@ struct tracker {
 	unsigned int window;
 	uint32_t pinned_pid; /* of that window */
 	bool sees_code;	     /* no filter by data address is at work */
+	bool keeps_code;     /* as in struct origin */
 };
 
 void tracker_init(struct tracker *tracker, bool with_memory);

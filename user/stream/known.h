@@ -8,7 +8,7 @@
 /* What follows from two numbers has the lesser of their certainties. */
 enum certainty {
 	UNKNOWN,
-	ASSUMED, /* it rests on memory that something untraced could have written */
+	ASSUMED, /* it rests on what something untraced could have written */
 	SURE,
 };
 

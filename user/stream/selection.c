@@ -127,3 +127,10 @@ const char *selection_words(const struct selection *selection)
 	add_number(words, "--last", selection->last, selection->last);
 	return intern(words->str);
 }
+
+bool filters_keep_code(const char *filters)
+{
+	return filters &&
+	       !g_regex_match_simple("--(?!all-partitions|(lp|mode|pid|tid|comm|seq|last) )",
+				     filters, G_REGEX_RAW, 0);
+}

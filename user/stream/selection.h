@@ -78,5 +78,10 @@ struct htmtap_filter selection_source_filter(const struct selection *selection, 
 unsigned int selection_needs(const struct selection *selection);
 /* As options, with the defaults spelled out. Interned. */
 const char *selection_words(const struct selection *selection);
+/*
+ * Whether @filters, which are such words or NULL, leave out nothing between two instructions that a
+ * thread runs in one mode, but for other modes.
+ */
+bool filters_keep_code(const char *filters);
 
 #endif

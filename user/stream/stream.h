@@ -28,7 +28,9 @@ struct origin {
 	uint32_t lp;	      /* the capturing partition, or HTMTAP_NO_LP */
 	uint32_t selected_lp; /* the one that wins where ranges overlap, or HTMTAP_NO_LP */
 	bool live;	      /* the traced kernel and its files are this machine's, now */
-	bool cut_to_calls;    /* by --inside; the pipeline reads that from the input's filters */
+	/* The pipeline reads these two from the input's filters. */
+	bool cut_to_calls; /* by --inside */
+	bool keeps_code;   /* as for filters_keep_code() */
 };
 
 /* A page of partition origin.lp. It holds until the next event about the same page. */

@@ -38,6 +38,14 @@ void core_forget_volatile(struct core *core, struct unknowns *unknowns)
 			core->slots[slot] = value_unknown(unknowns, 0);
 }
 
+void core_assume(struct core *core, struct unknowns *unknowns)
+{
+	for (unsigned int slot = 0; slot < SLOTS; slot++)
+		if (slot != SLOT_ZERO)
+			core->slots[slot] = value_assume(unknowns, core->slots[slot]);
+	memset(core->comparisons, 0, sizeof(core->comparisons));
+}
+
 void core_keep(struct core *core, struct renumbering *renumbering)
 {
 	for (unsigned int slot = 0; slot < SLOTS; slot++)

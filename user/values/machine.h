@@ -73,6 +73,8 @@ void machine_run(struct machine *machine, const struct op *ops, unsigned int cou
 void core_forget(struct core *core, struct unknowns *unknowns);
 /* Forgets what a system call may change. */
 void core_forget_volatile(struct core *core, struct unknowns *unknowns);
+/* Its registers have probably stayed as they were. */
+void core_assume(struct core *core, struct unknowns *unknowns);
 void core_keep(struct core *core, struct renumbering *renumbering);
 
 #endif
