@@ -3,8 +3,8 @@
 from lib.assembled import Assembled
 from lib.flow import A, B, F, KERNEL, MAIN, SYSCALL, FlowTest
 from lib.reader import parse
-from lib.recording import (FINISH, PAGE, chunk, context, event, flat_map, item, origin,
-                           switched_window)
+from lib.recording import (FINISH, PAGE, chunk, context, event, flat_map, item, of_long_trace,
+                           origin, switched_window)
 from lib.trace import dropped
 
 USE = "lwz 0,0(3) @ 0x1230"
@@ -315,6 +315,31 @@ class Why(FlowTest):
         self.htmtap("record", *self.source(trace.code(USE)), "--mode", "user", "-o", "user")
         self.assertEqual(self.way((self.folder / "user").read_bytes(), at=trace.seq - 1),
                          [("use", "lwz"), ("constant", "li")])
+
+    def test_a_hidden_system_call_long_before(self):
+        trace = Assembled().switch(10).code("li 31,0x1230; li 9,0x1230; std 31,0(5) @ 0x2000")
+        idle(trace, F).syscall().nops().sysret()
+        idle(idle(trace, F + 0x100), F + 0x200).code(f"ld 3,0(5) @ 0x2000; {USE}")
+        self.htmtap("record", *self.source(of_long_trace(trace)), "--mode", "user", "-o", "user")
+        filtered, at = (self.folder / "user").read_bytes(), trace.seq - 1
+        self.assertEqual(self.way(filtered, "--reg", "r9", at=at)[-1], ("outside", "-"))
+        self.assertEqual(self.way(filtered, "--reg", "r31", at=at)[-1], ("constant", "li"))
+        self.assertEqual(self.way(filtered, at=at)[2:], [("store", "std"), ("constant", "li")])
+        self.assertIn("records are missing after the store", self.messages)
+
+    def test_a_thread_that_has_slept_since_long_before(self):
+        """Without the kernel, only its own last instruction says where its registers are from."""
+        for resumed, end in (0, ("constant", "li")), (8, ("before", "-")):
+            trace = Assembled().switch(10).code("li 31,0x1230")
+            back = trace.ip
+            trace.interrupt().switch(20).sysret().code("li 31,0")
+            idle(idle(trace, F), F + 0x100).interrupt().switch(10, switches=1).sysret()
+            trace.go(back + resumed).code(f"mr 3,31; {USE}")
+            self.htmtap("record", *self.source(of_long_trace(trace)), "--mode", "user", "-o",
+                        f"user{resumed}")
+            self.assertEqual(self.way((self.folder / f"user{resumed}").read_bytes(),
+                                      at=trace.seq - 1), [("use", "lwz"), end])
+            self.assertTrue(self.rows[0]["partial"])
 
     def test_when_memory_may_be_shared(self):
         """The trace begins after the program did."""

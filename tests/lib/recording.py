@@ -11,6 +11,7 @@ from typing import Optional, Sequence, Union
 
 from lib.trace import NONCE, Trace
 
+RAW_BYTES = 8 << 20
 MAGIC = b"\x89HTMTAP\n"
 HEADER_SIZE = 24
 TABLE_SIZE = 8
@@ -170,8 +171,9 @@ def window_edge(kind: int, window: int, source: str, sources_after: int = 0, fre
 def switched_window(trace: Trace, window: int = 0, source: str = SOURCE, sources_after: int = 0,
                     freeze: int = 0, pinned_pid: int = 0, left_out: int = 0) -> bytes:
     """The items of a window that holds `trace`, with its switches."""
-    def piece(start: int, stop: int) -> bytes:
-        return event(RAW, start, data[start:stop], window=window, source=source)
+    def pieces(start: int, stop: int) -> list[bytes]:
+        return [event(RAW, at, data[at:min(at + RAW_BYTES, stop)], window=window, source=source)
+                for at in range(start, stop, RAW_BYTES)]
 
     first, last = (window_edge(kind, window, source, sources_after, freeze, pinned_pid=pinned_pid,
                                left_out=left_out)
@@ -180,9 +182,9 @@ def switched_window(trace: Trace, window: int = 0, source: str = SOURCE, sources
     for switch in trace.switches:
         # The decoder holds its last instruction back, so the task's first goes in beforehand.
         stop = trace.ends[min(switch.seq, len(trace.ends) - 1)]
-        items += [piece(done, stop), event(SWITCH, *switch, window=window, source=source)]
+        items += [*pieces(done, stop), event(SWITCH, *switch, window=window, source=source)]
         done = stop
-    return b"".join([*items, piece(done, len(data)), last])
+    return b"".join([*items, *pieces(done, len(data)), last])
 
 
 def marked_window(trace: Trace, window: int = 0, source: str = SOURCE,
@@ -200,3 +202,11 @@ def of_trace(trace: Trace, *before: bytes) -> bytes:
     of_trace(Trace().switch(10).insn(NOP).switch(20, 21, "worker").insn(NOP), flat_map(...))
     """
     return chunk(context(), *before, switched_window(trace), item(FINISH))
+
+
+def of_long_trace(trace: Trace) -> bytes:
+    """The same with a chunk for each item, since one holds only 16 MiB."""
+    first, *rest, last = (item(*each) for each in items_of(chunk(switched_window(trace))))
+    return chunk(context(), first) + b"".join(
+        chunk(context(number, windows=1, inside=first), one)
+        for number, one in enumerate([*rest, last + item(FINISH)], 1))

@@ -34,6 +34,7 @@ void history_init(struct history *history)
 	allocators_init(&history->allocators, NULL);
 	counts_init(&history->lines, 1, 1);
 	counts_init(&history->pages, 1, 1);
+	counts_init(&history->joints, JOINT_KEY_WORDS, sizeof(struct joint) / sizeof(uint64_t));
 	counts_init(&history->rivals.clear, 3, 1);
 }
 
@@ -96,6 +97,7 @@ void history_release(struct history *history)
 	g_free(history->volume_of);
 	counts_release(&history->lines);
 	counts_release(&history->pages);
+	counts_release(&history->joints);
 	counts_release(&history->rivals.clear);
 	g_ptr_array_unref(history->volumes);
 	g_ptr_array_unref(history->bare);
@@ -234,17 +236,4 @@ bool history_widen(struct history *history, unsigned int section)
 	history_drop_volumes(history);
 	history->is_thorough = true;
 	return history_volume(history, section);
-}
-
-bool history_widen_to_gap(struct history *history, unsigned int section)
-{
-	if (history->is_thorough || history->gap_section + FIRST_LEAD >= section)
-		return false;
-	history_drop_volumes(history);
-	history_volume(history, section);
-	history->is_thorough = true;
-	history_volume(history, history->gap_section);
-	history->is_thorough = history->falls_short = false;
-	history_want_values(history);
-	return history->ledger.status >= 0;
 }

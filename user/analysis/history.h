@@ -26,6 +26,7 @@
 
 #define NO_CHAPTER UINT32_MAX
 #define HISTORY_REPLAYS 4
+#define JOINT_KEY_WORDS 3
 
 /* Its chapters have numbers in a row, in the merged order. */
 struct volume {
@@ -136,9 +137,9 @@ struct history {
 	/* By section; NULL until they are made */
 	struct volume **volume_of;
 	struct outline **outlines;
-	unsigned int stride;	  /* of the next outlines */
-	bool falls_short;	  /* a whole volume could tell a search more: see history_widen() */
-	unsigned int gap_section; /* where a search has last ended at a gap */
+	unsigned int stride;  /* of the next outlines */
+	bool falls_short;     /* a whole volume could tell a search more: see history_widen() */
+	struct counts joints; /* by position: those that history_joint() has come by */
 
 	GPtrArray *bare;	    /* the volumes that are */
 	unsigned int bare_sections; /* so far, less those that leads have been paid with */
@@ -192,11 +193,6 @@ const struct outline *history_outline(struct history *history, unsigned int sect
  * there is such a one already.
  */
 bool history_widen(struct history *history, unsigned int section);
-/*
- * The same only up to `gap_section`, which spares a long way to there the values. Returns false
- * unless that lies well before @section.
- */
-bool history_widen_to_gap(struct history *history, unsigned int section);
 
 /* Says that what comes next depends on values, which may set `lacks_values`. */
 static inline void history_want_values(struct history *history)
@@ -247,6 +243,11 @@ struct known replay_register(const struct replay *replay, uint32_t op, unsigned 
 struct moment replay_moment(const struct replay *replay, uint32_t op);
 /* In a chapter that is not bare */
 struct known history_register(struct history *history, struct moment moment, unsigned int slot);
+
+/* bridge.c */
+
+/* That of @chapter, as stages would find it that had seen all before */
+struct joint history_joint(struct history *history, const struct chapter *chapter);
 
 /* moment.c */
 

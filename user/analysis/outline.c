@@ -199,12 +199,27 @@ static void outliner_enter_section(struct outliner *outliner, unsigned int secti
 	outliner->outline = section < first ? outliner->lead : outliner->outlines[section];
 }
 
+static struct effects effects_of_syscall(void)
+{
+	struct effects effects = {};
+
+	for (unsigned int slot = 0; slot < SLOTS; slot++)
+		effects.written[slot / 64] |= (uint64_t)slot_is_volatile(slot) << slot % 64;
+	return effects;
+}
+
 static void outliner_join(struct outliner *outliner, struct joint joint)
 {
 	struct outline *outline = outliner->outline;
 
 	outliner_core(outliner, outline)->breaks_registers |= joint.registers != REGISTERS_GO_ON;
-	outline->breaks_memory |= joint.memory >= LOSS_VALUES;
+	outline->loss = MAX(outline->loss, joint.memory);
+	if (joint.was_syscall) {
+		struct effects call = effects_of_syscall();
+
+		effects_add(&outliner_core(outliner, outline)->effects, &call);
+		outliner_add_changed(outliner, call);
+	}
 	if (joint.registers != REGISTERS_GO_ON || joint.memory >= LOSS_VALUES)
 		outliner_add_changed(outliner, excursion_break(&outliner->excursion));
 	if (joint.registers != REGISTERS_GO_ON)

@@ -11,6 +11,7 @@
 #include "base/counts.h"
 #include "pipeline/catalog.h"
 #include "values/program.h"
+#include "values/shadow.h"
 
 struct core_outline {
 	const char *source;
@@ -28,7 +29,7 @@ struct core_outline {
 struct outline {
 	GArray *cores;
 	GArray *restores;	 /* struct restore */
-	bool breaks_memory;	 /* somewhere records are missing that may have written it */
+	enum loss loss;		 /* the worst of its joints */
 	bool breaks_user_memory; /* user code writes where not even its registers say */
 };
 

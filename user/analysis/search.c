@@ -11,14 +11,21 @@ struct quarry {
 	const struct memory_range *range;
 	const char *source; /* whose slot it is */
 	bool is_folded;	    /* as for search_register() */
+	bool *spans_hole;   /* as in struct overlap, for @range */
 };
+
+/* The least loss of memory that a search for @range ends at */
+static enum loss range_fatal_loss(const struct memory_range *range)
+{
+	return is_user_address(range->ea) ? LOSS_ALL : LOSS_KERNEL;
+}
 
 static bool outline_may_hold(const struct outline *outline, struct quarry quarry)
 {
 	const struct core_outline *core = outline_core(outline, quarry.source);
 
 	if (quarry.range)
-		return outline->breaks_memory ||
+		return outline->loss >= range_fatal_loss(quarry.range) ||
 		       (outline->breaks_user_memory && is_user_address(quarry.range->ea)) ||
 		       outline_may_write(outline, quarry.range, NULL);
 	return core->breaks_registers || slots_have(core->effects.written, quarry.slot);
@@ -58,10 +65,14 @@ static const struct volume *volume_before(const struct volume *volume, struct hi
 		if (!history->volume_of[section] && history_needs_outline(history, section)) {
 			const struct outline *outline = history_outline(history, section);
 
-			if (outline &&
-			    ((quarry.is_folded && sections_keep_slot(history, &section, quarry)) ||
-			     !outline_may_hold(outline, quarry)))
+			if (outline && quarry.is_folded &&
+			    sections_keep_slot(history, &section, quarry))
 				continue;
+			if (outline && !outline_may_hold(outline, quarry)) {
+				if (quarry.range)
+					*quarry.spans_hole |= outline->loss >= LOSS_VALUES;
+				continue;
+			}
 		}
 		volume = history_volume(history, section);
 		if (!volume || volume->first < volume->end)
@@ -84,14 +95,6 @@ static uint32_t chapter_before(const struct chapter *chapter, struct history *hi
 			if (history_chapter(history, index)->first.source == chapter->first.source)
 				return index;
 	return NO_CHAPTER;
-}
-
-/* Nothing is known from before @chapter. Stages that had seen more might have bridged that. */
-static enum finding search_end(struct history *history, const struct chapter *chapter)
-{
-	history->falls_short |= chapter->is_partial;
-	history->gap_section = chapter->section;
-	return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
 }
 
 /*
@@ -124,7 +127,7 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 {
 	for (;;) {
 		const struct chapter *chapter = history_chapter(history, moment->chapter);
-		const struct joint *joint = &chapter->joint;
+		struct joint joint;
 		uint32_t previous;
 
 		if (slots_have(chapter->effects.written, slot) &&
@@ -133,14 +136,15 @@ enum finding search_register(struct history *history, struct moment *moment, uns
 				continue;
 			return FOUND;
 		}
-		if (joint->registers == REGISTERS_LOST && !chapter->opens_core)
-			return search_end(history, chapter);
-		if (joint->was_syscall && slot_is_volatile(slot))
+		joint = history_joint(history, chapter);
+		if (joint.registers == REGISTERS_LOST)
+			return joint.opens_core ? FOUND_TRACE_START : FOUND_GAP;
+		if (joint.was_syscall && slot_is_volatile(slot))
 			return FOUND_HIDDEN_CALL;
-		if (joint->registers == REGISTERS_RESTORED) {
+		if (joint.registers == REGISTERS_RESTORED) {
 			struct moment parked = { moment->chapter - 1 };
 
-			if (!history_find(history, joint->after, true, &parked))
+			if (!history_find(history, joint.after, true, &parked))
 				return FOUND_GAP;
 			*moment = parked;
 			continue;
@@ -315,7 +319,7 @@ static int64_t history_candidate_before(struct history *history, uint32_t index,
 enum finding search_memory(struct history *history, struct moment *moment,
 			   const struct memory_range *range, struct overlap *overlap)
 {
-	enum loss fatal = is_user_address(range->ea) ? LOSS_ALL : LOSS_KERNEL;
+	enum loss fatal = range_fatal_loss(range);
 	bool spans_hole = false;
 
 	while (!(*overlap = chapter_find_store(history, moment, range)).size) {
@@ -330,9 +334,14 @@ enum finding search_memory(struct history *history, struct moment *moment,
 			*moment = moment_after(next);
 			continue;
 		}
-		if (chapter_follows_loss(history, oldest, fatal))
-			return search_end(history, history_chapter(history, oldest));
-		volume = volume_before(chapter->volume, history, (struct quarry){ .range = range });
+		if (chapter_follows_loss(history, oldest, fatal)) {
+			chapter = history_chapter(history, oldest);
+			history->falls_short |= history_joint(history, chapter).memory < fatal;
+			return chapter->is_first ? FOUND_TRACE_START : FOUND_GAP;
+		}
+		volume =
+			volume_before(chapter->volume, history,
+				      (struct quarry){ .range = range, .spans_hole = &spans_hole });
 		if (!volume)
 			return FOUND_TRACE_START;
 		*moment = moment_after(volume->end - 1);

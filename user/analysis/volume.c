@@ -173,6 +173,8 @@ static void loader_see(struct consumer *consumer, const struct batch *batch,
 		.previous = GPOINTER_TO_UINT(latest) - 1,
 	};
 
+	chapter.joint.opens_core &= !volume->lead;
+	chapter.joint.lacks_past &= chapter.is_partial;
 	for (unsigned int i = 0; i < batch->count && !loader->has_seen_code; i++)
 		loader->has_seen_code = run_is_followed(batch->visits[i].run);
 	if (chapter.section >= volume->sections.first && chapter.section < volume->sections.end &&

@@ -93,28 +93,19 @@ struct question {
 	struct listing *listing;
 };
 
-static char *way_follow_again(struct way *way, struct history *history,
-			      const struct question *question, char *lack)
-{
-	g_free(lack);
-	way_clear(way);
-	return question->follow(way, history, question);
-}
-
 /* What partial volumes cannot answer is asked again of a whole one. */
 static char *way_answer(struct way *way, struct history *history, struct question question)
 {
-	unsigned int section = catalog_locate(history->catalog, question.position);
 	char *lack;
 
 	history->falls_short = false;
-	history->gap_section = section;
 	lack = question.follow(way, history, &question);
-	if (history->falls_short && history_widen_to_gap(history, section))
-		lack = way_follow_again(way, history, &question, lack);
-	if (history->falls_short && history_widen(history, section))
-		lack = way_follow_again(way, history, &question, lack);
-	return lack;
+	if (!history->falls_short ||
+	    !history_widen(history, catalog_locate(history->catalog, question.position)))
+		return lack;
+	g_free(lack);
+	way_clear(way);
+	return question.follow(way, history, &question);
 }
 
 static char *follow_position(struct way *way, struct history *history,

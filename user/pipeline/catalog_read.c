@@ -6,6 +6,8 @@
 #include "pipeline/catalog_state.h"
 #include "pipeline/values.h"
 
+#define FEW_SECTIONS 128 /* without names of data, so many fit in memory */
+
 /* Goes through a part of one dump. */
 struct cursor {
 	struct trial trial;
@@ -281,6 +283,8 @@ int catalog_deliver(struct catalog *catalog, struct sections sections, struct si
 	struct pipeline *pipeline = catalog->pipeline;
 	struct selection selection = { .pools = pipeline->stream.selection->pools };
 	struct stream stream = { .needs = sink->needs,
+				 .is_short = sections.end - sections.first <= FEW_SECTIONS &&
+					     !(sink->needs & NEED_DATA_NAMES),
 				 .selection = &selection,
 				 .symbols = pipeline->stream.symbols };
 	unsigned int needs = pipeline->stream.needs;

@@ -42,7 +42,7 @@ static struct stage *chain_add(struct chain *chain, struct stage *stage)
 
 static void chain_add_merge(struct chain *chain, const struct stream *stream, uint64_t least_turn)
 {
-	chain->merge = chain_add(chain, merge_new(least_turn, stream->needs));
+	chain->merge = chain_add(chain, merge_new(least_turn, stream));
 }
 
 static void chain_add_stacks(struct chain *chain, const struct stream *stream,
@@ -58,8 +58,6 @@ static void chain_add_stacks(struct chain *chain, const struct stream *stream,
 		chain_add(chain, stacks_new(chain->functions, sink, selection, stream->needs));
 	if (stream->needs & (NEED_VALUES | NEED_HEAP))
 		chain->values = chain_add(chain, values_new(sink, stream));
-	if (stream->needs & NEED_JOINTS)
-		chain_add(chain, joints_new(sink));
 	if (selection->inside)
 		chain->inside = chain_add(chain, inside_new(selection, judge));
 }
@@ -86,13 +84,15 @@ static void chain_add_by_time(struct chain *chain, const struct stream *stream,
 {
 	const struct selection *selection = stream->selection;
 
-	if (stream->needs & (NEED_FRAMES | NEED_VALUES) || selection->context ||
+	if (stream->needs & (NEED_FRAMES | NEED_VALUES | NEED_JOINTS) || selection->context ||
 	    (stream->needs & NEED_TIME && !selection->last))
 		chain_add_merge(chain, stream, LEAST_TURN);
 	if (stream->needs & NEED_FRAMES)
 		chain_add_stacks(chain, stream, sink);
 	else if (stream->needs & NEED_VALUES)
 		chain->values = chain_add(chain, values_new(sink, stream));
+	if (stream->needs & NEED_JOINTS)
+		chain_add(chain, joints_new(sink));
 	if (selection->at.text)
 		chain_add(chain, at_new(selection, &chain->ledger));
 	if (selection->last)

@@ -15,7 +15,8 @@ struct cursor {
 struct merge {
 	struct stage stage;
 	uint64_t least_turn;
-	unsigned int needs;
+	bool needs_time;
+	bool is_short;
 	GArray *cursors;
 	unsigned int window;
 	unsigned int open_dumps; /* for unmerge */
@@ -43,7 +44,7 @@ static void merge_add(struct merge *merge, const char *source)
 {
 	struct cursor cursor = { source, spool_new(merge->stage.ledger) };
 
-	if (merge->needs & NEED_JOINTS)
+	if (merge->is_short)
 		spool_keep_plain(cursor.spool);
 	g_array_append_val(merge->cursors, cursor);
 }
@@ -196,8 +197,7 @@ static void merge_event(struct stage *stage, const struct event *event)
 	    (begins && (event->window != merge->window || merge_find(merge, event->source) ||
 			merge->cursors->len == HTMTAP_MAX_TARGETS)))
 		merge_flush(stage);
-	if (begins &&
-	    (merge->cursors->len || event->span.sources_after || merge->needs & NEED_TIME)) {
+	if (begins && (merge->cursors->len || event->span.sources_after || merge->needs_time)) {
 		merge->window = event->window;
 		merge_add(merge, event->source);
 	}
@@ -216,13 +216,14 @@ static void merge_free(struct stage *stage)
 	g_free(merge_of(stage));
 }
 
-struct stage *merge_new(uint64_t least_turn, unsigned int needs)
+struct stage *merge_new(uint64_t least_turn, const struct stream *stream)
 {
 	struct merge *merge = g_new(struct merge, 1);
 
 	*merge = (struct merge){ { merge_batch, merge_event, merge_flush, merge_free },
 				 least_turn,
-				 needs,
+				 stream->needs & NEED_TIME,
+				 stream->is_short,
 				 g_array_new(false, false, sizeof(struct cursor)) };
 	g_array_set_clear_func(merge->cursors, cursor_release);
 	return &merge->stage;
@@ -269,7 +270,7 @@ static void unmerge_event(struct stage *stage, const struct event *event)
 
 struct stage *unmerge_new(void)
 {
-	struct stage *stage = merge_new(0, 0);
+	struct stage *stage = merge_new(0, &(struct stream){});
 
 	*stage = (struct stage){ unmerge_batch, unmerge_event, unmerge_flush, merge_free };
 	return stage;

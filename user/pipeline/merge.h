@@ -7,14 +7,14 @@
 #define PIPELINE_MERGE_H
 
 #include "pipeline/stage.h"
+#include "stream/source.h"
 
 /*
  * All dumps begin, and then their batches and events take turns. That never contradicts what the
  * context marks prove, and goes by even spacing between them. A turn has at least @least_turn
  * records, unless a mark ends it. With NEED_TIME, a window of one dump waits for its end too.
- * With NEED_JOINTS, all waits in memory.
  */
-struct stage *merge_new(uint64_t least_turn, unsigned int needs);
+struct stage *merge_new(uint64_t least_turn, const struct stream *stream);
 /* Whether it has kept records back */
 bool merge_is_gathering(struct stage *stage);
 

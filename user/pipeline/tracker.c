@@ -201,8 +201,10 @@ void tracker_event(struct tracker *tracker, const struct event *event)
 		tracker_switch(tracker, event);
 	if (event_cuts(event))
 		tracker_cut(tracker, tracker_core(tracker, event->source));
-	if (event->kind == EVENT_GAP || event->kind == EVENT_DAMAGE)
+	if (event->kind == EVENT_GAP || event->kind == EVENT_DAMAGE) {
 		tracker_lose_all(tracker);
+		tracker->has_seen_gap = true;
+	}
 	if (event->kind == EVENT_BEGIN)
 		tracker_begin(tracker, event);
 }
@@ -291,8 +293,10 @@ static void tracker_resume(struct tracker *tracker, const struct task *task,
 			   const struct htmtap_site *first, struct joint *joint)
 {
 	g_autofree struct parked *parked = g_steal_pointer(&tracker_thread(tracker, task)->parked);
+	const struct position *last = &tracker->core->outset.after;
 	enum certainty trust;
 
+	joint->lacks_past = !parked && !tracker->has_seen_gap;
 	if (!parked)
 		return;
 	trust = tracker_trust(tracker, &parked->outset, task, first);
@@ -300,8 +304,9 @@ static void tracker_resume(struct tracker *tracker, const struct task *task,
 		if (task)
 			tracker_confirm(tracker, parked);
 	} else if (tracker->sees_code && trust) {
-		joint->registers = REGISTERS_RESTORED;
 		joint->after = parked->outset.after;
+		joint->registers =
+			position_equal(last, &joint->after) ? REGISTERS_GO_ON : REGISTERS_RESTORED;
 		joint->was_syscall = parked->outset.branch == HTMTAP_BRANCH_SYSCALL;
 		joint->memory =
 			MAX(joint->memory, joint->was_syscall ? LOSS_VALUES : LOSS_CERTAINTY);
@@ -385,6 +390,9 @@ static struct joint tracker_find_joint(struct tracker *tracker, const struct bat
 	if (is_user && (has_hole || !was_user))
 		tracker_resume(tracker, batch->thread, first, &joint);
 
+	joint.opens_core = !core->has_run;
+	joint.lacks_past =
+		joint.registers == REGISTERS_LOST && (joint.lacks_past || joint.opens_core);
 	if (joint.registers == REGISTERS_LOST) {
 		core_forget(&core->core, &tracker->machine.unknowns);
 		/* A system call that is missing may have made a thread. */
@@ -398,6 +406,7 @@ static struct joint tracker_find_joint(struct tracker *tracker, const struct bat
 		tracker->machine.lp = first->ip.lp;
 	tracker->pending = LOSS_NONE;
 	core->is_starting = false;
+	core->has_run = true;
 	core->lp = first->ip.lp;
 	return joint;
 }

@@ -28,8 +28,10 @@ enum company {
 struct joint {
 	enum continuity registers;
 	struct position after; /* that earlier instruction */
-	bool was_syscall;      /* which may have changed the volatile ones */
+	bool was_syscall;      /* one is missing, and may have changed the volatile ones */
 	enum loss memory;
+	bool opens_core; /* no code of it has come before */
+	bool lacks_past; /* a tracker that had begun earlier might not have lost the registers */
 	bool is_unexplained; /* no record is missing, and yet the last does not lead here */
 };
 
@@ -51,6 +53,7 @@ struct tracked_core {
 	bool has_switched;	 /* since then */
 	uint32_t lp;		 /* of its last instruction */
 	bool is_starting;	 /* its window has begun since */
+	bool has_run;
 	bool in_firmware;
 };
 
@@ -67,7 +70,8 @@ struct tracker {
 	unsigned int window;
 	uint32_t pinned_pid; /* of that window */
 	bool sees_code;	     /* no filter by data address is at work */
-	bool keeps_code;     /* as in struct origin */
+	bool has_seen_gap;
+	bool keeps_code; /* as in struct origin */
 };
 
 void tracker_init(struct tracker *tracker, bool with_memory);

@@ -34,6 +34,13 @@ static inline bool position_is_in(const struct position *position, const char *s
 	       (position->any_window || position->window == window);
 }
 
+/* For two in their full forms */
+static inline bool position_equal(const struct position *one, const struct position *other)
+{
+	return one->source == other->source && one->window == other->window &&
+	       one->seq == other->seq;
+}
+
 /* Follows the dumps that have a position, to refuse one that is ambiguous. Zero it. */
 struct position_match {
 	bool found;

@@ -29,7 +29,7 @@
 #define NEED_OWN_LINE (1U << 17)   /* it goes with NEED_SRCLINE */
 #define NEED_PROGRAMS (1U << 18)   /* run.program; values, the heap and the catalog include it */
 #define NEED_FOOTPRINTS (1U << 19) /* run.footprint */
-#define NEED_JOINTS (1U << 20)	   /* see() without values, for a few sections; with NEED_FRAMES */
+#define NEED_JOINTS (1U << 20)	   /* see() without values, and the cores come merged */
 #define NEED_STACKS (NEED_CALLS | NEED_NAMED_CALLS | NEED_FRAMES)
 /* What these get depends on all records before, selected or not. */
 #define NEED_PAST (NEED_STACKS | NEED_VALUES)

@@ -29,6 +29,7 @@ struct stream {
 	enum data_use data_use;
 	bool only_counts; /* order is unused too, so a source may sum up the visits of each run */
 	bool takes_all;	  /* every record is delivered, so a source may count the untranslated */
+	bool is_short;	  /* all of it may wait in memory */
 	const struct selection *selection;
 	struct htmtap_filter source_filter; /* the part of it that BPF may apply */
 	struct symbols *symbols;
