@@ -22,7 +22,7 @@ struct htmtap_run_cache {
 	struct htmtap_index index;
 };
 
-#define HTMTAP_CACHE_ZERO_WORDS 8 /* so offset 0 is a link that no key finds */
+#define HTMTAP_CACHE_ZERO_WORDS 8 /* so no block or link has offset 0 */
 #define HTMTAP_CACHE_WORDS_PER_SITE 4
 #define HTMTAP_SITES_PER_LINK 2
 

@@ -7,8 +7,14 @@
 /* What one exit can add: its link, and a block with the link that enters it */
 #define LEARNED_LINKS 2
 #define LEARNED_WORDS                                                                              \
-	(WORDS(LEARNED_LINKS * sizeof(struct htmtap_link) + sizeof(struct htmtap_block) +          \
+	(WORDS(LEARNED_LINKS * sizeof(struct known_link) + sizeof(struct htmtap_block) +           \
 	       HTMTAP_RUN_SITES * sizeof(struct htmtap_block_insn)))
+
+struct known_link {
+	/* The byte behind the last `insns` that matched. For a run's first block, the machine. */
+	__u64 from;
+	struct htmtap_link link;
+};
 
 static bool cache_is_full(const struct htmtap_table *table)
 {
@@ -16,33 +22,35 @@ static bool cache_is_full(const struct htmtap_table *table)
 	       table->cache.index.count + LEARNED_LINKS > table->capacity / HTMTAP_SITES_PER_LINK;
 }
 
-static __u32 link_hash(const struct htmtap_link_key *key)
+static __u32 link_hash(__u64 from, const struct htmtap_opening *opening)
 {
-	return htmtap_hash(
-		       htmtap_hash(0, (key->from << 32) + key->line_ea + (key->page_word >> 20)),
-		       key->head << 24 | key->head >> 40) >>
+	return htmtap_hash(htmtap_hash(0, (from << 32) + opening->line_ea + opening->line_phys),
+			   opening->head << 24 | opening->head >> 40) >>
 	       32;
 }
 
-/* Its offset, or 0 */
-static __u32 link_recall(const struct htmtap_run_cache *cache, const struct htmtap_link_key *key)
+HTMTAP_INLINE struct htmtap_link link_recall(const struct htmtap_run_cache *cache, __u64 from,
+					     const struct htmtap_opening *opening)
 {
-	__u32 hash = link_hash(key), probe = 0, offset;
+	__u32 hash = link_hash(from, opening), probe = 0, offset;
 
-	do
-		offset = htmtap_index_next(&cache->index, hash, &probe);
-	while (offset && !htmtap_link_has_key((const void *)(cache->words + offset), key));
-	return offset;
+	while ((offset = htmtap_index_next(&cache->index, hash, &probe))) {
+		const struct known_link *known = (const void *)(cache->words + offset);
+
+		if (known->from == from &&
+		    htmtap_block_opens((const void *)(cache->words + known->link.to), opening))
+			return known->link;
+	}
+	return (struct htmtap_link){};
 }
 
-static __u32 link_add(struct htmtap_run_cache *cache, const struct htmtap_link *link)
+static struct htmtap_link link_add(struct htmtap_run_cache *cache, __u64 from,
+				   const struct htmtap_opening *opening, struct htmtap_link link)
 {
-	__u32 offset = cache->used;
-
-	*(struct htmtap_link *)(cache->words + offset) = *link;
-	htmtap_index_add(&cache->index, link_hash(&link->key), offset);
-	cache->used += WORDS(sizeof(*link));
-	return offset;
+	*(struct known_link *)(cache->words + cache->used) = (struct known_link){ from, link };
+	htmtap_index_add(&cache->index, link_hash(from, opening), cache->used);
+	cache->used += WORDS(sizeof(struct known_link));
+	return link;
 }
 
 /* No instruction with such a state can show another kind of machine. */
@@ -79,13 +87,13 @@ static __u64 head_next_offset(__u64 head)
 }
 
 /* Of the ordinary instruction at @in and those that follow it plainly. Returns its offset. */
-static __u32 block_add(struct htmtap_run_cache *cache, struct htmtap_address line, __u32 before,
-		       const __u8 *in, const __u8 *end)
+static __u32 block_add(struct htmtap_run_cache *cache, const struct htmtap_opening *opening,
+		       __u32 before, const __u8 *in, const __u8 *end)
 {
 	struct htmtap_block *block = (void *)(cache->words + cache->used);
-	__u64 head = htmtap_be64(in), offset;
+	__u64 head = opening->head, offset;
 
-	*block = (struct htmtap_block){ line.ea, line.phys, htmtap_be64(in + 8),
+	*block = (struct htmtap_block){ opening->line_ea, opening->line_phys, opening->state,
 					.prefix_bytes = 8 * htmtap_head_prefixed(head),
 					.before = before };
 	do {
@@ -97,35 +105,33 @@ static __u32 block_add(struct htmtap_run_cache *cache, struct htmtap_address lin
 		head = htmtap_be64(in + block->bytes);
 	} while (head_ordinary(head) && !htmtap_head_prefixed(head) &&
 		 htmtap_head_offset(head) == offset &&
-		 htmtap_be64(in + block->bytes + 8) == block->state);
+		 htmtap_be64(in + block->bytes + 8) == htmtap_block_state(block));
 	cache->used += WORDS(sizeof(*block) + block->count * sizeof(*block->insns));
 	return (__u64 *)block - cache->words;
 }
 
 /* The offset of the block that begins a run at the ordinary instruction at @in */
-static __u32 block_find_first(struct htmtap_decoder *dec, struct htmtap_address line,
+static __u32 block_find_first(struct htmtap_decoder *dec, const struct htmtap_opening *opening,
 			      const __u8 *in, const __u8 *end)
 {
 	struct htmtap_run_cache *cache = &dec->out->table->cache;
-	struct htmtap_link link = { { dec->progress.machine, line.ea, line.phys << 12 } };
-	__u32 known;
+	struct htmtap_link link = link_recall(cache, dec->progress.machine, opening);
 
-	htmtap_link_read_head(&link.key, in);
-	known = link_recall(cache, &link.key);
-	if (known)
-		return ((const struct htmtap_link *)(cache->words + known))->to;
-	link.to = block_add(cache, line, 0, in, end);
-	link_add(cache, &link);
-	return link.to;
+	if (link.to)
+		return link.to;
+	link.to = block_add(cache, opening, 0, in, end);
+	return link_add(cache, dec->progress.machine, opening, link).to;
 }
 
 struct htmtap_block *htmtap_block_enter(struct htmtap_decoder *dec, const __u8 *in, const __u8 *end)
 {
+	struct htmtap_opening opening = { dec->line.ea, dec->line.phys };
 	struct htmtap_table *table = dec->out->table;
 
 	if (cache_is_full(table))
 		htmtap_run_cache_clear(&table->cache);
-	return (void *)(table->cache.words + block_find_first(dec, dec->line, in, end));
+	htmtap_opening_read_head(&opening, in);
+	return (void *)(table->cache.words + block_find_first(dec, &opening, in, end));
 }
 
 /* NO_RUN if the instructions are for the word-by-word decoder, or are not just one run. */
@@ -169,40 +175,37 @@ static __u32 run_decode(struct htmtap_decoder *dec, const struct htmtap_block_ex
 	}
 }
 
-static __attribute__((__noinline__)) __u32 link_learn(struct htmtap_decoder *dec,
-						      const struct htmtap_link_key *key,
-						      const struct htmtap_block_exit *exit)
+static __attribute__((__noinline__)) struct htmtap_link
+link_learn(struct htmtap_decoder *dec, __u64 from, const struct htmtap_opening *opening,
+	   const struct htmtap_block_exit *exit)
 {
 	const struct htmtap_block *block = exit->block;
-	struct htmtap_address line = htmtap_block_line(block);
 	__u32 length = block->before + exit->matched, run;
 	struct htmtap_table *table = dec->out->table;
-	struct htmtap_link link = { *key };
+	struct htmtap_link link = {};
 
 	if (cache_is_full(table) || !htmtap_insn_ordinary(dec, exit->next))
-		return 0;
-	if (key->from % 2) {
-		if (!htmtap_pair_ordinary(key->line_ea, key->page_word))
-			return 0;
-		line = htmtap_line_address(key->line_ea, key->page_word);
-	}
+		return link;
 	if (length < HTMTAP_RUN_SITES &&
-	    line.ea + htmtap_head_offset(key->head) ==
+	    opening->line_ea + htmtap_head_offset(opening->head) ==
 		    block->line_ea + head_next_offset(block->insns[exit->matched - 1].head)) {
-		link.to = block_add(&table->cache, line, length, exit->next, exit->end);
-		return link_add(&table->cache, &link);
+		link.to = block_add(&table->cache, opening, length, exit->next, exit->end);
+		return link_add(&table->cache, from, opening, link);
 	}
 	run = run_decode(dec, exit);
 	if (run == NO_RUN)
-		return 0;
-	link.to = block_find_first(dec, line, exit->next, exit->end);
-	link.run = run;
-	link.length = length;
-	return link_add(&table->cache, &link);
+		return link;
+	link = (struct htmtap_link){ block_find_first(dec, opening, exit->next, exit->end), run,
+				     length };
+	return link_add(&table->cache, from, opening, link);
 }
 
-__u32 htmtap_link_find(struct htmtap_decoder *dec, struct htmtap_link_key key,
-		       const struct htmtap_block_exit *exit)
+struct htmtap_link htmtap_link_find(struct htmtap_decoder *dec, struct htmtap_opening opening,
+				    const struct htmtap_block_exit *exit)
 {
-	return link_recall(&dec->out->table->cache, &key) ?: link_learn(dec, &key, exit);
+	const struct htmtap_run_cache *cache = &dec->out->table->cache;
+	__u64 from = (const __u8 *)&exit->block->insns[exit->matched] - (__u8 *)cache->words;
+	struct htmtap_link link = link_recall(cache, from, &opening);
+
+	return link.to ? link : link_learn(dec, from, &opening, exit);
 }

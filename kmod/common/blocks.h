@@ -3,8 +3,8 @@
  * The decoder's memory of which words gave which run, chained as a binary translator's blocks are.
  *
  * A block has the heads of instructions that once ran in a row, in one line and state. The trace is
- * compared with them, and may leave the block after any. That place and the words that come there
- * are the key of a link, which leads to the next block. The link says if a run has ended, and
+ * compared with them, and may leave the block after any. A link leads from that place to the next
+ * block, and holds if the trace goes on as that block begins. The link says if a run has ended, and
  * which: only one way leads to a block from its run's start, so the place stands for all words
  * since.
  */
@@ -15,36 +15,35 @@
 
 #define PAGE_WORD_SPARE 23 /* the bits that htmtap_page_plain() tests */
 #define LINE_RECORD_BYTES 24
-/* The words of a link's key: an address record, a head, its state, and a prefix */
+/* The words that open a block: an address record, a head, its state, and a prefix */
 #define LINK_BYTES (LINE_RECORD_BYTES + 24)
+
+/* How a block begins */
+struct htmtap_opening {
+	__u64 line_ea;
+	__u64 line_phys;
+	__u64 state; /* with the prefix in the lower half */
+	__u64 head;
+};
+
+struct htmtap_link {
+	__u32 to; /* the block's offset, or 0 */
+	__u32 run : 26;
+	__u32 length : 6; /* of that, or 0 if no run ends here */
+};
 
 struct htmtap_block {
 	__u64 line_ea;
 	__u64 line_phys;
-	__u64 state;
+	__u64 state;	   /* as in its opening */
 	__u16 bytes;	   /* of all its records */
 	__u8 prefix_bytes; /* only the first instruction can have one */
 	__u8 count;
 	__u32 before; /* instructions of its run */
 	struct htmtap_block_insn {
 		__u64 head;
-		__u32 link; /* the offset of the last that was taken behind it, or 0 */
-	} __attribute__((packed, aligned(4))) insns[];
-};
-
-struct htmtap_link_key {
-	__u64 from; /* the byte behind the last `insns` that matched; 1 more for a new line */
-	__u64 line_ea;
-	__u64 page_word;
-	__u64 head;
-	__u64 state; /* with the prefix in the lower half */
-};
-
-struct htmtap_link {
-	struct htmtap_link_key key;
-	__u32 to; /* the block's offset */
-	__u32 run : 26;
-	__u32 length : 6; /* of that, or 0 if no run ends here */
+		struct htmtap_link link; /* the last that was taken behind it */
+	} insns[];
 };
 
 /* Where the trace leaves a block */
@@ -63,23 +62,28 @@ bool htmtap_insn_ordinary(const struct htmtap_decoder *dec, const __u8 *in);
 struct htmtap_block *htmtap_block_enter(struct htmtap_decoder *dec, const __u8 *in,
 					const __u8 *end);
 /*
- * The offset of the link, which is made if it is new. It is 0 if the run is for the word-by-word
- * decoder, or if the cache is full.
+ * The link to a block with @opening, which is made if it is new. It leads to none if the run is for
+ * the word-by-word decoder, or if the cache is full.
  */
-__u32 htmtap_link_find(struct htmtap_decoder *dec, struct htmtap_link_key key,
-		       const struct htmtap_block_exit *exit);
+struct htmtap_link htmtap_link_find(struct htmtap_decoder *dec, struct htmtap_opening opening,
+				    const struct htmtap_block_exit *exit);
 
 static inline struct htmtap_address htmtap_block_line(const struct htmtap_block *block)
 {
 	return (struct htmtap_address){ block->line_ea, block->line_phys, .known = HTMTAP_TRACED };
 }
 
-HTMTAP_INLINE bool htmtap_link_has_key(const struct htmtap_link *link,
-				       const struct htmtap_link_key *key)
+HTMTAP_INLINE bool htmtap_block_opens(const struct htmtap_block *block,
+				      const struct htmtap_opening *opening)
 {
-	return !((link->key.from ^ key->from) | (link->key.head ^ key->head) |
-		 (link->key.line_ea ^ key->line_ea) | (link->key.page_word ^ key->page_word) |
-		 (link->key.state ^ key->state));
+	return !((block->line_ea ^ opening->line_ea) | (block->line_phys ^ opening->line_phys) |
+		 (block->state ^ opening->state) | (block->insns->head ^ opening->head));
+}
+
+/* That of all its instructions */
+HTMTAP_INLINE __u64 htmtap_block_state(const struct htmtap_block *block)
+{
+	return block->state >> 32 << 32;
 }
 
 /*
@@ -94,19 +98,19 @@ HTMTAP_INLINE bool htmtap_pair_ordinary(__u64 ea, __u64 page_word)
 	       !htmtap_is_stamp(ea) && htmtap_word_tag(ea) != HTMTAP_TAG_POWER10;
 }
 
-/* Sets the key's head and state from the record at @in. False if those cannot be told apart. */
-HTMTAP_INLINE bool htmtap_link_read_head(struct htmtap_link_key *key, const __u8 *in)
+/* Sets the head and the state from the record at @in. False if those cannot be told apart. */
+HTMTAP_INLINE bool htmtap_opening_read_head(struct htmtap_opening *opening, const __u8 *in)
 {
 	__u64 prefix;
 
-	key->head = htmtap_be64(in);
-	key->state = htmtap_be64(in + 8);
-	if (htmtap_likely(!htmtap_head_prefixed(key->head)))
+	opening->head = htmtap_be64(in);
+	opening->state = htmtap_be64(in + 8);
+	if (htmtap_likely(!htmtap_head_prefixed(opening->head)))
 		return true;
 	prefix = htmtap_be64(in + 16);
-	if ((__u32)(key->state | prefix))
+	if ((__u32)(opening->state | prefix))
 		return false;
-	key->state |= prefix >> 32;
+	opening->state |= prefix >> 32;
 	return true;
 }
 

@@ -18,15 +18,19 @@ struct place {
 };
 
 /* Reads what follows a block at *@in, and moves that to the head. False if it is not ordinary. */
-HTMTAP_INLINE bool link_read(struct htmtap_link_key *key, const __u8 **in)
+HTMTAP_INLINE bool opening_read(struct htmtap_opening *opening, const __u8 **in)
 {
 	if (htmtap_word_opens(htmtap_be64(*in), HTMTAP_WORD_LINE)) {
-		key->from++;
-		key->line_ea = htmtap_be64(*in + 8);
-		key->page_word = htmtap_be64(*in + 16);
+		__u64 ea = htmtap_be64(*in + 8), page_word = htmtap_be64(*in + 16);
+		struct htmtap_address line = htmtap_line_address(ea, page_word);
+
+		if (htmtap_unlikely(!htmtap_pair_ordinary(ea, page_word)))
+			return false;
+		opening->line_ea = line.ea;
+		opening->line_phys = line.phys;
 		*in += LINE_RECORD_BYTES;
 	}
-	return htmtap_link_read_head(key, *in);
+	return htmtap_opening_read_head(opening, *in);
 }
 
 /*
@@ -44,9 +48,9 @@ group_match(struct htmtap_decoder *dec, struct place done, const __u8 *end, cons
 
 	while (end - in >= block->bytes + LINK_BYTES) {
 		struct htmtap_block_insn *insn = block->insns, *last = insn + block->count;
-		const __u64 state = block->state;
-		struct htmtap_link_key key = {};
-		const struct htmtap_link *link;
+		struct htmtap_opening next = { block->line_ea, block->line_phys };
+		const __u64 state = htmtap_block_state(block);
+		struct htmtap_link link;
 
 		in += block->prefix_bytes;
 		do {
@@ -57,24 +61,23 @@ group_match(struct htmtap_decoder *dec, struct place done, const __u8 *end, cons
 			in += 16 + 16 * has_data;
 		} while (insn < last && htmtap_be64(in) == insn->head &&
 			 htmtap_be64(in + 8) == state);
-		key.from = (__u8 *)insn - (__u8 *)words;
-		if (!link_read(&key, &in))
+		if (!opening_read(&next, &in))
 			break;
-		link = (const void *)(words + insn[-1].link);
-		if (htmtap_unlikely(!htmtap_link_has_key(link, &key))) {
+		link = insn[-1].link;
+		if (htmtap_unlikely(!link.to ||
+				    !htmtap_block_opens((void *)(words + link.to), &next))) {
 			struct htmtap_block_exit exit = { done.block,	       done.at, block,
 							  insn - block->insns, in,	end };
 
-			insn[-1].link = htmtap_link_find(dec, key, &exit);
-			if (!insn[-1].link)
+			link = insn[-1].link = htmtap_link_find(dec, next, &exit);
+			if (!link.to)
 				break;
-			link = (const void *)(words + insn[-1].link);
 		}
-		block = (void *)(words + link->to);
-		if (!link->length)
+		block = (void *)(words + link.to);
+		if (!link.length)
 			continue;
-		*done.visit = (struct htmtap_visit){ link->run, done.seq, done.data };
-		done = (struct place){ in, block, done.visit + 1, done.seq + link->length,
+		*done.visit = (struct htmtap_visit){ link.run, done.seq, done.data };
+		done = (struct place){ in, block, done.visit + 1, done.seq + link.length,
 				       first_data + count };
 		if (count >= GROUP_ACCESSES)
 			break;
