@@ -2,11 +2,13 @@
 """`why` through loops of millions of instructions, which it follows without values."""
 import collections
 import random
+import re
 
 from lib.assembled import Assembled
 from lib.flow import F, KERNEL, MAIN, FlowTest
 from lib.reader import parse
-from lib.recording import BEGIN, END, FINISH, RAW, chunk, context, event, item, window_edge
+from lib.recording import (BEGIN, END, FINISH, RAW, SWITCH, chunk, context, event, item,
+                           window_edge)
 from lib.trace import dropped
 
 LONG = 100 << 16  # instructions, which is too many to be read whole
@@ -33,17 +35,21 @@ def joined(*parts, start=FIRST, end=LAST, mode="user"):
 
 
 def of_cores(*traces):
-    """A recording of one window, with no marks"""
+    """A recording of one window. Marks at its two ends space each core's time, and order none."""
     chunks = []
     for core, trace in enumerate(traces):
         data, source = trace.bytes(), f"n0.p0.c{core}"
         begin, end = (window_edge(kind, 0, source, len(traces) - 1 - core) for kind in (BEGIN, END))
+        trace.switch(core + 1, cpu=core)
+        first, last = (event(SWITCH, *trace.switches[-1]._replace(seq=seq, time_ns=time_ns),
+                             window=0, source=source)
+                       for seq, time_ns in ((0, 1000), (trace.seq - 1, 10**9)))
         for start in range(0, len(data), PIECE):
             chunks.append(chunk(
                 context(len(chunks), windows=core + (start > 0), inside=begin if start else None),
-                b"" if start else begin,
+                b"" if start else begin + first,
                 event(RAW, start, data[start:start + PIECE], window=0, source=source),
-                end if start + PIECE >= len(data) else b""))
+                last + end if start + PIECE >= len(data) else b""))
     return b"".join([*chunks, chunk(context(len(chunks), windows=len(traces)), item(FINISH))])
 
 
@@ -159,3 +165,21 @@ class Loops(FlowTest):
                                                  ("constant", "li r20,0", 1)))
             self.assertEqual(("not proven" not in self.messages, len(way)),
                              (is_proven, 2 if is_proven else 4))
+
+    def test_a_rival_far_from_a_store_and_a_load_on_two_cores(self):
+        """Only the writer's earlier stores, and the reader's later ones, are in order."""
+        store, load = "std 9,0x2008(0) @ 0x2008", "ld 3,0x2008(0) @ 0x2008"
+        idle, tenth = lap("addi 20,20,2", KERNEL + 0x200, "kernel"), ROUNDS // 10
+
+        def core(code, tenths, start="nop", end="nop"):
+            return joined((idle, tenths * tenth), (lap(code, KERNEL + 0x100, "kernel"), 1),
+                          (idle, (10 - tenths) * tenth), start=start, end=f"{end}; nop",
+                          mode="kernel")
+
+        for writer, reader, rivals in (({"start": store}, {"end": store}, []),
+                                       ({}, {"start": store}, ["n0.p0.c1:0"]),
+                                       ({"end": store}, {}, [f"n0.p0.c0:{160 * tenth + 20}"])):
+            self.record(of_cores(core(store, 5, **writer), core(load, 6, **reader)),
+                        f"n0.p0.c1:0:{96 * tenth + 5}")
+            self.assertEqual([step for step, _, _ in self.way("r3")], ["load", "store", "before"])
+            self.assertEqual(re.findall(r"come from the store at (\S+)", self.messages), rivals)

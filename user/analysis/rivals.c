@@ -33,7 +33,8 @@ static bool history_parts(const struct history *history, uint32_t index, uint32_
 /* Where a store that marks may not place before or after a store and its load can be */
 struct doubt {
 	struct sections sections;
-	const char *source; /* not on this core, whose own are in order; or NULL */
+	const char *source;		    /* not on this core, whose own are in order; or NULL */
+	const struct chapter *store, *load; /* either may be NULL */
 };
 
 static struct sections history_during(struct history *history, unsigned int origin,
@@ -63,8 +64,19 @@ static struct doubt history_doubt(struct history *history, uint32_t store, uint3
 		history_during(history, catalog_section(history->catalog, either->section)->origin,
 			       first ? first->span->first_ns : 0,
 			       last ? last->span->end_ns : UINT64_MAX),
-		last && either->first.source == last->first.source ? last->first.source : NULL
+		last && either->first.source == last->first.source ? last->first.source : NULL,
+		first, last
 	};
+}
+
+/* The core whose stores in @section come before the store or after the load, or NULL */
+static const char *doubt_cleared_core(const struct doubt *doubt, unsigned int section)
+{
+	if (doubt->store && section < doubt->store->section)
+		return doubt->store->first.source;
+	if (doubt->load && section > doubt->load->section)
+		return doubt->load->first.source;
+	return doubt->source;
 }
 
 static bool section_has_rival(struct history *history, unsigned int section,
@@ -99,7 +111,8 @@ static struct moment history_find_rival(struct history *history, uint32_t store,
 	struct doubt doubt = history_doubt(history, store, load);
 
 	for (unsigned int i = doubt.sections.end; i-- > doubt.sections.first;)
-		if (!history->volume_of[i] && section_has_rival(history, i, range, doubt.source))
+		if (!history->volume_of[i] &&
+		    section_has_rival(history, i, range, doubt_cleared_core(&doubt, i)))
 			history_volume(history, i);
 	for (int64_t index = NO_CHAPTER;
 	     (index = history_writer_before(history, index, range)) >= 0;) {
