@@ -43,13 +43,20 @@ class WhyTest(ExecutedTest):
         return [(row["step"], caller(row["stack"]) if "stack" in row else None)
                 for row in self.steps]
 
+    def way_with_blocks(self, arguments):
+        """Partial steps may lack their blocks, and a busy host can make any trace that long."""
+        way = self.way(arguments)
+        if having(self.steps, partial=True):
+            self.way(f"{arguments} --whole")
+        return way
+
 
 class Pointers(WhyTest):
     def test_ways(self):
         self.record(f"{CPU_1} -- bad_pointers reuse overrun pipe thread fork register index")
         self.read("check")
         with self.subTest("reuse"):
-            self.assertEqual(self.way("--crash --comm reuse")[:6], [
+            self.assertEqual(self.way_with_blocks("--crash --comm reuse")[:6], [
                 ("use", "task_run"), ("load", "task_run"), ("store", "task_queue"),
                 ("store", "task_prepare"), ("load", "task_prepare"), ("store", "log_text")])
             self.assertRegex(self.steps[4]["alloc_site"], r"^session_open bad_pointers.c:\d+$")
@@ -202,9 +209,9 @@ class Stale(WhyTest):
         # Debian's 6.1 lists no variables.
         if self.guest.run("grep -qw stale_reply /proc/kallsyms").status:
             store, = parse(self.read("tail --json --sym stale_complete --op store"), "insn")
-            self.way(f"--at {store['seq']} --reg r{store['reg']}")
+            self.way_with_blocks(f"--at {store['seq']} --reg r{store['reg']}")
         else:
-            self.way("--var stale_reply")
+            self.way_with_blocks("--var stale_reply")
         load, = having(self.steps, step="load", sym="stale_complete")
         self.assertEqual((load["alloc_site"], load["freed"]), (error["alloc_site"], error["freed"]))
 
