@@ -26,7 +26,7 @@ static void (*volatile wild)(long) = (void *)PAGE;
 int main(void)
 {
 	signal(SIGSEGV, on_fault);
-	if (madvise(keep, PAGE, MADV_DONTNEED))
+	if (madvise(keep, getpagesize(), MADV_DONTNEED))
 		err(1, "madvise");
 	sound(0x1234);
 	wild(0x5678);
