@@ -166,6 +166,7 @@ class Calls(Aimed):
         self.assertEqual(len(self.marks()), 5000 - summary["missed_calls"])
 
     def test_threads_inside_at_once(self):
+        self.guest.check("hvmodel --buffer-size 256M")
         self.assert_counts(self.aim(f"{CPU_1} --inside meet -- calls threads"), 3, 0)
         self.need_kernel_traces()
         self.assertEqual(sorted(self.marks()), ["0x1", "0x2", "0x3"])
